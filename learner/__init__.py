@@ -1,0 +1,1 @@
+"""Rule learning over attributes and concept hierarchies. Import it through `ontokit`."""

@@ -1,0 +1,48 @@
+"""An acyclic IS-A graph whose nodes are concepts and, as leaves, codes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    """Links from each node to its parents. A node that it does not know stands alone.
+
+    Concepts are named by their bare identifier, and codes like `icd9cm:314.01`.
+    """
+
+    parents: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    names: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def children(self) -> Mapping[str, Sequence[str]]:
+        children = defaultdict(list)
+        for child, parents in self.parents.items():
+            for parent in parents:
+                children[parent].append(child)
+        return dict(children)
+
+    def __contains__(self, node: str) -> bool:
+        return node in self.parents or node in self.children
+
+    def name(self, node: str) -> str:
+        return self.names.get(node) or node
+
+    def above(self, *nodes: str) -> set[str]:
+        """Return the nodes and all their ancestors."""
+        return _reach(nodes, self.parents)
+
+    def below(self, *nodes: str) -> set[str]:
+        """Return the nodes and all their descendants."""
+        return _reach(nodes, self.children)
+
+
+def _reach(start: Iterable[str], links: Mapping[str, Sequence[str]]) -> set[str]:
+    reached = set(start)
+    frontier = reached
+    while frontier:
+        frontier = {other for node in frontier for other in links.get(node, ())} - reached
+        reached |= frontier
+    return reached

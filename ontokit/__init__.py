@@ -1,0 +1,1 @@
+"""Map ICD codes to UMLS concepts, and learn short rules about disease groups."""

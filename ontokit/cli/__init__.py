@@ -1,0 +1,55 @@
+"""The command line. Each command has a file, and imports its heavy parts only when it runs."""
+
+import logging
+from importlib import import_module
+from typing import Any
+
+import click
+
+from learner.errors import InputError
+from learner.progress import log
+
+COMMANDS = "demo load info show map review extract learn predict test compare explore export"
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS.split()
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(" ".join(str(error).splitlines())) from error
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader has gone
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}.") from error
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        label = "Warning: " if record.levelno >= logging.WARNING else ""
+        click.echo(label + record.getMessage(), err=True)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="ontokit")
+@click.pass_context
+def main(ctx: click.Context) -> None:
+    """Map ICD codes to UMLS concepts, and learn short rules about disease groups.
+
+    Start with: ontokit demo
+    """
+    notes = _Notes()
+    log.addHandler(notes)
+    log.setLevel(logging.INFO)
+    ctx.call_on_close(lambda: log.removeHandler(notes))
+    ctx.call_on_close(lambda: log.setLevel(logging.NOTSET))

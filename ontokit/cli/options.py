@@ -1,0 +1,40 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Join options into one decorator, keeping their order in the help."""
+
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _split(_ctx: click.Context, _param: click.Parameter, text: str | None) -> list[str] | None:
+    return [part.strip() for part in text.split(",") if part.strip()] if text else None
+
+
+db = click.option(
+    "--db",
+    metavar="PATH|URL",
+    help="The mirror. Default: $ONTOKIT_DB, else a SQLite file that starts with the sample.",
+)
+sources = click.option(
+    "--sources", metavar="SAB,...", callback=_split, help="The vocabularies to use."
+)
+long = click.option(
+    "--long", metavar="FILE", help="A second table with one code a row, joined on --key."
+)
+key = click.option("--key", metavar="COLUMN", help="The column that joins --long to the data.")
+system_column = click.option(
+    "--system-column", metavar="COLUMN", help="A column that says ICD-9 or ICD-10 for each row."
+)
