@@ -1,0 +1,27 @@
+"""The one place that reads and writes users' tables, and finds the codes in them."""
+
+from ontokit.tables.cells import Cells, gather
+from ontokit.tables.columns import match_columns
+from ontokit.tables.groups import CodeGroup, find_group
+from ontokit.tables.numbers import decimal_mark, parse_numbers
+from ontokit.tables.read import read_chunks, read_table
+from ontokit.tables.values import is_placeholder, is_unknown, text_values
+from ontokit.tables.write import table_writer, unescape, write_table
+
+__all__ = [
+    "Cells",
+    "CodeGroup",
+    "decimal_mark",
+    "find_group",
+    "gather",
+    "is_placeholder",
+    "is_unknown",
+    "match_columns",
+    "parse_numbers",
+    "read_chunks",
+    "read_table",
+    "table_writer",
+    "text_values",
+    "unescape",
+    "write_table",
+]

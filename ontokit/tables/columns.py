@@ -1,0 +1,70 @@
+"""Columns by name or glob."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+
+import pandas as pd
+
+from learner.errors import InputError
+
+MAX_COLUMNS = 20_000
+
+Columns = str | Iterable[str]
+
+
+def match_columns(table: pd.DataFrame | Iterable[str], wanted: Columns) -> list[str]:
+    """Return the columns that `wanted` names: "a,b,dx*", or a list of such names and globs.
+
+    An exact name wins. Failing that, letter case, spaces and underscores do not count.
+    """
+    names = [str(name) for name in table]
+    exact = set(names)
+    if isinstance(wanted, str):
+        wanted = [wanted] if wanted in exact else filter(None, map(str.strip, wanted.split(",")))
+    found = [
+        name for part in wanted for name in ([part] if part in exact else _loosely(names, part))
+    ]
+    return list(dict.fromkeys(found))
+
+
+def check_names(names: list[str], origin: str) -> None:
+    """Refuse a header that is too wide, or that uses a name twice."""
+    if len(names) > MAX_COLUMNS:
+        raise InputError(
+            f"{origin} has {len(names):,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Keep those that the study needs."
+        )
+    for name, count in Counter(names).items():
+        if name and count > 1:
+            raise InputError(f"{origin} has {count} columns named {name!r}. Rename or remove one.")
+
+
+def _loosely(names: list[str], wanted: str) -> list[str]:
+    if any(sign in wanted for sign in "*?["):
+        found = [name for name in names if fnmatchcase(_folded(name), _folded(wanted))]
+    else:
+        found = [name for name in names if _squeezed(name) == _squeezed(wanted)]
+        if len(found) > 1:
+            raise InputError(f"{wanted!r} could be {found[0]!r} or {found[1]!r}. Spell it exactly.")
+    if not found:
+        raise InputError(f"No column matches {wanted!r}. {_hint(names, wanted)}")
+    return found
+
+
+def _folded(name: str) -> str:
+    return name.strip().casefold().replace(" ", "_")
+
+
+def _squeezed(name: str) -> str:
+    return re.sub(r"[\s_]", "", name).casefold()
+
+
+def _hint(names: list[str], wanted: str) -> str:
+    spelled = {_folded(name): name for name in names}
+    if near := get_close_matches(_folded(wanted).strip("*"), spelled, n=1):
+        return f"Did you mean {spelled[near[0]]!r}?"
+    more = f" and {len(names) - 12:,} more" if len(names) > 12 else ""
+    return f"The columns are {', '.join(name[:40] for name in names[:12])}{more}."

@@ -1,0 +1,104 @@
+"""Read a table of any format, whole or in chunks."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from learner.errors import InputError
+from ontokit.files import PathLike
+from ontokit.tables import typed
+from ontokit.tables.columns import Columns, match_columns
+from ontokit.tables.delimited import delimited_blocks
+from ontokit.tables.excel import excel_blocks
+
+PARQUET = (".parquet", ".pq")
+_EXCEL = (".xlsx", ".xlsm", ".xls")
+_STATISTICAL = {".dta": typed.read_stata, ".sas7bdat": typed.read_sas, ".xpt": typed.read_sas}
+_UNREAD = (".sav", ".rds", ".rdata", ".ods", ".xlsb", ".numbers", ".json", ".jsonl", ".pdf")
+
+
+def read_table(source: PathLike | pd.DataFrame, *, columns: Columns | None = None) -> pd.DataFrame:
+    """Return a table, or those `columns` of it, with rows numbered from 0.
+
+    Delimited text and Excel give text in every column, so that codes keep their zeros. Typed
+    formats keep their numbers. Text is stripped, and "" where a cell is empty.
+    """
+    if isinstance(source, pd.DataFrame):
+        return typed.tidy_frame(source, columns, "The table")
+    path = Path(source)
+    with _reading(path):
+        if _is_parquet(path):
+            return typed.read_parquet(path, columns)
+        if read := _STATISTICAL.get(path.suffix.lower()):
+            return typed.tidy_frame(read(path), columns, str(path))
+        return _text_frame(pa.concat_tables(_text_blocks(path, columns)))
+
+
+def read_chunks(
+    source: PathLike | pd.DataFrame, rows: int = 200_000, *, columns: Columns | None = None
+) -> Iterator[pd.DataFrame]:
+    """Yield what `read_table` returns, `rows` at a time, each chunk numbered from 0.
+
+    Delimited text and Parquet are streamed. A table with no rows gives one empty chunk.
+    """
+    if isinstance(source, pd.DataFrame) or Path(source).suffix.lower() in _STATISTICAL:
+        table = read_table(source, columns=columns)
+        for start in range(0, len(table) or 1, rows):
+            yield table.iloc[start : start + rows].reset_index(drop=True)
+        return
+    path = Path(source)
+    with _reading(path):
+        if _is_parquet(path):
+            yield from map(typed.frame_of, _cut(typed.parquet_chunks(path, columns, rows), rows))
+        else:
+            yield from map(_text_frame, _cut(_text_blocks(path, columns), rows))
+
+
+def _is_parquet(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() in PARQUET
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    if not path.exists():
+        raise InputError(f"There is no file {path}. Check the name and the folder.")
+    if path.suffix.lower() in _UNREAD:
+        raise InputError(f"{path.suffix} files are not read. Save {path} as CSV or Parquet.")
+    try:
+        yield
+    except (InputError, MemoryError, PermissionError):
+        raise
+    except Exception as error:  # each library has exceptions of its own for a damaged file
+        cause = str(error).strip().partition("\n")[0][:200].rstrip(".") or type(error).__name__
+        raise InputError(
+            f"{path} is damaged, or not in the format that its name says ({cause}). "
+            "Copy or export it again."
+        ) from error
+
+
+def _text_blocks(path: Path, columns: Columns | None) -> Iterator[pa.Table]:
+    wanted = None
+    for block in excel_blocks(path) if path.suffix.lower() in _EXCEL else delimited_blocks(path):
+        if columns is not None:
+            wanted = wanted or match_columns(block.column_names, columns)
+            block = block.select(wanted)
+        yield block.cast(pa.schema([(name, pa.large_string()) for name in block.column_names]))
+
+
+def _text_frame(table: pa.Table) -> pd.DataFrame:
+    parts = {name: pd.array(table[name], "str") for name in table.column_names}
+    return pd.DataFrame(parts, copy=False)
+
+
+def _cut(blocks: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
+    """Regroup blocks of any size into chunks of `rows`."""
+    held = None
+    for block in blocks:
+        held = block if held is None else pa.concat_tables([held, block])
+        while len(held) > rows:
+            yield held.slice(0, rows)
+            held = held.slice(rows)
+    yield held

@@ -1,0 +1,80 @@
+"""How a group's cells are written: lists of codes, yes and no, and the names of systems."""
+
+import re
+from collections.abc import Collection
+
+from ontokit.tables.values import is_placeholder
+
+YES = frozenset({"yes", "y", "true", "t", "1", "1.0", "x", "checked", "present"})
+NO = frozenset({"no", "n", "false", "f", "0", "0.0", "unchecked", "absent"})
+_UNSURE = frozenset({"unknown", "unk", "u", "unsure", "not known", "don't know", "missing"})
+
+LIST_PADDING = " \t\n[]{}'\""  # as in ['4280', '25000'] or {4280,25000}
+
+_DECIMAL_COMMA = re.compile(r"(?i)[VE]?\d{1,3},\d{0,2}|[A-Z]\d\w,[\dX]\w{0,3}|\d{4,5},0+")
+_CODE = re.compile(r"(?i)[A-Z]*:?\d[\w.,-]+")
+_REVISION = re.compile(r"(?:icd)?0?(9|10)(cm|dx|proc|pcs)?")
+
+
+def is_tick(text: str) -> bool:
+    return text.lower() in YES or text.lower() in NO or is_unsure(text)
+
+
+def is_unsure(text: str) -> bool:
+    return is_placeholder(text) or text.lower() in _UNSURE
+
+
+def split_cell(text: str, separator: str | None) -> list[str]:
+    """Return the values that a cell holds."""
+    if separator is None or is_placeholder(text):
+        parts = [text]
+    else:
+        parts = [part.strip(LIST_PADDING) for part in text.split(separator)]
+    return [part for part in parts if not is_placeholder(part)]
+
+
+def separator_of(texts: Collection[str], system: str) -> str | None:
+    """Return what stands between several values in a cell, if any cell has several."""
+    together = "".join(texts)
+    for separator in ";|":
+        if separator in together:
+            return separator
+    if system == "text":
+        return None  # names hold commas, spaces and slashes
+    if "," in together and (separator := _comma(texts)):
+        return separator
+    for separator in "\n /":
+        if separator in together and _lists_codes(texts, separator):
+            return separator
+    return None
+
+
+def _comma(texts: Collection[str]) -> str | None:
+    """Tell 428,250 (two codes) from 428,0 (one) and from 428,0, 250,01 (two)."""
+    for separator in (None, ", ", " "):
+        parts = [part for text in texts for part in split_cell(text, separator) if "," in part]
+        if 2 * sum(bool(_DECIMAL_COMMA.fullmatch(part)) for part in parts) > len(parts):
+            spaced = separator is None and any(", " in text for text in texts)
+            return ", " if spaced else separator
+    return "," if _lists_codes(texts, ",") else None
+
+
+def _lists_codes(texts: Collection[str], separator: str) -> bool:
+    """Say whether the separator mostly stands between codes, unlike in "428 Heart failure"."""
+    lists = [parts for text in texts if len(parts := split_cell(text, separator)) > 1]
+    sound = [all(map(_CODE.fullmatch, parts)) and len(parts[-1]) > 2 for parts in lists]
+    return 2 * sum(sound) > len(lists)
+
+
+def system_meant(text: str, declared: str) -> str | None:
+    """Return the system that a cell such as `9` or `ICD-10` names.
+
+    The group's `declared` system says whether its codes are diagnoses or procedures.
+    """
+    match = _REVISION.fullmatch(re.sub(r"[\s_-]|\.0$", "", text.lower()))
+    if not match:
+        return None
+    revision, kind = match.groups()
+    if kind in ("proc", "pcs") or (kind != "dx" and declared in ("icd9proc", "icd10pcs")):
+        return "icd9proc" if revision == "9" else "icd10pcs"
+    return f"icd{revision}cm"

@@ -1,0 +1,112 @@
+"""Tables whose columns have types: DataFrames, Parquet, Stata and SAS. They keep every row."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from learner.errors import InputError
+from ontokit.tables.columns import Columns, check_names, match_columns
+from ontokit.tables.values import encoded
+
+
+def tidy_frame(frame: pd.DataFrame, columns: Columns | None, origin: str) -> pd.DataFrame:
+    """Return the columns under text names, with text stripped and "" for an empty cell."""
+    names = [str(name).strip() for name in frame.columns]
+    check_names(names, origin)
+    frame = frame.set_axis(names, axis=1).reset_index(drop=True)
+    wanted = names if columns is None else match_columns(names, columns)
+    return pd.DataFrame({name: _tidy(frame[name]) for name in wanted}, frame.index, copy=False)
+
+
+def _tidy(series: pd.Series) -> pd.Series:
+    if isinstance(series.dtype, pd.StringDtype):
+        return series.astype("str").fillna("").str.strip()
+    if series.dtype == object:
+        series = series.infer_objects()
+    if series.dtype.kind in "biufmM":
+        return series
+    codes, texts = encoded(series)
+    categories = pd.Index(pd.array(pa.concat_arrays([pa.array([""], texts.type), texts]), "str"))
+    tidy = pd.Series(pd.Categorical.from_codes(codes + 1, categories, validate=False))
+    if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.ordered:
+        ranks, levels = encoded(pd.Series(series.cat.categories))
+        order = dict.fromkeys(["", *levels.take(ranks[ranks >= 0]).to_pylist()])
+        return tidy.cat.set_categories(list(order), ordered=True)
+    return tidy
+
+
+def read_stata(path: Path) -> pd.DataFrame:
+    return pd.read_stata(path, order_categoricals=False)
+
+
+def read_sas(path: Path) -> pd.DataFrame:
+    if path.suffix.lower() == ".sas7bdat":
+        return pd.read_sas(path, format="sas7bdat", encoding="infer")
+    frame = pd.read_sas(path, format="xport", encoding="cp1252")
+    return frame.replace(np.ldexp(1, -260), 0)  # how pandas decodes the zero of IBM's floats
+
+
+def read_parquet(path: Path, columns: Columns | None) -> pd.DataFrame:
+    """Read a column at a time, so that only one is ever held in Arrow's wider form."""
+    dataset, names = _dataset(path, columns)
+    parts = {}
+    for name in names:
+        parts[name.strip()] = _series(dataset.to_table([name], use_threads=False).column(0))
+        pa.default_memory_pool().release_unused()
+    return pd.DataFrame(parts, copy=False)
+
+
+def parquet_chunks(path: Path, columns: Columns | None, rows: int) -> Iterator[pa.Table]:
+    dataset, names = _dataset(path, columns)
+    yield dataset.schema.empty_table().select(names)
+    for batch in dataset.to_batches(
+        columns=names, batch_size=rows, batch_readahead=0, fragment_readahead=0, use_threads=False
+    ):
+        yield pa.Table.from_batches([batch])
+
+
+def frame_of(table: pa.Table) -> pd.DataFrame:
+    parts = {name.strip(): _series(table[name]) for name in table.column_names}
+    return pd.DataFrame(parts, copy=False)
+
+
+def _series(cells: pa.ChunkedArray) -> pd.Series:
+    if pa.types.is_decimal(cells.type):
+        cells = cells.cast(pa.string())  # keeps the zero of 250.10
+    if pa.types.is_dictionary(cells.type) and _is_text(cells.type.value_type):
+        entries = sum(len(chunk.dictionary) for chunk in cells.chunks)
+        if entries > max(len(cells) // 2, 100_000):  # identifiers gain nothing as categories
+            texts = pc.utf8_trim_whitespace(cells.cast(pa.large_string())).fill_null("")
+            return pd.Series(pd.array(texts, "str"))
+    if pa.types.is_integer(cells.type) and cells.null_count:  # a float would round a long key
+        return pd.Series(cells.cast(pa.int64()).to_pandas(types_mapper=lambda _: pd.Int64Dtype()))
+    return _tidy(cells.to_pandas())
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
+def _dataset(path: Path, columns: Columns | None) -> tuple["pa.dataset.Dataset", list[str]]:
+    import pyarrow.dataset as ds
+
+    found = ds.dataset(path, partitioning="hive")
+    if not found.files:
+        raise InputError(f"The folder {path} holds no Parquet files. Name a table.")
+    texts = [field.name for field in found.schema if _is_text(field.type)]
+    parquet = ds.ParquetFileFormat(
+        dictionary_columns=texts, pre_buffer=False, use_buffered_stream=True
+    )
+    # A dataset takes its first file's columns, and would drop those that only later files have.
+    dataset = ds.dataset(path, format=parquet, partitioning="hive")
+    schemas = [dataset.schema, *(part.physical_schema for part in dataset.get_fragments())]
+    check_names([name.strip() for name in dataset.schema.names], str(path))
+    schema = pa.unify_schemas(schemas, promote_options="permissive")
+    dataset = ds.dataset(path, schema, format=parquet, partitioning="hive")
+    stored = {name.strip(): name for name in schema.names if not name.startswith("__index_level_")}
+    wanted = stored if columns is None else match_columns(stored, columns)
+    return dataset, [stored[name] for name in wanted]
