@@ -1,0 +1,33 @@
+"""The UMLS tables in SQLite or PostgreSQL, with their loaders and queries."""
+
+from ontokit.mirror.loading import load
+from ontokit.mirror.opening import Database, open_mirror
+from ontokit.mirror.queries import among, preferred_names
+from ontokit.mirror.store import Kind, Mirror, Source
+from ontokit.mirror.systems import (
+    System,
+    carries_code,
+    code_atoms,
+    code_node,
+    split_node,
+    system_named,
+    system_of,
+)
+
+__all__ = [
+    "Database",
+    "Kind",
+    "Mirror",
+    "Source",
+    "System",
+    "among",
+    "carries_code",
+    "code_atoms",
+    "code_node",
+    "load",
+    "open_mirror",
+    "preferred_names",
+    "split_node",
+    "system_named",
+    "system_of",
+]

@@ -1,0 +1,26 @@
+"""What every reader hands to a load: batches of rows in the mirror's own columns."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import pyarrow as pa
+from sqlalchemy import Table
+
+from ontokit.mirror.store import Kind
+
+UNKNOWN_RELEASE = "unknown"
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """Streams of text columns, each read once, atoms first. An absent table is left out."""
+
+    kind: Kind
+    release: str
+    batches: Mapping[Table, Iterable[pa.Table]]
+
+
+def text_batch(columns: Iterable[str], rows: Iterable[Iterable[str]]) -> pa.Table:
+    schema = pa.schema([(name, pa.string()) for name in columns])
+    arrays = [pa.array(values, pa.string()) for values in zip(*rows, strict=True)]
+    return pa.table(arrays, schema=schema) if arrays else schema.empty_table()

@@ -1,0 +1,67 @@
+"""Find the mirror and open it."""
+
+import os
+from functools import cache
+from logging import INFO
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from learner.errors import InputError
+from learner.progress import log
+from ontokit.files import PathLike
+from ontokit.mirror.database import database_url, engine_for, shown
+from ontokit.mirror.migrate import migrate
+from ontokit.mirror.store import Mirror
+
+Database = PathLike | Mirror | None
+
+
+def open_mirror(db: Database = None) -> Mirror:
+    """Open a SQLite path or PostgreSQL URL, which starts empty.
+
+    Without one, open $ONTOKIT_DB, or else the user's own file, which starts with the sample.
+    """
+    if isinstance(db, Mirror):
+        return db
+    mirror = open_unfilled(db)
+    if is_default(db) and not mirror.sources():
+        from ontokit.mirror.loading import fill_with_sample  # only a first use pays for pyarrow
+
+        fill_with_sample(mirror)
+    if log.isEnabledFor(INFO) and mirror.is_sample:
+        _note_sample()
+    return mirror
+
+
+def is_default(db: Database) -> bool:
+    return not (db or os.environ.get("ONTOKIT_DB"))
+
+
+def open_unfilled(db: Database) -> Mirror:
+    if isinstance(db, Mirror):
+        return db
+    url = database_url(db or os.environ.get("ONTOKIT_DB") or _default_path())
+    if url.get_backend_name() == "mysql":
+        raise InputError(
+            f"{shown(url)} cannot serve as the mirror: give --db a SQLite path or a PostgreSQL "
+            "URL. To copy from MySQL, run: ontokit load URL"
+        )
+    if url.get_backend_name() == "sqlite" and url.database:
+        Path(url.database).parent.mkdir(parents=True, exist_ok=True)
+    mirror = Mirror(engine_for(url))
+    migrate(mirror.engine)
+    return mirror
+
+
+def _default_path() -> Path:
+    home = os.environ.get("ONTOKIT_HOME") or user_data_path("ontokit", appauthor=False)
+    return Path(home, "mirror.sqlite")
+
+
+@cache
+def _note_sample() -> None:
+    log.info(
+        "Using the bundled sample: real codes and titles, with stand-ins for UMLS's identifiers. "
+        "For real CUIs, see: ontokit load --help"
+    )

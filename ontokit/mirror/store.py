@@ -1,0 +1,70 @@
+"""An open mirror, and what it holds."""
+
+import weakref
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sqlalchemy import Engine, select
+
+from ontokit.mirror.database import shown
+from ontokit.mirror.schema import vocabularies
+
+ROOTS = "SRC"  # the source whose atoms are the roots of all the others
+
+
+class Kind(StrEnum):
+    """Where a source came from."""
+
+    UMLS = "umls"
+    SAMPLE = "sample"
+    OBO = "obo"
+    TABLE = "table"
+    CITED = "cited"  # known only by the codes that an ontology cross-references
+
+
+@dataclass(frozen=True)
+class Source:
+    """A loaded vocabulary. `links` counts MRREL rows, and `loaded` is an ISO 8601 time."""
+
+    release: str
+    kind: Kind
+    atoms: int
+    links: int
+    loaded: str
+
+
+class Mirror:
+    """A database of vocabularies. Get one from `open_mirror`."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        weakref.finalize(self, engine.dispose)
+
+    def __repr__(self) -> str:
+        return f"Mirror({self.location!r})"
+
+    @property
+    def location(self) -> str:
+        """The path, or the URL without its password."""
+        return shown(self.engine.url)
+
+    @property
+    def is_sample(self) -> bool:
+        """Whether it holds the bundled sample, whose identifiers are stand-ins."""
+        return any(source.kind == Kind.SAMPLE for source in self.sources().values())
+
+    @property
+    def stamp(self) -> str:
+        """A key for caches: it differs between databases, and changes with every load."""
+        query = select(vocabularies.c.stamp).distinct().order_by(vocabularies.c.stamp)
+        with self.engine.connect() as connection:
+            return "".join(connection.scalars(query)) or self.location
+
+    def sources(self) -> dict[str, Source]:
+        """Return the loaded vocabularies by SAB, in order. SRC is not one."""
+        query = select(vocabularies).where(vocabularies.c.sab != ROOTS).order_by(vocabularies.c.sab)
+        with self.engine.connect() as connection:
+            return {
+                row.sab: Source(row.release, Kind(row.kind), row.atoms, row.links, row.loaded)
+                for row in connection.execute(query)
+            }

@@ -1,0 +1,77 @@
+"""Coding systems: the source that holds each, the atoms that carry its codes, its node names."""
+
+import re
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, and_
+
+from ontokit.mirror.schema import atoms
+
+# A cross-reference to a source that is itself loaded. It leaves the code to that source's atom.
+CROSS_REFERENCE = "XR"
+
+# Entry terms and the like reuse a code under other CUIs, so they never carry it.
+_CODE_TYPES = {
+    "ICD9CM": ("PT", "HT"),
+    "ICD10CM": ("PT", "HT"),
+    "MSH": ("MH", "NM"),
+    "CCS": ("SD",),  # procedures and the multi-level groups reuse the same numbers
+}
+_OTHER_TYPES = ("ET", "CE", "EP", "PEP", "PCE", "PM", CROSS_REFERENCE)
+
+_PROCEDURE = re.compile(r"\d\d(?!\d)")  # 40.19 and 35-39.99, against 401.9
+_CODE_NODE = re.compile(r"([a-z][a-z0-9_.-]*):(.+)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class System:
+    """A way of writing values. `source` is its SAB, and is empty for `cui` and `text`."""
+
+    name: str
+    source: str
+    title: str
+
+
+SYSTEMS = {
+    system.name: system
+    for system in [
+        System("icd9cm", "ICD9CM", "ICD-9-CM diagnoses"),
+        System("icd9proc", "ICD9CM", "ICD-9-CM procedures"),
+        System("icd10cm", "ICD10CM", "ICD-10-CM"),
+        System("cui", "", "concept identifiers"),
+        System("text", "", "names"),
+    ]
+}
+
+
+def system_named(name: str) -> System:
+    """Return a built-in system, or else that of the source so named, loaded or not."""
+    name = name.strip().lower()
+    return SYSTEMS.get(name.replace("-", "")) or System(name, name.upper(), name.upper())
+
+
+def system_of(sab: str, code: str) -> str:
+    """Name the system of an atom's code. ICD-9-CM has two, which the place of the dot tells."""
+    return "icd9proc" if sab == "ICD9CM" and _PROCEDURE.match(code) else sab.lower()
+
+
+def carries_code(sab: str, tty: str) -> bool:
+    """Tell whether an atom of this term type stands for its code."""
+    return tty in _CODE_TYPES[sab] if sab in _CODE_TYPES else tty not in _OTHER_TYPES
+
+
+def code_atoms(sab: str) -> ColumnElement[bool]:
+    """Return the SQL condition on `atoms` for those that carry the codes of a source."""
+    tty = atoms.c.tty
+    carries = tty.in_(_CODE_TYPES[sab]) if sab in _CODE_TYPES else tty.not_in(_OTHER_TYPES)
+    return and_(atoms.c.sab == sab, carries, atoms.c.code != "NOCODE")
+
+
+def code_node(system: str, code: str) -> str:
+    return f"{system}:{code}"
+
+
+def split_node(node: str) -> tuple[str, str] | None:
+    """Return a code node's system and code, or None for a concept such as DOID:4."""
+    match = _CODE_NODE.fullmatch(node)
+    return (match[1], match[2]) if match else None
