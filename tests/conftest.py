@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from ontokit.cli import main
+from tests.servers import db, mysql_url, postgres_url  # noqa: F401
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
