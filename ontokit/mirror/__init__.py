@@ -3,6 +3,7 @@
 from ontokit.mirror.loading import load
 from ontokit.mirror.opening import Database, open_mirror
 from ontokit.mirror.queries import among, preferred_names
+from ontokit.mirror.search import NameMatch, search_names
 from ontokit.mirror.store import Kind, Mirror, Source
 from ontokit.mirror.systems import (
     System,
@@ -18,6 +19,7 @@ __all__ = [
     "Database",
     "Kind",
     "Mirror",
+    "NameMatch",
     "Source",
     "System",
     "among",
@@ -27,6 +29,7 @@ __all__ = [
     "load",
     "open_mirror",
     "preferred_names",
+    "search_names",
     "split_node",
     "system_named",
     "system_of",

@@ -1,6 +1,7 @@
 """The mirror's tables, as the migrations leave them.
 
 The UMLS tables keep the RRF columns that ontokit reads. An empty field is "", never NULL.
+On PostgreSQL the migrations collate text as "C", so that it sorts as it does on SQLite.
 """
 
 from typing import Any
@@ -9,14 +10,11 @@ from sqlalchemy import BigInteger, Column, Index, Integer, MetaData, Table, Text
 
 REVISION = "0001"  # the newest migration, known here so that opening a mirror needs no Alembic
 
-# PostgreSQL must compare and sort text by its bytes, as SQLite does.
-_TEXT = Text().with_variant(Text(collation="C"), "postgresql")
-
 metadata = MetaData()
 
 
 def _texts(names: str) -> list[Column[Any]]:
-    return [Column(name, _TEXT, nullable=False, server_default="") for name in names.split()]
+    return [Column(name, Text, nullable=False, server_default="") for name in names.split()]
 
 
 def _integers(names: str) -> list[Column[Any]]:
@@ -61,7 +59,7 @@ retirements = Table("mrcui", metadata, *_texts("cui1 ver rel cui2"), Index("mrcu
 vocabularies = Table(
     "vocabularies",
     metadata,
-    Column("sab", _TEXT, primary_key=True),
+    Column("sab", Text, primary_key=True),
     *_texts("kind release loaded stamp"),
     *_integers("atoms links"),
 )
@@ -87,5 +85,5 @@ names = Table(
 )
 
 lexicon = Table(
-    "search_words", metadata, Column("word", _TEXT, primary_key=True), *_integers("frequency")
+    "search_words", metadata, Column("word", Text, primary_key=True), *_integers("frequency")
 )

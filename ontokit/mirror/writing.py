@@ -5,17 +5,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, Table, and_, delete, func, insert, or_, select, text
+from sqlalchemy import Connection, Table, and_, delete, func, insert, or_, select
 
 from learner.errors import InputError
 from learner.progress import log, progress_bar
 from ontokit.mirror.bulk import insert_batch
+from ontokit.mirror.fulltext import clear_index
 from ontokit.mirror.queries import among
 from ontokit.mirror.schema import (
     atoms,
-    lexicon,
     links,
-    names,
     ranks,
     retirements,
     semantic_types,
@@ -37,7 +36,7 @@ def write(connection: Connection, staged: Staged) -> None:
     size = connection.scalar(select(func.sum(vocabularies.c.atoms))) or 0
     bulky = private and staged.rows[atoms] > size / 10
 
-    _clear_search_index(connection)
+    clear_index(connection)
     _remove_keyed_rows(connection, staged)
     with _indexed_last(connection, list(staged.files) if bulky else []):
         _remove_sources(connection, stale, staged.roots)
@@ -62,13 +61,6 @@ def _stale_sources(kinds: dict[str, str], brought: set[str], kind: Kind) -> set[
         log.info("Removing the sample, since its stand-ins cannot mix with real CUIs.")
         stale |= {sab for sab in kinds if kinds[sab] == Kind.SAMPLE}
     return stale & set(kinds)
-
-
-def _clear_search_index(connection: Connection) -> None:
-    connection.execute(delete(names))
-    connection.execute(delete(lexicon))
-    if connection.dialect.name == "sqlite":
-        connection.execute(text("INSERT INTO search_text (search_text) VALUES ('delete-all')"))
 
 
 def _remove_keyed_rows(connection: Connection, staged: Staged) -> None:
