@@ -1,0 +1,20 @@
+"""Step 1: values to codes to concepts. A value is read rightly or flagged, never guessed."""
+
+from ontokit.mapping.entries import Entry, Mapping, Tally, Target
+from ontokit.mapping.groups import code_reader, map_cells
+from ontokit.mapping.mapping_file import read_mapping, write_mapping
+from ontokit.mapping.reader import CodeReader
+from ontokit.mapping.tables import map_codes
+
+__all__ = [
+    "CodeReader",
+    "Entry",
+    "Mapping",
+    "Tally",
+    "Target",
+    "code_reader",
+    "map_cells",
+    "map_codes",
+    "read_mapping",
+    "write_mapping",
+]

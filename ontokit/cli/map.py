@@ -1,0 +1,66 @@
+"""`ontokit map`"""
+
+from __future__ import annotations
+
+import shlex
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from learner.progress import log
+from ontokit.cli import options
+
+if TYPE_CHECKING:
+    from ontokit.mapping import Mapping
+
+
+@click.command("map")
+@click.argument("source", metavar="FILE")
+@click.option(
+    "--codes",
+    metavar="COLUMNS[:SYSTEM]",
+    multiple=True,
+    help="Names or globs of columns that are judged together. Repeat it for another group.",
+)
+@click.option(
+    "--system",
+    default="icd9cm",
+    show_default=True,
+    metavar="NAME",
+    help="icd9cm, icd9proc, icd10cm, cui, text, or any loaded source.",
+)
+@options.together(options.long, options.key, options.system_column, options.db)
+@click.option(
+    "-o",
+    "--output",
+    default="mapping.csv",
+    show_default=True,
+    metavar="FILE",
+    help="The mapping. If it exists, its decisions are kept.",
+)
+def command(source: str, output: str, **settings: Any) -> None:
+    """Map codes or names to concepts, and flag the doubtful ones.
+
+    \b
+    ontokit map icd9.csv
+    ontokit map stays.csv --codes 'dx*' --codes 'pr*:icd9proc' -o mapping.csv
+    """
+    from ontokit.mapping import map_codes
+
+    mapping = map_codes(source, output=output, **settings)
+    click.echo(_audit(mapping))
+    log.info(f"Wrote {output}.")
+    if mapping.doubtful().values:
+        log.info(f"To settle the doubtful values, run: ontokit review {shlex.quote(output)}")
+
+
+def _audit(mapping: Mapping) -> str:
+    rows: list[tuple[str, str, int, int]]
+    rows = [(status, cause, *tally) for (status, cause), tally in mapping.audit().items()]
+    rows.append(("total", "", *mapping.tally()))
+    width = max(len("cause"), *(len(cause) for _, cause, _, _ in rows))
+    table = [f"{'status':<9} {'cause':<{width}} {'values':>8} {'cells':>11}"]
+    table += [
+        f"{status:<9} {cause:<{width}} {n:>8,} {cells:>11,}" for status, cause, n, cells in rows
+    ]
+    return "\n".join([*mapping.verdicts(), *table])

@@ -1,0 +1,175 @@
+"""Carry curators' decisions from an earlier mapping into a fresh one."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from learner.errors import InputError
+from learner.progress import log
+from ontokit.mapping import flags
+from ontokit.mapping.choices import Choices
+from ontokit.mapping.cuis import heirs_of
+from ontokit.mapping.entries import Entry, Mapping, Target, distinct
+from ontokit.mapping.spelling import as_number, normalise
+from ontokit.mirror import Mirror
+
+_MOST_WARNINGS = 5
+
+
+def earlier_entries(earlier: Mapping, group: str, system: str, values: set[str]) -> list[Entry]:
+    """Return a group's rows. Failing its name, take the group that shares most of its values."""
+    rows = [entry for entry in earlier.entries if entry.system in (system, "")]
+    if all(entry.group != group for entry in rows):
+        numbers = set(map(as_number, values))
+        shared = Counter(e.group for e in rows if e.group and as_number(e.value) in numbers)
+        group = max(shared, key=shared.__getitem__, default="")
+    return [entry for entry in rows if entry.group in (group, "")]
+
+
+def with_decisions(
+    mirror: Mirror,
+    fresh: list[Entry],
+    earlier: list[Entry],
+    codes_of: Callable[[str], frozenset[str]],
+) -> list[Entry]:
+    """Return one group's fresh entries of one system, with the earlier decisions and notes.
+
+    A decision on a value that the data no longer holds is kept, with a count of 0.
+    """
+    group, system = fresh[0].group, fresh[0].system
+    entries = {entry.value: entry for entry in fresh}
+    curated = []
+    for row in _with_true_values(earlier, fresh):
+        row = row._replace(group=group, system=system, exact=True)
+        if row.is_curated:
+            curated.append(row)
+        elif row.value in entries and (row.comment or row.extra):
+            entries[row.value] = entries[row.value]._replace(comment=row.comment, extra=row.extra)
+    if not curated:
+        return list(entries.values())
+
+    choices = Choices(mirror, system, (t for row in curated for t in row.targets), codes_of)
+    alike: dict[str, list[Entry]] = {}
+    for entry in fresh:
+        alike.setdefault(normalise(system, entry.value), []).append(entry)
+    own = {row.value for row in curated}
+    kept: dict[str, Entry] = {}
+    warnings: list[str] = []
+    for row in curated:
+        # 486- is read as 486 is, so a decision on one is a decision on both.
+        twins = alike.get(normalise(system, row.value), [])
+        absent = [] if row.value in entries else [row._replace(cells=0)]
+        for entry in absent + [t for t in twins if t.value == row.value or t.value not in own]:
+            decided = _checked(mirror, row, entry, choices, warnings)
+            if _meaning(kept.setdefault(entry.value, decided)) != _meaning(decided):
+                raise InputError(
+                    f"The mapping has two rows for {entry.value!r} in {group} that disagree. "
+                    "Remove one."
+                )
+    _warn(list(dict.fromkeys(warnings)))
+    return list((entries | kept).values())
+
+
+def _meaning(entry: Entry) -> tuple[bool, list[tuple[str, ...]]]:
+    return entry.status == "rejected", [target[:3] for target in entry.targets]
+
+
+def _with_true_values(earlier: list[Entry], fresh: list[Entry]) -> list[Entry]:
+    """Give rows that have no record the values that they had before a spreadsheet read them."""
+    rows = [row for row in earlier if row.exact]
+    if len(rows) == len(earlier):
+        return rows
+    taken = {row.value for row in rows}
+    by_number: dict[str, list[Entry]] = {}
+    for entry in fresh:
+        by_number.setdefault(as_number(entry.value), []).append(entry)
+    edits = []
+    for row in (row for row in earlier if not row.exact):
+        peers = by_number.get(as_number(row.value), [])
+        twin = next((p for p in peers if p.value not in taken and _restates(row, p)), None)
+        if twin:
+            taken.add(twin.value)
+            rows.append(twin._replace(comment=row.comment, extra=row.extra))
+        else:
+            edits.append((row, peers))
+    for row, peers in edits:
+        values = [peer.value for peer in peers if peer.value not in taken]
+        if row.value != as_number(row.value) and not row.value.endswith(".0"):
+            values = []  # it has zeros that a spreadsheet would have stripped
+        if row.is_curated and len(values) > 1 and row.value not in values:
+            raise InputError(
+                f"The mapping's row for {row.value!r} may be about {' or '.join(values)}. "
+                "Write its value as the data does."
+            )
+        rows.append(row._replace(value=values[0]) if len(values) == 1 else row)
+    return rows
+
+
+def _restates(row: Entry, entry: Entry) -> bool:
+    """Say whether a row with no record only says what mapping afresh would say."""
+    if row.status != entry.status or len(row.targets) != len(entry.targets):
+        return False
+    return all(
+        typed.cui in ("", found.cui) and as_number(typed.code) in ("", as_number(found.code))
+        for typed, found in zip(row.targets, entry.targets, strict=True)
+    )
+
+
+def _checked(
+    mirror: Mirror, row: Entry, fresh: Entry, choices: Choices, warnings: list[str]
+) -> Entry:
+    """Return the decision in `row`, on the value of `fresh`, as this mirror has it."""
+    reasons = tuple(flag for flag in fresh.flags if flag in flags.DOUBTS)
+    held = tuple(flag for flag in row.flags if flag in (flags.STALE, flags.EDITED))
+    entry = row._replace(
+        value=fresh.value,
+        cells=fresh.cells,
+        status="approved" if row.status == "mapped" else row.status,
+        flags=tuple(dict.fromkeys(held + reasons)) if row.is_doubtful else reasons,
+        candidates=fresh.candidates or fresh.targets,
+    )
+    if row.status == "rejected":
+        return entry._replace(targets=())
+    found = [_current(target, row, fresh, choices, warnings) for target in row.targets]
+    lost = [old for old, new in zip(row.targets, found, strict=True) if new is None]
+    if not lost:
+        return entry._replace(targets=distinct(filter(None, found)))
+    named = ", ".join(target.code or target.cui for target in lost)
+    warnings.append(
+        f"The mapping reads {row.value!r} as {named}, which is not one code or concept of this "
+        "mirror. It is flagged for review."
+    )
+    merged, heirs = heirs_of(mirror, [lost[0].cui]).get(lost[0].cui, ((), ()))
+    return entry._replace(
+        status="flagged",
+        targets=merged if len(found) == 1 else (),
+        flags=(flags.STALE, *([flags.RETIRED] if heirs else []), *reasons),
+        candidates=distinct([*filter(None, found), *heirs, *entry.candidates]),
+        comment=f"{row.comment} (was {row.status} as {named})".strip(),
+    )
+
+
+def _current(
+    target: Target, row: Entry, fresh: Entry, choices: Choices, warnings: list[str]
+) -> Target | None:
+    if agreed := choices.by_both(target):
+        return agreed
+    concept = choices.by_concept(target)
+    # In a row with no record, the cell that no longer says what mapping would is the edit.
+    same_code = any(as_number(t.code) == as_number(target.code) for t in fresh.targets)
+    if concept and (not target.code or (same_code and not row.decided)):
+        typed = not row.decided
+        return choices.with_code(concept, fresh.targets + fresh.candidates) if typed else concept
+    coded = choices.by_code(target)
+    if coded and target.cui and all(t.cui != target.cui for t in fresh.targets if fresh.cells):
+        warnings.append(
+            f"The mapping gives {row.value!r} the CUI {target.cui}, which this mirror does not "
+            f"give the code {coded.code}. The code is used."
+        )
+    return coded
+
+
+def _warn(warnings: list[str]) -> None:
+    for warning in warnings[:_MOST_WARNINGS]:
+        log.warning(warning)
+    if len(warnings) > _MOST_WARNINGS:
+        log.warning(f"The same goes for {len(warnings) - _MOST_WARNINGS:,} more values.")

@@ -1,0 +1,57 @@
+"""Why a value was repaired, or needs a curator. The names are those in the mapping file."""
+
+TIDIED = "tidied"
+DECIMAL_COMMA = "decimal comma"
+ZEROS_RESTORED = "zeros restored"
+ZEROS_REMOVED = "zeros removed"
+FLOAT = "saved as a float"
+CLIPPED = "kept as a heading"
+NORMALISED = "normalised name"
+COMPOUND = "compound name"
+
+SEVERAL_READINGS = "several readings"
+SEVERAL_CUIS = "several CUIs"
+NO_SUCH_CODE = "no such code"
+MISPLACED_DOT = "misplaced dot"
+MISTYPED = "mistyped"
+WITHIN_TEXT = "code within text"
+OTHER_SYSTEM = "another system"
+OBSOLETE = "obsolete"
+RETIRED = "retired"
+NEAR_MATCH = "near match only"
+WIDE_CUI = "CUI shared with a wide group"
+SPREADSHEET = "date or number"
+NOT_FOUND = "not found"
+STALE = "stale decision"
+SUGGESTED = "decided elsewhere"
+EDITED = "edited by hand"
+
+REPAIRS = {
+    TIDIED: "Padding, quotes, fillers or letter case were put right.",
+    DECIMAL_COMMA: "A comma stood for the dot.",
+    ZEROS_RESTORED: "Leading zeros were lost, and only one code fits.",
+    ZEROS_REMOVED: "The value was filled with leading zeros, and only one code fits.",
+    FLOAT: "The value was saved as a float, which added .0 to it.",
+    CLIPPED: "A trailing zero may have been lost. The heading is true either way.",
+    NORMALISED: "The name matches once punctuation and word order are set aside.",
+    COMPOUND: "The label names several conditions.",
+}
+DOUBTS = {
+    SEVERAL_READINGS: "More than one code or concept is written this way. In codes, leading "
+    "zeros may have been lost.",
+    SEVERAL_CUIS: "The source gives this code more than one concept.",
+    NO_SUCH_CODE: "There is no such code, but there is a heading above it.",
+    MISPLACED_DOT: "It is a code if its dot or spaces are moved.",
+    MISTYPED: "It is a code if a look-alike, such as O for 0, is changed.",
+    WITHIN_TEXT: "It holds a code among other text.",
+    OTHER_SYSTEM: "It is, or may be, a code of another system than the one declared.",
+    OBSOLETE: "The source marks this code as obsolete.",
+    RETIRED: "UMLS has retired this CUI.",
+    NEAR_MATCH: "No name matches exactly. These are the nearest.",
+    WIDE_CUI: "This narrow code shares its concept with a whole range of codes.",
+    SPREADSHEET: "A spreadsheet seems to have made a date or a number of it. Export it as text.",
+    NOT_FOUND: "Nothing in the mirror resembles it.",
+    STALE: "The code or concept that was chosen is not in this mirror.",
+    SUGGESTED: "A curator chose a candidate for this value before.",
+    EDITED: "It was left in doubt by an edit of the mapping file.",
+}

@@ -1,0 +1,94 @@
+"""Put decisions in the mirror's history, and offer those of other studies as candidates."""
+
+import getpass
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from itertools import zip_longest
+from pathlib import Path
+
+from learner.errors import InputError
+from learner.progress import log
+from ontokit.files import PathLike
+from ontokit.mapping import flags
+from ontokit.mapping.choices import Choices
+from ontokit.mapping.entries import Entry, Target, distinct
+from ontokit.mapping.spelling import normalise
+from ontokit.mirror import Mirror, code_node, split_node
+from ontokit.mirror.history import Decision, record, standing_decisions
+
+
+def signed(entry: Entry, curator: str | None = None) -> Entry:
+    """Return the entry with who decided it and when. The default curator is the login name."""
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    return entry._replace(curator=curator or login_name(), decided=now)
+
+
+def login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "unknown"
+
+
+def study_name(mapping_path: PathLike) -> str:
+    return str(Path(mapping_path).resolve())
+
+
+def remember(mirror: Mirror, entries: Iterable[Entry], mapping_path: PathLike) -> None:
+    """Append to the history. The mapping file is the record, so a read-only mirror only warns."""
+    study = study_name(mapping_path)
+    made = [
+        Decision(
+            entry.system,
+            normalise(entry.system, entry.value),
+            "|".join(code_node(t.system, t.code) if t.code else "" for t in entry.targets),
+            "|".join(target.cui for target in entry.targets),
+            "|".join(target.name for target in entry.targets),
+            *(entry.status, entry.curator, entry.decided, entry.comment, study),
+        )
+        for entry in entries
+    ]
+    try:
+        record(mirror, made)
+    except InputError as error:
+        log.warning(f"The decisions are in {mapping_path}, but not in the history. {error}")
+
+
+def targets_of(decision: Decision) -> list[Target]:
+    parts = (text.split("|") for text in (decision.code, decision.cui, decision.name))
+    return [
+        Target(*(split_node(node) or ("", "")), cui, name)
+        for node, cui, name in zip_longest(*parts, fillvalue="")
+        if node or cui
+    ]
+
+
+def with_suggestions(
+    mirror: Mirror, entries: list[Entry], codes_of: Callable[[str], frozenset[str]]
+) -> list[Entry]:
+    """Add what curators chose before to the candidates of one system's doubtful entries.
+
+    It is never the proposal: 389 may mean something else in this study.
+    """
+    system = entries[0].system
+    doubtful = {e.value: normalise(system, e.value) for e in entries if e.is_doubtful}
+    chosen: dict[str, list[Target]] = {}
+    for decision in standing_decisions(mirror, system, doubtful.values()) if doubtful else []:
+        chosen.setdefault(decision.value, []).extend(targets_of(decision))
+    if not chosen:
+        return entries
+    choices = Choices(mirror, system, (t for found in chosen.values() for t in found), codes_of)
+
+    def suggested(entry: Entry) -> Entry:
+        earlier = chosen.get(doubtful[entry.value], []) if entry.is_doubtful else []
+        found = list(filter(None, map(choices.current, earlier)))
+        if not found:
+            return entry
+        reasons = [flag for flag in entry.flags if flag not in (flags.NOT_FOUND, flags.SUGGESTED)]
+        return entry._replace(
+            status="flagged",
+            flags=(*reasons, flags.SUGGESTED),
+            candidates=distinct([*entry.candidates, *found]),
+        )
+
+    return list(map(suggested, entries))

@@ -1,0 +1,111 @@
+"""Look up codes and their concepts, any number in one query."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, or_, select
+
+from ontokit.mirror.queries import among, preferred_names
+from ontokit.mirror.schema import atoms, links, retirements
+from ontokit.mirror.store import Mirror
+from ontokit.mirror.systems import code_atoms, system_named, system_of
+
+_KEPT_SOURCES = 4
+_codes_by_source: dict[tuple[str, str], dict[str, frozenset[str]]] = {}
+
+
+class CodedAtom(NamedTuple):
+    code: str
+    cui: str
+    name: str
+    suppress: str
+
+
+def source_of(mirror: Mirror, system: str) -> str | None:
+    """Return the SAB of the loaded source that holds a system's codes."""
+    wanted = system_named(system).source
+    return next((sab for sab in mirror.sources() if sab.upper() == wanted), None)
+
+
+def valid_codes(mirror: Mirror, system: str) -> frozenset[str]:
+    """Return every code of a system, or none if its source is not loaded."""
+    sab = source_of(mirror, system)
+    if sab is None:
+        return frozenset()
+    key = mirror.stamp, sab
+    found = _codes_by_source.get(key)
+    if found is None:
+        systems: dict[str, list[str]] = {}
+        with mirror.engine.connect() as connection:
+            for code in connection.scalars(select(atoms.c.code).where(code_atoms(sab))).all():
+                systems.setdefault(system_of(sab, code), []).append(code)
+        found = {name: frozenset(codes) for name, codes in systems.items()}
+        if len(_codes_by_source) >= _KEPT_SOURCES:
+            _codes_by_source.clear()
+        _codes_by_source[key] = found
+    return found.get(system, frozenset())
+
+
+def atoms_of_codes(mirror: Mirror, system: str, codes: Iterable[str]) -> list[CodedAtom]:
+    """Return the atoms that carry these codes, each code's usable and preferred ones first."""
+    return _coded_atoms(mirror, system, among(atoms.c.code, codes))
+
+
+def atoms_of_concepts(mirror: Mirror, system: str, cuis: Iterable[str]) -> list[CodedAtom]:
+    """Return the atoms that give these concepts a code in this system."""
+    found = _coded_atoms(mirror, system, among(atoms.c.cui, cuis))
+    sab = system_named(system).source
+    return [atom for atom in found if system_of(sab, atom.code) == system]
+
+
+def _coded_atoms(mirror: Mirror, system: str, wanted: ColumnElement[bool]) -> list[CodedAtom]:
+    sab = source_of(mirror, system)
+    if sab is None:
+        return []
+    atom = atoms.c
+    query = (
+        select(atom.code, atom.cui, atom.str, atom.suppress)
+        .where(code_atoms(sab), wanted)
+        .order_by(atom.code, atom.suppress != "N", atom.tty != "PT", atom.ts, atom.aui)
+    )
+    with mirror.engine.connect() as connection:
+        return list(map(CodedAtom._make, connection.execute(query).all()))
+
+
+def successors(mirror: Mirror, cuis: Iterable[str]) -> dict[str, list[tuple[str, str]]]:
+    """Return, for each retired CUI, its (REL, successor) pairs. A deleted one has no successor."""
+    row = retirements.c
+    query = select(row.cui1, row.rel, row.cui2).where(among(row.cui1, cuis)).order_by(row.cui2)
+    found: dict[str, list[tuple[str, str]]] = {}
+    with mirror.engine.connect() as connection:
+        for cui, rel, successor in connection.execute(query):
+            found.setdefault(cui, []).append((rel, successor))
+    return found
+
+
+def relatives(
+    mirror: Mirror, system: str, code: str, cui: str, rel: str
+) -> list[tuple[str, str, str, str]]:
+    """Return the parents (PAR) or children (CHD) of a code in its source, or else of a concept.
+
+    Each is a system, a code, a CUI and a name; the first two are empty if the link has no atom.
+    """
+    link, other = links.c, atoms.alias("other")
+    query = (
+        select(other.c.sab, other.c.code, link.cui2, other.c.str)
+        .select_from(links.outerjoin(other, other.c.aui == link.aui2))
+        .where(link.cui1 == cui, link.rel == rel, link.suppress.in_(("N", "")))
+        .where(link.rela.in_(("", "isa", "inverse_isa")))
+    )
+    if code and (sab := source_of(mirror, system)):
+        own = select(atoms.c.aui).where(atoms.c.sab == sab, atoms.c.code == code)
+        query = query.where(link.sab == sab, or_(link.aui1 == "", link.aui1.in_(own)))
+    else:
+        query = query.where(link.cui2 != cui)
+    with mirror.engine.connect() as connection:
+        rows = connection.execute(query.distinct()).all()
+    names = preferred_names(mirror, [row.cui2 for row in rows if row.sab is None])
+    return sorted(
+        (system_of(sab, code), code, cui, name) if sab else ("", "", cui, names.get(cui, cui))
+        for sab, code, cui, name in rows
+    )
