@@ -1,0 +1,24 @@
+"""Extract the IS-A hierarchy from the mirror, repair it, and write it as parent-child pairs."""
+
+from ontokit.hierarchy.changes import Change, Reason
+from ontokit.hierarchy.codes import concept_of, own_codes
+from ontokit.hierarchy.extraction import extract
+from ontokit.hierarchy.hierarchy_file import Extraction, read_hierarchy, write_hierarchy
+from ontokit.hierarchy.lookup import show
+from ontokit.hierarchy.reach import ancestry, descendants
+from ontokit.hierarchy.sources import followed_sources
+
+__all__ = [
+    "Change",
+    "Extraction",
+    "Reason",
+    "ancestry",
+    "concept_of",
+    "descendants",
+    "extract",
+    "followed_sources",
+    "own_codes",
+    "read_hierarchy",
+    "show",
+    "write_hierarchy",
+]

@@ -1,0 +1,91 @@
+"""The base of an extraction: the concepts and codes that the user named."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from learner.errors import InputError
+from ontokit.hierarchy.changes import Change, Reason
+from ontokit.mirror import Mirror, code_node, system_named
+from ontokit.mirror.links import retirement_rows, sources_of
+from ontokit.tables import is_placeholder, read_table, text_values, unescape
+
+Cuis = str | PathLike[str] | Iterable[str]
+
+_FILE_NAME = re.compile(r"(?i)[^:]*[/\\].*|.*\.(csv|tsv|txt|gz|xlsx?|parquet|dta)")
+_CUI = re.compile(r"(?i)CL?\d{6,7}")
+
+
+def named_nodes(cuis: Cuis) -> set[str]:
+    """Read a file, a comma-separated text or a collection."""
+    if isinstance(cuis, PathLike) or (isinstance(cuis, str) and _is_file(cuis)):
+        return _nodes_in(Path(cuis))
+    return _split([cuis] if isinstance(cuis, str) else cuis)
+
+
+def _is_file(text: str) -> bool:
+    try:
+        return Path(text).exists() or bool(_FILE_NAME.fullmatch(text))
+    except OSError:  # too long for a name, as a list of CUIs may be
+        return False
+
+
+def _split(texts: Iterable[str]) -> set[str]:
+    parts = {part.strip() for text in texts for part in re.split("[,;|]", unescape(text))}
+    parts = {word for part in parts for word in (part.split() if _CUI.match(part) else [part])}
+    return {p.upper() if _CUI.fullmatch(p) else p for p in parts if not is_placeholder(p)}
+
+
+def _nodes_in(path: Path) -> set[str]:
+    table = read_table(path)
+    header = [str(name) for name in table]
+    table.columns = [name.lower() for name in header]
+    if "cui" not in table:
+        if len(header) > 1 and not all(map(_CUI.fullmatch, header)):
+            raise InputError(f"{path} has no column named cui. Add one, or list one CUI a line.")
+        # The first line is a CUI too, unless it is a plain word.
+        first = [name for name in header if re.search(r"[\d:]", name)]
+        return _split([*first, *(text for name in table for text in text_values(table[name])[1])])
+    if "status" in table:
+        table = table[table["status"].astype(str).str.lower() != "rejected"]
+    nodes = _split(text_values(table["cui"])[1])
+    if "system" in table and "code" in table:
+        rows = table.loc[table["cui"] != "", ["system", "code"]].astype(str).drop_duplicates()
+        for name, code in rows.itertuples(index=False):
+            if (system := system_named(name)).source and code:
+                nodes.add(code_node(system.name, unescape(code)))
+    return nodes
+
+
+def absent_concepts(mirror: Mirror, cuis: set[str]) -> list[Change]:
+    """Say what became of each CUI that the mirror lacks, following merges to their end."""
+    fates = defaultdict(list)
+    absent = cuis - sources_of(mirror, cuis).keys()
+    current: set[str] = set()
+    frontier = absent
+    while frontier:  # a successor may have been retired in its turn
+        rows = retirement_rows(mirror, frontier)
+        for cui, relation, successor in rows:
+            fates[cui].append((relation, successor))
+        successors = {successor for _, relation, successor in rows if relation == "SY"}
+        current |= sources_of(mirror, successors).keys()
+        frontier = successors - current - fates.keys()
+    return [_fate(cui, fates, current) for cui in sorted(absent)]
+
+
+def _fate(cui: str, fates: dict[str, list[tuple[str, str]]], current: set[str]) -> Change:
+    if cui not in fates:
+        return Change("", cui, "", Reason.UNKNOWN, "not in the mirror")
+    last = cui
+    for _ in fates:  # no chain is longer, unless it is a loop
+        merges = {successor for relation, successor in fates.get(last, ()) if relation == "SY"}
+        if len(merges) != 1:
+            break
+        (last,) = merges
+        if last in current:
+            return Change(last, cui, "MRCUI", Reason.MERGED)
+    near = sorted({successor for _, successor in fates.get(last, fates[cui]) if successor})
+    detail = f"consider {', '.join(near)}" if near else "deleted, with no successor"
+    return Change("", cui, "MRCUI", Reason.RETIRED, detail)

@@ -1,0 +1,63 @@
+"""The codes that stand for a concept, read from the hierarchy alone."""
+
+import re
+from collections import defaultdict
+
+from learner.hierarchy import Hierarchy
+from ontokit.mirror import split_node
+
+_ICD = ("icd9cm", "icd9proc", "icd10cm")
+_RANGE_END = re.compile(r"(?<=-)(\w+)\.99?$")  # ICD-9-CM writes 410-414.99 and E880-E888.9
+
+
+def concept_of(hierarchy: Hierarchy, code_node: str) -> str | None:
+    """Return a code's own concept, which is its first parent, or None if it was not placed."""
+    parents = hierarchy.parents.get(code_node)
+    return parents[0] if parents else None
+
+
+def own_codes(hierarchy: Hierarchy, concept: str) -> str:
+    """Return what a coder calls the concept or code: "410-414", "428, I50", "CCS 108" or ""."""
+    if code := split_node(concept):
+        return _label(*code)
+    by_system: dict[str, dict[str, int]] = defaultdict(dict)
+    for child in hierarchy.children.get(concept, ()):
+        if (code := split_node(child)) and concept_of(hierarchy, child) == concept:
+            if code[1] == concept:
+                return concept  # an ontology's own identifier says more than the codes it cites
+            by_system[code[0]][code[1]] = len(hierarchy.parents[child])
+    return ", ".join(
+        _label(system, code)
+        for system in sorted(
+            by_system, key=lambda s: (_ICD.index(s) if s in _ICD else len(_ICD), s)
+        )
+        for code in _widest(by_system[system], nested=system in _ICD)
+    )
+
+
+def _widest(parent_counts: dict[str, int], nested: bool) -> list[str]:
+    """Leave out narrow codes: those within another, and those with ancestors of their own."""
+    codes = [
+        code
+        for code in sorted(parent_counts)
+        if not (nested and any(_is_within(code, other) for other in parent_counts))
+    ]
+    fewest = min(parent_counts[code] for code in codes)
+    return [code for code in codes if parent_counts[code] == fewest]
+
+
+def _is_within(code: str, other: str) -> bool:
+    (low, high), (other_low, other_high) = _span(code), _span(other)
+    return other_low <= low and high <= other_high and (low, high) != (other_low, other_high)
+
+
+def _span(code: str) -> tuple[str, str]:
+    low, _, high = _RANGE_END.sub(r"\1", code).partition("-")
+    return low, (high or low) + "~"  # sorts after every longer code
+
+
+def _label(system: str, code: str) -> str:
+    if system not in _ICD:
+        return code if ":" in code else f"{system.upper()} {code}"
+    low, _, high = _RANGE_END.sub(r"\1", code).partition("-")
+    return f"{low}-{high}" if high and high != low else low

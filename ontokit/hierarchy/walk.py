@@ -1,0 +1,173 @@
+"""Read a part of the mirror's graph as the sources give it, with a few queries for each level."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
+from sys import intern
+
+from learner.progress import progress_bar
+from ontokit.mirror import Kind, Mirror, carries_code
+from ontokit.mirror.links import AtomRow, atoms_of_codes, concept_atoms, links_down, links_up
+from ontokit.mirror.store import ROOTS
+
+# Plain tuples, since there may be a million of each.
+Code = tuple[str, str]  # source, code
+Term = tuple[str, str, str]  # CUI, source, code: a concept as one code of one source has it
+Link = tuple[Term, Term, str, bool]  # child, parent, source, whether it is a classification
+
+
+class Walk:
+    """The links above some concepts, up to the roots, and the codes of all concepts on the way.
+
+    A classification ties one code to a group outside its source: a CCS category, or an
+    ontology's concept that cross-references the code.
+    """
+
+    def __init__(self, mirror: Mirror, sources: Collection[str]) -> None:
+        self.mirror, self.sources = mirror, frozenset(sources)
+        self.concepts: set[str] = set()
+        self.links: list[Link] = []
+        self.carriers: dict[Code, list[Term]] = {}  # the terms that stand for each code
+        self.titles: dict[Code, tuple[bool, str, str]] = {}  # the least is the code's own name
+        self._citations: dict[Code, set[Term]] = defaultdict(set)
+        self._terms: dict[str, Term] = {}  # by AUI
+        self._looked_up: set[Code] = set()
+        self._has_citations = any(
+            source.kind in (Kind.OBO, Kind.TABLE) and sab in self.sources
+            for sab, source in mirror.sources().items()
+        )
+
+    def concepts_of(self, codes: Iterable[Code]) -> set[str]:
+        """Return the concepts that carry or cite those codes that were not asked for before."""
+        new = set(codes) - self._looked_up
+        self._looked_up |= new
+        return self._note(atoms_of_codes(self.mirror, new))
+
+    def citing_concepts(self) -> set[str]:
+        return {cui for citers in self._citations.values() for cui, _, _ in citers}
+
+    def down(self, concepts: Iterable[str], levels: float = float("inf")) -> set[str]:
+        """Return the concepts and all that any link puts below them, before repair."""
+        reached = set(concepts)
+        frontier = set(reached)
+        with progress_bar("Descending", None, " concepts") as bar:
+            while frontier and levels > 0:
+                bar.update(len(frontier))
+                below = {intern(row[0]) for row in links_down(self.mirror, frontier, self.sources)}
+                frontier = (below | self._cited_concepts(frontier)) - reached
+                reached |= frontier
+                levels -= 1
+        return reached
+
+    def siblings(self, concepts: Iterable[str]) -> set[str]:
+        """Return all that any link puts under a parent of these concepts, before repair."""
+        return self.down({row[2] for row in links_up(self.mirror, concepts, self.sources)}, 1)
+
+    def up(self, concepts: Iterable[str], every_code: bool) -> None:
+        """Read all that is above the concepts. With `every_code`, above all their codes too."""
+        rows = []
+        frontier = set(concepts)
+        with progress_bar("Ascending", None, " concepts") as bar:
+            while frontier:
+                self.concepts |= frontier
+                bar.update(len(frontier))
+                self._note(concept_atoms(self.mirror, frontier, self.sources))
+                above = set()
+                for cui, aui, parent, parent_aui, sab, groups in links_up(
+                    self.mirror, frontier, self.sources
+                ):
+                    # SRC ties the top of every source to its root, followed or not.
+                    if sab != ROOTS or aui in self._terms or not aui:
+                        sab, parent = intern(sab), intern(parent)
+                        rows.append((self._term(cui, aui, sab), parent, parent_aui, sab, groups))
+                        above.add(parent)
+                if every_code or self._has_citations:
+                    above |= self.concepts_of(chain(self.carriers, self._cited_codes()))
+                frontier = above - self.concepts
+        self.links = [
+            (child, self._term(parent, aui, sab), sab, bool(groups))
+            for child, parent, aui, sab, groups in rows
+        ]
+        self._link_citations()
+        self._terms.clear()
+
+    def widths(self, terms: Collection[Term]) -> dict[Term, int]:
+        """Count each term's children and grandchildren in its own source."""
+        cuis = {cui for cui, _, _ in terms}
+        term_of = {
+            aui: (cui, sab, code)
+            for cui, aui, sab, _, code, _, _ in concept_atoms(self.mirror, cuis, self.sources)
+        }
+        children = defaultdict(set)
+        for cui, aui, parent_aui in self._children(cuis):
+            if term_of.get(parent_aui) in terms:
+                children[term_of[parent_aui]].add((cui, aui))
+        grandchildren = defaultdict(set)
+        for cui, aui, parent_aui in self._children(
+            {c for own in children.values() for c, _ in own}
+        ):
+            grandchildren[parent_aui].add((cui, aui))
+        return {
+            term: len(children[term].union(*(grandchildren[aui] for _, aui in children[term])))
+            for term in terms
+        }
+
+    def _children(self, cuis: set[str]) -> Iterator[tuple[str, str, str]]:
+        for cui, aui, _, parent_aui, _, groups in links_down(self.mirror, cuis, self.sources):
+            if parent_aui and not groups:
+                yield cui, aui, parent_aui
+
+    def _term(self, cui: str, aui: str, sab: str) -> Term:
+        term = self._terms.get(aui)
+        return term if term and term[0] == cui else (cui, sab, "")
+
+    def _note(self, atoms: Iterable[AtomRow]) -> set[str]:
+        """File the atoms, and return the concepts of those that carry or cite a code."""
+        concepts = set()
+        for cui, aui, sab, tty, code, name, cited_by in atoms:
+            if aui in self._terms:
+                continue
+            cui, sab = intern(cui), intern(sab)
+            term = (cui, sab, "" if code == "NOCODE" else code)
+            key = (sab, code)
+            if cited_by:
+                if cited_by in self.sources:
+                    self._citations[key].add((cui, cited_by, ""))
+                    concepts.add(cui)
+                continue
+            if term[2] and carries_code(sab, tty):
+                carriers = self.carriers.setdefault(key, [])
+                if term not in carriers:
+                    carriers.append(term)
+                title = (tty not in ("PT", "HT"), aui, name)
+                self.titles[key] = min(title, self.titles.get(key, title))
+                concepts.add(cui)
+            if aui:
+                self._terms[aui] = term
+        return concepts
+
+    def _cited_codes(self) -> Iterator[Code]:
+        return (code for code in self._citations if code[0] in self.sources)
+
+    def _cited_concepts(self, concepts: set[str]) -> set[str]:
+        if not self._has_citations:
+            return set()
+        atoms = concept_atoms(self.mirror, concepts, self.sources)
+        codes = {
+            (sab, code)
+            for _, _, sab, _, code, _, cited_by in atoms
+            if cited_by in self.sources and sab in self.sources
+        }
+        return {
+            cui
+            for cui, _, sab, tty, _, _, cited_by in atoms_of_codes(self.mirror, codes)
+            if not cited_by and carries_code(sab, tty)
+        }
+
+    def _link_citations(self) -> None:
+        """Put a cited code under the citing concepts: with its own concept, if it has one."""
+        for code, citers in self._citations.items():
+            if own := self.carriers.get(code):
+                self.links += [(term, citer, citer[1], True) for term in own for citer in citers]
+            elif code[0] in self.sources:
+                self.carriers[code] = [(cui, *code) for cui, _, _ in citers]

@@ -1,0 +1,102 @@
+"""The queries behind a hierarchy. Each takes any number of concepts or codes at once."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, and_, or_, select, union
+
+from ontokit.mirror.queries import among
+from ontokit.mirror.schema import atoms, links, retirements
+from ontokit.mirror.store import ROOTS, Mirror
+
+_BATCH = 50_000  # PostgreSQL's driver holds the whole of an answer in memory
+
+# The child's CUI and AUI, the parent's, the source, and whether the parent classifies the child.
+LinkRow = tuple[str, str, str, str, str, bool]
+# CUI, AUI, source, term type, code, name, and the ontology that cites the code, if any.
+AtomRow = tuple[str, str, str, str, str, str, str]
+
+
+def links_up(mirror: Mirror, children: Iterable[str], sabs: Collection[str]) -> Iterator[LinkRow]:
+    for batch in _batches(children):
+        yield from _rows(mirror, union(*_links(batch, sabs, upward=True)))
+
+
+def links_down(mirror: Mirror, parents: Iterable[str], sabs: Collection[str]) -> Iterator[LinkRow]:
+    for batch in _batches(parents):
+        yield from _rows(mirror, union(*_links(batch, sabs, upward=False)))
+
+
+def _links(cuis: list[str], sabs: Collection[str], upward: bool) -> Iterator[Select[Any]]:
+    """Select the usable IS-A rows in both of their forms, since a subset may keep only one."""
+    link = links.c
+    one, two = (link.cui1, link.aui1), (link.cui2, link.aui2)
+    for child, parent, relations, is_a, grouping in [
+        (one, two, ("PAR", "RB"), "inverse_isa", "classifies"),
+        (two, one, ("CHD", "RN"), "isa", "classified_as"),
+    ]:
+        yield select(*child, *parent, link.sab, link.rel == "RQ").where(
+            among(child[0] if upward else parent[0], cuis),
+            _from(link.sab, [*sabs, ROOTS]),
+            link.suppress.in_(("N", "")),
+            or_(
+                and_(link.rel.in_(relations), link.rela.in_(("", is_a))),
+                and_(link.rel == "RQ", link.rela == grouping),
+            ),
+        )
+
+
+def _from(column: ColumnElement[str], sabs: Collection[str]) -> ColumnElement[bool]:
+    # The concatenation keeps a planner from scanning a whole source by its index.
+    return column.concat("").in_(sorted(sabs))
+
+
+def _atoms() -> Select[Any]:
+    atom = atoms.c
+    return select(atom.cui, atom.aui, atom.sab, atom.tty, atom.code, atom.str, atom.cited_by)
+
+
+def concept_atoms(mirror: Mirror, cuis: Iterable[str], sabs: Collection[str]) -> Iterator[AtomRow]:
+    """Yield the concepts' atoms in these sources, and the codes that these sources cite there."""
+    followed = or_(_from(atoms.c.sab, sabs), _from(atoms.c.cited_by, sabs))
+    for batch in _batches(cuis):
+        yield from _rows(mirror, _atoms().where(among(atoms.c.cui, batch), followed))
+
+
+def atoms_of_codes(mirror: Mirror, codes: Iterable[tuple[str, str]]) -> Iterator[AtomRow]:
+    """Yield every atom that has one of these pairs of source and code."""
+    by_source = defaultdict(list)
+    for sab, code in codes:
+        by_source[sab].append(code)
+    for sab, own in by_source.items():
+        for batch in _batches(own):
+            yield from _rows(mirror, _atoms().where(atoms.c.sab == sab, among(atoms.c.code, batch)))
+
+
+def sources_of(mirror: Mirror, cuis: Iterable[str]) -> dict[str, set[str]]:
+    """Return the sources of each concept that the mirror has."""
+    query = select(atoms.c.cui, atoms.c.sab).where(among(atoms.c.cui, cuis)).distinct()
+    found = defaultdict(set)
+    for cui, sab in _rows(mirror, query):
+        found[cui].add(sab)
+    return dict(found)
+
+
+def retirement_rows(mirror: Mirror, cuis: Iterable[str]) -> list[tuple[str, str, str]]:
+    """Return the retired CUI, the relation (SY is a merge) and the successor, in order."""
+    row = retirements.c
+    query = select(row.cui1, row.rel, row.cui2).where(among(row.cui1, cuis))
+    return sorted(map(tuple, _rows(mirror, query)))
+
+
+def _batches(values: Iterable[str]) -> Iterator[list[str]]:
+    ordered = iter(sorted(values))  # neighbours share the pages of an index
+    while batch := list(islice(ordered, _BATCH)):
+        yield batch
+
+
+def _rows(mirror: Mirror, query: Any) -> list[Any]:
+    with mirror.engine.connect() as connection:
+        return list(connection.execute(query).all())
