@@ -5,6 +5,7 @@ from ontokit.mirror.opening import Database, open_mirror
 from ontokit.mirror.queries import among, preferred_names
 from ontokit.mirror.search import NameMatch, search_names
 from ontokit.mirror.store import Kind, Mirror, Source
+from ontokit.mirror.summary import Summary, info
 from ontokit.mirror.systems import (
     System,
     carries_code,
@@ -21,11 +22,13 @@ __all__ = [
     "Mirror",
     "NameMatch",
     "Source",
+    "Summary",
     "System",
     "among",
     "carries_code",
     "code_atoms",
     "code_node",
+    "info",
     "load",
     "open_mirror",
     "preferred_names",

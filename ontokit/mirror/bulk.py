@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Table
 
 from ontokit.mirror.database import raise_if_mendable
 
-# Many rows in one statement halve SQLite's time. This many stay under its oldest limit of 999 values.
+# Many rows in one statement halve SQLite's time. These stay under its old limit of 999 values.
 _ROWS_AT_ONCE = 80
 
 

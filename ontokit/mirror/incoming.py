@@ -9,6 +9,7 @@ from sqlalchemy import Table
 from ontokit.mirror.store import Kind
 
 UNKNOWN_RELEASE = "unknown"
+GROUPING = ("classifies", "classified_as")  # the RELAs that tie a code to its CCS group
 
 
 @dataclass(frozen=True)

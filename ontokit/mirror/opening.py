@@ -2,17 +2,23 @@
 
 import os
 from functools import cache
+from importlib.resources import files
 from logging import INFO
 from pathlib import Path
 
 from platformdirs import user_data_path
+from sqlalchemy import select
 
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.files import PathLike
-from ontokit.mirror.database import database_url, engine_for, shown
+from ontokit.mirror.database import database_url, engine_for, exclusive, shown
 from ontokit.mirror.migrate import migrate
+from ontokit.mirror.release import read_release
+from ontokit.mirror.schema import vocabularies
+from ontokit.mirror.staging import Selection, stage
 from ontokit.mirror.store import Mirror
+from ontokit.mirror.writing import write
 
 Database = PathLike | Mirror | None
 
@@ -26,9 +32,7 @@ def open_mirror(db: Database = None) -> Mirror:
         return db
     mirror = open_unfilled(db)
     if is_default(db) and not mirror.sources():
-        from ontokit.mirror.loading import fill_with_sample  # only a first use pays for pyarrow
-
-        fill_with_sample(mirror)
+        _fill_with_sample(mirror)
     if log.isEnabledFor(INFO) and mirror.is_sample:
         _note_sample()
     return mirror
@@ -57,6 +61,19 @@ def open_unfilled(db: Database) -> Mirror:
 def _default_path() -> Path:
     home = os.environ.get("ONTOKIT_HOME") or user_data_path("ontokit", appauthor=False)
     return Path(home, "mirror.sqlite")
+
+
+def _fill_with_sample(mirror: Mirror) -> None:
+    with exclusive(mirror.engine) as connection:
+        if connection.execute(select(vocabularies)).first():
+            return  # another process got there first
+        log.info(f"First use: filling {mirror.location} from the bundled sample.")
+        with read_release(sample_folder()) as incoming, stage(incoming, Selection()) as staged:
+            write(connection, staged)
+
+
+def sample_folder() -> Path:
+    return Path(str(files("ontokit.umls_sample")))
 
 
 @cache

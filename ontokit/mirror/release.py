@@ -44,7 +44,7 @@ def read_release(path: Path) -> Iterator[Incoming]:
         if path.is_dir():
             files = _in_folder(path)
         elif path.suffix.lower() == ".zip":
-            with _whole(path):
+            with intact(path):
                 files = _in_zip(stack.enter_context(zipfile.ZipFile(path)), path)
         else:
             raise _wrong_download(path)
@@ -62,11 +62,17 @@ def _in_folder(folder: Path) -> list[_File]:
     paths = [path for glob in ("*", "META/*", "*/META/*") for path in sorted(folder.glob(glob))]
     return [
         _File(
-            PurePosixPath(path.absolute().as_posix()), path.stat().st_size, partial(path.open, "rb")
+            PurePosixPath(path.absolute().as_posix()),
+            path.stat().st_size,
+            partial(_open_bytes, path),
         )
         for path in paths
         if path.is_file()
     ]
+
+
+def _open_bytes(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _in_zip(archive: zipfile.ZipFile, path: Path) -> list[_File]:
@@ -103,7 +109,7 @@ def _tables_of(files: list[_File], path: Path) -> dict[str, _File]:
 def _wrong_download(path: Path) -> InputError:
     return InputError(
         f"{path} is from NLM's Full Release, which only MetamorphoSys can unpack. Download the "
-        f"Metathesaurus Full Subset ({_DOWNLOAD}), or load the META folder that MetamorphoSys wrote."
+        f"Metathesaurus Full Subset ({_DOWNLOAD}), or load MetamorphoSys's META folder."
     )
 
 
@@ -129,13 +135,14 @@ def _batches(file: _File, table: Table) -> Iterator[pa.Table]:
 @contextmanager
 def _opened(file: _File) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
     """Yield the file's plain bytes, and the stored bytes whose position measures progress."""
-    with _whole(file.path), file.open() as raw:
+    with intact(file.path), file.open() as raw:
         gzipped = file.path.suffix.lower() == ".gz"
         yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if gzipped else raw, raw
 
 
 @contextmanager
-def _whole(path: Path | PurePosixPath) -> Iterator[None]:
+def intact(path: Path | PurePosixPath) -> Iterator[None]:
+    """Blame the archive for whatever its decompression raises."""
     try:
         yield
     except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error):

@@ -31,10 +31,10 @@ class NameMatch(NamedTuple):
     sab: str
     tty: str
     code: str
-    str: str
     suppress: str
     match: Literal["exact", "normalised", "near"]
     score: float
+    str: str
 
 
 class _Word(NamedTuple):
@@ -67,9 +67,11 @@ def search_names(
             for query, pool in _queries(words)
             for aui in shortest_matches(connection, query, max(pool, limit), sabs)
         }
-        columns = [atoms.c[name] for name in NameMatch._fields if name in atoms.c]
+        columns = atoms.c["cui", "aui", "sab", "tty", "code", "suppress", "str"]
         rows = connection.execute(select(*columns).where(among(atoms.c.aui, auis))).all()
-    matches = [NameMatch._make([*row, *_judged(row.str, text, normal, words)]) for row in rows]
+    matches = [
+        NameMatch._make([*atom, *_judged(name, text, normal, words), name]) for *atom, name in rows
+    ]
     best: dict[str, NameMatch] = {}
     for match in sorted(matches, key=lambda m: (-m.score, m.suppress != "N", len(m.code), m)):
         best.setdefault(match.cui, match)

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from sqlalchemy import Table
 
 from learner.errors import InputError
-from ontokit.mirror.incoming import Incoming
+from ontokit.mirror.incoming import GROUPING, Incoming
 from ontokit.mirror.schema import atoms, links
 from ontokit.mirror.store import ROOTS, Kind
 
@@ -27,6 +27,10 @@ class Selection:
     sources: frozenset[str] | None = None
     languages: frozenset[str] | None = None
     broader: bool = False
+
+    @property
+    def relations(self) -> list[str]:
+        return ["PAR", "CHD", "RB", "RN"] if self.broader else ["PAR", "CHD"]
 
 
 @dataclass
@@ -98,11 +102,12 @@ def _kept_atoms(
 def _kept_links(
     batches: Iterable[pa.Table], selection: Selection, staged: Staged, left_out: set[str]
 ) -> Iterator[pa.Table]:
-    relations = ["PAR", "CHD", "RB", "RN"] if selection.broader else ["PAR", "CHD"]
     sources = selection.sources and selection.sources | {ROOTS}
     for batch in batches:
-        grouping = _is_in(batch["rela"], ["classifies", "classified_as"])
-        batch = _upper_sources(batch.filter(pc.or_(_is_in(batch["rel"], relations), grouping)))
+        grouping = _is_in(batch["rela"], GROUPING)
+        batch = _upper_sources(
+            batch.filter(pc.or_(_is_in(batch["rel"], selection.relations), grouping))
+        )
         wanted = pc.and_not(_is_in(batch["sab"], sources), _is_in(batch["sab"], left_out))
         batch = batch.filter(wanted)
         staged.links.update(_counts(batch["sab"]))

@@ -1,6 +1,7 @@
 """An open mirror, and what it holds."""
 
 import weakref
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -24,7 +25,10 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Source:
-    """A loaded vocabulary. `links` counts MRREL rows, and `loaded` is an ISO 8601 time."""
+    """A loaded vocabulary. `links` counts MRREL rows, and `loaded` is an ISO 8601 time.
+
+    The `release` of a cited source lists the ontologies that cite it.
+    """
 
     release: str
     kind: Kind
@@ -68,3 +72,11 @@ class Mirror:
                 row.sab: Source(row.release, Kind(row.kind), row.atoms, row.links, row.loaded)
                 for row in connection.execute(query)
             }
+
+    def linking_sources(self, sabs: Iterable[str]) -> list[str]:
+        """Name the sources whose links lead up from the codes of these.
+
+        A source that is only cited has no links: the ontologies that cite it stand for it.
+        """
+        cited = {sab: s.release for sab, s in self.sources().items() if s.kind == Kind.CITED}
+        return sorted({linking for sab in sabs for linking in cited.get(sab, sab).split(",")})

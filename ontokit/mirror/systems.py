@@ -60,6 +60,11 @@ def carries_code(sab: str, tty: str) -> bool:
     return tty in _CODE_TYPES[sab] if sab in _CODE_TYPES else tty not in _OTHER_TYPES
 
 
+def code_type(sab: str) -> str:
+    """Name a term type that carries a source's codes."""
+    return _CODE_TYPES.get(sab, ("PT",))[0]
+
+
 def code_atoms(sab: str) -> ColumnElement[bool]:
     """Return the SQL condition on `atoms` for those that carry the codes of a source."""
     tty = atoms.c.tty

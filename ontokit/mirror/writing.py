@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, Table, and_, delete, func, insert, or_, select
+from sqlalchemy import Connection, Table, and_, delete, insert, or_, select
 
 from learner.errors import InputError
 from learner.progress import log, progress_bar
 from ontokit.mirror.bulk import insert_batch
+from ontokit.mirror.citations import tie_citations
 from ontokit.mirror.fulltext import clear_index
 from ontokit.mirror.queries import among
 from ontokit.mirror.schema import (
@@ -28,25 +29,26 @@ _KEYS = {semantic_types: "cui", ranks: "sab", retirements: "cui1"}
 
 
 def write(connection: Connection, staged: Staged) -> None:
-    kinds = {row.sab: row.kind for row in connection.execute(select(vocabularies))}
-    brought = set(staged.atoms) | set(staged.links)
-    stale = _stale_sources(kinds, brought, staged.kind)
+    held = connection.execute(select(vocabularies)).all()
+    kinds = {row.sab: row.kind for row in held}
+    stale = _stale_sources(kinds, set(staged.atoms), staged.kind)
     # Dropping an index on PostgreSQL would shut out the team until the load ends.
     private = connection.dialect.name == "sqlite" or set(kinds.values()) <= {Kind.SAMPLE}
-    size = connection.scalar(select(func.sum(vocabularies.c.atoms))) or 0
-    bulky = private and staged.rows[atoms] > size / 10
+    bulky = private and staged.rows[atoms] > sum(row.atoms for row in held) * 0.6
 
     clear_index(connection)
     _remove_keyed_rows(connection, staged)
     with _indexed_last(connection, list(staged.files) if bulky else []):
-        _remove_sources(connection, stale, staged.roots)
+        _remove_sources(connection, stale, staged)
         with progress_bar("Writing", staged.rows.total(), " rows") as bar:
             for table in staged.files:
                 for batch in staged.batches(table):
                     insert_batch(connection, table, batch)
                     bar.update(len(batch))
-    _record(connection, staged, brought)
+    loaded, stamp = datetime.now(UTC).isoformat(timespec="seconds"), secrets.token_hex(8)
+    _record(connection, staged, loaded, stamp)
     _analyze(connection)
+    tie_citations(connection, loaded, stamp)
 
 
 def _stale_sources(kinds: dict[str, str], brought: set[str], kind: Kind) -> set[str]:
@@ -57,6 +59,9 @@ def _stale_sources(kinds: dict[str, str], brought: set[str], kind: Kind) -> set[
             "This mirror holds UMLS, whose CUIs cannot mix with the sample's stand-ins. "
             "Give --db another database."
         )
+    taken = [sab for sab in sorted(stale) if kinds.get(sab) in (Kind.UMLS, Kind.SAMPLE)]
+    if taken and kind in (Kind.OBO, Kind.TABLE):
+        raise InputError(f"This would replace the mirror's {taken[0]}. Give it another --name.")
     if kind == Kind.UMLS and Kind.SAMPLE in kinds.values():
         log.info("Removing the sample, since its stand-ins cannot mix with real CUIs.")
         stale |= {sab for sab in kinds if kinds[sab] == Kind.SAMPLE}
@@ -71,16 +76,16 @@ def _remove_keyed_rows(connection: Connection, staged: Staged) -> None:
                 connection.execute(delete(table).where(among(table.c[key], keys)))
 
 
-def _remove_sources(connection: Connection, stale: set[str], roots: set[str]) -> None:
-    """Delete these sources, and those roots that the load brings anew."""
+def _remove_sources(connection: Connection, stale: set[str], staged: Staged) -> None:
+    """Delete these sources, and the roots and the sources' links that the load brings anew."""
     atom, link = atoms.c, links.c
     own = and_(atom.sab.in_(stale), atom.cited_by == "")
-    root = and_(atom.sab == ROOTS, among(atom.cui, roots))
+    root = and_(atom.sab == ROOTS, among(atom.cui, staged.roots))
     connection.execute(delete(atoms).where(or_(own, root, atom.cited_by.in_(stale))))
-    at_root = and_(link.sab == ROOTS, or_(among(link.cui1, roots), among(link.cui2, roots)))
-    connection.execute(delete(links).where(or_(link.sab.in_(stale), at_root)))
-    if ROOTS in stale:  # the sample is going
-        connection.execute(delete(ranks))
+    relinked = stale | set(staged.links) - {ROOTS}
+    at_root = or_(among(link.cui1, staged.roots), among(link.cui2, staged.roots))
+    connection.execute(delete(links).where(link.sab.in_(relinked)))
+    connection.execute(delete(links).where(link.sab == ROOTS, at_root))
     connection.execute(delete(vocabularies).where(vocabularies.c.sab.in_(stale)))
 
 
@@ -98,19 +103,18 @@ def _indexed_last(connection: Connection, tables: list[Table]) -> Iterator[None]
             bar.update()
 
 
-def _record(connection: Connection, staged: Staged, brought: set[str]) -> None:
-    shared = {
-        "kind": staged.kind,
-        "release": staged.release,
-        "loaded": datetime.now(UTC).isoformat(timespec="seconds"),
-        "stamp": secrets.token_hex(8),
-    }
-    rows = [
-        {"sab": sab, "atoms": staged.atoms[sab], "links": staged.links[sab], **shared}
-        for sab in sorted(brought)
+def _record(connection: Connection, staged: Staged, loaded: str, stamp: str) -> None:
+    row = vocabularies.c
+    brought = sorted({*staged.atoms, *staged.links})
+    # A source that brought only links has kept its atoms.
+    kept = dict(connection.execute(select(row.sab, row.atoms).where(row.sab.in_(brought))).all())
+    shared = {"kind": staged.kind, "release": staged.release, "loaded": loaded, "stamp": stamp}
+    counts = [
+        {"sab": sab, "atoms": staged.atoms[sab] or kept.get(sab, 0), "links": staged.links[sab]}
+        for sab in brought
     ]
-    connection.execute(delete(vocabularies).where(vocabularies.c.sab.in_(brought)))
-    connection.execute(insert(vocabularies), rows)
+    connection.execute(delete(vocabularies).where(row.sab.in_(brought)))
+    connection.execute(insert(vocabularies).values(shared), counts)
 
 
 def _analyze(connection: Connection) -> None:

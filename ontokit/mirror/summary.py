@@ -1,0 +1,51 @@
+"""Say what a mirror holds."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+
+from ontokit.mirror.opening import Database, open_mirror
+from ontokit.mirror.schema import decisions
+from ontokit.mirror.store import Kind, Source
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a mirror holds. It prints as a table. `location` has no password."""
+
+    location: str
+    sources: dict[str, Source]
+    decisions: int
+
+    def __str__(self) -> str:
+        loaded = {sab: s for sab, s in self.sources.items() if s.kind != Kind.CITED}
+        lines = [f"Mirror: {self.location}", ""]
+        lines += _table(loaded) if loaded else ["It is empty. Fill it with: ontokit load SOURCE"]
+        if cited := [sab for sab in self.sources if sab not in loaded]:
+            lines += ["", f"Known only by cross-references: {', '.join(cited)}"]
+        if self.decisions:
+            lines += ["", f"Curators' decisions: {self.decisions:,}"]
+        return "\n".join(lines)
+
+
+def info(db: Database = None) -> Summary:
+    """Return the sources in a mirror, with their releases and counts."""
+    mirror = open_mirror(db)
+    with mirror.engine.connect() as connection:
+        count = connection.execute(select(func.count()).select_from(decisions)).scalar_one()
+    return Summary(mirror.location, mirror.sources(), count)
+
+
+def _table(sources: dict[str, Source]) -> list[str]:
+    rows = [("Source", "From", "Release", "Loaded", "Atoms", "Links")]
+    for sab, s in sources.items():
+        rows.append((sab, s.kind, s.release, s.loaded[:10], f"{s.atoms:,}", f"{s.links:,}"))
+    if len(sources) > 1:
+        atoms, links = (
+            sum(s.atoms for s in sources.values()),
+            sum(s.links for s in sources.values()),
+        )
+        rows.append(("Total", "", "", "", f"{atoms:,}", f"{links:,}"))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    layout = "  ".join(f"{{:{side}{width}}}" for side, width in zip("<<<<>>", widths, strict=True))
+    return [layout.format(*row) for row in rows]
