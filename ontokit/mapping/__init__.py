@@ -4,6 +4,7 @@ from ontokit.mapping.entries import Entry, Mapping, Tally, Target
 from ontokit.mapping.groups import code_reader, map_cells
 from ontokit.mapping.mapping_file import read_mapping, write_mapping
 from ontokit.mapping.reader import CodeReader
+from ontokit.mapping.sssom import write_sssom
 from ontokit.mapping.tables import map_codes
 
 __all__ = [
@@ -17,4 +18,5 @@ __all__ = [
     "map_codes",
     "read_mapping",
     "write_mapping",
+    "write_sssom",
 ]

@@ -63,14 +63,16 @@ def _cells(entry: Entry, release: str) -> list[str | int]:
         *(entry.status, "; ".join(entry.flags)),
         " | ".join(map(_candidate_text, entry.candidates)),
         *(entry.cells, proposal, entry.group, entry.curator, entry.decided, entry.comment, release),
-        json.dumps(record, separators=(",", ":")),
+        json.dumps(record, separators=(",", ":")) if entry.exact else "",
     ]
 
 
 def _code_cells(system: str, status: str, targets: tuple[Target, ...]) -> tuple[str, str]:
     """Return `code`, which only ever holds a sure code, and `proposal`."""
     text = "|".join(
-        category_of(target.code) if system in (target.system, "text") else code_node(*target[:2])
+        category_of(target.code)
+        if system == "text" or target.system in (system, "")
+        else code_node(target.system, target.code)
         for target in targets
         if target.code
     )

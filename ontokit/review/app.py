@@ -1,0 +1,132 @@
+"""The page's routes, behind one guard."""
+
+import re
+import secrets
+from typing import Any, get_args
+
+from flask import Flask, Response, abort, render_template, request
+from werkzeug.exceptions import HTTPException
+
+from learner.errors import InputError
+from ontokit.mapping import Entry, Target, flags
+from ontokit.review import lookup
+from ontokit.review.desk import MAX_COMMENT, Action, Change, Conflict, Desk, id_of, version_of
+
+MAX_REQUEST = 20_000_000  # bytes: a bulk action on some 200,000 values
+
+_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+Json = dict[str, Any]
+
+
+def review_app(desk: Desk, token: str) -> Flask:
+    app = Flask(__name__)
+    app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST
+    _guard(app, token)
+    _explain_errors(app)
+
+    @app.get("/")
+    def page() -> str:
+        limits = {"max_comment": MAX_COMMENT, "max_query": lookup.MAX_QUERY}
+        return render_template("review.html", desk=desk, token=token, **limits)
+
+    @app.get("/api/rows")
+    def rows() -> Json:
+        return {
+            "rows": [_row(entry) for entry in desk.entries().values()],
+            "meanings": flags.REPAIRS | flags.DOUBTS,
+        }
+
+    @app.get("/api/candidates")
+    def candidates() -> Json:
+        return lookup.candidates(desk.mirror, desk.entry(request.args["id"]), desk.path)
+
+    @app.get("/api/search")
+    def search() -> Json:
+        system = desk.entry(request.args["id"]).system
+        return {"cards": lookup.search(desk.mirror, system, request.args["text"])}
+
+    @app.get("/api/card")
+    def card() -> Json:
+        return lookup.card(desk.mirror, Target(*(request.args[name] for name in Target._fields)))
+
+    @app.post("/api/changes")
+    def changes() -> Json:
+        step, entries = desk.apply(_changes(request.get_json()))
+        return {"step": step, "rows": list(map(_row, entries))}
+
+    @app.post("/api/undo/<step>")
+    def undo(step: str) -> Json:
+        return {"rows": list(map(_row, desk.undo(step)))}
+
+    return app
+
+
+def _guard(app: Flask, token: str) -> None:
+    """Refuse other sites, and other users of this machine. No cookie is set: ports share them."""
+
+    @app.before_request
+    def admit() -> None:
+        host = request.headers.get("Host", "")
+        if not _LOOPBACK.fullmatch(host):
+            abort(403, "This page is served to this machine only.")
+        if request.headers.get("Origin", f"http://{host}") != f"http://{host}":
+            abort(403, "Requests from other sites are refused.")
+        given = request.headers.get("X-Token") or request.args.get("token", "")
+        if not secrets.compare_digest(given.encode(), token.encode()):
+            abort(403, "Open the link that ontokit review printed. It has a new token each time.")
+
+    @app.after_request
+    def confine(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        return response
+
+
+def _explain_errors(app: Flask) -> None:
+    def text(message: object, status: int) -> Response:
+        return Response(str(message), status, mimetype="text/plain")
+
+    app.register_error_handler(HTTPException, lambda error: text(error.description, error.code))
+    app.register_error_handler(InputError, lambda error: text(error, 400))
+    app.register_error_handler(Conflict, lambda error: text(error, 409))
+    app.register_error_handler(
+        OSError,
+        lambda error: text(
+            f"The mapping could not be saved ({error.strerror}). Close it in any spreadsheet, "
+            "and check its folder.",
+            500,
+        ),
+    )
+
+
+def _row(entry: Entry) -> Json:
+    shown = ("group", "system", "value", "cells", "status", "targets", "flags")
+    fields = {name: getattr(entry, name) for name in (*shown, "curator", "decided", "comment")}
+    return {"id": id_of(entry), "version": version_of(entry), **fields}
+
+
+def _changes(body: Any) -> list[Change]:
+    try:
+        changes = [Change(**change) for change in body]
+        changes = [
+            c if c.targets is None else c._replace(targets=tuple(map(Target._make, c.targets)))
+            for c in changes
+        ]
+        for change in changes:
+            parts = [part for target in change.targets or () for part in target]
+            comment = "" if change.comment is None else change.comment
+            "".join([change.id, change.version, comment, *parts]).encode()  # all must be text
+    except (TypeError, UnicodeError):
+        changes = []
+    if not changes or any(change.action not in get_args(Action) for change in changes):
+        abort(400, "That is not a list of changes.")
+    return changes

@@ -1,0 +1,74 @@
+"""Serve the page on the loopback interface."""
+
+import secrets
+import socket
+import threading
+import time
+import webbrowser
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from werkzeug.serving import WSGIRequestHandler, make_server
+
+from learner.errors import InputError
+from learner.progress import log
+from ontokit.files import PathLike
+from ontokit.mapping.history import login_name
+from ontokit.mirror import Database, open_mirror
+from ontokit.review.app import review_app
+from ontokit.review.desk import Desk
+
+_HOST = "127.0.0.1"
+
+
+class _Quiet(WSGIRequestHandler):
+    def log(self, type: str, message: str, *args: object) -> None:
+        """Log no requests, since they hold the token."""
+
+
+def serve_review(
+    mapping: PathLike,
+    *,
+    db: Database = None,
+    port: int = 0,
+    browser: bool = True,
+    curator: str | None = None,
+) -> None:
+    """Print the link to a page for reviewing a mapping file, and serve it until Ctrl-C.
+
+    Port 0 is any free port. Decisions are signed by `curator`, or else with the login name.
+    """
+    desk = Desk(mapping, open_mirror(db), (curator or "").strip() or login_name())
+    with serving(desk, port) as link, suppress(KeyboardInterrupt):
+        print(link, flush=True)
+        log.info(f"Each decision is saved to {mapping} at once. Press Ctrl-C here to stop.")
+        if browser:
+            webbrowser.open(link)
+        while True:
+            time.sleep(3600)  # unlike waiting on a lock, Ctrl-C ends this on Windows too
+
+
+@contextmanager
+def serving(desk: Desk, port: int = 0) -> Iterator[str]:
+    """Serve in a thread, and yield the link."""
+    try:
+        listener = socket.create_server((_HOST, port))
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"Port {port} is taken or not allowed. Choose another, or leave --port out."
+        ) from error
+    token = secrets.token_urlsafe(24)
+    with listener:
+        port = listener.getsockname()[1]
+        app = review_app(desk, token)
+        server = make_server(
+            _HOST, port, app, threaded=True, request_handler=_Quiet, fd=listener.fileno()
+        )
+    thread = threading.Thread(target=server.serve_forever, args=[0.1], daemon=True)
+    thread.start()
+    try:
+        yield f"http://{_HOST}:{port}/?token={token}"
+    finally:
+        server.shutdown()
+        thread.join()
+        desk.finish()
