@@ -1,0 +1,111 @@
+"""AQ21 (Wojtusiak et al. 2006) with the ontology guidance of Min et al. 2017."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from learner.aq.ambiguity import settle
+from learner.aq.exceptions import with_exceptions
+from learner.aq.optimise import optimise
+from learner.aq.patterns import discover_patterns
+from learner.aq.risks import fit_risks
+from learner.aq.search import Candidate, Search
+from learner.aq.selection import Pool, truncate, unique_positives
+from learner.aq.theory import form_theory
+from learner.aq.trim import trim
+from learner.encoding import Encoding
+from learner.examples import Examples, Indices
+from learner.levels import explain_levels
+from learner.model import Baseline, Model, Rule
+from learner.preparation import encode
+from learner.progress import log
+from learner.schema import Target
+from learner.settings import Settings
+
+
+def learn_aq(examples: Examples, classes: Indices, target: Target, settings: Settings) -> Model:
+    """Learn a rule set for each consequent. `classes` indexes `target.classes` for each row."""
+    rules: list[Rule] = []
+    baselines, threshold = {}, 0.5
+    for consequent in target.consequents:
+        label = consequent.label
+        encoding = encode(examples, classes == target.classes.index(label), settings)
+        # Counts and risks are of the rows as they were given, however ambiguity was settled.
+        search = Search(encoding, settings)
+        found = [
+            search.candidate(rule.premise, rule.exception)
+            for rule in find_rules(_settled(encoding, settings), settings)
+        ]
+        found.sort(key=lambda rule: -rule.q)
+        covers = [rule.bits for rule in found]
+        risks = fit_risks(encoding, covers)
+        uniques = unique_positives(covers, encoding.split)
+        for rule, weight, unique in zip(found, risks.weights.tolist(), uniques, strict=True):
+            rules.append(replace(_finished(search, rule, label), weight=weight, u=unique))
+        baselines[label] = Baseline(encoding.positives, encoding.negatives, risks.bias)
+        if len(target.consequents) == 1:
+            threshold = risks.threshold
+        if search.consistent:
+            _report_gaps(search, found, label)
+    return Model("aq", examples.schema, target, baselines, tuple(rules), threshold)
+
+
+def find_rules(encoding: Encoding, settings: Settings) -> list[Candidate]:
+    """Cover the positives, optimise each rule, select, and tidy what was selected."""
+    if not encoding.positives:
+        return []
+    search = Search(encoding, settings)
+    with ThreadPoolExecutor(settings.jobs) as threads:
+        pool = discover_patterns(search, threads) if settings.mode == "pd" else _theory(search)
+        rules = pool.chosen
+        if not search.consistent:
+            pool.revise()
+            pool.revise()
+            rules = with_exceptions(pool, threads) if settings.exceptions else pool.chosen
+    return truncate(search, [trim(search, rule) for rule in rules])
+
+
+def _theory(search: Search) -> Pool:
+    """Select from a complete and consistent cover, reworked for Q(w) if it may be approximate."""
+    pool = Pool(search)
+    for rule in form_theory(Search(search.encoding, replace(search.settings, mode="tf"))):
+        pool.add(rule if search.consistent else optimise(search, rule, search.encoding.everyone))
+    pool.fill()
+    return pool
+
+
+def _settled(encoding: Encoding, settings: Settings) -> Encoding:
+    policy = settings.ambiguity or ("keep" if settings.mode == "pd" else "majority")
+    if policy == "keep":
+        return encoding
+    examples = encoding.examples
+    rows, positive = settle(examples, encoding.positive, policy)
+    changed = examples.size - len(rows) + int((positive != encoding.positive[rows]).sum())
+    if not changed:
+        return encoding
+    log.info(f"Ambiguous rows settled by the policy {policy!r}: {changed:,}.")
+    return encode(examples.take(rows), positive, settings)
+
+
+def _finished(search: Search, rule: Candidate, label: str) -> Rule:
+    encoding, settings = search.encoding, search.settings
+    listed = encoding.rows(rule.bits)[rule.p :] + 1 if settings.list_exceptions else ()
+    return Rule(
+        label,
+        rule.premise,
+        rule.p,
+        rule.n,
+        rule.q,
+        exception=rule.exception,
+        exception_rows=tuple(map(int, listed)),
+        lifts=explain_levels(encoding, rule.premise, rule.exception, settings.w),
+    )
+
+
+def _report_gaps(search: Search, rules: list[Candidate], label: str) -> None:
+    missed, spared = search.encoding.count(search.uncovered(rules))
+    wrong = search.encoding.negatives - spared
+    if missed or wrong:
+        log.warning(
+            f"The theory for {label!r} misses {missed:,} positives and covers {wrong:,} negatives: "
+            "some rows cannot be told apart, or a limit on the rules left them out."
+        )

@@ -1,0 +1,144 @@
+"""Rework one rule: drop conditions, lift concepts, widen values and move bounds."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from learner.aq.search import Candidate, Search
+from learner.conditions import Among, Between, Condition, Conjunction, Has, are_kin, conjunction
+from learner.kernels import Bits, evidences
+from learner.quality import evidence
+
+
+def optimise(search: Search, rule: Candidate, within: Bits) -> Candidate:
+    """Repeat the steps until none applies. `within` are the rows that other rules leave."""
+    while True:
+        before = rule
+        rule = lift(search, _shorten(search, rule, within))
+        for condition in rule.premise:
+            if isinstance(condition, Among):
+                rule = _widen(search, rule, condition)
+            elif isinstance(condition, Between) and not search.consistent:
+                rule = _move_bounds(search, rule, condition)
+        if rule is before:
+            return rule
+
+
+def lift(search: Search, rule: Candidate) -> Candidate:
+    """Raise each concept to the highest level that stays consistent, or that maximises Q(w).
+
+    Q never falls and no positive is lost. An absence grows more general by moving down.
+    """
+    for condition in rule.premise:
+        if not isinstance(condition, Has):
+            continue
+        others = _without(rule.premise, condition)
+        rest = search.encoding.cover_all(others)
+        best, best_q = condition, rule.q
+        for moved in _generalisations(search, condition):
+            p, n = search.encoding.count(search.encoding.cover(moved), rest)
+            q = search.quality(p, n)
+            better = q >= best_q if condition.present else q > best_q
+            if (
+                better
+                and not (search.consistent and n > rule.n)
+                and not any(are_kin(moved, other, search.hierarchy) for other in others)
+            ):
+                best, best_q = moved, q
+        if best != condition:
+            rule = search.candidate(conjunction([*others, best]))
+    return rule
+
+
+def _generalisations(search: Search, condition: Has) -> Iterator[Has]:
+    """Yield the ancestors that rules may use from low to high or, for an absence, the children."""
+    encoding, (attribute, concept) = search.encoding, (condition.attribute, condition.concept)
+    if condition.present:
+        nodes = search.hierarchy.above(concept) - {concept}
+    else:
+        nodes = set(search.hierarchy.children.get(concept, ()))
+    usable = [node for node in nodes if encoding.column(attribute, node) >= 0]
+    depth, number = encoding.graph.depth, encoding.graph.number
+    for node in sorted(usable, key=lambda node: (-depth[number[node]], node)):
+        yield Has(attribute, node, condition.present)
+
+
+def _shorten(search: Search, rule: Candidate, within: Bits) -> Candidate:
+    """Drop the conditions that do not earn their place, the weakest first."""
+    while len(rule.premise) > 1:
+        shorter = [search.candidate(_without(rule.premise, c)) for c in rule.premise]
+        counts = search.encoding.count(rule.bits, within)
+        needless = [
+            other
+            for other in shorter
+            if _no_worse(search, other, rule)
+            or evidence(*counts, *search.encoding.count(other.bits, within)) < search.critical
+        ]
+        if not needless:
+            break
+        rule = max(needless, key=lambda other: other.q)
+    return rule
+
+
+def _widen(search: Search, rule: Candidate, condition: Among) -> Candidate:
+    """Add the values that bring positives with them. An ordinal range stays unbroken."""
+    encoding, attribute = search.encoding, search.encoding.schema[condition.attribute]
+    others = _without(rule.premise, condition)
+    _, counts = search.histogram(attribute.name, encoding.cover_all(others))
+    taken = {attribute.domain.index(value) for value in condition.values}
+    p, n = rule.p, rule.n
+    for index in np.argsort(counts[:, 1] / np.maximum(counts[:, 0], 0.1), kind="stable").tolist():
+        more_p, more_n = counts[index].tolist()
+        if (
+            index not in taken
+            and more_p
+            and len(taken) + 1 < len(attribute.domain)
+            and (attribute.kind == "nominal" or taken & {index - 1, index + 1})
+            and not (search.consistent and more_n)
+            and evidence(more_p, more_n, encoding.positives, encoding.negatives) >= search.critical
+            and search.quality(p + more_p, n + more_n) > search.quality(p, n)
+        ):
+            taken.add(index)
+            p, n = p + more_p, n + more_n
+    if p == rule.p:
+        return rule
+    wider = Among(attribute.name, tuple(attribute.domain[index] for index in sorted(taken)))
+    return search.candidate(conjunction([*others, wider]))
+
+
+def _move_bounds(search: Search, rule: Candidate, condition: Between) -> Candidate:
+    """Leave a round bound for another cut only if that parts the classes clearly better."""
+    encoding, others = search.encoding, _without(rule.premise, condition)
+    for end in ("low", "high"):
+        if getattr(condition, end) is None:
+            continue
+        low, high = (None, condition.high) if end == "low" else (condition.low, None)
+        rest = encoding.cover_all([*others, Between(condition.attribute, low, high)])
+        cuts, counts = search.histogram(condition.attribute, rest)
+        below = counts.cumsum(axis=0)
+        inside = (below[-1] - below if end == "low" else below)[:-1]
+        totals = encoding.count(rest)
+        scores = evidences(inside, *totals)
+        if not cuts or scores.max() <= evidence(rule.p, rule.n, *totals) + search.critical / 2:
+            continue
+        cut = cuts[scores.argmax()]
+        moved = (
+            replace(condition, low=cut.above)
+            if end == "low"
+            else replace(condition, high=cut.below)
+        )
+        other = search.candidate(conjunction([*others, moved]))
+        if other.q > rule.q:
+            rule, condition = other, moved
+    return rule
+
+
+def _no_worse(search: Search, other: Candidate, rule: Candidate) -> bool:
+    """A pattern keeps a significant condition even at some cost in Q: it was found for the rows
+    that other rules leave, where Q over all rows says little."""
+    return other.q >= rule.q if search.settings.mode == "atf" else other.n <= rule.n
+
+
+def _without(premise: Conjunction, condition: Condition) -> Conjunction:
+    return tuple(other for other in premise if other != condition)

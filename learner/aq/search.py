@@ -1,0 +1,105 @@
+"""The state that every step of AQ shares while it learns the rules of one class."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import chdtri
+
+from learner import kernels
+from learner.conditions import Condition, Conjunction, Has
+from learner.cuts import FINE_CUTS, Cut, quantile_cuts
+from learner.encoding import Encoding
+from learner.kernels import Bits, Ints, Longs
+from learner.quality import quality
+from learner.settings import Settings
+
+MIN_SUPPORT = 5
+MAX_RULES = 20
+MAX_CONDITIONS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    premise: Conjunction
+    exception: Conjunction
+    bits: Bits
+    p: int
+    n: int
+    q: float
+
+
+class Search:
+    def __init__(self, encoding: Encoding, settings: Settings) -> None:
+        self.encoding, self.settings = encoding, settings
+        self.hierarchy = encoding.schema.hierarchy
+        self.random = np.random.default_rng(settings.seed)
+        self.consistent = settings.mode == "tf"
+        """Whether rules must stay consistent. Otherwise they are judged by Q(w)."""
+        floor = 1 if self.consistent else max(1, min(MIN_SUPPORT, encoding.positives // 2))
+        self.min_support = settings.min_support or floor
+        self.max_rules = settings.max_rules or (
+            encoding.positives if self.consistent else MAX_RULES
+        )
+        self._bins: dict[str, tuple[list[Cut], Ints]] = {}
+
+    @cached_property
+    def supports(self) -> Longs:
+        """(p, n) for each literal."""
+        return kernels.count_columns(self.encoding.covers, self.encoding.everyone)
+
+    @cached_property
+    def literals(self) -> Ints:
+        """The literals with enough positives to be part of a rule."""
+        return np.flatnonzero(self.supports[:, 0] >= self.min_support).astype(np.int32)
+
+    @cached_property
+    def critical(self) -> float:
+        """The G statistic that a condition needs: one-sided, corrected for the literals tried."""
+        if self.consistent or self.settings.significance == 1:
+            return 0.0
+        return float(chdtri(1, min(1, 2 * self.settings.significance / max(len(self.literals), 1))))
+
+    @cached_property
+    def absences(self) -> set[Condition]:
+        """The absences that are common enough to be literals."""
+        return {c for c in self.encoding.literals if isinstance(c, Has) and not c.present}
+
+    @cached_property
+    def _position_of(self) -> Ints:
+        positions = kernels.positions_of(self.encoding.everyone)
+        return positions[np.argsort(self.encoding.row_at[positions])]
+
+    def meets(self, condition: Condition, row: int) -> bool:
+        return kernels.has_bit(self.encoding.cover(condition), int(self._position_of[row]))
+
+    def quality(self, p: int, n: int) -> float:
+        return quality(p, n, self.encoding.positives, self.encoding.negatives, self.settings.w)
+
+    def candidate(self, premise: Conjunction, exception: Conjunction = ()) -> Candidate:
+        bits = self.encoding.cover_all(premise, exception)
+        p, n = self.encoding.count(bits)
+        return Candidate(premise, exception, bits, p, n, self.quality(p, n))
+
+    def uncovered(self, rules: list[Candidate]) -> Bits:
+        covered = np.zeros_like(self.encoding.everyone)
+        for rule in rules:
+            covered |= rule.bits
+        return self.encoding.everyone & ~covered
+
+    def histogram(self, attribute: str, within: Bits) -> tuple[list[Cut], Longs]:
+        """Return a numeric attribute's finest cuts, and (p, n) between them or for each value."""
+        domain = self.encoding.schema[attribute].domain
+        if attribute not in self._bins:
+            values = self.encoding.examples.values(attribute).values
+            cuts = [] if domain else self.fixed_cuts(attribute) or quantile_cuts(values, FINE_CUTS)
+            bins = values if domain else np.searchsorted([c.above for c in cuts], values, "right")
+            bins = np.where(np.isnan(values), -1, bins).astype(np.int32)
+            self._bins[attribute] = cuts, bins[self.encoding.row_at]
+        cuts, bins = self._bins[attribute]
+        return cuts, kernels.tally(within, bins, len(domain) or len(cuts) + 1, self.encoding.split)
+
+    def fixed_cuts(self, attribute: str) -> list[Cut]:
+        """Return the only cuts that rules may use, if the attribute was discretised."""
+        fixed = self.encoding.schema[attribute].intervals or self.settings.chimerge
+        return list(self.encoding.cuts[attribute]) if fixed else []

@@ -1,0 +1,50 @@
+"""Shrink a finished rule toward the positives that it covers. It loses none of them."""
+
+import numpy as np
+
+from learner.aq.search import Candidate, Search
+from learner.conditions import Among, Between, Condition, Has, conjunction
+from learner.kernels import Bits
+
+
+def trim(search: Search, rule: Candidate) -> Candidate:
+    """`optimal` drops the nominal values that no positive has; `specific` shrinks everything."""
+    level = search.settings.trim
+    if level == "general":
+        return rule
+    positives = rule.bits.copy()
+    positives[search.encoding.split :] = 0
+    premise = conjunction(
+        _tightest(search, condition, positives)
+        if level == "specific" or search.encoding.schema[condition.attribute].kind == "nominal"
+        else condition
+        for condition in rule.premise
+    )
+    return search.candidate(premise, rule.exception)
+
+
+def _tightest(search: Search, condition: Condition, positives: Bits) -> Condition:
+    if isinstance(condition, Has):
+        return _lowest(search, condition, positives) if condition.present else condition
+    attribute = search.encoding.schema[condition.attribute]
+    values = search.encoding.examples.values(attribute.name).values[search.encoding.rows(positives)]
+    seen = np.unique(values[~np.isnan(values)]).tolist()
+    if not seen:
+        return condition
+    if isinstance(condition, Between):
+        return Between(attribute.name, seen[0], seen[-1])
+    if attribute.kind == "ordinal":
+        return Among(attribute.name, attribute.domain[int(seen[0]) : int(seen[-1]) + 1])
+    return Among(attribute.name, tuple(attribute.domain[int(index)] for index in seen))
+
+
+def _lowest(search: Search, condition: Has, positives: Bits) -> Has:
+    encoding, hierarchy = search.encoding, search.hierarchy
+    for child in sorted(hierarchy.children.get(condition.concept, ())):
+        lower = Has(condition.attribute, child)
+        if (
+            encoding.column(lower.attribute, child) >= 0
+            and not (positives & ~encoding.cover(lower)).any()
+        ):
+            return _lowest(search, lower, positives)
+    return condition

@@ -1,0 +1,275 @@
+"""Compiled loops over bitsets.
+
+A bitset has one bit for each row: the positives fill its first `split` words, and the negatives
+the rest. Kernels that call each other share this file, since numba's cache does not notice a
+change in another one.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+import numba
+import numpy as np
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from learner.quality import evidence, quality
+
+Bits = NDArray[np.uint64]
+Ints = NDArray[np.int32]
+Longs = NDArray[np.int64]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+ONE = np.uint64(1)
+
+
+def kernel(function: Function) -> Function:
+    compiled: Function = numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+    return compiled
+
+
+class Covers(NamedTuple):
+    """The rows of each column: a bitset if it is common, else a sorted list of bit positions."""
+
+    dense: Bits
+    slot: Ints
+    """The column's row in `dense`, or -1."""
+    starts: Longs
+    positions: Ints
+    split: int
+
+
+class Lists(NamedTuple):
+    """List i is `items[starts[i]:starts[i + 1]]`."""
+
+    starts: Longs
+    items: Ints
+
+
+def _ctpop(_typing: Any, word: Any) -> Any:
+    return numba.int64(word), lambda _context, builder, _signature, args: builder.ctpop(args[0])
+
+
+popcount = intrinsic(_ctpop)
+
+
+@kernel
+def has_bit(bits: Bits, position: int) -> bool:
+    return bool((bits[position >> 6] >> np.uint64(position & 63)) & ONE)
+
+
+@kernel
+def _set_bit(bits: Bits, position: int) -> None:
+    bits[position >> 6] |= ONE << np.uint64(position & 63)
+
+
+@kernel
+def _overlap(one: Bits, other: Bits) -> int:
+    total = 0
+    for word in range(len(one)):
+        total += popcount(one[word] & other[word])
+    return total
+
+
+@kernel
+def count_both(one: Bits, other: Bits, split: int) -> tuple[int, int]:
+    """Return the positives and negatives that are in both bitsets."""
+    return _overlap(one[:split], other[:split]), _overlap(one[split:], other[split:])
+
+
+@kernel
+def count_each(many: Bits, within: Bits, split: int) -> Longs:
+    """Return (p, n) for each row of `many`, counting only inside `within`."""
+    counts = np.empty((len(many), 2), np.int64)
+    for index in range(len(many)):
+        counts[index, 0], counts[index, 1] = count_both(many[index], within, split)
+    return counts
+
+
+@kernel
+def positions_of(bits: Bits) -> Ints:
+    """Return the positions of the set bits, in order."""
+    positions = np.empty(_overlap(bits, bits), np.int32)
+    filled = 0
+    for index in range(len(bits)):
+        word = bits[index]
+        while word:
+            positions[filled] = 64 * index + popcount((word - ONE) & ~word)
+            word &= word - ONE
+            filled += 1
+    return positions
+
+
+@kernel
+def bits_of(positions: Ints, words: int) -> Bits:
+    bits = np.zeros(words, np.uint64)
+    for position in positions:
+        _set_bit(bits, position)
+    return bits
+
+
+@kernel
+def tally(bits: Bits, bins: Ints, size: int, split: int) -> Longs:
+    """Return (p, n) for each bin, given the bin of each position. Bin -1 is not counted."""
+    counts = np.zeros((size + 1, 2), np.int64)
+    for index in range(len(bits)):
+        word, side = bits[index], int(index >= split)
+        while word:
+            counts[bins[64 * index + popcount((word - ONE) & ~word)] + 1, side] += 1
+            word &= word - ONE
+    return counts[1:]
+
+
+@kernel
+def holding(covers: Covers, columns: Ints, position: int) -> Ints:
+    """Return those of the columns that hold for the row at this position."""
+    found = np.empty(len(columns), np.int32)
+    count = 0
+    for column in columns:
+        if covers.slot[column] >= 0:
+            held = has_bit(covers.dense[covers.slot[column]], position)
+        else:
+            listed = covers.positions[covers.starts[column] : covers.starts[column + 1]]
+            place = np.searchsorted(listed, position)
+            held = place < len(listed) and listed[place] == position
+        if held:
+            found[count] = column
+            count += 1
+    return found[:count]
+
+
+@kernel
+def count_words(covers: Covers, column: int, within: Bits, start: int, end: int) -> int:
+    """Count the rows that are in the column and in `within`, over a stretch of words."""
+    slot = covers.slot[column]
+    if slot >= 0:
+        return _overlap(covers.dense[slot, start:end], within[start:end])
+    listed = covers.positions[covers.starts[column] : covers.starts[column + 1]]
+    total = 0
+    for position in listed[np.searchsorted(listed, 64 * start) :]:
+        if position >= 64 * end:
+            break
+        total += has_bit(within, position)
+    return total
+
+
+@kernel
+def count_columns(covers: Covers, within: Bits) -> Longs:
+    """Return (p, n) for each column, counting only inside `within`."""
+    counts = np.empty((len(covers.slot), 2), np.int64)
+    for column in range(len(counts)):
+        counts[column, 0] = count_words(covers, column, within, 0, covers.split)
+        counts[column, 1] = count_words(covers, column, within, covers.split, len(within))
+    return counts
+
+
+@kernel
+def _narrow(covers: Covers, column: int, bits: Bits) -> None:
+    """Keep only those rows of the bitset that are in the column."""
+    slot = covers.slot[column]
+    listed = covers.positions[covers.starts[column] : covers.starts[column + 1]]
+    other = covers.dense[slot] if slot >= 0 else bits_of(listed, len(bits))
+    for word in range(len(bits)):
+        bits[word] &= other[word]
+
+
+class Beam(NamedTuple):
+    """How a star grows."""
+
+    w: float
+    break_even: float
+    """The precision at which covering more rows neither helps nor harms."""
+    least_gain: float
+    min_support: int
+    critical: float
+    """The G statistic that each added literal must reach."""
+    maxstar: int
+    maxrule: int
+    depth: int
+    inverted: bool
+    """Seek negatives, as an exception does. p then counts negatives, and n positives."""
+
+
+class _Best(NamedTuple):
+    """The highest-scoring conjunctions so far, each as indices into the seed's literals."""
+
+    scores: NDArray[np.float64]
+    counts: Longs
+    literals: Ints
+
+
+_quality = kernel(quality)
+_evidence = kernel(evidence)
+
+
+@kernel
+def evidences(counts: Longs, positives: int, negatives: int) -> NDArray[np.float64]:
+    """Return the G statistic of each (p, n)."""
+    scores = np.empty(len(counts))
+    for index in range(len(counts)):
+        scores[index] = _evidence(counts[index, 0], counts[index, 1], positives, negatives)
+    return scores
+
+
+@kernel
+def _best(size: int, depth: int, bar: float) -> _Best:
+    literals = np.full((size, depth), -1, np.int32)
+    return _Best(np.full(size, bar), np.zeros((size, 2), np.int64), literals)
+
+
+@kernel
+def _offer(best: _Best, score: float, p: int, n: int, literals: Ints) -> None:
+    worst = 0
+    for index in range(len(best.scores)):
+        if best.counts[index, 0] == p and best.counts[index, 1] == n:
+            return  # almost surely the same rows again, by a longer or reordered conjunction
+        if best.scores[index] < best.scores[worst]:
+            worst = index
+    if score > best.scores[worst]:
+        best.scores[worst] = score
+        best.counts[worst, 0], best.counts[worst, 1] = p, n
+        for place in range(len(literals)):
+            best.literals[worst, place] = literals[place]
+
+
+@kernel
+def grow_star(
+    covers: Covers, columns: Ints, kin: NDArray[np.bool_], within: Bits, beam: Beam
+) -> _Best:
+    """Grow conjunctions of a seed's literals, over the rows `within`.
+
+    The `maxstar` with the highest Q(w) go on to the next length. Of all that were met, the
+    `maxrule` with the highest gain are returned; an unfilled place has p = 0.
+    """
+    words, split = len(within), covers.split
+    positives, negatives = count_both(within, within, split)
+    sought, avoided = (0, split), (split, words)
+    if beam.inverted:
+        positives, negatives, sought, avoided = negatives, positives, avoided, sought
+    kept, star = _best(beam.maxrule, beam.depth, beam.least_gain), _best(1, beam.depth, 0.0)
+    star.counts[0, 0], star.counts[0, 1] = positives, negatives
+    cover = np.empty(words, np.uint64)
+    for length in range(beam.depth):
+        longer = _best(beam.maxstar, beam.depth, 0.0)
+        for member in range(len(star.scores)):
+            literals, (parent_p, parent_n) = star.literals[member], star.counts[member]
+            if parent_p == 0 or parent_n == 0:
+                continue
+            cover[:] = within
+            barred = np.zeros(len(columns), np.bool_)
+            for literal in literals[:length]:
+                _narrow(covers, columns[literal], cover)
+                barred |= kin[literal]
+            for literal in np.flatnonzero(~barred):
+                # Positives are few and come first: most literals never need their negatives.
+                p = count_words(covers, columns[literal], cover, *sought)
+                if p < beam.min_support or p * (1 - beam.break_even) <= kept.scores.min():
+                    continue
+                n = count_words(covers, columns[literal], cover, *avoided)
+                if n == parent_n or _evidence(p, n, parent_p, parent_n) < beam.critical:
+                    continue
+                literals[length] = literal
+                _offer(kept, p - beam.break_even * (p + n), p, n, literals)
+                _offer(longer, _quality(p, n, positives, negatives, beam.w), p, n, literals)
+        star = longer
+    return kept

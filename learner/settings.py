@@ -1,0 +1,82 @@
+"""Everything that steers learning, with each default written once."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from learner.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    # Both methods
+    method: Literal["aq", "ensemble"] = "aq"
+    w: float = 0.3
+    max_rules: int | None = None
+    """For each class with AQ, and for all classes together with the ensemble."""
+    max_conditions: int | None = None
+    min_support: int | None = None
+    """The fewest positives that a rule may cover."""
+    min_depth: int = 0
+    """Rules use only concepts at least this many links below the root."""
+    construct: bool = False
+    chimerge: int | None = None
+    """Cut each numeric attribute into this many intervals."""
+    max_attributes: int | None = None
+    seed: int = 0
+    jobs: int = 1
+
+    # AQ
+    mode: Literal["pd", "atf", "tf"] = "pd"
+    maxstar: int = 2
+    maxrule: int = 5
+    epsilon: float = 0.5
+    ambiguity: Literal["keep", "positive", "negative", "majority", "ignore"] | None = None
+    trim: Literal["general", "optimal", "specific"] = "optimal"
+    min_unique: int = 1
+    lef: str | None = None
+    significance: float = 0.05
+    exceptions: bool = False
+    list_exceptions: bool = False
+
+    # The ensemble
+    source: Literal["mixed", "forest", "residual"] = "mixed"
+    """Where candidate rules come from."""
+    linear: bool = False
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in _RANGES.items():
+            value = getattr(self, name)
+            if value is not None and not low <= value <= high:
+                raise InputError(f"{_flag(name)} must be from {low:,} to {high:,}, not {value}.")
+        for name in Settings.__annotations__:
+            value, allowed = getattr(self, name), choices(name)
+            if allowed and value is not None and value not in allowed:
+                raise InputError(f"{_flag(name)} must be one of {', '.join(allowed)}, not {value}.")
+
+
+_RANGES = {
+    "w": (0, 1),
+    "max_rules": (1, 100_000),
+    "max_conditions": (1, 50),
+    "min_support": (1, 10**9),
+    "min_depth": (0, 100),
+    "chimerge": (2, 255),
+    "max_attributes": (1, 10**6),
+    "seed": (0, 2**32 - 1),
+    "jobs": (1, 1024),
+    "maxstar": (1, 1000),
+    "maxrule": (1, 1000),
+    "epsilon": (0, 1),
+    "min_unique": (0, 10**9),
+    "significance": (0, 1),
+}
+
+
+def choices(name: str) -> list[str]:
+    """Return the words that a setting may be, or none if it is not a choice."""
+    options = get_args(Settings.__annotations__[name])
+    return [word for o in options for word in (o, *get_args(o)) if isinstance(word, str)]
+
+
+def _flag(name: str) -> str:
+    return "-w" if name == "w" else "--" + name.replace("_", "-")
