@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from ontokit.mapping.spelling import (
     whole_number,
     with_dot,
     with_zeros,
+    without_dots,
 )
 from ontokit.mapping.verdict import Verdict, is_heading, judge, outweighs
 
@@ -59,6 +60,14 @@ class Codebook:
             choice = None if own.options else other.choice
             return Reading(own.options + other.options, choice, flags.OTHER_SYSTEM)
         return own
+
+    def unclear(self, spellings: Set[str]) -> Set[str]:
+        """Set aside, quickly, spellings that are plainly one code. The rest have to be read."""
+        if self.rival or self.verdict.floats or self.system not in ICD:
+            return spellings
+        if self.verdict.zeros == "kept" or self.system not in ICD9:
+            return spellings - self.codes - without_dots(self.codes)
+        return {s for s in spellings if "." not in s or s not in self.codes}
 
     def _read_as_declared(self, spelling: str) -> Reading:
         found = self.matches(spelling)
@@ -125,13 +134,13 @@ class Codebook:
 
 
 def open_codebook(
-    system: str, spellings: Collection[str], codes_of: Callable[[str], frozenset[str]]
+    system: str, spellings: Set[str], codes_of: Callable[[str], frozenset[str]]
 ) -> Codebook:
     """Judge a group's distinct spellings. Another system's codes are fetched only on suspicion."""
     book = Codebook(system, codes_of(system), judge(system, spellings, codes_of(system)))
     if system not in ICD:
         return book
-    strangers = [spelling for spelling in spellings if not book.matches(spelling)]
+    strangers = [spelling for spelling in book.unclear(spellings) if not book.matches(spelling)]
     for name in _suspects(system, strangers, len(spellings) - len(strangers)):
         rival = Codebook(name, codes_of(name), judge(name, spellings, codes_of(name)))
         theirs = sum(bool(rival.matches(s)) for s in strangers) if rival.codes else len(strangers)

@@ -12,6 +12,7 @@ COMPOUND = "compound name"
 SEVERAL_READINGS = "several readings"
 SEVERAL_CUIS = "several CUIs"
 NO_SUCH_CODE = "no such code"
+ZERO_MISSING = "zero missing"
 MISPLACED_DOT = "misplaced dot"
 MISTYPED = "mistyped"
 WITHIN_TEXT = "code within text"
@@ -41,6 +42,7 @@ DOUBTS = {
     "zeros may have been lost.",
     SEVERAL_CUIS: "The source gives this code more than one concept.",
     NO_SUCH_CODE: "There is no such code, but there is a heading above it.",
+    ZERO_MISSING: "It is a code with leading zeros added, though the other values kept theirs.",
     MISPLACED_DOT: "It is a code if its dot or spaces are moved.",
     MISTYPED: "It is a code if a look-alike, such as O for 0, is changed.",
     WITHIN_TEXT: "It holds a code among other text.",

@@ -24,16 +24,25 @@ _UNCODED = ("cui", "text")
 
 
 def map_cells(
-    mirror: Mirror, group: CodeGroup, cells: Cells, earlier: Mapping | None = None
+    mirror: Mirror,
+    group: CodeGroup,
+    cells: Cells,
+    earlier: Mapping | None = None,
+    *,
+    complete: bool = True,
 ) -> Mapping:
-    """Map a group's distinct values, keeping the decisions that `earlier` holds for it."""
+    """Map a group's distinct values, keeping the decisions that `earlier` holds for it.
+
+    Unless it is to be `complete`, the mapping may leave out values that are plainly one code.
+    That saves looking up their concepts, and gives a `code_reader` that reads just the same.
+    """
     _check_limits(group, cells)
     by_system: dict[str, list[Value]] = {}
     for (system, raw), count in zip(cells.values, cells.counts.tolist(), strict=True):
         by_system.setdefault(system, []).append(Value(raw, normalise(system, raw), count))
     mapping = Mapping()
     for system, values in by_system.items():
-        mapping += _map_system(mirror, group.name, system, values, earlier)
+        mapping += _map_system(mirror, group.name, system, values, earlier, complete)
     return mapping
 
 
@@ -53,7 +62,12 @@ def _check_limits(group: CodeGroup, cells: Cells) -> None:
 
 
 def _map_system(
-    mirror: Mirror, group: str, system: str, values: list[Value], earlier: Mapping | None
+    mirror: Mirror,
+    group: str,
+    system: str,
+    values: list[Value],
+    earlier: Mapping | None,
+    complete: bool,
 ) -> Mapping:
     _check_loaded(mirror, system)
     codes_of = cache(partial(valid_codes, mirror))
@@ -71,10 +85,13 @@ def _map_system(
     else:
         book = books[group, system] = open_codebook(system, _witnesses(values, before), codes_of)
         _warn_of_rival(group, book)
-        entries = map_coded(mirror, group, book, values, codes_of)
+        if not (complete or before):
+            unclear = book.unclear({value.spelling for value in values})
+            values = [value for value in values if value.spelling in unclear]
+        entries = map_coded(mirror, group, book, values, codes_of) if values else []
     if before:
         entries = with_decisions(mirror, entries, before, codes_of)
-    entries = with_suggestions(mirror, entries, codes_of)
+    entries = with_suggestions(mirror, system, entries, codes_of)
     return Mapping(tuple(entries), _releases(mirror, system, entries), books)
 
 
@@ -138,6 +155,7 @@ def code_reader(mirror: Mirror, mapping: Mapping, group: CodeGroup) -> CodeReade
     by_system: dict[str, list[Entry]] = {group.system: []}
     if group.system_column:  # a later file may hold an era that this one did not
         by_system |= {"icd10cm": [], "icd9proc" if group.system == "icd9proc" else "icd9cm": []}
+    by_system |= {system: [] for name, system in mapping.codebooks if name == group.name}
     for entry in mapping.entries:
         if entry.group == group.name:
             by_system.setdefault(entry.system, []).append(entry)

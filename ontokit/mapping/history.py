@@ -64,13 +64,12 @@ def targets_of(decision: Decision) -> list[Target]:
 
 
 def with_suggestions(
-    mirror: Mirror, entries: list[Entry], codes_of: Callable[[str], frozenset[str]]
+    mirror: Mirror, system: str, entries: list[Entry], codes_of: Callable[[str], frozenset[str]]
 ) -> list[Entry]:
     """Add what curators chose before to the candidates of one system's doubtful entries.
 
     It is never the proposal: 389 may mean something else in this study.
     """
-    system = entries[0].system
     doubtful = {e.value: normalise(system, e.value) for e in entries if e.is_doubtful}
     chosen: dict[str, list[Target]] = {}
     for decision in standing_decisions(mirror, system, doubtful.values()) if doubtful else []:

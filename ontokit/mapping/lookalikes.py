@@ -69,7 +69,7 @@ def _guesses(
         return
     lenient = Codebook(system, book.codes, Verdict(floats=book.verdict.floats))
     dotless = re.sub(r"[.\s_/-]", "", spelling)
-    yield flags.ZEROS_RESTORED, system, lenient.matches(spelling)
+    yield flags.ZERO_MISSING, system, lenient.matches(spelling)
     moved = lenient.matches(dotless) if dotless != spelling else []
     yield flags.MISPLACED_DOT, system, moved
     others = [

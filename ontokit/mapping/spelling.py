@@ -2,6 +2,7 @@
 
 import re
 import string
+from functools import lru_cache
 
 ICD9 = ("icd9cm", "icd9proc")
 ICD = (*ICD9, "icd10cm")
@@ -50,6 +51,13 @@ def category_width(system: str, spelling: str) -> int:
 def with_dot(system: str, dotless: str) -> str:
     width = category_width(system, dotless)
     return f"{dotless[:width]}.{dotless[width:]}" if len(dotless) > width else dotless
+
+
+@lru_cache(maxsize=4)
+def without_dots(codes: frozenset[str]) -> frozenset[str]:
+    """Return the dotless spellings of a system's codes. Ranges have none."""
+    dotless = "\n".join([code for code in codes if "-" not in code]).replace(".", "")
+    return frozenset(dotless.splitlines())
 
 
 def with_zeros(system: str, dotted: str) -> str:

@@ -5,7 +5,7 @@ values can only have been written in one way, and those are the witnesses.
 """
 
 from collections import Counter
-from collections.abc import Collection, Set
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,8 +14,8 @@ from ontokit.mapping.spelling import (
     category_width,
     paddings,
     whole_number,
-    with_dot,
     with_zeros,
+    without_dots,
 )
 
 Dots = Literal["dotted", "dotless", "mixed", "unknown"]
@@ -54,13 +54,13 @@ def outweighs(witnesses: int, against: int) -> bool:
     return witnesses > against // _ONE_IN
 
 
-def is_heading(code: str, codes: Set[str]) -> bool:
+def is_heading(code: str, codes: frozenset[str]) -> bool:
     """Say whether an ICD-9 code has subcodes."""
     stem = code if "." in code else f"{code}."
     return any(stem + digit in codes for digit in "0918234567")
 
 
-def judge(system: str, spellings: Collection[str], codes: Set[str]) -> Verdict:
+def judge(system: str, spellings: Collection[str], codes: frozenset[str]) -> Verdict:
     """Return the verdict on distinct spellings. Only ICD-9 codes can be taken for numbers."""
     if system not in ICD9:
         return Verdict()
@@ -83,19 +83,17 @@ def judge(system: str, spellings: Collection[str], codes: Set[str]) -> Verdict:
     return Verdict(dots, _zeros(system, dotless, codes), floats, billable)
 
 
-def _is_float(system: str, number: str, codes: Set[str]) -> bool:
+def _is_float(system: str, number: str, codes: frozenset[str]) -> bool:
     if with_zeros(system, f"{number}.0") in codes:
         return False
     return not codes.isdisjoint(paddings(system, number))
 
 
-def _dots(system: str, dotted: list[str], dotless: list[str], codes: Set[str]) -> Dots:
+def _dots(system: str, dotted: list[str], dotless: list[str], codes: frozenset[str]) -> Dots:
     with_dots = sum(with_zeros(system, spelling) in codes for spelling in dotted)
-    without = sum(
-        len(spelling) > category_width(system, spelling)
-        and (with_dot(system, spelling) in codes or spelling.isdigit())
-        for spelling in dotless
-    )
+    width, valid = category_width(system, "0"), without_dots(codes)
+    longer = [spelling for spelling in dotless if len(spelling) > width and spelling not in codes]
+    without = sum([spelling in valid or spelling.isdigit() for spelling in longer])
     if not without and (with_dots or sum(map(str.isdigit, dotless)) >= _MANY):
         return "dotted"
     if not with_dots:
@@ -105,14 +103,13 @@ def _dots(system: str, dotted: list[str], dotless: list[str], codes: Set[str]) -
     return "mixed" if outweighs(with_dots, without) else "dotless"
 
 
-def _zeros(system: str, dotless: list[str], codes: Set[str]) -> Zeros:
+def _zeros(system: str, dotless: list[str], codes: frozenset[str]) -> Zeros:
     seen: Counter[str] = Counter()
-    for digits in filter(str.isdigit, dotless):
-        leading = digits[0] == "0"
-        if with_dot(system, digits) in codes:
-            seen["kept"] += leading
-        elif digits.strip("0") and not codes.isdisjoint(paddings(system, digits.lstrip("0"))):
-            seen["added" if leading else "lost"] += 1
+    valid = without_dots(codes)
+    seen["kept"] = sum([spelling[0] == "0" for spelling in valid.intersection(dotless)])
+    for digits in filter(str.isdigit, set(dotless) - valid):
+        if digits.strip("0") and not codes.isdisjoint(paddings(system, digits.lstrip("0"))):
+            seen["added" if digits[0] == "0" else "lost"] += 1
     if outweighs(seen["added"], len(dotless)) and seen["added"] > seen["lost"]:
         return "added"
     if outweighs(seen["lost"], seen["kept"]):
@@ -124,20 +121,20 @@ def _sample(spellings: list[str]) -> list[str]:
     return sorted(spellings)[:: len(spellings) // 200 + 1]
 
 
-def _billable(readings: list[list[str]], codes: Set[str]) -> bool:
+def _billable(readings: list[list[str]], codes: frozenset[str]) -> bool:
     """Say whether nine in ten of the values that have one reading are codes with no subcodes."""
     valid = ([code for code in reading if code in codes] for reading in readings)
     headings = [is_heading(found[0], codes) for found in valid if len(found) == 1]
     return bool(headings) and sum(headings) * 10 <= len(headings)
 
 
-def _clipped(written: list[str], codes: Set[str]) -> bool:
+def _clipped(written: list[str], codes: frozenset[str]) -> bool:
     numbers = [code for code in written if code[:1].isdigit()]
     if any("." in code and code.endswith("0") for code in numbers):
         return False
     return any(may_be_clipped(code, codes) for code in numbers)
 
 
-def may_be_clipped(code: str, codes: Set[str]) -> bool:
+def may_be_clipped(code: str, codes: frozenset[str]) -> bool:
     """Say whether this heading is what one of its subcodes becomes as a number: 428 for 428.0."""
     return code[:1].isdigit() and (f"{code}0" if "." in code else f"{code}.0") in codes

@@ -3,15 +3,16 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy import ColumnElement, func, or_, select
 
 from ontokit.mirror.queries import among, preferred_names
 from ontokit.mirror.schema import atoms, links, retirements
 from ontokit.mirror.store import Mirror
 from ontokit.mirror.systems import code_atoms, system_named, system_of
 
-_KEPT_SOURCES = 4
-_codes_by_source: dict[tuple[str, str], dict[str, frozenset[str]]] = {}
+_BETWEEN = "\x1f"
+_KEPT_SYSTEMS = 6
+_known_codes: dict[tuple[str, str], frozenset[str]] = {}  # by the mirror's stamp and the system
 
 
 class CodedAtom(NamedTuple):
@@ -32,18 +33,20 @@ def valid_codes(mirror: Mirror, system: str) -> frozenset[str]:
     sab = source_of(mirror, system)
     if sab is None:
         return frozenset()
-    key = mirror.stamp, sab
-    found = _codes_by_source.get(key)
-    if found is None:
-        systems: dict[str, list[str]] = {}
+    key = mirror.stamp, system
+    codes = _known_codes.get(key)
+    if codes is None:
+        # As one text, which is several times faster to fetch than a row for each code.
+        query = select(func.aggregate_strings(atoms.c.code, _BETWEEN)).where(code_atoms(sab))
         with mirror.engine.connect() as connection:
-            for code in connection.scalars(select(atoms.c.code).where(code_atoms(sab))).all():
-                systems.setdefault(system_of(sab, code), []).append(code)
-        found = {name: frozenset(codes) for name, codes in systems.items()}
-        if len(_codes_by_source) >= _KEPT_SOURCES:
-            _codes_by_source.clear()
-        _codes_by_source[key] = found
-    return found.get(system, frozenset())
+            found = (connection.scalar(query) or "").split(_BETWEEN)
+        starts = {code[:3] for code in found if code}
+        own = {start for start in starts if system_of(sab, start) == system}
+        codes = frozenset([code for code in found if code[:3] in own])
+        if len(_known_codes) >= _KEPT_SYSTEMS:
+            _known_codes.clear()
+        _known_codes[key] = codes
+    return codes
 
 
 def atoms_of_codes(mirror: Mirror, system: str, codes: Iterable[str]) -> list[CodedAtom]:

@@ -155,9 +155,21 @@ function cardOf(card, place) {
     ),
     element("h4", {}, name),
     element("p", { className: "ids" }, [system, cui].filter(Boolean).join(" · ")),
+    kinOf(card.target),
     relativesOf("Parents", card.parents, 0),
     relativesOf("Children", card.children, card.more),
   );
+}
+
+// Codes that the data holds beside a candidate often show which reading is meant.
+function kinOf([system, code]) {
+  if (!system.startsWith("icd") || system !== state.current.system || code.includes("-")) return null;
+  const category = code.split(".")[0];
+  const isKin = (target) => target[0] === system && target[1].split(".")[0] === category;
+  const cells = rowsIn("mapped")
+    .filter((row) => row !== state.current && row.group === state.current.group)
+    .reduce((sum, row) => sum + (row.targets.some(isKin) ? row.cells : 0), 0);
+  return element("p", { className: "kin" }, `${count(cells, "other cell")} mapped under ${category}`);
 }
 
 function relativesOf(title, targets, more) {
@@ -174,7 +186,7 @@ function relativesOf(title, targets, more) {
     );
   return element(
     "section",
-    {},
+    { className: title.toLowerCase() },
     element("h5", {}, targets.length ? title : `No ${title.toLowerCase()}`),
     element("ul", {}, ...targets.map(item), more > 0 && element("li", {}, `and ${more} more`)),
   );
