@@ -86,7 +86,8 @@ def write_atoms(file, concepts, random):
         code, sab = label("1", concept, 7), SOURCES.take(source_of(atoms))
         terms = label("L", atoms, 8), "PF", label("S", atoms, 8), "Y"
         ids = aui(atoms), label("9", atoms, 8), code, ""
-        write_rows(file, cui(concept), lat, status, *terms, *ids, sab, tty, code, name, "0", "N", "256")  # fmt: skip
+        flags = "0", "N", "256"
+        write_rows(file, cui(concept), lat, status, *terms, *ids, sab, tty, code, name, *flags)
 
 
 def write_links(file, concepts, total, random):

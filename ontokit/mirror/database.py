@@ -1,6 +1,7 @@
 """Reach a database, take its write lock, and put its faults in one line with no password."""
 
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,7 +39,8 @@ _SQLITE_FAULTS = {
 
 
 def is_url(place: PathLike) -> bool:
-    return "://" in os.fspath(place)
+    """A mistyped URL counts too: taken for a path, its password would be shown."""
+    return bool(re.search(r"://|^(postgres|postgresql|mysql|mariadb)(\+\w+)?:", os.fspath(place)))
 
 
 def database_url(place: PathLike) -> URL:
@@ -51,7 +53,8 @@ def database_url(place: PathLike) -> URL:
     except (ArgumentError, ValueError):
         raise InputError(f"The database URL cannot be read. {advice}") from None
     # After a bare @ in a password, the rest of that password is taken for the host or the name.
-    if url.get_backend_name() != "sqlite" and "@" in f"{url.host}{url.database}":
+    after_password = os.fspath(place).partition("@")[2]
+    if url.password and re.search(r"^[^=]*@", after_password):
         raise InputError(f"The database URL has more than one @. {advice}")
     if url.get_backend_name() not in _DRIVERS:
         raise InputError(

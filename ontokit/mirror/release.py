@@ -59,7 +59,11 @@ def is_release(path: Path) -> bool:
 
 def _in_folder(folder: Path) -> list[_File]:
     """List the folder's own files, and those of a META folder up to two levels down."""
-    paths = [path for glob in ("*", "META/*", "*/META/*") for path in sorted(folder.glob(glob))]
+    paths = [
+        path
+        for glob in ("*", "META/*", "*/META/*", "*/*.nlm")
+        for path in sorted(folder.glob(glob))
+    ]
     return [
         _File(
             PurePosixPath(path.absolute().as_posix()),

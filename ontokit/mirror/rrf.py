@@ -40,7 +40,7 @@ def read_rrf(stream: IO[bytes], table: Table, name: str) -> Iterator[pa.Table]:
     """Yield the columns that the mirror keeps, a block of rows at a time."""
     lines = 0
     while block := stream.read(_BLOCK_BYTES) + stream.readline(_ROW_BYTES):
-        if block.strip():
+        if not block.isspace():
             batch = _parsed(block, table)
             if batch is None:
                 number, fault = _first_fault(block, table)

@@ -1,7 +1,6 @@
 """An open mirror, and what it holds."""
 
 import weakref
-from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -72,11 +71,3 @@ class Mirror:
                 row.sab: Source(row.release, Kind(row.kind), row.atoms, row.links, row.loaded)
                 for row in connection.execute(query)
             }
-
-    def linking_sources(self, sabs: Iterable[str]) -> list[str]:
-        """Name the sources whose links lead up from the codes of these.
-
-        A source that is only cited has no links: the ontologies that cite it stand for it.
-        """
-        cited = {sab: s.release for sab, s in self.sources().items() if s.kind == Kind.CITED}
-        return sorted({linking for sab in sabs for linking in cited.get(sab, sab).split(",")})
