@@ -40,6 +40,8 @@ class Linear:
     low: float
     high: float
     centre: float
+    spread: float = 1.0
+    """The term's standard deviation in training, on which its importance rests."""
 
 
 @dataclass(frozen=True)
