@@ -9,7 +9,7 @@ from pathlib import Path
 from learner.errors import InputError
 from ontokit.hierarchy.changes import Change, Reason
 from ontokit.mirror import Mirror, code_node, system_named
-from ontokit.mirror.links import retirement_rows, sources_of
+from ontokit.mirror.links import known_concepts, retirement_rows
 from ontokit.tables import is_placeholder, read_table, text_values, unescape
 
 Cuis = str | PathLike[str] | Iterable[str]
@@ -60,19 +60,18 @@ def _nodes_in(path: Path) -> set[str]:
 
 
 def absent_concepts(mirror: Mirror, cuis: set[str]) -> list[Change]:
-    """Say what became of each CUI that the mirror lacks, following merges to their end."""
+    """Say what became of each CUI that is merged or not in the mirror, following merges."""
     fates = defaultdict(list)
-    absent = cuis - sources_of(mirror, cuis).keys()
     current: set[str] = set()
-    frontier = absent
+    frontier = cuis
     while frontier:  # a successor may have been retired in its turn
         rows = retirement_rows(mirror, frontier)
         for cui, relation, successor in rows:
             fates[cui].append((relation, successor))
-        successors = {successor for _, relation, successor in rows if relation == "SY"}
-        current |= sources_of(mirror, successors).keys()
-        frontier = successors - current - fates.keys()
-    return [_fate(cui, fates, current) for cui in sorted(absent)]
+        merges = [(cui, successor) for cui, relation, successor in rows if relation == "SY"]
+        current |= known_concepts(mirror, frontier) - {cui for cui, _ in merges}
+        frontier = {successor for _, successor in merges} - current - fates.keys()
+    return [_fate(cui, fates, current) for cui in sorted(cuis - current)]
 
 
 def _fate(cui: str, fates: dict[str, list[tuple[str, str]]], current: set[str]) -> Change:

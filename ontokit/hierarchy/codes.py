@@ -26,13 +26,9 @@ def own_codes(hierarchy: Hierarchy, concept: str) -> str:
             if code[1] == concept:
                 return concept  # an ontology's own identifier says more than the codes it cites
             by_system[code[0]][code[1]] = len(hierarchy.parents[child])
-    return ", ".join(
-        _label(system, code)
-        for system in sorted(
-            by_system, key=lambda s: (_ICD.index(s) if s in _ICD else len(_ICD), s)
-        )
-        for code in _widest(by_system[system], nested=system in _ICD)
-    )
+    systems = sorted(by_system, key=lambda system: ((*_ICD, system).index(system), system))
+    labels = [_label(s, code) for s in systems for code in _widest(by_system[s], nested=s in _ICD)]
+    return ", ".join(dict.fromkeys(labels))  # 042 and the section 042-042.99 read alike
 
 
 def _widest(parent_counts: dict[str, int], nested: bool) -> list[str]:

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
 Parents = Mapping[str, Collection[str]]
+Rank = tuple[int, str]  # distance from the root, node
 
 
 def reach(start: Iterable[Node], links: Mapping[Node, Collection[Node]]) -> set[Node]:
@@ -58,18 +59,22 @@ def cycle_cuts(parents: Parents) -> list[tuple[str, str]]:
     return sorted(cuts)
 
 
-def _needed_cuts(
-    links: list[tuple[str, str]], rank: Mapping[str, tuple[int, str]]
-) -> list[tuple[str, str]]:
+def _needed_cuts(links: list[tuple[str, str]], rank: Mapping[str, Rank]) -> list[tuple[str, str]]:
     """Keep the links that lead toward the root, and then each other one that closes no cycle."""
-    kept = defaultdict(list)
+    kept: dict[str, list[str]] = defaultdict(list)
     cuts = []
-    for child, parent in sorted(links, key=lambda link: (rank[link[1]] >= rank[link[0]], link)):
+    for child, parent in sorted(
+        links, key=lambda link: _backwardness(rank[link[0]], rank[link[1]])
+    ):
         if rank[parent] < rank[child] or child not in {parent, *reach([parent], kept)}:
             kept[child].append(parent)
         else:
             cuts.append((child, parent))
     return cuts
+
+
+def _backwardness(child: Rank, parent: Rank) -> tuple[int, bool, Rank, Rank]:
+    return parent[0] - child[0], parent >= child, child, parent
 
 
 def lowest(nodes: Collection[str], parents: Parents) -> list[str]:

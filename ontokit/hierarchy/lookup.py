@@ -1,6 +1,7 @@
 """A look at one concept, with its parents, children and codes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from learner.errors import InputError
 from learner.hierarchy import Hierarchy
@@ -10,56 +11,68 @@ from ontokit.hierarchy.codes import concept_of, own_codes
 from ontokit.hierarchy.reach import names_of, part, repaired_walk
 from ontokit.hierarchy.sources import followed_sources, source_of
 from ontokit.hierarchy.walk import Walk
-from ontokit.mirror import Database, Mirror, open_mirror, search_names, split_node, system_of
-from ontokit.mirror.links import sources_of
+from ontokit.mirror import Database, code_node, open_mirror, search_names, split_node, system_of
+from ontokit.mirror.links import known_concepts
 
 _OTHER_MATCHES = 5
 
 
+class _Found(NamedTuple):
+    concepts: list[str]
+    remark: str = ""
+    others: Sequence[str] = ()  # what else the query could mean, a line each
+
+
 def show(query: str, *, sources: Iterable[str] | None = None, db: Database = None) -> str:
-    """Describe what a CUI, a code or a name stands for. Every reading of a code is shown."""
+    """Describe what a code, a CUI or a name stands for, and list its other readings."""
     query = query.strip()
     mirror = open_mirror(db)
     walk = Walk(mirror, followed_sources(mirror, (), sources))
-    concepts = _concepts_coded(walk, query) or list(sources_of(mirror, {query, query.upper()}))
-    before, after = [], []
-    if len(concepts) > 1:
-        before = [f"{query} has {len(concepts)} readings."]
-    elif not concepts:
-        concepts, before, after = _successor(mirror, query) or _named(walk, query)
-    hierarchy = _neighbourhood(walk, concepts)
-    pages = ["\n".join(_lines(hierarchy, concept)) for concept in concepts]
-    return "\n\n".join([*before, *pages, *after])
+    found = _as_concept(walk, query) or _as_code(walk, query) or _as_name(walk, query)
+    hierarchy = _neighbourhood(walk, found.concepts)
+    pages = ["\n".join(_lines(hierarchy, concept)) for concept in found.concepts]
+    others = "\n  ".join(["Other matches", *found.others]) if found.others else ""
+    return "\n\n".join(filter(None, [found.remark, *pages, others]))
 
 
-def _concepts_coded(walk: Walk, query: str) -> list[str]:
-    system, code = split_node(query) or ("", query)
-    spellings = {code, code.upper(), code.upper().replace(",", ".")}
-    if "-" in code:  # a range, as rules print it
-        spellings |= {code.upper() + ending for ending in (".9", ".99")}
-    elif code.isalnum():
-        spellings |= {f"{code[:place]}.{code[place:]}".upper() for place in (2, 3, 4)}
-    sabs = walk.sources & {source_of(system)} if system else walk.sources
-    walk.concepts_of((sab, spelling) for sab in sabs for spelling in spellings)
-    found = [
-        cui
-        for (sab, own), terms in sorted(walk.carriers.items(), key=lambda item: item[0][1] != code)
-        if system in ("", system_of(sab, own))
-        for cui, _, _ in sorted(terms)
-    ]
-    return list(dict.fromkeys(found or sorted(walk.citing_concepts())))
-
-
-def _successor(mirror: Mirror, query: str) -> tuple[list[str], list[str], list[str]] | None:
-    (fate,) = absent_concepts(mirror, {query.upper()})
-    if fate.reason == Reason.RETIRED:
-        raise InputError(f"{fate.child} is retired: {fate.detail}.")
-    if fate.reason == Reason.MERGED:
-        return [fate.parent], [f"{fate.child} was merged into {fate.parent}."], []
+def _as_concept(walk: Walk, query: str) -> _Found | None:
+    cui = query if known_concepts(walk.mirror, [query]) else query.upper()
+    match absent_concepts(walk.mirror, {cui}):
+        case []:
+            return _Found([cui])
+        case [fate] if fate.reason == Reason.MERGED:
+            return _Found([fate.parent], f"{cui} was merged into {fate.parent}.")
+        case [fate] if fate.reason == Reason.RETIRED:
+            raise InputError(f"{cui} is retired: {fate.detail}.")
     return None
 
 
-def _named(walk: Walk, query: str) -> tuple[list[str], list[str], list[str]]:
+def _as_code(walk: Walk, query: str) -> _Found | None:
+    system, code = split_node(query) or ("", query)
+    sabs = walk.sources & {source_of(system)} if system else walk.sources
+    walk.concepts_of((sab, spelling) for sab in sabs for spelling in _spellings(code))
+    readings = sorted(
+        (key for key in walk.titles if system in ("", system_of(*key))),
+        key=lambda key: (key[1] != code.upper(), system_of(*key) != "icd9cm", key),
+    )
+    if not readings:
+        return None
+    best, *others = readings
+    concepts = sorted({cui for cui, _, _ in walk.carriers.get(best) or walk.citations[best]})
+    lines = [f"{code_node(system_of(*key), key[1])}  {walk.titles[key][-1]}" for key in others]
+    return _Found(concepts, others=lines)
+
+
+def _spellings(code: str) -> set[str]:
+    spellings = {code, code.upper().replace(",", ".")}
+    if "-" in code:  # a range, as rules print it
+        return spellings | {code.upper() + ending for ending in (".9", ".99")}
+    if code.isalnum():
+        return spellings | {f"{code[:place]}.{code[place:]}".upper() for place in (2, 3, 4)}
+    return spellings
+
+
+def _as_name(walk: Walk, query: str) -> _Found:
     # A near match to a mistyped code or CUI would only mislead.
     is_identifier = " " not in query and sum(map(str.isdigit, query)) > 1
     matches = search_names(walk.mirror, query, 1 + _OTHER_MATCHES, walk.sources)
@@ -68,9 +81,8 @@ def _named(walk: Walk, query: str) -> tuple[list[str], list[str], list[str]]:
             f"No code, CUI or name matches {query[:80]!r}. To see what is loaded, run: ontokit info"
         )
     best, *others = matches
-    before = [f"No name is exactly {query!r}. The nearest:"] if best.match == "near" else []
-    lines = [f"  {match.cui}  {match.str}" for match in others]
-    return [best.cui], before, ["\n".join(["Other matches", *lines])] if lines else []
+    remark = f"No name is exactly {query!r}. The nearest:" if best.match == "near" else ""
+    return _Found([best.cui], remark, [f"{match.cui}  {match.str}" for match in others])
 
 
 def _neighbourhood(walk: Walk, concepts: list[str]) -> Hierarchy:

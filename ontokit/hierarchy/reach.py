@@ -6,52 +6,67 @@ the whole, and with every other part.
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from learner.hierarchy import Hierarchy
+from ontokit.hierarchy.cache import Names, Parents, cache_path, read_cached, write_cached
 from ontokit.hierarchy.repair import Repair, repair
 from ontokit.hierarchy.sources import followed_sources, source_of
 from ontokit.hierarchy.walk import Code, Walk
 from ontokit.mirror import Mirror, preferred_names, split_node
+from ontokit.mirror.links import source_concepts
+
+# Sources of up to this many atoms, such as ICD-9-CM, are repaired whole and kept on disk once
+# this many nodes are asked for.
+_SMALL_SOURCES = 60_000
+_MANY_NODES = 500
 
 
-@dataclass
+@dataclass(eq=False)
 class _Known:
     """What was read before from one state of a mirror. A node comes with all its ancestors."""
 
-    parents: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    names: dict[str, str] = field(default_factory=dict)
-    asked: set[str] = field(default_factory=set)
+    parents: Parents = field(default_factory=dict)
+    names: Names = field(default_factory=dict)
+    is_whole: bool = False
     below: dict[str, set[str]] = field(default_factory=dict)
 
-    def learn(self, walk: Walk, repaired: Repair, nodes: set[str]) -> None:
-        new = Hierarchy(repaired.parents).above(*nodes) - self.asked
-        self.names.update(names_of(walk, repaired, new))
-        self.parents.update({n: repaired.parents[n] for n in new if repaired.parents.get(n)})
-        self.asked |= new
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        return Hierarchy(self.parents)
 
-    def above(self, nodes: Iterable[str]) -> Hierarchy:
-        return part(self.parents, self.names, Hierarchy(self.parents).above(*nodes))
+    def learn(self, walk: Walk, repaired: Repair, nodes: Iterable[str]) -> None:
+        new = Hierarchy(repaired.parents).above(*nodes) - self.names.keys()
+        self.parents.update({n: repaired.parents[n] for n in new if repaired.parents.get(n)})
+        self.names.update(dict.fromkeys(new, "") | names_of(walk, repaired, new))
 
 
 @lru_cache(maxsize=4)
 def _known(stamp: str, sources: tuple[str, ...]) -> _Known:
-    return _Known()
+    cached = read_cached(cache_path(stamp, sources))
+    return _Known(*cached, is_whole=True) if cached else _Known()
+
+
+@lru_cache(maxsize=8)
+def _above(known: _Known, nodes: frozenset[str]) -> Hierarchy:
+    return part(known.parents, known.names, known.hierarchy.above(*nodes))
 
 
 def ancestry(
     mirror: Mirror, nodes: Iterable[str], sources: Iterable[str] | None = None
 ) -> Hierarchy:
     """Return these concepts and code nodes with all their ancestors."""
-    nodes = set(nodes)
+    nodes = frozenset(nodes)
     followed = followed_sources(mirror, nodes, sources)
     known = _known(mirror.stamp, followed)
-    if new := nodes - known.asked:
+    if len(nodes) >= _MANY_NODES and not known.is_whole:
+        _learn_whole(known, mirror, followed)
+    if new := nodes.difference(known.names):
         walk = Walk(mirror, followed)
         concepts, codes = concepts_and_codes(new)
         walk.up(concepts | walk.concepts_of(codes), every_code=False)
         known.learn(walk, repaired_walk(walk), new)
-    return known.above(nodes)
+    return _above(known, nodes)
 
 
 def descendants(
@@ -64,7 +79,9 @@ def descendants(
     concepts = set(concepts)
     followed = followed_sources(mirror, (), sources)
     known = _known(mirror.stamp, followed)
-    if new := concepts - known.below.keys():
+    if known.is_whole and not concepts.difference(known.names):
+        return _above(known, frozenset(known.hierarchy.below(*concepts)))
+    if new := concepts.difference(known.below):
         walk = Walk(mirror, followed)
         walk.up(walk.down(new), every_code=True)
         repaired = repaired_walk(walk)
@@ -72,7 +89,22 @@ def descendants(
         below = {concept: whole.below(concept) for concept in new}
         known.learn(walk, repaired, set().union(*below.values()))
         known.below.update(below)
-    return known.above(set().union(*(known.below[concept] for concept in concepts)))
+    return _above(known, frozenset().union(*(known.below[concept] for concept in concepts)))
+
+
+def _learn_whole(known: _Known, mirror: Mirror, sources: tuple[str, ...]) -> None:
+    loaded = mirror.sources()
+    if sum(loaded[sab].atoms for sab in sources) > _SMALL_SOURCES:
+        return
+    walk = Walk(mirror, sources)
+    walk.up(source_concepts(mirror, sources), every_code=True)
+    repaired = repaired_walk(walk)
+    whole = _Known()  # apart, so that nothing about the user's own codes reaches the disk
+    whole.learn(walk, repaired, walk.concepts | repaired.codes.keys())
+    write_cached(cache_path(mirror.stamp, sources), whole.parents, whole.names)
+    known.parents.update(whole.parents)
+    known.names.update(whole.names)
+    known.is_whole = True
 
 
 def repaired_walk(walk: Walk) -> Repair:
@@ -89,23 +121,17 @@ def concepts_and_codes(nodes: Iterable[str]) -> tuple[set[str], set[Code]]:
     return concepts, codes
 
 
-def names_of(walk: Walk, repaired: Repair, nodes: Collection[str]) -> dict[str, str]:
+def names_of(walk: Walk, repaired: Repair, nodes: Collection[str]) -> Names:
     """Name concepts by their preferred atoms, and codes by their own titles."""
     codes = repaired.codes
     names = preferred_names(walk.mirror, sorted(node for node in nodes if node not in codes))
-    for node in nodes:
-        if node in codes:
-            title = walk.titles.get(codes[node])  # a code that is only cited has none
-            names[node] = title[2] if title else names.get(repaired.parents[node][0], "")
-    return {node: tidy for node, name in names.items() if (tidy := " ".join(name.split()))}
+    names.update({node: walk.titles[codes[node]][-1] for node in nodes if node in codes})
+    return {node: " ".join(name.split()) for node, name in names.items()}
 
 
-def part(
-    parents: dict[str, tuple[str, ...]], names: dict[str, str], nodes: Iterable[str]
-) -> Hierarchy:
+def part(parents: Parents, names: Names, nodes: Iterable[str]) -> Hierarchy:
     """Return the hierarchy of these nodes, which hold all their ancestors, in a fixed order."""
     ordered = sorted(nodes)
-    return Hierarchy(
-        {node: parents.get(node, ()) for node in ordered if parents.get(node) or node in names},
-        {node: names[node] for node in ordered if node in names},
-    )
+    named = {node: name for node in ordered if (name := names.get(node))}
+    links = {node: own for node in ordered if (own := parents.get(node, ())) or node in named}
+    return Hierarchy(links, named)

@@ -42,7 +42,7 @@ def false_links(
 def _sharers(terms: Iterable[Term]) -> dict[tuple[str, str], set[Term]]:
     """Return the terms of each concept that has several codes in one source."""
     first: dict[tuple[str, str], Term] = {}
-    sharers = defaultdict(set)
+    sharers: dict[tuple[str, str], set[Term]] = defaultdict(set)
     for term in terms:
         if term[2] and (other := first.setdefault(term[:2], term)) != term:
             sharers[term[:2]] |= {term, other}

@@ -26,7 +26,8 @@ def followed_sources(
     if isinstance(sources, str):
         sources = sources.split(",")
     named = {_loaded_as(name.strip(), list(loaded)) for name in sources or ()}
-    systems = {code[0] for node in nodes if (code := split_node(node))}
+    examples = {node.partition(":")[0]: node for node in nodes if ":" in node}.values()
+    systems = {code[0] for node in examples if (code := split_node(node))}
     followed = named | (set(map(source_of, systems)) & set(loaded))
     # A source known only by cross-references has no links but those of the citing ontology.
     if not named and any(loaded[sab].kind == Kind.CITED for sab in followed):

@@ -28,8 +28,8 @@ class Walk:
         self.concepts: set[str] = set()
         self.links: list[Link] = []
         self.carriers: dict[Code, list[Term]] = {}  # the terms that stand for each code
-        self.titles: dict[Code, tuple[bool, str, str]] = {}  # the least is the code's own name
-        self._citations: dict[Code, set[Term]] = defaultdict(set)
+        self.titles: dict[Code, tuple[int, str, str]] = {}  # the least is the code's own name
+        self.citations: dict[Code, set[Term]] = defaultdict(set)
         self._terms: dict[str, Term] = {}  # by AUI
         self._looked_up: set[Code] = set()
         self._has_citations = any(
@@ -42,9 +42,6 @@ class Walk:
         new = set(codes) - self._looked_up
         self._looked_up |= new
         return self._note(atoms_of_codes(self.mirror, new))
-
-    def citing_concepts(self) -> set[str]:
-        return {cui for citers in self._citations.values() for cui, _, _ in citers}
 
     def down(self, concepts: Iterable[str], levels: float = float("inf")) -> set[str]:
         """Return the concepts and all that any link puts below them, before repair."""
@@ -132,22 +129,26 @@ class Walk:
             key = (sab, code)
             if cited_by:
                 if cited_by in self.sources:
-                    self._citations[key].add((cui, cited_by, ""))
+                    self.citations[key].add((cui, cited_by, ""))
+                    self._offer_title(key, (2, aui, name))
                     concepts.add(cui)
                 continue
             if term[2] and carries_code(sab, tty):
                 carriers = self.carriers.setdefault(key, [])
                 if term not in carriers:
                     carriers.append(term)
-                title = (tty not in ("PT", "HT"), aui, name)
-                self.titles[key] = min(title, self.titles.get(key, title))
+                self._offer_title(key, (tty not in ("PT", "HT"), aui, name))
                 concepts.add(cui)
             if aui:
                 self._terms[aui] = term
         return concepts
 
+    def _offer_title(self, code: Code, title: tuple[int, str, str]) -> None:
+        if title < self.titles.setdefault(code, title):
+            self.titles[code] = title
+
     def _cited_codes(self) -> Iterator[Code]:
-        return (code for code in self._citations if code[0] in self.sources)
+        return (code for code in self.citations if code[0] in self.sources)
 
     def _cited_concepts(self, concepts: set[str]) -> set[str]:
         if not self._has_citations:
@@ -166,7 +167,7 @@ class Walk:
 
     def _link_citations(self) -> None:
         """Put a cited code under the citing concepts: with its own concept, if it has one."""
-        for code, citers in self._citations.items():
+        for code, citers in self.citations.items():
             if own := self.carriers.get(code):
                 self.links += [(term, citer, citer[1], True) for term in own for citer in citers]
             elif code[0] in self.sources:

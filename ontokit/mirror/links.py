@@ -17,6 +17,7 @@ _BATCH = 50_000  # PostgreSQL's driver holds the whole of an answer in memory
 LinkRow = tuple[str, str, str, str, str, bool]
 # CUI, AUI, source, term type, code, name, and the ontology that cites the code, if any.
 AtomRow = tuple[str, str, str, str, str, str, str]
+_Any = tuple[Any, ...]
 
 
 def links_up(mirror: Mirror, children: Iterable[str], sabs: Collection[str]) -> Iterator[LinkRow]:
@@ -29,7 +30,7 @@ def links_down(mirror: Mirror, parents: Iterable[str], sabs: Collection[str]) ->
         yield from _rows(mirror, union(*_links(batch, sabs, upward=False)))
 
 
-def _links(cuis: list[str], sabs: Collection[str], upward: bool) -> Iterator[Select[Any]]:
+def _links(cuis: list[str], sabs: Collection[str], upward: bool) -> Iterator[Select[*_Any]]:
     """Select the usable IS-A rows in both of their forms, since a subset may keep only one."""
     link = links.c
     one, two = (link.cui1, link.aui1), (link.cui2, link.aui2)
@@ -53,7 +54,7 @@ def _from(column: ColumnElement[str], sabs: Collection[str]) -> ColumnElement[bo
     return column.concat("").in_(sorted(sabs))
 
 
-def _atoms() -> Select[Any]:
+def _atoms() -> Select[*_Any]:
     atom = atoms.c
     return select(atom.cui, atom.aui, atom.sab, atom.tty, atom.code, atom.str, atom.cited_by)
 
@@ -75,13 +76,14 @@ def atoms_of_codes(mirror: Mirror, codes: Iterable[tuple[str, str]]) -> Iterator
             yield from _rows(mirror, _atoms().where(atoms.c.sab == sab, among(atoms.c.code, batch)))
 
 
-def sources_of(mirror: Mirror, cuis: Iterable[str]) -> dict[str, set[str]]:
-    """Return the sources of each concept that the mirror has."""
-    query = select(atoms.c.cui, atoms.c.sab).where(among(atoms.c.cui, cuis)).distinct()
-    found = defaultdict(set)
-    for cui, sab in _rows(mirror, query):
-        found[cui].add(sab)
-    return dict(found)
+def source_concepts(mirror: Mirror, sabs: Collection[str]) -> set[str]:
+    query = select(atoms.c.cui).where(atoms.c.sab.in_(sorted(sabs)), atoms.c.cited_by == "")
+    return {cui for (cui,) in _rows(mirror, query)}
+
+
+def known_concepts(mirror: Mirror, cuis: Iterable[str]) -> set[str]:
+    query = select(atoms.c.cui).where(among(atoms.c.cui, cuis)).distinct()
+    return {cui for (cui,) in _rows(mirror, query)}
 
 
 def retirement_rows(mirror: Mirror, cuis: Iterable[str]) -> list[tuple[str, str, str]]:

@@ -3,7 +3,7 @@
 from ontokit.tables.cells import Cells, gather
 from ontokit.tables.columns import match_columns
 from ontokit.tables.groups import CodeGroup, find_group
-from ontokit.tables.numbers import decimal_mark, parse_numbers
+from ontokit.tables.numbers import decimal_mark, is_number, parse_numbers
 from ontokit.tables.read import read_chunks, read_table
 from ontokit.tables.values import is_placeholder, is_unknown, text_values
 from ontokit.tables.write import table_writer, unescape, write_table
@@ -14,6 +14,7 @@ __all__ = [
     "decimal_mark",
     "find_group",
     "gather",
+    "is_number",
     "is_placeholder",
     "is_unknown",
     "match_columns",

@@ -14,7 +14,7 @@ from ontokit.tables.columns import match_columns
 from ontokit.tables.groups import CodeGroup
 from ontokit.tables.keys import shared_keys
 from ontokit.tables.spelling import YES, is_tick, is_unsure, split_cell, system_meant
-from ontokit.tables.values import text_values
+from ontokit.tables.values import PLACEHOLDERS, shared_values, text_values
 
 _BLOCK_CELLS = 4_000_000  # worked on at a time, which bounds the scratch memory
 
@@ -57,34 +57,26 @@ def gather(group: CodeGroup, table: pd.DataFrame, long: pd.DataFrame | None = No
 
 
 def _codes(group: CodeGroup, table: pd.DataFrame) -> tuple[list[Value], sparse.csr_array, None]:
-    columns = [_compact(table[name]) for name in match_columns(table, group.columns)]
-    texts = sorted(set().union(*(own for _, own in columns)))
-    place = {text: index for index, text in enumerate(texts)}
-    lookups = [np.array([*map(place.get, own), -1], np.int32) for _, own in columns]
-    parts = [split_cell(text, group.separator) for text in texts]
+    columns, texts = shared_values(table[name] for name in match_columns(table, group.columns))
     row_systems, systems = _systems(group, table)
-    distinct = sorted(set(chain.from_iterable(parts)))
-    # One row for each text read under each system.
-    meanings = sparse.block_diag([_lists(parts, distinct)] * len(systems), "csr", bool)
-
     blocks = []
     step = max(_BLOCK_CELLS // len(columns), 1)
     for start in range(0, len(table) or 1, step):
         rows = slice(start, start + step)
-        pairs = zip(lookups, columns, strict=True)
-        cells = np.stack([lookup.take(codes[rows]) for lookup, (codes, _) in pairs], axis=1)
-        if row_systems is not None:
+        cells = np.stack([places.take(codes[rows]) for places, codes in columns], axis=1)
+        if row_systems is not None:  # each text is counted once under each system
             cells = np.where(cells < 0, -1, cells + row_systems[rows, None] * len(texts))
-        blocks.append(_marks(cells, meanings.shape[0]) @ meanings)
+        blocks.append(_marks(cells, len(systems) * len(texts)))
     present = sparse.vstack(blocks, "csr") if len(blocks) > 1 else blocks[0]
-    if row_systems is not None:
-        _check_systems(group, table, row_systems, systems, present)
-    return [(system, text) for system in systems for text in distinct], present, None
+    del blocks
 
-
-def _compact(column: pd.Series) -> tuple[Codes, list[str]]:
-    codes, texts = text_values(column)
-    return codes.astype(np.min_scalar_type(-len(texts) - 1)), texts
+    if group.separator or not PLACEHOLDERS.isdisjoint(map(str.lower, texts)):
+        parts = [split_cell(text, group.separator) for text in texts]
+        texts = sorted(set(chain.from_iterable(parts)))
+        present = present @ sparse.block_diag([_lists(parts, texts)] * len(systems), "csr", bool)
+    if row_systems is not None and "" in systems:
+        _check_systems(group, table, row_systems == systems.index(""), present)
+    return [(system, text) for system in systems for text in texts], present, None
 
 
 def _lists(parts: list[list[str]], distinct: list[str]) -> sparse.csr_array:
@@ -95,8 +87,10 @@ def _lists(parts: list[list[str]], distinct: list[str]) -> sparse.csr_array:
 
 def _marks(cells: Codes, width: int) -> sparse.csr_array:
     """Return a matrix that marks, in each row, the places that the row lists. -1 is none."""
+    cells = np.sort(cells, axis=1)
     filled = cells >= 0
-    return _matrix(cells[filled], filled.sum(axis=1), width)
+    filled[:, 1:] &= cells[:, 1:] != cells[:, :-1]
+    return _matrix(cells[filled], np.einsum("ij->i", filled, dtype=np.int32), width)
 
 
 def _matrix(indices: Codes, lengths: Codes, width: int) -> sparse.csr_array:
@@ -116,13 +110,9 @@ def _systems(group: CodeGroup, table: pd.DataFrame) -> tuple[Codes | None, list[
 
 
 def _check_systems(
-    group: CodeGroup,
-    table: pd.DataFrame,
-    rows: Codes,
-    systems: list[str],
-    present: sparse.csr_array,
+    group: CodeGroup, table: pd.DataFrame, unnamed: NDArray[np.bool], present: sparse.csr_array
 ) -> None:
-    lost = np.flatnonzero((rows == systems.index("")) & (np.diff(present.indptr) > 0))
+    lost = np.flatnonzero(unnamed & (np.diff(present.indptr) > 0))
     if len(lost):
         column = match_columns(table, [str(group.system_column)])[0]
         raise InputError(

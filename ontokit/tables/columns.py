@@ -43,12 +43,10 @@ def check_names(names: list[str], origin: str) -> None:
 
 
 def _loosely(names: list[str], wanted: str) -> list[str]:
-    if any(sign in wanted for sign in "*?["):
-        found = [name for name in names if fnmatchcase(_folded(name), _folded(wanted))]
-    else:
-        found = [name for name in names if _squeezed(name) == _squeezed(wanted)]
-        if len(found) > 1:
-            raise InputError(f"{wanted!r} could be {found[0]!r} or {found[1]!r}. Spell it exactly.")
+    found = [name for name in names if _squeezed(name) == _squeezed(wanted)]
+    if len(found) > 1:
+        raise InputError(f"{wanted!r} could be {found[0]!r} or {found[1]!r}. Spell it exactly.")
+    found = found or [name for name in names if fnmatchcase(_folded(name), _folded(wanted))]
     if not found:
         raise InputError(f"No column matches {wanted!r}. {_hint(names, wanted)}")
     return found

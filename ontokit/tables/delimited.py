@@ -23,7 +23,8 @@ from ontokit.tables.layout import HEAD_ROWS, block_of, body, header_index
 
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 MAX_LINE = 1_000_000  # characters
-_BLOCK = 1 << 22
+_SAMPLE = 1 << 22  # bytes on which the encoding is judged
+_BLOCK = 1 << 22  # characters parsed at a time
 _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\x1f"  # for a single column, whose cells may hold any of the above
 
@@ -31,7 +32,9 @@ _NO_SEPARATOR = "\x1f"  # for a single column, whose cells may hold any of the a
 def delimited_blocks(path: Path) -> Iterator[pa.Table]:
     with _opened(path) as stream:
         blocks = _line_blocks(stream, path)
-        lines = next(blocks, [])
+        lines: list[str] = []
+        while len(lines) < HEAD_ROWS and (more := next(blocks, None)):
+            lines += more
         if declared := re.fullmatch(r'"?sep=(.)"?\s*', lines[0] if lines else ""):
             lines[0] = "\n"
         separator = declared[1] if declared else _separator(lines[:HEAD_ROWS])
@@ -53,9 +56,9 @@ def _opened(path: Path) -> Iterator[TextIO]:
             raw: Any = _only_member(stack.enter_context(zipfile.ZipFile(path)), path)
         else:
             raw = COMPRESSIONS.get(path.suffix.lower(), open)(path, "rb")
-        data = stack.enter_context(io.BufferedReader(raw, _BLOCK))
+        data = stack.enter_context(io.BufferedReader(raw, _SAMPLE))
         head = data.peek()
-        if len(head) == _BLOCK:
+        if len(head) == _SAMPLE:
             head = head.rstrip(bytes(range(128, 256)))  # not half a character
         match = from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
         if match is None:
@@ -73,8 +76,8 @@ def _only_member(archive: zipfile.ZipFile, path: Path) -> Any:
 
 def _not_text(path: Path) -> InputError:
     return InputError(
-        f"{path} is not a text table in one encoding. Save it as CSV UTF-8, or give it the ending "
-        "of its format: .xlsx, .parquet, .dta, .sas7bdat, .xpt or .gz."
+        f"{path} holds binary data, NUL characters or mixed encodings. Save it as CSV UTF-8, or "
+        "give it the ending of its format: .xlsx, .parquet, .dta, .sas7bdat, .xpt or .gz."
     )
 
 

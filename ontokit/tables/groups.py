@@ -13,7 +13,7 @@ from ontokit.tables.columns import match_columns
 from ontokit.tables.keys import report_unmatched
 from ontokit.tables.layout import looks_like_code
 from ontokit.tables.spelling import NO, YES, is_tick, separator_of
-from ontokit.tables.values import is_placeholder, text_values
+from ontokit.tables.values import is_placeholder, shared_values, text_values
 
 Shape = Literal["cells", "ticks"]
 
@@ -59,14 +59,14 @@ def find_group(
     columns = [name for name in match_columns(holder, wanted) if name not in (key, system_column)]
     if not columns:
         raise InputError(f"{spec!r} names no column of codes. Write it like 'dx*' or 'dx1,dx2'.")
-    texts = {name: text_values(holder[name])[1] for name in columns}
-    if _are_ticks(texts, system):
+    _, texts = shared_values(holder[name] for name in columns)
+    if _are_ticks(holder, columns, texts, system):
         return CodeGroup(_name(columns, "conditions"), tuple(columns), system, "ticks", key=key)
     if len(columns) == 1 and looks_like_code(columns[0]):
         raise InputError(
             f"The column's name, {columns[0]}, looks like a code. Add a first row that names it."
         )
-    separator = separator_of(set().union(*texts.values()), system)
+    separator = separator_of(texts, system)
     name = _name(columns, "conditions" if system == "text" else "codes")
     return CodeGroup(name, tuple(columns), system, "cells", separator, key, system_column)
 
@@ -85,7 +85,10 @@ def _has(table: pd.DataFrame, wanted: str) -> bool:
         return False
 
 
-def _are_ticks(texts: dict[str, list[str]], system: str) -> bool:
+def _are_ticks(table: pd.DataFrame, columns: list[str], seen: list[str], system: str) -> bool:
+    if (YES | NO).isdisjoint(map(str.lower, seen)):
+        return False
+    texts = {name: text_values(table[name])[1] for name in columns}
     odd = {name: next((t for t in texts[name] if not is_tick(t)), None) for name in texts}
     answered = [
         name for name in texts if odd[name] is None and not all(map(is_placeholder, texts[name]))
@@ -93,9 +96,9 @@ def _are_ticks(texts: dict[str, list[str]], system: str) -> bool:
     named_by_value = system == "text" or all(map(looks_like_code, texts))
     stray = next((name for name in texts if odd[name] is not None), None)
     if stray is not None:
-        if named_by_value and any({t.lower() for t in texts[name]} & YES for name in answered):
+        if named_by_value and not YES.isdisjoint(map(str.lower, seen)):
             raise InputError(
-                f"{answered[0]!r} is a yes/no column, but {stray!r} holds {odd[stray]!r}. "
+                f"Some cells say yes or no, but {stray!r} holds {odd[stray]!r}. "
                 "Write yes, no or unknown there, or leave that column out of --codes."
             )
         return False

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from learner.progress import log
 from ontokit.tables.columns import check_names
 from ontokit.tables.numbers import is_number
+from ontokit.tables.values import is_placeholder
 
 HEAD_ROWS = 200  # the header and the separator are judged on this many rows
 _FOOTER_ROWS = 10
@@ -17,6 +18,14 @@ _FOOTER_ROWS = 10
 _CODE = re.compile(r"[A-Z]?\d\d[\d.,]*[A-Z-]?")
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum):?", re.IGNORECASE)
 _ROW_COUNT = re.compile(r"\(?\d+ (rows?|records?)\b.*", re.IGNORECASE)
+_NOTE = re.compile(r"(sources?|notes?):|(generated|exported|printed) |[#*] ", re.IGNORECASE)
+_PROSE = re.compile(r"[^\W\d]+:? [^\W\d]+ \S")
+_UNIT = re.compile(
+    r"[(\[].+[)\]]|[^\W\d]*[gl]/\S+|mmol/\S+|%|[$€£]|usd|eur|gbp|years?|yrs?|months|days?|hours"
+    r"|[kmµ]?g|[cm]?m|lbs?|m?l|mm ?hg|bpm|°[cf]|units?",
+    re.IGNORECASE,
+)
+_GAP = "^([-=_+]{3,}|```[a-z]*)?$"
 
 Row = Sequence[str]
 
@@ -74,6 +83,7 @@ def body(header: Row, blocks: Iterable[pa.Table], origin: str) -> Iterator[pa.Ta
     named = [place for place, name in enumerate(names) if name]
     unnamed = set(range(len(names))) - set(named)
     held = block_of([], len(names)).select(named).rename_columns(list(filter(None, names)))
+    at_top = True
     for raw in blocks:
         block = pa.table([pc.utf8_trim_whitespace(cells) for cells in raw.columns], names)
         for place in sorted(unnamed):
@@ -81,6 +91,8 @@ def body(header: Row, blocks: Iterable[pa.Table], origin: str) -> Iterator[pa.Ta
                 log.warning(f"Column {place + 1} of {origin} has no name, so it is left out.")
                 unnamed.remove(place)
         rows = pa.concat_tables([held, _without_gaps(block.select(named))])
+        if at_top and len(rows):
+            rows, at_top = _without_units(rows, origin), False
         # The footer is known only at the end, so the last rows wait for the next block.
         ready = max(len(rows) - 2 * _FOOTER_ROWS, 0)
         held = rows.slice(ready)
@@ -89,13 +101,28 @@ def body(header: Row, blocks: Iterable[pa.Table], origin: str) -> Iterator[pa.Ta
     yield _without_footer(held, origin)
 
 
+def _without_units(rows: pa.Table, origin: str) -> pa.Table:
+    """Drop a first row such as ",years,(kg)", which would make numeric columns look like text."""
+    first, *others = (list(row.values()) for row in rows.slice(0, 6).to_pylist())
+    numeric = [
+        place
+        for place, cells in enumerate(zip(*others, strict=True))
+        if any(map(is_number, cells)) and all(is_number(c) or is_placeholder(c) for c in cells)
+    ]
+    units = [first[place] for place in numeric if _UNIT.fullmatch(first[place])]
+    if not units or any(is_number(cell) or looks_like_code(cell) for cell in first):
+        return rows
+    log.warning(f"Left out the row of units below the header of {origin}: {', '.join(units)}.")
+    return rows.slice(1)
+
+
 def _without_gaps(block: pa.Table) -> pa.Table:
     """Drop empty rows, ruled lines, and the header where joined files repeat it."""
     first = block.column(0)
-    suspect = pc.or_(pc.match_substring_regex(first, "^([-=_+]{3,})?$"), _is_name(block, 0))
+    suspect = pc.or_(pc.match_substring_regex(first, _GAP), _is_name(block, 0))
     if not pc.any(suspect).as_py():
         return block
-    blank = [pc.match_substring_regex(cells, "^([-=_+]{3,})?$") for cells in block.columns]
+    blank = [pc.match_substring_regex(cells, _GAP) for cells in block.columns]
     gap = reduce(pc.and_, blank)
     if block.num_columns > 1:
         repeated = reduce(pc.and_, (_is_name(block, place) for place in range(block.num_columns)))
@@ -109,21 +136,23 @@ def _is_name(block: pa.Table, place: int) -> pa.ChunkedArray:
 
 def _without_footer(last: pa.Table, origin: str) -> pa.Table:
     rows = [list(row.values()) for row in last.to_pylist()]
-    words_are_data = sum(" " in row[0] and any(row[1:]) for row in rows) > 0
+    has_ids = all(re.search(r"^$|\d", row[0]) for row in rows if any(row[1:]))
+    has_ids &= any(row[0] and any(row[1:]) for row in rows)
     end = len(rows)
-    while end > max(len(rows) - _FOOTER_ROWS, 1) and _is_footer(rows[end - 1], words_are_data):
+    while end > max(len(rows) - _FOOTER_ROWS, 1) and _is_footer(rows[end - 1], has_ids):
         end -= 1
     for row in rows[end:]:
         log.warning(f"Left out a footer of {origin}: {' '.join(filter(None, row))[:60]!r}.")
     return last.slice(0, end)
 
 
-def _is_footer(row: Row, words_are_data: bool) -> bool:
+def _is_footer(row: Row, has_ids: bool) -> bool:
+    """Recognise totals, row counts, notes, and prose in a column of identifiers."""
     label, *rest = filter(None, row)
     if _TOTAL.fullmatch(label):
         return all(map(is_number, rest))
     if rest or not row[0]:
         return False
-    return bool(_ROW_COUNT.fullmatch(label)) or (
-        len(row) > 1 and " " in label and not words_are_data
-    )
+    if _ROW_COUNT.fullmatch(label):
+        return True
+    return len(row) > 1 and bool(_NOTE.match(label) or (has_ids and _PROSE.match(label)))

@@ -19,6 +19,7 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 _AS_PYTHON = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 _SIGNS = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{RIGHT SINGLE QUOTATION MARK}", "--'")
+_UNITS = "$€£%"
 
 
 def parse_numbers(values: Sequence[str], decimal: str | None = None) -> NDArray[np.float64] | None:
@@ -41,16 +42,19 @@ def parse_numbers(values: Sequence[str], decimal: str | None = None) -> NDArray[
 
 def decimal_mark(values: Sequence[str], usual: str | None = None) -> str | None:
     """Return "." or ",", or None if the texts are not all numbers."""
-    texts = [_plain(value) for value in values if not is_placeholder(value)]
+    written = [value.strip() for value in values if not is_placeholder(value)]
+    if not all(map(is_number, written)):
+        return None
+    if len({sign for value in written for sign in value if sign in _UNITS}) > 1:
+        return None  # dollars and euros do not compare
+    texts = [_plain(value) for value in written]
     marks = [mark for mark, number in _NUMBER.items() if all(map(number.fullmatch, texts))]
     if len(marks) == 2:
         return usual or _likelier_mark(texts)
     if marks:
         return marks[0]
-    if all(map(is_number, texts)):
-        comma, point = (next(t for t in texts if not _NUMBER[m].fullmatch(t)) for m in ".,")
-        raise InputError(f"{point} has a decimal point and {comma} a decimal comma. Use one.")
-    return None
+    comma, point = (next(t for t in texts if not _NUMBER[m].fullmatch(t)) for m in ".,")
+    raise InputError(f"{point} has a decimal point and {comma} a decimal comma. Use one.")
 
 
 def is_number(text: str) -> bool:
@@ -60,7 +64,7 @@ def is_number(text: str) -> bool:
 def _plain(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
-    return text.strip().lower()
+    return text.strip().strip(_UNITS).strip().lower()
 
 
 def _likelier_mark(texts: list[str]) -> str:

@@ -65,6 +65,8 @@ def _is_parquet(path: Path) -> bool:
 def _reading(path: Path) -> Iterator[None]:
     if not path.exists():
         raise InputError(f"There is no file {path}. Check the name and the folder.")
+    if path.is_file() and not path.stat().st_size:
+        raise InputError(f"{path} is empty. It needs a header and a row for each record.")
     if path.suffix.lower() in _UNREAD:
         raise InputError(f"{path.suffix} files are not read. Save {path} as CSV or Parquet.")
     try:

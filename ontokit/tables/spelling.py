@@ -41,8 +41,10 @@ def separator_of(texts: Collection[str], system: str) -> str | None:
             return separator
     if system == "text":
         return None  # names hold commas, spaces and slashes
-    if "," in together and (separator := _comma(texts)):
-        return separator
+    if "[" in together and all(text[0] == "[" or is_placeholder(text) for text in texts):
+        return ","
+    if "," in together and (comma := _comma(texts)):
+        return comma
     for separator in "\n /":
         if separator in together and _lists_codes(texts, separator):
             return separator
@@ -51,11 +53,11 @@ def separator_of(texts: Collection[str], system: str) -> str | None:
 
 def _comma(texts: Collection[str]) -> str | None:
     """Tell 428,250 (two codes) from 428,0 (one) and from 428,0, 250,01 (two)."""
-    for separator in (None, ", ", " "):
+    spaced = [separator for separator in (", ", " ") if any(separator in text for text in texts)]
+    for separator in (*spaced[:1], None):
         parts = [part for text in texts for part in split_cell(text, separator) if "," in part]
         if 2 * sum(bool(_DECIMAL_COMMA.fullmatch(part)) for part in parts) > len(parts):
-            spaced = separator is None and any(", " in text for text in texts)
-            return ", " if spaced else separator
+            return separator if separator and _lists_codes(texts, separator) else None
     return "," if _lists_codes(texts, ",") else None
 
 

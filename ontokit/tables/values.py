@@ -1,5 +1,6 @@
 """Cells as text, and the texts that stand for no value."""
 
+from collections.abc import Iterable
 from datetime import datetime, time
 
 import numpy as np
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 _SPREADSHEET_ERRORS = {"#n/a", "#null!", "#value!", "#div/0!", "#ref!", "#num!", "#name?"}
 UNKNOWN = frozenset({"", "?", ".", "na", "nan", "<na>", "null", "\\n", *_SPREADSHEET_ERRORS})
 PLACEHOLDERS = UNKNOWN | {"n/a", "*", *("-" * length for length in range(1, 8))}
+
+Column = tuple[NDArray[np.int32], NDArray[np.integer]]  # places, codes
 
 
 def is_unknown(text: str) -> bool:
@@ -29,11 +32,13 @@ def cell_text(value: object) -> str:
         return value.decode(errors="replace").strip()
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else str(value).removesuffix(".0")
-    if isinstance(value, datetime) and value is not pd.NaT and value.time() == time():
+    if value is None or value is pd.NA or value is pd.NaT:
+        return ""
+    if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
     if isinstance(value, list | tuple | np.ndarray):
         return ";".join(map(cell_text, value))
-    return "" if value is None or value is pd.NA or value is pd.NaT else str(value).strip()
+    return str(value).strip()
 
 
 def text_values(series: pd.Series) -> tuple[NDArray[np.int32], list[str]]:
@@ -45,23 +50,48 @@ def text_values(series: pd.Series) -> tuple[NDArray[np.int32], list[str]]:
 def encoded(series: pd.Series) -> tuple[NDArray[np.int32], pa.Array]:
     """Do the work of `text_values`, leaving the texts in Arrow: there may be millions of keys."""
     codes, raw = _factorized(series)
-    texts = pc.utf8_trim_whitespace(raw)
-    used = np.zeros(len(raw) + 1, bool)  # the last place takes the code -1
-    used[codes] = True
-    distinct = pc.unique(texts.filter(used[:-1]))
-    distinct = distinct.filter(pc.not_equal(distinct, "")).sort()
-    places = pc.index_in(texts, distinct).fill_null(-1).to_numpy()
-    return np.append(places, np.int32(-1)).take(codes), distinct
+    (places,), texts = _merged([raw])
+    return places.take(codes), texts
+
+
+def shared_values(columns: Iterable[pd.Series]) -> tuple[list[Column], list[str]]:
+    """Do the work of `text_values` for columns that share one list of texts, in little memory.
+
+    A column's indices are `places.take(codes)`, which can be had for a few rows at a time.
+    """
+    codes, raws = [], []
+    for own, raw in map(_factorized, columns):
+        codes.append(own.astype(np.min_scalar_type(-len(raw) - 1), copy=False))
+        raws.append(raw)
+    places, texts = _merged(raws)
+    return list(zip(places, codes, strict=True)), texts.to_pylist()
+
+
+def _merged(raws: list[pa.Array]) -> tuple[list[NDArray[np.int32]], pa.Array]:
+    """Return each raw text's place among the sorted, stripped ones. A last place takes -1."""
+    texts = pc.utf8_trim_whitespace(pa.concat_arrays(raws))
+    found = texts.dictionary_encode()
+    order = pc.sort_indices(found.dictionary)
+    distinct = found.dictionary.take(order)
+    empty = int(len(distinct) > 0 and distinct[0].as_py() == "")
+    ranks = np.empty(len(order), np.int32)
+    ranks[order.to_numpy()] = np.arange(-empty, len(order) - empty)
+    places = ranks.take(found.indices.to_numpy())
+    parts = np.split(places, np.cumsum([len(raw) for raw in raws[:-1]], dtype=int))
+    return [np.append(part, np.int32(-1)) for part in parts], distinct[empty:]
 
 
 def _factorized(series: pd.Series) -> tuple[NDArray[np.integer], pa.Array]:
     if isinstance(series.dtype, pd.CategoricalDtype):
-        return series.cat.codes.to_numpy(), _texts(series.cat.categories)
+        codes = series.cat.codes.to_numpy()
+        used = np.zeros(len(series.cat.categories) + 1, bool)
+        used[codes] = True
+        return codes, pc.if_else(used[:-1], _texts(series.cat.categories), "")
     try:
         codes, distinct = series.factorize()
     except (TypeError, pa.ArrowNotImplementedError):  # cells that hold lists
         codes, distinct = pd.Series([cell_text(cell) for cell in series]).factorize()
-    return codes, _texts(distinct)
+    return codes, _texts(pd.Index(distinct))
 
 
 def _texts(distinct: pd.Index) -> pa.Array:

@@ -1,0 +1,34 @@
+import pandas as pd
+import pytest
+
+from ontokit.tables import read_table, table_writer, unescape, write_table
+
+CELLS = ["=1+1", "+x", "-x", "@x", "'=1", "'tis", "-5", "0389", 'a "b", c', "two\nlines"]
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.tsv", "t.tsv.gz", "t.xlsx"])
+def test_no_cell_starts_a_formula_and_each_comes_back(tmp_path, name):
+    write_table(pd.DataFrame({"id": range(len(CELLS)), "=name": CELLS}), tmp_path / name)
+    written = list(read_table(tmp_path / name)["'=name"])
+    assert [cell for cell in written if cell[0] in "=+-@"] == ["-5"]
+    assert [unescape(cell) for cell in written] == CELLS
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet", "t.xlsx"])
+def test_chunks_are_appended_under_one_header(tmp_path, name):
+    with table_writer(tmp_path / name) as write:
+        for label in ("yes", "no"):
+            write(pd.DataFrame({"prediction": pd.Categorical([label]), "rules": ["1"]}))
+    assert list(read_table(tmp_path / name)["prediction"]) == ["yes", "no"]
+
+
+def test_a_failed_write_leaves_the_earlier_file(tmp_path):
+    def fail():
+        with table_writer(tmp_path / "t.csv") as write:
+            write(pd.DataFrame({"a": [1]}))
+            raise KeyboardInterrupt
+
+    (tmp_path / "t.csv").write_text("earlier")
+    with pytest.raises(KeyboardInterrupt):
+        fail()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
