@@ -1,6 +1,7 @@
 """Read a user's own hierarchy from a table of parents and children."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 import pandas as pd
@@ -30,6 +31,7 @@ def read_pairs(path: Path, name: str | None) -> Incoming:
             f"{path} needs filled columns named parent and child; it has "
             f"{', '.join(map(str, table.columns[:8]))}. Rename two of them."
         )
+    _check_spellings(path, parents, children)
     ontology = Ontology(source_name(name or path.name.partition(".")[0]))
     rows = zip(parents, children, parent_names, child_names, strict=True)
     for parent, child, parent_name, child_name in sorted(rows):
@@ -54,6 +56,23 @@ def _column(table: pd.DataFrame, headings: str) -> list[str]:
             codes, values = text_values(table[columns[heading]])
             return [unescape(values[code]) if code >= 0 else "" for code in codes]
     return [""] * len(table)
+
+
+def _check_spellings(path: Path, parents: list[str], children: list[str]) -> None:
+    """A mistyped parent would silently become a root of its own."""
+    spellings: dict[str, set[str]] = {}
+    for key in {*parents, *children}:
+        spellings.setdefault(_loosely(key), set()).add(key)
+    for root in sorted(set(parents) - set(children) - {""}):
+        if others := spellings[_loosely(root)] - {root, ""}:
+            raise InputError(
+                f"{path} has both {root!a} and {min(others)!a}. Spell them alike or, if they do "
+                "differ, give each root a row with no parent."
+            )
+
+
+def _loosely(key: str) -> str:
+    return unicodedata.normalize("NFKC", key).casefold().rstrip(".")
 
 
 def _icd_code(child: str) -> tuple[str, str] | None:

@@ -136,9 +136,13 @@ def test_tables_that_share_ids_are_pointed_out(tmp_path, db, caplog):
 
 @pytest.mark.parametrize(
     ("table", "message"),
-    [("a,b\n1,2\n", "named parent and child"), ("parent,child\na,b\nc,\n", "'c' has no child")],
+    [
+        ("a,b\n1,2\n", "named parent and child"),
+        ("parent,child\na,b\nc,\n", "'c' has no child"),
+        ("parent,child\ntop,falls\nFalls,hip\n", "both 'Falls' and 'falls'"),
+    ],
 )
-def test_a_table_without_pairs_is_refused(tmp_path, table, message):
+def test_a_table_without_sound_pairs_is_refused(tmp_path, table, message):
     (tmp_path / "t.csv").write_text(table)
     with pytest.raises(InputError, match=message):
         load(tmp_path / "t.csv", db=tmp_path / "m.sqlite")
