@@ -185,7 +185,7 @@ def _entry(row: Row, record: _Record | None, intact: set[str], path: PathLike) -
         exact=record is not None,
     )
     if record is None:
-        entry = _by_hand(entry, _typed(row["code"] or row["proposal"], row["cui"]))
+        entry = _by_hand(entry, row)
     else:
         entry = _with_edits(entry, row, record, intact if row["value"] == record.value else set())
     if entry.status in ("approved", "mapped") and not entry.targets:
@@ -207,12 +207,13 @@ def _status(row: Row, path: PathLike) -> Status:
     )
 
 
-def _by_hand(entry: Entry, targets: tuple[Target, ...]) -> Entry:
+def _by_hand(entry: Entry, row: Row) -> Entry:
+    targets = _typed(row["code"] or row["proposal"], row["cui"])
     if entry.status == "rejected" or not targets:
         return entry
     if entry.status == "approved":
         return entry._replace(targets=targets)
-    status: Status = "flagged" if entry.status == "flagged" else "mapped"
+    status: Status = "flagged" if entry.status == "flagged" and not row["code"] else "mapped"
     return entry._replace(status=status, targets=targets, flags=_with_edited(entry.flags))
 
 

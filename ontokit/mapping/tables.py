@@ -105,7 +105,7 @@ def _obvious_column(table: pd.DataFrame, system: str, excluded: list[str | None]
     if len(names) == 1:
         return names[0]
     pattern = _TEXT_NAME if system == "text" else _CODE_NAME
-    likely = [name for name in names if system not in ICD or _holds_codes(table[name])]
+    likely = [name for name in names if system not in ICD or _holds_codes(table[name], system)]
     named = [name for name in likely if pattern.search(name) or name.lower() == system]
     found = named or [name for name in likely if not re.search(r"(?i)id$", name)]
     if len(found) != 1:
@@ -115,8 +115,9 @@ def _obvious_column(table: pd.DataFrame, system: str, excluded: list[str | None]
     return found[0]
 
 
-def _holds_codes(column: pd.Series) -> bool:
+def _holds_codes(column: pd.Series, system: str) -> bool:
     values = [text for text in text_values(column)[1] if not is_placeholder(text)][:1000]
     spellings = [normalise("icd9cm", text).removesuffix(".0") for text in values]
-    alike = sum(any(shape.fullmatch(s) for shape in SHAPES.values()) for s in spellings)
+    shapes = [SHAPES[name] for name in (system, "icd9cm", "icd10cm")]
+    alike = sum(any(shape.fullmatch(s) for shape in shapes) for s in spellings)
     return alike * 2 > len(values) and any(len(spelling) > 2 for spelling in spellings)

@@ -1,0 +1,40 @@
+from importlib.resources import files
+
+import pytest
+
+from tests.mapping.columns import rows_of
+
+
+def test_map_prints_an_audit_and_drops_nothing(cli, tmp_path):
+    example = files("ontokit.examples") / "icd9.csv"
+    result = cli("map", example)
+    assert len(rows_of(tmp_path / "mapping.csv")) == len(example.read_text().splitlines()) - 1
+    assert ["mapped", "zeros", "restored", "1", "1"] in map(str.split, result.stdout.splitlines())
+    assert "ontokit review mapping.csv" in result.stderr
+
+
+@pytest.mark.parametrize("header", ["id,age,ICD9 Code", "patient_id,age,problem"])
+def test_an_obvious_column_needs_no_flag(cli, tmp_path, header):
+    (tmp_path / "stays.csv").write_text(f"{header}\n1001,64,4280\n1002,71,0389\n1003,104,V4581\n")
+    cli("map", "stays.csv")
+    assert [row["code"] for row in rows_of(tmp_path / "mapping.csv")] == [
+        "038.9",
+        "428.0",
+        "V45.81",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "message"),
+    [
+        ("dx1,dx2\n4280,4019\n", [], "with --codes"),
+        ("dx\n?\n", [], "holds no codes"),
+        ("dx\n4280\n", ["-o", "stays.csv"], "is the input"),
+        ("dx\n4280\n", ["--db", "new.sqlite"], "is empty"),
+    ],
+)
+def test_bad_input_gets_one_line(cli, tmp_path, text, flags, message):
+    (tmp_path / "stays.csv").write_text(text)
+    assert message in cli("map", "stays.csv", *flags, status=1).stderr
+    assert (tmp_path / "stays.csv").read_text() == text
+    assert not (tmp_path / "mapping.csv").exists()

@@ -1,0 +1,112 @@
+import pytest
+
+from ontokit.mapping import read_mapping
+from ontokit.mirror.history import standing_decisions
+from ontokit.review.app import review_app
+from tests.mapping.columns import edit
+
+
+@pytest.fixture
+def client(desk):
+    client = review_app(desk, "secret").test_client()
+    client.environ_base["HTTP_X_TOKEN"] = "secret"
+    return client
+
+
+def change(client, value, action, **fields):
+    row = next(row for row in client.get("/api/rows").json["rows"] if row["value"] == value)
+    return {"id": row["id"], "version": row["version"], "action": action, **fields}
+
+
+def saved(desk, value):
+    return next(entry for entry in read_mapping(desk.path).entries if entry.value == value)
+
+
+@pytest.mark.parametrize("path", ["/", "/api/rows", "/static/view.js"])
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"X-Token": ""},
+        {"X-Token": "wröng"},
+        {"Host": "example.test"},
+        {"Host": "localhost.example.test"},
+        {"Origin": "http://example.test"},
+        {"Origin": "http://localhost:1"},
+        {"Origin": "null"},
+    ],
+)
+def test_requests_without_the_token_or_from_elsewhere_are_refused(client, path, headers):
+    with client.get(path) as allowed:
+        assert allowed.status_code == 200
+        assert "default-src 'none'" in allowed.headers["Content-Security-Policy"]
+    assert client.get(path, headers=headers).status_code == 403
+
+
+def test_a_decision_is_saved_at_once_and_undo_withdraws_it(client, desk):
+    def history():
+        found = standing_decisions(desk.mirror, "icd9cm", ["389"])
+        return [decision.code for decision in found if decision.study == str(desk.path)]
+
+    before = desk.path.read_bytes()
+    step = client.post("/api/changes", json=[change(client, "389", "approve")]).json["step"]
+    entry = saved(desk, "389")
+    assert (entry.status, entry.curator, entry.decided[:2]) == ("approved", "curator", "20")
+    assert history() == ["icd9cm:038.9"]
+    client.post(f"/api/undo/{step}")
+    assert (desk.path.read_bytes(), history()) == (before, [])
+
+
+def test_a_stale_change_is_refused_whole(client, desk):
+    stale = [change(client, "42", "reject"), change(client, "389", "reject")]
+    client.post("/api/changes", json=[change(client, "389", "approve")])
+    assert client.post("/api/changes", json=stale).status_code == 409
+    assert (saved(desk, "42").status, saved(desk, "389").status) == ("flagged", "approved")
+
+
+def test_undo_does_not_overwrite_a_later_decision(client, desk):
+    step = client.post("/api/changes", json=[change(client, "389", "approve")]).json["step"]
+    client.post("/api/changes", json=[change(client, "389", "reject")])
+    assert client.post(f"/api/undo/{step}").status_code == 409
+    assert saved(desk, "389").status == "rejected"
+
+
+def test_a_spreadsheets_edits_during_a_review_are_kept(client, desk):
+    pending = change(client, "389", "approve")
+    edit(desk.path, {"42": {"code": "042"}}, spreadsheet=True)
+    assert client.post("/api/changes", json=[pending]).status_code == 200
+    assert saved(desk, "42").status == "approved"
+    cards = client.get("/api/candidates", query_string=change(client, "42", "")).json["cards"]
+    assert [card["target"][1] for card in cards if card["chosen"]] == ["042"]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"action": "approve"},  # it has no proposal
+        {"action": "approve", "targets": [["", "", "CL404", "Unknown"]]},
+        {"action": "approve", "targets": [[1, 2, 3, 4]]},
+        {"action": "comment", "comment": "x" * 2001},
+        {"action": "comment", "comment": 7},
+        {"action": "erase"},
+        {"action": "reject", "surplus": 1},
+    ],
+)
+def test_a_bad_change_saves_nothing(client, desk, fields):
+    before = desk.path.read_bytes()
+    assert client.post("/api/changes", json=[change(client, "42", **fields)]).status_code == 400
+    assert desk.path.read_bytes() == before
+
+
+def test_an_oversized_request_is_refused(client):
+    body = b" " * 20_000_001
+    assert client.post("/api/changes", data=body, mimetype="application/json").status_code == 413
+
+
+@pytest.mark.parametrize(
+    ("text", "code"), [("38.9", "038.9"), ("i10", "I10"), ("sciatika", "724.3"), ("CHF", "428.0")]
+)
+def test_search_finds_codes_and_names(client, text, code):
+    query = {"id": change(client, "junk", "")["id"], "text": text}
+    first = client.get("/api/search", query_string=query).json["cards"][0]
+    assert first["target"][1] == code
+    assert first["parents"]
