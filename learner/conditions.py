@@ -57,7 +57,7 @@ def holds(condition: Condition, examples: Examples) -> Mask:
             met = sets.count(members) > 0
             if not present:
                 met = ~met & ~sets.may_have(members) & (state == KNOWN)
-    met |= state == IRRELEVANT
+    met[state == IRRELEVANT] = True
     return met
 
 
@@ -68,7 +68,7 @@ def undecided(condition: Condition, examples: Examples) -> Mask:
         return unknown
     sets = examples.sets(condition.attribute)
     members = examples.schema.hierarchy.below(condition.concept)
-    return sets.may_have(members) & (sets.count(members) == 0)
+    return np.logical_and(sets.may_have(members), sets.count(members) == 0, dtype=np.bool_)
 
 
 def conjunction(conditions: Iterable[Condition]) -> Conjunction:

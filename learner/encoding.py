@@ -104,7 +104,8 @@ class Encoding:
     def _fill(self) -> None:
         """Lay out the columns: the concepts, then the literals that are always bitsets."""
         size = self.examples.size
-        sizes, nodes, others = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)], []
+        sizes, nodes = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)]
+        others: list[Condition] = []
         for name, rollup in self._rollups.items():
             self._first[name] = len(self.literals)
             concepts = [self.graph.nodes[head] for head in rollup.heads.tolist()]

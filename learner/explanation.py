@@ -13,7 +13,7 @@ import numpy as np
 from learner.conditions import Between, Has
 from learner.examples import Examples, Floats
 from learner.model import Baseline, Model, Rule
-from learner.prediction import log_odds, predict
+from learner.prediction import predict, total_scores
 from learner.schema import Schema
 from learner.wording import attribute_words
 
@@ -130,7 +130,7 @@ def contributions(model: Model, examples: Examples, *, flexible: bool = False) -
     biases = [model.baselines[consequent.label].bias for consequent in model.target.consequents]
     weights = np.array([rule.weight for rule in model.rules])
     # Adding 0 turns the -0.0 of an unfired negative weight into 0.0.
-    return Contributions(np.array(biases), values * weights + 0.0, log_odds(model, values))
+    return Contributions(np.array(biases), values * weights + 0.0, total_scores(model, values))
 
 
 def _features(rule: Rule) -> list[Feature]:

@@ -131,7 +131,7 @@ def holding(covers: Covers, columns: Ints, position: int) -> Ints:
         else:
             listed = covers.positions[covers.starts[column] : covers.starts[column + 1]]
             place = np.searchsorted(listed, position)
-            held = place < len(listed) and listed[place] == position
+            held = bool(place < len(listed) and listed[place] == position)
         if held:
             found[count] = column
             count += 1

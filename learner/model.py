@@ -54,7 +54,7 @@ class Rule:
     n: int
     q: float
     weight: float = 0.0
-    """What the rule adds to the log-odds of its class when it fires."""
+    """What the rule adds to the score of its class when it fires: see `prediction.risks_of`."""
     u: int = 0
     """The positives that no other rule of its class covers."""
     exception: Conjunction = ()
@@ -76,7 +76,7 @@ class Baseline:
     positives: int
     negatives: int
     bias: float
-    """The log-odds of a row for which no rule fires."""
+    """The score of a row for which no rule fires."""
 
     @property
     def rate(self) -> float:

@@ -29,7 +29,7 @@ def predict(model: Model, examples: Examples, *, flexible: bool = False) -> Pred
     terms = _term_values(model, examples)
     if flexible:
         terms = _with_nearest_rule(model, examples, terms)
-    risks = expit(log_odds(model, terms))
+    risks = risks_of(model.method, total_scores(model, terms))
     if len(model.target.consequents) > 1:
         probabilities = risks / risks.sum(axis=1, keepdims=True)
         return Prediction(terms, probabilities, probabilities.argmax(axis=1))
@@ -38,7 +38,14 @@ def predict(model: Model, examples: Examples, *, flexible: bool = False) -> Pred
     return Prediction(terms, probabilities, np.where(risks[:, 0] >= model.threshold, own, 1 - own))
 
 
-def log_odds(model: Model, terms: Floats) -> Floats:
+def risks_of(method: str, scores: Floats) -> Floats:
+    """An ensemble's score is the log-odds. AQ's is -log(1 - risk), so that adding the weights of
+    two rules gives the probabilistic sum of their risks."""
+    risks: Floats = expit(scores) if method == "ensemble" else -np.expm1(-scores)
+    return risks
+
+
+def total_scores(model: Model, terms: Floats) -> Floats:
     """Return rows by consequents: the bias plus the weighted terms of each class."""
     labels = [consequent.label for consequent in model.target.consequents]
     totals = np.tile([model.baselines[label].bias for label in labels], (len(terms), 1))

@@ -1,1 +1,55 @@
-"""Map ICD codes to UMLS concepts, and learn short rules about disease groups."""
+"""Map ICD codes to UMLS concepts, and learn short rules about disease groups.
+
+The names in `__all__` are the public interface. Each is imported when it is first used.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from learner.errors import InputError
+    from ontokit.hierarchy import extract, show
+    from ontokit.mapping import map_codes
+    from ontokit.mirror import info, load
+    from ontokit.review import serve_review
+    from ontokit.study.estimators import AQClassifier, RuleEnsembleClassifier
+    from ontokit.study.scoring import evaluate, predict, write_predictions
+    from ontokit.workflow import learn
+
+__all__ = [
+    "AQClassifier",
+    "InputError",
+    "RuleEnsembleClassifier",
+    "evaluate",
+    "extract",
+    "info",
+    "learn",
+    "load",
+    "map_codes",
+    "predict",
+    "serve_review",
+    "show",
+    "write_predictions",
+]
+
+_HOMES = {
+    "learner.errors": "InputError",
+    "ontokit.hierarchy": "extract show",
+    "ontokit.mapping": "map_codes",
+    "ontokit.mirror": "info load",
+    "ontokit.review": "serve_review",
+    "ontokit.study.estimators": "AQClassifier RuleEnsembleClassifier",
+    "ontokit.study.scoring": "evaluate predict write_predictions",
+    "ontokit.workflow": "learn",
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names.split():
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module 'ontokit' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

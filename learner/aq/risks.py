@@ -1,20 +1,21 @@
-"""Turn a rule set into probabilities: a logistic fit in which no rule lowers the risk."""
+"""Turn a rule set into probabilities: the probabilistic sum of the rules that fire."""
 
 from dataclasses import dataclass
+from math import log1p
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csc_array
-from scipy.special import expit, logit
 
 from learner import kernels
 from learner.encoding import Encoding
 from learner.examples import Floats
 from learner.kernels import Bits
+from learner.prediction import risks_of
 from learner.threshold import best_threshold
 
-# Keeps a rule without negatives from claiming certainty.
-RIDGE = 0.1
+# Imagined negatives under each rule, so that one without any does not claim certainty.
+DOUBT = 0.5
 
 
 @dataclass(frozen=True)
@@ -25,23 +26,26 @@ class Risks:
 
 
 def fit_risks(encoding: Encoding, covers: list[Bits]) -> Risks:
-    """The bias is not penalised, so the mean probability equals the training rate."""
-    base = float(logit(encoding.positives / (encoding.positives + encoding.negatives)))
+    """Fit by maximum likelihood the risk that each rule brings, and the risk without any."""
+    rate = encoding.positives / (encoding.positives + encoding.negatives)
     if not covers:
-        return Risks(base, np.zeros(0), 0.5)
+        return Risks(-log1p(-rate), np.zeros(0), 0.5)
     fires, p, n = _patterns(encoding, covers)
+    # One imagined row at the base rate keeps the risk without any rule away from 0 and 1.
+    p_fit, n_fit = np.append(p[:-1], p[-1] + rate), np.append(n[:-1], n[-1] + 1 - rate)
 
-    def loss(parameters: Floats) -> tuple[float, Floats]:
-        weights = parameters[1:]
-        scores = parameters[0] + fires @ weights
-        excess = (p + n) * expit(scores) - p
-        value = (p + n) @ np.logaddexp(0, scores) - p @ scores + RIDGE / 2 * weights @ weights
-        return value, np.concatenate([[excess.sum()], fires.T @ excess + RIDGE * weights])
+    def loss(logs: Floats) -> tuple[float, Floats]:
+        parameters = np.exp(logs)
+        scores = parameters[0] + fires @ parameters[1:]
+        risks = risks_of("aq", scores)
+        value = n_fit @ scores - p_fit @ np.log(risks) + DOUBT * parameters[1:].sum()
+        slopes = n_fit - p_fit * (1 - risks) / risks
+        return value, np.append(slopes.sum(), fires.T @ slopes + DOUBT) * parameters
 
-    start = np.concatenate([[base], np.ones(len(covers))])
-    bounds = [(None, None), *[(0, None)] * len(covers)]
-    fitted = minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-12}).x.round(6)
-    risks = expit(fitted[0] + fires @ fitted[1:])
+    start = np.log(np.append(-log1p(-p_fit[-1] / (p_fit[-1] + n_fit[-1])), [0.5] * len(covers)))
+    logs = minimize(loss, start, jac=True, bounds=[(-40, 4)] * len(start), tol=1e-12).x
+    fitted = np.array([float(f"{value:.6g}") for value in np.exp(logs)])
+    risks = risks_of("aq", fitted[0] + fires @ fitted[1:])
     return Risks(float(fitted[0]), fitted[1:], best_threshold(risks, p, n))
 
 
@@ -56,7 +60,10 @@ def _patterns(encoding: Encoding, covers: list[Bits]) -> tuple[csc_array, Floats
     distinct, pattern = np.unique(fingerprints[covered], return_inverse=True)
     positive = covered < 64 * encoding.split
     # The last pattern is that of the rows for which no rule fires.
-    p, n = (np.bincount(pattern, side, len(distinct) + 1) for side in (positive, ~positive))
+    p, n = (
+        np.bincount(pattern[side], minlength=len(distinct) + 1) * 1.0
+        for side in (positive, ~positive)
+    )
     p[-1], n[-1] = encoding.positives - p.sum(), encoding.negatives - n.sum()
     columns = [np.searchsorted(distinct, np.unique(fingerprints[each])) for each in fired]
     rows, starts = np.concatenate(columns), np.cumsum([0, *map(len, columns)])

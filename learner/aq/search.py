@@ -93,9 +93,9 @@ class Search:
         if attribute not in self._bins:
             values = self.encoding.examples.values(attribute).values
             cuts = [] if domain else self.fixed_cuts(attribute) or quantile_cuts(values, FINE_CUTS)
-            bins = values if domain else np.searchsorted([c.above for c in cuts], values, "right")
-            bins = np.where(np.isnan(values), -1, bins).astype(np.int32)
-            self._bins[attribute] = cuts, bins[self.encoding.row_at]
+            found = values if domain else np.searchsorted([c.above for c in cuts], values, "right")
+            by_row = np.where(np.isnan(values), -1, found).astype(np.int32)
+            self._bins[attribute] = cuts, by_row[self.encoding.row_at]
         cuts, bins = self._bins[attribute]
         return cuts, kernels.tally(within, bins, len(domain) or len(cuts) + 1, self.encoding.split)
 

@@ -1,0 +1,1 @@
+"""Text, HTML, SQL and code lists, from a finished run."""

@@ -1,0 +1,35 @@
+"""`ontokit learn`"""
+
+from typing import Any
+
+import click
+
+from learner.progress import log
+from ontokit.cli import study_options
+
+
+@click.command("learn")
+@click.argument("data")
+@click.option(
+    "--target",
+    metavar="COLUMN[=VALUE]",
+    multiple=True,
+    help="What to predict. Repeat it for a conjunction; COLUMN=* gives rules for every class.",
+)
+@click.option("-o", "--output", default="ontokit-run", show_default=True, metavar="DIR")
+@click.option("--holdout", type=float, metavar="X", help="The share of patients to test on (0.2).")
+@click.option("--test", metavar="FILE", help="Test on this table, and train on all of DATA.")
+@study_options.columns
+@study_options.vocabulary
+@study_options.settings
+def command(data: str, output: str, **options: Any) -> None:
+    """Learn rules from a table of patients, and test them on held-out ones.
+
+    \b
+    ontokit learn stays.csv --target died=yes --codes 'dx*' --id patient -o run
+    """
+    from ontokit.report.text import run_text
+    from ontokit.workflow import learn
+
+    click.echo(run_text(learn(data, output=output, **options)), nl=False)
+    log.info(f"Wrote {output}.")

@@ -1,0 +1,33 @@
+"""`ontokit test`"""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from ontokit.cli import options
+
+
+@click.command("test")
+@click.argument("model", metavar="DIR")
+@click.argument("data")
+@options.together(options.long, options.flexible)
+@click.option("--json", "as_json", is_flag=True, help="Print every figure as JSON.")
+def command(model: str, data: str, as_json: bool, **settings: Any) -> None:
+    """Score a saved model on rows whose outcome is known.
+
+    \b
+    ontokit test run later_stays.csv
+    """
+    from ontokit.report.text import evaluation_text, rules_text
+    from ontokit.study.model_file import read_predictor
+    from ontokit.study.scoring import evaluate
+
+    evaluation = evaluate(model, data, **settings)
+    if as_json:
+        click.echo(json.dumps(asdict(evaluation), indent=1))
+        return
+    predictor = read_predictor(model)
+    click.echo(rules_text(predictor.model, evaluation, predictor.settings.w) + "\n")
+    click.echo(evaluation_text(evaluation))

@@ -1,0 +1,57 @@
+"""The folder that a run leaves behind."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from learner.errors import InputError
+from ontokit.files import PathLike, write_text
+from ontokit.hierarchy import write_hierarchy
+from ontokit.mapping import write_mapping
+from ontokit.report.text import run_text
+from ontokit.study import model_file
+from ontokit.study.run import Run
+
+FORMAT = 1
+MAPPING = "mapping.csv"
+METRICS = "metrics.json"
+_HIERARCHY = ("hierarchy.tsv", "hierarchy.changes.tsv", "hierarchy.sources.json")
+
+
+def check_folder(folder: PathLike) -> None:
+    """Fail before the work, not after it."""
+    if Path(folder).exists() and not Path(folder).is_dir():
+        raise InputError(f"{folder} is a file. Name a folder to write with -o.")
+
+
+def write_run(run: Run, folder: PathLike) -> None:
+    """Write every file aside first, so that a failure leaves an earlier run as it was."""
+    target = Path(folder)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(
+        prefix=".ontokit-", dir=target if target.exists() else target.parent
+    ) as name:
+        scratch = Path(name)
+        write_text(scratch / model_file.NAME, model_file.model_json(run.predictor))
+        write_text(scratch / "rules.txt", run_text(run))
+        write_text(scratch / METRICS, json.dumps(_metrics(run), indent=1) + "\n")
+        if run.mapping.entries:
+            write_mapping(run.mapping, scratch / MAPPING)
+        if run.extraction:
+            write_hierarchy(run.extraction, scratch / _HIERARCHY[0])
+        elif (target / model_file.NAME).exists():
+            for stale in _HIERARCHY:
+                (target / stale).unlink(missing_ok=True)
+        target.mkdir(exist_ok=True)
+        for path in scratch.iterdir():
+            path.replace(target / path.name)
+
+
+def _metrics(run: Run) -> dict[str, object]:
+    return {
+        "format": FORMAT,
+        "beats_chance": run.held_out.beats_chance if run.held_out else None,
+        "held_out": asdict(run.held_out) if run.held_out else None,
+        "provenance": asdict(run.provenance),
+    }

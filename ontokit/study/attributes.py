@@ -1,0 +1,110 @@
+"""Decide what kind of attribute each plain column is."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from learner.errors import InputError
+from learner.progress import log
+from learner.schema import Attribute
+from ontokit.study import columns
+from ontokit.study.design import Design, listed
+from ontokit.tables import decimal_mark, is_placeholder, match_columns, text_values
+from ontokit.tables.values import cell_text
+
+MAX_CATEGORIES = 1_000
+# With more distinct numbers than this and hardly any other text, a column is meant to be numeric.
+FEW_NUMBERS = 10
+FEW_STRAYS = 3
+
+_IDENTIFIER = re.compile(r"(?i:(^|[_ .])(id|nbr|mrn|key))$|[a-z]I[Dd]$|^Unnamed: \d+$")
+_LEADING_ZERO = re.compile(r"0\d{2,}")
+
+
+def plain_attributes(
+    table: pd.DataFrame, names: Sequence[str], design: Design
+) -> tuple[list[Attribute], dict[str, str]]:
+    """Return the attributes of these columns, and the decimal mark of those written as text."""
+    nominal = {name for spec in listed(design.nominal) for name in match_columns(table, spec)}
+    orders = _orders(table, design)
+    attributes, decimals = [], {}
+    for name in names:
+        series = table[name]
+        if name in orders:
+            attributes.append(_ordinal(series, orders[name]))
+        elif isinstance(series.dtype, pd.CategoricalDtype) and series.dtype.ordered:
+            levels = [cell_text(level) for level in series.cat.categories]
+            attributes.append(
+                _ordinal(series, [text for text in levels if not is_placeholder(text)])
+            )
+        elif name in nominal:
+            attributes.append(_nominal(series))
+        elif _IDENTIFIER.search(name) and series.nunique() > max(len(series) / 2, 2):
+            log.warning(f"{name} looks like an identifier and is left out. Is it the --id?")
+        elif mark := _decimal_mark(series):
+            attributes.append(Attribute(name, "numeric"))
+            decimals[name] = mark
+        elif (distinct := series.nunique()) > min(MAX_CATEGORIES, max(50, len(series) / 2)):
+            log.warning(
+                f"{name} has {distinct:,} different values and is left out. If it holds codes, "
+                "name it in --codes; to keep it as categories, in --nominal."
+            )
+        else:
+            attributes.append(_nominal(series))
+    return attributes, decimals
+
+
+def _decimal_mark(series: pd.Series) -> str | None:
+    """Return the decimal mark of a column of numbers, or None for one of categories."""
+    if columns.is_plainly_numeric(series):
+        return "."
+    name = str(series.name)
+    texts = columns.as_measurements(text_values(series)[1])
+    strays = columns.stray_texts(texts)
+    numbers = len(texts) - len(strays) - sum(map(is_placeholder, texts))
+    if numbers > FEW_NUMBERS and sum(bool(_LEADING_ZERO.fullmatch(t)) for t in texts) > FEW_STRAYS:
+        log.warning(f"{name} has leading zeros, as codes do. If it holds some, name it in --codes.")
+        return None
+    if numbers > FEW_NUMBERS and 0 < len(strays) <= FEW_STRAYS:
+        raise columns.not_a_number(name, texts)
+    if numbers > max(FEW_NUMBERS, len(strays)) and strays:
+        log.warning(f"{name} mixes numbers with text such as {strays[0]!r}, so it is not numeric.")
+    try:
+        return decimal_mark(texts) if numbers and not strays else None
+    except InputError as error:
+        raise InputError(f"In {name}, {error}") from error
+
+
+def _nominal(series: pd.Series) -> Attribute:
+    found = columns.categories(*text_values(series))
+    if merged := next((each for each in found.values() if len(each) > 1), None):
+        log.warning(
+            f"In {series.name}, spellings such as {merged[0]!r} and {merged[1]!r} are one value."
+        )
+    return Attribute(str(series.name), "nominal", tuple(found))
+
+
+def _ordinal(series: pd.Series, order: Sequence[str]) -> Attribute:
+    name = str(series.name)
+    if len({columns.fold(value) for value in order}) < max(len(order), 2):
+        raise InputError(f"Give each value of {name} once, from low to high: {name}=LOW,...,HIGH.")
+    attribute = Attribute(name, "ordinal", tuple(order))
+    values, strangers = columns.read_categories(attribute, series)
+    if strangers:
+        rows = int(np.count_nonzero(values.values == -1))
+        raise InputError(
+            f"{name} holds {strangers[0]!r}, which its --ordinal order lacks ({rows:,} rows have "
+            "such values). Add it to the order, or write ? in those cells."
+        )
+    return attribute
+
+
+def _orders(table: pd.DataFrame, design: Design) -> dict[str, list[str]]:
+    if isinstance(design.ordinal, Mapping):
+        given = {name: [cell_text(v) for v in order] for name, order in design.ordinal.items()}
+    else:
+        parts = (spec.partition("=") for spec in listed(design.ordinal))
+        given = {name: [value.strip() for value in order.split(",")] for name, _, order in parts}
+    return {name: order for spec, order in given.items() for name in match_columns(table, spec)}

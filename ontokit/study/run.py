@@ -1,0 +1,160 @@
+"""One study: read the table, hold patients out, learn, and evaluate."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from platform import python_version
+
+import numpy as np
+import pandas as pd
+
+from learner.errors import InputError
+from learner.examples import Indices
+from learner.progress import log
+from learner.settings import Settings
+from ontokit.hierarchy import Extraction
+from ontokit.mapping import Mapping
+from ontokit.study.cohort import Cohort, read_cohort
+from ontokit.study.design import Design, Table, listed
+from ontokit.study.evaluation import Evaluation, evaluate_model
+from ontokit.study.outcome import Outcome, outcome_of
+from ontokit.study.predictor import Predictor, fit_predictor
+from ontokit.study.scoring import evaluate_table, known_rows
+from ontokit.study.splits import held_out
+from ontokit.tables import is_placeholder, read_table, text_values
+
+HOLDOUT = 0.2
+_LIBRARIES = ("ontokit", "numpy", "pandas", "numba", "scipy", "scikit-learn")
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What a methods section needs."""
+
+    file: str | None
+    sha256: str
+    rows: int
+    seed: int
+    holdout: float | None
+    """None if the held-out rows came from a file of their own."""
+    ontology: bool
+    """Whether rules could use a hierarchy."""
+    excluded: tuple[str, ...]
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Run:
+    predictor: Predictor
+    held_out: Evaluation | None
+    mapping: Mapping
+    extraction: Extraction | None
+    provenance: Provenance
+
+    @property
+    def rules(self) -> list[str]:
+        """The rules in the attributional notation."""
+        return self.predictor.texts()
+
+
+def run_study(
+    data: Table,
+    targets: Sequence[str],
+    design: Design,
+    settings: Settings,
+    holdout: float | None,
+    test: Table | None,
+) -> Run:
+    share = holdout_share(holdout, test)
+    table = read_rows(data)
+    outcome = outcome_of(table, targets)
+    cohort = read_cohort(table, outcome.columns, design)
+    classes = outcome.classes_of(table)
+    provenance = provenance_of(data, table, design, settings, None if test is not None else share)
+    tested = None if test is None else read_rows(test)
+    if tested is not None:
+        _check_apart(table, tested, cohort.reading.id)
+    del table  # the learner needs the memory
+    predictor, evaluation = fit_and_test(cohort, outcome, classes, settings, share)
+    if tested is not None:
+        evaluation = evaluate_table(predictor, tested, design.long, flexible=False)
+    return Run(predictor, evaluation, cohort.mapping, cohort.ontology.extraction, provenance)
+
+
+def fit_and_test(
+    cohort: Cohort, outcome: Outcome, classes: Indices, settings: Settings, share: float
+) -> tuple[Predictor, Evaluation | None]:
+    rows = known_rows(classes)
+    if len(np.unique(classes[rows])) < 2:
+        raise InputError("All rows fall on one side of the target. Rules need both sides.")
+    held = held_out(classes[rows], cohort.patients[rows], share, settings.seed)
+    train, test = rows[~held], rows[held]
+    if missing := np.setdiff1d(classes[rows], classes[train]).tolist():
+        raise InputError(
+            f"Too few patients have {outcome.target.classes[missing[0]]!r} to hold any out. "
+            "Use --holdout 0."
+        )
+    log.info(f"Learning from {len(train):,} rows.")
+    predictor = fit_predictor(cohort, outcome, classes, train, settings)
+    if not len(test):
+        return predictor, None
+    examples, patients = cohort.examples.take(test), cohort.patients[test]
+    return predictor, evaluate_model(predictor.model, examples, classes[test], patients)
+
+
+def holdout_share(holdout: float | None, test: Table | None) -> float:
+    if test is not None and holdout:
+        raise InputError("Give --holdout or --test, not both.")
+    share = holdout if holdout is not None else HOLDOUT if test is None else 0
+    if not 0 <= share < 1:
+        raise InputError(f"--holdout is a share of the patients, such as 0.2, not {holdout}.")
+    return share
+
+
+def read_rows(data: Table) -> pd.DataFrame:
+    table = read_table(data)
+    if not len(table):
+        name = "The table" if isinstance(data, pd.DataFrame) else data
+        raise InputError(f"{name} has a header but no rows. Add a row for each record.")
+    return table
+
+
+def provenance_of(
+    data: Table, table: pd.DataFrame, design: Design, settings: Settings, holdout: float | None
+) -> Provenance:
+    path = None if isinstance(data, pd.DataFrame) else Path(data)
+    return Provenance(
+        file=str(path) if path else None,
+        sha256=file_hash(path) if path and path.is_file() else _table_hash(table),
+        rows=len(table),
+        seed=settings.seed,
+        holdout=holdout,
+        ontology=design.ontology and bool(design.codes or design.structured),
+        excluded=tuple(listed(design.exclude)),
+        versions={"python": python_version()} | {name: version(name) for name in _LIBRARIES},
+    )
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _table_hash(table: pd.DataFrame) -> str:
+    digest = hashlib.sha256()
+    for name in table:
+        cells = table[name].astype(str) if table[name].dtype == object else table[name]
+        digest.update(pd.util.hash_pandas_object(cells, index=False).to_numpy().tobytes())
+    return digest.hexdigest()
+
+
+def _check_apart(table: pd.DataFrame, tested: pd.DataFrame, identifier: str | None) -> None:
+    if identifier in tested:
+        both = {*text_values(table[identifier])[1]} & {*text_values(tested[identifier])[1]}
+        if both := {text for text in both if not is_placeholder(text)}:
+            raise InputError(
+                f"{len(both):,} values of {identifier} are in both the data and the --test file, "
+                "which would flatter the model. Keep each patient in one of them."
+            )

@@ -1,0 +1,92 @@
+"""Apply a saved model to a table, with no database."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from learner.errors import InputError
+from learner.examples import Indices
+from learner.progress import log, progress_bar
+from ontokit.files import PathLike
+from ontokit.study.cohort import patients_of
+from ontokit.study.design import Table
+from ontokit.study.evaluation import Evaluation, evaluate_model
+from ontokit.study.model_file import read_predictor
+from ontokit.study.predictor import Predictor
+from ontokit.study.reading import Surprises
+from ontokit.tables import read_chunks, read_table, table_writer
+
+CHUNK_ROWS = 100_000
+
+
+def predict(
+    model: PathLike, data: Table, *, long: Table | None = None, flexible: bool = False
+) -> pd.DataFrame:
+    """Return a row for each row of `data`: its id, `prediction`, `probability` and `rules`.
+
+    `model` is the folder that `learn` wrote. For a large file, use `write_predictions`.
+    """
+    return pd.concat(_predictions(read_predictor(model), data, long, flexible), ignore_index=True)
+
+
+def write_predictions(
+    model: PathLike,
+    data: Table,
+    output: PathLike,
+    *,
+    long: Table | None = None,
+    flexible: bool = False,
+) -> int:
+    """Stream what `predict` returns to a file, in constant memory. Return the number of rows."""
+    predictor, rows = read_predictor(model), 0
+    inputs = [Path(each) for each in (data, long) if not isinstance(each, pd.DataFrame | None)]
+    if Path(output).resolve() in (path.resolve() for path in inputs):
+        raise InputError(f"{output} is the input. Name another file to write with -o.")
+    with table_writer(output) as write, progress_bar("Predicting", None, "row") as bar:
+        for part in _predictions(predictor, data, long, flexible):
+            write(part)
+            rows += len(part)
+            bar.update(len(part))
+    return rows
+
+
+def evaluate(
+    model: PathLike, data: Table, *, long: Table | None = None, flexible: bool = False
+) -> Evaluation:
+    """Compare a saved model's predictions with the outcomes in `data`."""
+    return evaluate_table(read_predictor(model), read_table(data), long, flexible)
+
+
+def evaluate_table(
+    predictor: Predictor, table: pd.DataFrame, long: Table | None, flexible: bool
+) -> Evaluation:
+    classes = predictor.outcome.classes_of(table)
+    rows, surprises = known_rows(classes), Surprises()
+    examples = predictor.examples(table, None if long is None else read_table(long), surprises)
+    surprises.warn()
+    patients = patients_of(table, predictor.reading.id if predictor.reading.id in table else None)
+    return evaluate_model(
+        predictor.model, examples.take(rows), classes[rows], patients[rows], flexible=flexible
+    )
+
+
+def known_rows(classes: Indices) -> Indices:
+    rows = np.flatnonzero(classes >= 0)
+    if not len(rows):
+        raise InputError("No row has a known outcome. Check the file and its target column.")
+    if len(rows) < len(classes):
+        log.warning(
+            f"Rows left out because their outcome is not known: {len(classes) - len(rows):,}."
+        )
+    return rows
+
+
+def _predictions(
+    predictor: Predictor, data: Table, long: Table | None, flexible: bool
+) -> Iterator[pd.DataFrame]:
+    second, surprises = None if long is None else read_table(long), Surprises()
+    for chunk in read_chunks(data, CHUNK_ROWS):
+        yield predictor.predictions(chunk, second, surprises, flexible)
+    surprises.warn()

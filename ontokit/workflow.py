@@ -1,0 +1,51 @@
+"""`learn`: a whole study in one call."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from learner.progress import log
+from ontokit.files import PathLike
+from ontokit.mapping import read_mapping
+from ontokit.report.folder import MAPPING, check_folder, write_run
+from ontokit.study.design import Design, Table, Texts, listed, split_options
+from ontokit.study.run import Run, run_study
+
+
+def learn(
+    data: Table,
+    target: Texts = None,
+    *,
+    output: PathLike | None = None,
+    holdout: float | None = None,
+    test: Table | None = None,
+    **options: Any,
+) -> Run:
+    """Learn rules from a table, test them on held-out patients, and write the run to `output`.
+
+    `target` is COLUMN[=VALUE], or a list of those that must all hold. The `options` follow the
+    flags of `ontokit learn`: `codes="dx*"`, `id="patient"`, `ontology=False`, `max_rules=10`.
+    """
+    design, settings = split_options(options)
+    if output is not None:
+        check_folder(output)
+        design = _keeping_decisions(design, Path(output, MAPPING))
+    run = run_study(data, listed(target), design, settings, holdout, test)
+    if output is not None:
+        write_run(run, output)
+    return run
+
+
+def _keeping_decisions(design: Design, earlier: Path) -> Design:
+    """A curator's work in the output folder is about to be overwritten, so it must be read."""
+    if not earlier.is_file() or not (design.codes or design.structured):
+        return design
+    if design.mapping and earlier.samefile(design.mapping):
+        return design
+    if not any(entry.is_curated for entry in read_mapping(earlier).entries):
+        return design
+    if design.mapping is None:
+        log.info(f"Keeping the decisions in {earlier}.")
+        return replace(design, mapping=earlier)
+    earlier.with_suffix(".previous.csv").write_bytes(earlier.read_bytes())
+    return design
