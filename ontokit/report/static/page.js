@@ -1,0 +1,137 @@
+// What every page has: views as tabs, tables that sort and search, and plots.
+"use strict";
+
+const PAGE_ROWS = 100;
+
+/** Make an element. Strings among its children become text, never markup. */
+function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function setUpViews() {
+  const views = [...document.querySelectorAll(".view")];
+  const links = views.map((view) => element("a", { href: `#${view.id}` }, view.ariaLabel));
+  document.querySelector("nav div").append(...links);
+  const show = () => {
+    const target = document.getElementById(location.hash.slice(1));
+    const current = target?.closest(".view") ?? views[0];
+    views.forEach((view, index) => {
+      view.classList.toggle("away", view !== current);
+      links[index].ariaCurrent = view === current ? "page" : null;
+    });
+    if (target && target !== current) {
+      target.dispatchEvent(new Event("reveal", { bubbles: true }));
+      target.scrollIntoView();
+    } else {
+      requestAnimationFrame(() => scrollTo(0, 0));
+    }
+  };
+  addEventListener("hashchange", show);
+  show();
+}
+
+function setUpTable(holder) {
+  const body = holder.querySelector("tbody");
+  const headings = [...holder.querySelector("thead").rows[0].cells];
+  const search = holder.querySelector(":scope > .finder input");
+  const more = holder.querySelector(":scope > .more");
+  const rows = [...body.rows];
+  const texts = new Map(rows.map((row) => [row, row.textContent.toLowerCase()]));
+  let most = search ? PAGE_ROWS : Infinity;
+
+  const refresh = () => {
+    const words = (search?.value ?? "").toLowerCase().split(/\s+/);
+    const found = rows.filter((row) => words.every((word) => texts.get(row).includes(word)));
+    const shown = new Set(found.slice(0, most));
+    for (const row of rows) row.hidden = !shown.has(row);
+    more.hidden = found.length <= most;
+    if (search) {
+      const [part, whole] = [shown.size, rows.length].map((n) => n.toLocaleString("en"));
+      search.nextElementSibling.textContent = part === whole ? "" : `${part} of ${whole}`;
+    }
+  };
+  const sort = (heading, column) => {
+    const numeric = heading.classList.contains("number");
+    const rising = heading.ariaSort ? heading.ariaSort === "descending" : !numeric;
+    for (const other of headings) other.ariaSort = null;
+    heading.ariaSort = rising ? "ascending" : "descending";
+    rows.sort((a, b) => compareCells(a.cells[column], b.cells[column], numeric, rising ? 1 : -1));
+    body.append(...rows);
+    refresh();
+  };
+  headings.forEach((heading, column) => {
+    heading.addEventListener("click", () => sort(heading, column));
+    for (const row of rows) row.cells[column].dataset.heading = heading.textContent;
+  });
+  search?.addEventListener("input", refresh);
+  more.addEventListener("click", () => {
+    most += 5 * PAGE_ROWS;
+    refresh();
+  });
+  body.addEventListener("reveal", (event) => {
+    event.target.closest("tr").hidden = false;
+  });
+  refresh();
+}
+
+const collator = new Intl.Collator("en", { numeric: true });
+
+/** A cell with no number goes last, whichever way the column is sorted. */
+function compareCells(one, other, numeric, direction) {
+  if (!numeric) return direction * collator.compare(one.textContent.trim(), other.textContent.trim());
+  const [a, b] = [one, other].map((cell) => Number(cell.dataset.value));
+  return isNaN(a) - isNaN(b) || direction * (a - b) || 0;
+}
+
+function drawPlot(holder) {
+  const { data, layout } = JSON.parse(holder.querySelector("script").textContent);
+  const style = getComputedStyle(holder);
+  const colour = (name) => style.getPropertyValue(`--${name}`).trim();
+  const axis = {
+    gridcolor: colour("line"),
+    zerolinecolor: colour("faint"),
+    automargin: true,
+    title: { standoff: 8 },
+  };
+  const template = {
+    layout: {
+      font: { family: style.fontFamily, size: 12, color: colour("ink") },
+      colorway: ["blue", "amber", "green", "red", "violet", "faint"].map(colour),
+      paper_bgcolor: colour("paper"),
+      plot_bgcolor: colour("paper"),
+      margin: { l: 10, r: 14, t: 24, b: 10 },
+      legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
+      hovermode: "closest",
+      xaxis: axis,
+      yaxis: axis,
+    },
+  };
+  if (layout.height) holder.style.height = `${layout.height}px`;
+  Plotly.newPlot(holder, data, { template, dragmode: false, ...layout }, {
+    displaylogo: false,
+    modeBarButtons: [["toImage"]], // the full bar has a button that uploads the figure
+    toImageButtonOptions: { format: "svg", filename: holder.ariaLabel },
+  });
+}
+
+function setUpPlots() {
+  const holders = [...document.querySelectorAll(".plot")];
+  const fit = (holder) => {
+    if (!holder.layout) drawPlot(holder);
+    else if (holder.clientWidth) Plotly.relayout(holder, { width: holder.clientWidth });
+  };
+  // A plot has no width until its view is shown.
+  const observer = new ResizeObserver((entries) => {
+    for (const { target, contentRect } of entries) {
+      if (contentRect.width) requestAnimationFrame(() => fit(target));
+    }
+  });
+  for (const holder of holders) observer.observe(holder);
+  addEventListener("beforeprint", () => holders.forEach(fit));
+}
+
+document.querySelectorAll(".table").forEach(setUpTable);
+setUpViews();
+setUpPlots();
