@@ -8,7 +8,7 @@ from pathlib import Path
 
 from learner.errors import InputError
 from ontokit.hierarchy.changes import Change, Reason
-from ontokit.mirror import Mirror, code_node, system_named
+from ontokit.mirror import Mirror, code_node, split_node, system_named
 from ontokit.mirror.links import known_concepts, retirement_rows
 from ontokit.tables import is_placeholder, read_table, text_values, unescape
 
@@ -27,7 +27,7 @@ def named_nodes(cuis: Cuis) -> set[str]:
 
 def _is_file(text: str) -> bool:
     try:
-        return Path(text).exists() or bool(_FILE_NAME.fullmatch(text))
+        return (bool(text) and Path(text).exists()) or bool(_FILE_NAME.fullmatch(text))
     except OSError:  # too long for a name, as a list of CUIs may be
         return False
 
@@ -51,12 +51,20 @@ def _nodes_in(path: Path) -> set[str]:
     if "status" in table:
         table = table[table["status"].astype(str).str.lower() != "rejected"]
     nodes = _split(text_values(table["cui"])[1])
-    if "system" in table and "code" in table:
-        rows = table.loc[table["cui"] != "", ["system", "code"]].astype(str).drop_duplicates()
-        for name, code in rows.itertuples(index=False):
-            if (system := system_named(name)).source and code:
-                nodes.add(code_node(system.name, unescape(code)))
+    for column in {"code", "proposal"}.intersection(table) if "system" in table else ():
+        for system, cell in table[["system", column]].astype(str).drop_duplicates().to_numpy():
+            nodes |= _code_nodes(system, cell)
     return nodes
+
+
+def _code_nodes(system_name: str, cell: str) -> set[str]:
+    """Read a mapping's codes. Those of another system than the row's carry its name."""
+    system = system_named(system_name)
+    return {
+        code if split_node(code) else code_node(system.name, code)
+        for code in map(str.strip, unescape(cell).split("|"))
+        if split_node(code) or (code and system.source)
+    }
 
 
 def absent_concepts(mirror: Mirror, cuis: set[str]) -> list[Change]:

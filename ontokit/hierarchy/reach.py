@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from learner.hierarchy import Hierarchy
+from learner.progress import log
 from ontokit.hierarchy.cache import Names, Parents, cache_path, read_cached, write_cached
 from ontokit.hierarchy.repair import Repair, repair
 from ontokit.hierarchy.sources import followed_sources, source_of
@@ -20,6 +21,7 @@ from ontokit.mirror.links import source_concepts
 # this many nodes are asked for.
 _SMALL_SOURCES = 60_000
 _MANY_NODES = 500
+_SLOW_REPAIR = 100_000  # links
 
 
 @dataclass(eq=False)
@@ -108,6 +110,8 @@ def _learn_whole(known: _Known, mirror: Mirror, sources: tuple[str, ...]) -> Non
 
 
 def repaired_walk(walk: Walk) -> Repair:
+    if len(walk.links) > _SLOW_REPAIR:
+        log.info(f"Repairing {len(walk.links):,} links.")
     return repair(walk.links, walk.carriers, walk.widths)
 
 

@@ -61,10 +61,16 @@ def _is_parquet(path: Path) -> bool:
     return path.is_dir() or path.suffix.lower() in PARQUET
 
 
+def _is_parquet_file(path: Path) -> bool:
+    return path.is_file() and path.suffix.lower() in (*PARQUET, "")  # Hive's have no ending
+
+
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
     if not path.exists():
         raise InputError(f"There is no file {path}. Check the name and the folder.")
+    if path.is_dir() and not any(map(_is_parquet_file, path.rglob("[!._]*"))):
+        raise InputError(f"{path} is a folder with no Parquet files. Name a table.")
     if path.is_file() and not path.stat().st_size:
         raise InputError(f"{path} is empty. It needs a header and a row for each record.")
     if path.suffix.lower() in _UNREAD:

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from learner.errors import InputError
 from ontokit.tables.columns import Columns, check_names, match_columns
 from ontokit.tables.values import encoded
+
+_CARD = 80  # a SAS transport file is padded with blanks to a multiple of this many bytes
 
 
 def tidy_frame(frame: pd.DataFrame, columns: Columns | None, origin: str) -> pd.DataFrame:
@@ -46,7 +48,14 @@ def read_stata(path: Path) -> pd.DataFrame:
 def read_sas(path: Path) -> pd.DataFrame:
     if path.suffix.lower() == ".sas7bdat":
         return pd.read_sas(path, format="sas7bdat", encoding="infer")
-    frame = pd.read_sas(path, format="xport", encoding="cp1252")
+    reader: Any = pd.read_sas(path, format="xport", encoding="cp1252", iterator=True)
+    with reader:
+        if reader.record_length <= _CARD:
+            # pandas takes any blank cell near the end for padding, and then drops the last rows.
+            data = path.read_bytes()[reader.record_start :]
+            filled = max(len(data.rstrip(b" ")), len(data) - _CARD + 1)
+            reader.nobs = -(-filled // reader.record_length)
+        frame: pd.DataFrame = reader.read()
     return frame.replace(np.ldexp(1, -260), 0)  # how pandas decodes the zero of IBM's floats
 
 
@@ -95,8 +104,6 @@ def _dataset(path: Path, columns: Columns | None) -> tuple["pa.dataset.Dataset",
     import pyarrow.dataset as ds
 
     found = ds.dataset(path, partitioning="hive")
-    if not found.files:
-        raise InputError(f"The folder {path} holds no Parquet files. Name a table.")
     texts = [field.name for field in found.schema if _is_text(field.type)]
     parquet = ds.ParquetFileFormat(
         dictionary_columns=texts, pre_buffer=False, use_buffered_stream=True

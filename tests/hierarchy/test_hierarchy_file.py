@@ -93,6 +93,14 @@ def test_extract_follows_a_mapping_but_not_its_rejected_rows(cli, mirror, tmp_pa
     assert "holds for E887" in (tmp_path / "hierarchy.changes.tsv").read_text()
 
 
+def test_a_mappings_proposals_and_typed_codes_count(mirror, tmp_path):
+    (tmp_path / "mapping.csv").write_text(
+        "value,system,code,cui,proposal\nfall,text,,,icd9cm:E880\nx,icd9cm,820.8|314.00,,\n"
+    )
+    tree = extract(tmp_path / "mapping.csv", db=mirror).hierarchy
+    assert {"STAIRS", "NECK", "INATTENTIVE"} < tree.parents.keys()
+
+
 def test_extract_names_a_missing_file_and_unknown_cuis(cli, mirror):
     assert (
         "no file"

@@ -3,6 +3,7 @@ import gzip
 import lzma
 import zipfile
 from decimal import Decimal
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -165,6 +166,19 @@ def test_typed_formats_keep_numbers_and_strip_text(tmp_path, ending):
     path = tmp_path / f"t.{ending}"
     frame.to_parquet(path) if ending == "parquet" else frame.to_stata(path, write_index=False)
     assert columns(path) == columns(frame) == {"age": [70, 41], "dx": ["0389", ""]}
+
+
+def test_a_sas_transport_file_keeps_its_zeros_and_its_last_rows():
+    assert columns(Path(__file__).with_name("synthetic.xpt")) == {
+        "days": [0, 1.5, 2],
+        "dx1": ["0389", "486", "042"],
+        "dx2": ["V4581", "", ""],
+    }
+
+
+def test_a_folder_without_parquet_is_refused(saved):
+    with pytest.raises(InputError, match="folder with no Parquet"):
+        read_table(saved(CLEAN).parent)
 
 
 def test_parquet_decimals_and_long_keys_stay_exact(tmp_path):
