@@ -125,7 +125,7 @@ class Codebook:
         if all(code.startswith(found[0]) for code in found):
             return found[0]  # a heading above the others is true whichever was meant
         if self.verdict.billable:
-            found = [code for code in found if not is_heading(code, self.codes)] or found
+            found = [code for code in found if not is_heading(code, self.codes)]
         if len(found) == 1:
             return found[0]
         intact = self.verdict.zeros in ("unknown", "mixed") and not self.verdict.floats

@@ -61,6 +61,8 @@ def _guesses(
 ) -> Iterator[tuple[str, str, list[str]]]:
     system = book.system
     words = [word.strip(".") for word in re.findall(r"[A-Z0-9.]+", spelling)]
+    if re.search("[A-Z]{2}", spelling):  # in prose, a bare number is seldom a code
+        words[1:] = [word for word in words[1:] if len(word) > 3 or not word.isdigit()]
     within = [
         code for word in words if 2 < len(word) < len(spelling) for code in book.matches(word)
     ]

@@ -112,7 +112,8 @@ def _zeros(system: str, dotless: list[str], codes: frozenset[str]) -> Zeros:
             seen["added" if digits[0] == "0" else "lost"] += 1
     if outweighs(seen["added"], len(dotless)) and seen["added"] > seen["lost"]:
         return "added"
-    if outweighs(seen["lost"], seen["kept"]):
+    # One column of many may have lost its zeros, so no more than one witness is taken for a slip.
+    if seen["lost"] > 1 or outweighs(seen["lost"], seen["kept"]):
         return "lost" if seen["lost"] > seen["kept"] else "mixed"
     return "kept" if seen["kept"] else "unknown"
 

@@ -59,6 +59,13 @@ def test_a_doubtful_value_is_flagged(sample, column, value, flag, proposal, cand
     assert (codes(entry.targets), set(codes(entry.candidates))) == (proposal, candidates)
 
 
+def test_one_column_of_many_that_lost_its_zeros_is_noticed(sample):
+    intact = [code.replace(".", "") for code in valid_codes(sample, "icd9cm") if code[5:].isdigit()]
+    intact = [code for code in intact if code.isdigit()]
+    assert mapped(sample, [*intact, "389"])["389"].status == "mapped"
+    assert mapped(sample, [*intact, "389", "42", "4112"])["389"].status == "flagged"
+
+
 def test_procedures_that_lost_their_zeros_are_flagged(sample):
     entries = mapped(sample, ["66", "331", "45", "3893", "9", "744"], "icd9proc")
     assert set(codes(entries["744"].candidates)) == {"74.4", "07.44"}

@@ -16,7 +16,7 @@ def mirror(sample, tmp_path_factory):
 
 @pytest.fixture
 def desk(mirror, tmp_path):
-    """A review of synthetic stays whose codes lost their zeros. Those with 4111 or 389 end badly."""
+    """A review of synthetic stays whose codes lost their zeros. 389 and 4111 end badly."""
     values = [value for value, cells in CELLS.items() for _ in range(cells)]
     died = ["yes" if value in ("389", "4111") else "no" for value in values]
     pd.DataFrame({"dx": values, "died": died}).to_csv(tmp_path / "stays.csv", index=False)

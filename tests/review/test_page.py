@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from ontokit.mapping import read_mapping
 from ontokit.review.server import serving
+from tests.mapping.columns import rows_of
 from tests.review.conftest import MARKUP
 
 expect.set_options(timeout=20_000)
@@ -31,7 +32,7 @@ def decisions(desk):
     return {e.value: [t.code for t in e.targets] for e in entries if e.is_curated}
 
 
-def test_flags_are_cleared_by_keyboard(open_tab, desk):
+def test_flags_are_cleared_by_keyboard_and_learn_uses_the_decisions(open_tab, desk, cli):
     page = open_tab()
     expect(page.locator("#reasons")).to_contain_text("several readings")
     expect(page.locator("article")).to_contain_text(["038Septicemia", "389.0"])
@@ -45,10 +46,18 @@ def test_flags_are_cleared_by_keyboard(open_tab, desk):
     page.keyboard.press("Shift+R")
     expect(page.locator("#empty")).to_contain_text("Nothing left to review")
     page.keyboard.type("u")
-    expect(page.locator("#value")).to_have_text(MARKUP)
+    expect(page.locator("#remaining")).to_contain_text("2 values left")
 
     assert decisions(desk) == {"389": ["038.9"], "4111": ["041.11"], "42": [], "junk": ["724.3"]}
     assert "'=asked the ward" in desk.path.read_text()
+
+    # 4111 had no proposal: only the curator's choice makes it the same infection as 041.11.
+    study = ["stays.csv", "--target", "died=yes", "--codes", "dx", "--holdout", 0]
+    cli("learn", *study, "--mapping", desk.path, "--db", desk.mirror.location, "-o", "run")
+    (desk.path.parent / "later.csv").write_text("dx\n041.11\n411.1\n")
+    cli("predict", "run", "later.csv", "-o", "predictions.csv")
+    predictions = rows_of(desk.path.parent / "predictions.csv")
+    assert [row["prediction"] for row in predictions] == ["yes", "no"]
 
 
 def test_bulk_approval_takes_only_proposals_and_several_concepts_can_be_ticked(open_tab, desk):
