@@ -15,6 +15,8 @@ from ontokit.hierarchy.sources import followed_sources
 from ontokit.hierarchy.walk import Walk
 from ontokit.mirror import Database, Mirror, open_mirror, preferred_names
 
+_RANGE_ONLY = {"icd9cm:E849": "icd9cm:E849-E849.9"}  # the one category that has no code of its own
+
 
 def extract(
     cuis: Cuis,
@@ -36,6 +38,7 @@ def extract(
         raise InputError("There is no concept to start from. Give at least one CUI or mapped code.")
     mirror = open_mirror(db)
     walk = Walk(mirror, followed_sources(mirror, asked, sources))
+    asked = {_RANGE_ONLY.get(node, node) for node in asked}
     concepts, base_codes = concepts_and_codes(asked)
     code_nodes = asked - concepts
     changes = absent_concepts(mirror, concepts)

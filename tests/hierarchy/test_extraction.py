@@ -102,6 +102,10 @@ def test_one_ccs_group_covers_both_eras(sample):
     assert {"icd9cm:398.91", "icd10cm:I50.22"} < descendants(sample, [group], sources).below(group)
 
 
+def test_a_category_that_exists_only_as_a_range_is_found(sample):
+    assert "icd9cm:E849.0" in extract("icd9cm:E849", db=sample).hierarchy
+
+
 def test_retired_cuis_follow_merges_or_are_reported(release, injuries, caplog):
     retired = [
         ("OLDER", "SY", "OLD"),
