@@ -63,12 +63,12 @@ def holds(condition: Condition, examples: Examples) -> Mask:
 
 def undecided(condition: Condition, examples: Examples) -> Mask:
     """Say for each row whether an unknown value leaves the condition open."""
-    if not isinstance(condition, Has):
-        unknown: Mask = examples[condition.attribute].state == UNKNOWN
-        return unknown
-    sets = examples.sets(condition.attribute)
-    members = examples.schema.hierarchy.below(condition.concept)
-    return np.logical_and(sets.may_have(members), sets.count(members) == 0, dtype=np.bool_)
+    unknown: Mask = examples[condition.attribute].state == UNKNOWN
+    if isinstance(condition, Has):
+        sets = examples.sets(condition.attribute)
+        members = examples.schema.hierarchy.below(condition.concept)
+        unknown = sets.may_have(members) & (sets.count(members) == 0)
+    return unknown
 
 
 def conjunction(conditions: Iterable[Condition]) -> Conjunction:

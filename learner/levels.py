@@ -58,7 +58,7 @@ def _explain(
     elif up[0].p == level(concept).p:
         reason = "one level up adds no positive"
     else:
-        reason = "one level up covers rows that the model is better without"
+        reason = "one level up adds little that the other rules miss"
     carriers = _carriers(encoding, condition, rest & encoding.cover(condition), w)
     return Lift(condition.attribute, concept, reason, up, down, carriers)
 

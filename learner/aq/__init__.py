@@ -8,7 +8,7 @@ from learner.aq.exceptions import with_exceptions
 from learner.aq.optimise import optimise
 from learner.aq.patterns import discover_patterns
 from learner.aq.risks import fit_risks
-from learner.aq.search import Candidate, Search
+from learner.aq.search import Candidate, Remainder, Search
 from learner.aq.selection import Pool, truncate, unique_positives
 from learner.aq.theory import form_theory
 from learner.aq.trim import trim
@@ -66,9 +66,9 @@ def find_rules(encoding: Encoding, settings: Settings) -> list[Candidate]:
 
 def _theory(search: Search) -> Pool:
     """Select from a complete and consistent cover, reworked for Q(w) if it may be approximate."""
-    pool = Pool(search)
+    pool, everyone = Pool(search), Remainder(search.encoding.everyone, search.encoding.split)
     for rule in form_theory(Search(search.encoding, replace(search.settings, mode="tf"))):
-        pool.add(rule if search.consistent else optimise(search, rule, search.encoding.everyone))
+        pool.add(rule if search.consistent else optimise(search, rule, everyone))
     pool.fill()
     return pool
 

@@ -4,7 +4,7 @@ from concurrent.futures import Executor
 
 import numpy as np
 
-from learner.aq.search import Candidate, Search
+from learner.aq.search import Candidate, Remainder, Search
 from learner.aq.selection import Pool
 from learner.aq.stars import draw_stars
 from learner.conditions import has_kin
@@ -40,11 +40,6 @@ def _with_exception(
         depth=LONGEST,
         inverted=True,
     )
-
-    def gain(candidate: Candidate) -> float:
-        p, n = encoding.count(candidate.bits, within)
-        return p - break_even * (p + n)
-
     excepted = (
         search.candidate(rule.premise, exception)
         for _ in range(DRAWS)
@@ -52,4 +47,5 @@ def _with_exception(
         if not has_kin(rule.premise + exception, search.hierarchy)
     )
     better = [other for other in excepted if other.q > rule.q and other.p >= search.min_support]
-    return max([rule, *better], key=gain)
+    remainder = Remainder(within, encoding.split, break_even)
+    return max([rule, *better], key=lambda candidate: remainder.gain(candidate.bits))

@@ -5,30 +5,34 @@ from dataclasses import replace
 
 import numpy as np
 
-from learner.aq.search import Candidate, Search
+from learner.aq.search import Candidate, Remainder, Search
 from learner.conditions import Among, Between, Condition, Conjunction, Has, are_kin, conjunction
-from learner.kernels import Bits, evidences
+from learner.kernels import evidences
 from learner.quality import evidence
 
 
-def optimise(search: Search, rule: Candidate, within: Bits) -> Candidate:
-    """Repeat the steps until none applies. `within` are the rows that other rules leave."""
+def optimise(search: Search, rule: Candidate, remainder: Remainder) -> Candidate:
+    """Repeat the steps until none applies."""
     while True:
         before = rule
-        rule = lift(search, _shorten(search, rule, within))
+        rule = lift(search, _shorten(search, rule, remainder), remainder)
         for condition in rule.premise:
+            other = rule
             if isinstance(condition, Among):
-                rule = _widen(search, rule, condition)
+                other = _widen(search, rule, condition)
             elif isinstance(condition, Between) and not search.consistent:
-                rule = _move_bounds(search, rule, condition)
+                other = _move_bounds(search, rule, condition)
+            if other is not rule and remainder.gain(other.bits) >= remainder.gain(rule.bits):
+                rule = other
         if rule is before:
             return rule
 
 
-def lift(search: Search, rule: Candidate) -> Candidate:
+def lift(search: Search, rule: Candidate, remainder: Remainder) -> Candidate:
     """Raise each concept to the highest level that stays consistent, or that maximises Q(w).
 
-    Q never falls and no positive is lost. An absence grows more general by moving down.
+    Q never falls and no positive is lost. A level is passed over if it gains less: its Q then
+    rests on positives that other rules already cover. An absence grows general by moving down.
     """
     for condition in rule.premise:
         if not isinstance(condition, Has):
@@ -37,12 +41,13 @@ def lift(search: Search, rule: Candidate) -> Candidate:
         rest = search.encoding.cover_all(others)
         best, best_q = condition, rule.q
         for moved in _generalisations(search, condition):
-            p, n = search.encoding.count(search.encoding.cover(moved), rest)
+            cover = search.encoding.cover(moved)
+            p, n = search.encoding.count(cover, rest)
             q = search.quality(p, n)
-            better = q >= best_q if condition.present else q > best_q
             if (
-                better
+                (q >= best_q if condition.present else q > best_q)
                 and not (search.consistent and n > rule.n)
+                and remainder.gain(cover & rest) >= remainder.gain(rule.bits)
                 and not any(are_kin(moved, other, search.hierarchy) for other in others)
             ):
                 best, best_q = moved, q
@@ -64,16 +69,16 @@ def _generalisations(search: Search, condition: Has) -> Iterator[Has]:
         yield Has(attribute, node, condition.present)
 
 
-def _shorten(search: Search, rule: Candidate, within: Bits) -> Candidate:
+def _shorten(search: Search, rule: Candidate, remainder: Remainder) -> Candidate:
     """Drop the conditions that do not earn their place, the weakest first."""
     while len(rule.premise) > 1:
         shorter = [search.candidate(_without(rule.premise, c)) for c in rule.premise]
-        counts = search.encoding.count(rule.bits, within)
+        counts = remainder.count(rule.bits)
         needless = [
             other
             for other in shorter
             if _no_worse(search, other, rule)
-            or evidence(*counts, *search.encoding.count(other.bits, within)) < search.critical
+            or evidence(*counts, *remainder.count(other.bits)) < search.critical
         ]
         if not needless:
             break

@@ -3,7 +3,7 @@
 from concurrent.futures import Executor
 
 from learner.aq.optimise import optimise
-from learner.aq.search import MAX_CONDITIONS, Search
+from learner.aq.search import MAX_CONDITIONS, Remainder, Search
 from learner.aq.selection import Pool
 from learner.aq.stars import draw_stars
 from learner.conditions import Conjunction
@@ -29,10 +29,11 @@ def discover_patterns(search: Search, threads: Executor) -> Pool:
             depth=settings.max_conditions or MAX_CONDITIONS,
             inverted=False,
         )
+        remainder = Remainder(within, search.encoding.split, pool.break_even)
         for premise in draw_stars(search, search.literals, within, beam, threads):
             if premise not in met:
                 met.add(premise)
-                pool.add(optimise(search, search.candidate(premise), within))
+                pool.add(optimise(search, search.candidate(premise), remainder))
         bar.update()
 
     with progress_bar("Searching", 2 * search.max_rules, "round") as bar:

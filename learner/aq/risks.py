@@ -61,7 +61,7 @@ def _patterns(encoding: Encoding, covers: list[Bits]) -> tuple[csc_array, Floats
     positive = covered < 64 * encoding.split
     # The last pattern is that of the rows for which no rule fires.
     p, n = (
-        np.bincount(pattern[side], minlength=len(distinct) + 1) * 1.0
+        np.bincount(pattern[side], minlength=len(distinct) + 1).astype(np.float64)
         for side in (positive, ~positive)
     )
     p[-1], n[-1] = encoding.positives - p.sum(), encoding.negatives - n.sum()

@@ -29,6 +29,23 @@ class Candidate:
     q: float
 
 
+@dataclass(frozen=True, eq=False)
+class Remainder:
+    """The rows that other rules leave uncovered, and the precision that a rule must beat there."""
+
+    rows: Bits
+    split: int
+    break_even: float = 0.0
+
+    def count(self, bits: Bits) -> tuple[int, int]:
+        return kernels.count_both(bits, self.rows, self.split)
+
+    def gain(self, bits: Bits) -> float:
+        """Return the new positives beyond those that the break-even precision would give."""
+        p, n = self.count(bits)
+        return p - self.break_even * (p + n)
+
+
 class Search:
     def __init__(self, encoding: Encoding, settings: Settings) -> None:
         self.encoding, self.settings = encoding, settings

@@ -6,7 +6,7 @@ import numpy as np
 
 from learner import kernels
 from learner.aq.lef import Offer, best_offer, lef_of
-from learner.aq.search import Candidate, Search
+from learner.aq.search import MIN_SUPPORT, Candidate, Search
 from learner.conditions import Conjunction
 from learner.kernels import Bits
 
@@ -49,11 +49,13 @@ class Pool:
 
     def best(self, within: Bits) -> Offer | None:
         """Return the candidate that the LEF prefers among those that gain on these rows."""
-        search = self.search
-        counts = kernels.count_each(
-            self._bits[: len(self.candidates)], within, search.encoding.split
-        )
-        gains = counts[:, 0] - self.break_even * counts.sum(axis=1)
+        search, split = self.search, self.search.encoding.split
+        counts = kernels.count_each(self._bits[: len(self.candidates)], within, split)
+        covered, (p, n) = counts.sum(axis=1), search.encoding.count(within)
+        # The best of many small rules is lucky, so precision is drawn toward that of the rest.
+        imagined = 0 if search.consistent else min(MIN_SUPPORT, search.min_support)
+        trust = covered / np.maximum(covered + imagined, 1)
+        gains = trust * (counts[:, 0] + imagined * p / max(p + n, 1)) - self.break_even * covered
         useful = (gains > 0) & (counts[:, 0] >= (1 if search.consistent else search.min_support))
         if not useful.any():
             return None

@@ -8,7 +8,7 @@ from learner import kernels
 from learner.aq.extension import extend_against
 from learner.aq.lef import Offer, best_offer, lef_of
 from learner.aq.optimise import optimise
-from learner.aq.search import Candidate, Search
+from learner.aq.search import Candidate, Remainder, Search
 from learner.conditions import Condition, Conjunction, Has, are_kin, conjunction, has_kin
 from learner.kernels import Bits
 from learner.progress import progress_bar
@@ -22,8 +22,9 @@ def form_theory(search: Search) -> list[Candidate]:
     with progress_bar("Covering", encoding.positives, "case") as bar:
         while len(seeds := kernels.positions_of(uncovered[: encoding.split])):
             seed = int(encoding.row_at[search.random.choice(seeds)])
-            star = [optimise(search, rule, uncovered) for rule in _star(search, seed, uncovered)]
-            counts = [encoding.count(rule.bits, uncovered) for rule in star]
+            remainder = Remainder(uncovered, encoding.split)
+            star = [optimise(search, rule, remainder) for rule in _star(search, seed, uncovered)]
+            counts = [remainder.count(rule.bits) for rule in star]
             offers = [Offer(rule, p, n, p) for rule, (p, n) in zip(star, counts, strict=True)]
             best = best_offer(offers, lef, search)
             uncovered[: encoding.split] &= ~best.rule.bits[: encoding.split]
