@@ -1,0 +1,112 @@
+"""The rule ensemble: a logistic model whose terms are short rules (Friedman and Popescu 2008)."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit
+
+from learner.encoding import Encoding
+from learner.ensemble.lasso import lasso_fit
+from learner.ensemble.logistic import Fit, Sample
+from learner.ensemble.stepwise import stepwise_fit
+from learner.ensemble.terms import LINEAR_SPREAD, Term, Vocabulary
+from learner.ensemble.validation import folds
+from learner.examples import Examples, Indices
+from learner.explanation import rule_importance
+from learner.levels import explain_levels
+from learner.model import Baseline, Model, Rule
+from learner.preparation import encode
+from learner.progress import log
+from learner.quality import quality
+from learner.schema import Target
+from learner.settings import Settings
+from learner.threshold import best_threshold
+
+# Unless the user sets a cap, a class gets no more terms than fit on a page.
+READABLE = 30
+# The threshold leaves 0.5 only to gain this much in F1.
+WORTHWHILE = 0.02
+
+
+def learn_ensemble(
+    examples: Examples, classes: Indices, patients: Indices, target: Target, settings: Settings
+) -> Model:
+    """Fit a logistic model for each consequent against the rest."""
+    labels = [consequent.label for consequent in target.consequents]
+    samples, fits, harvested = [], [], 0
+    for label in labels:
+        encoding = encode(examples, classes == target.classes.index(label), settings)
+        sample = Sample(Vocabulary(encoding, settings), np.ones(examples.size, bool))
+        fit, count = _class_fit(sample, label, patients, settings)
+        samples.append(sample)
+        fits.append(fit)
+        harvested += count
+    fits = _capped(samples, fits, settings.max_rules or READABLE * len(labels))
+
+    rules, baselines = [], {}
+    for label, sample, fit in zip(labels, samples, fits, strict=True):
+        encoding = sample.vocabulary.encoding
+        baselines[label] = Baseline(encoding.positives, encoding.negatives, float(fit.weights[0]))
+        for term, weight in zip(fit.terms[1:], fit.weights[1:].tolist(), strict=True):
+            rules.append(_rule(encoding, label, term, weight, settings.w))
+    rules.sort(key=lambda rule: -rule_importance(rule, baselines[rule.label]))
+    threshold = _threshold(samples[0].vocabulary.encoding, fits[0]) if len(labels) == 1 else 0.5
+    search = {"harvested": harvested, "survived": len(rules)}
+    return Model("ensemble", examples.schema, target, baselines, tuple(rules), threshold, search)
+
+
+def _class_fit(whole: Sample, label: str, patients: Indices, settings: Settings) -> tuple[Fit, int]:
+    held = folds(whole.vocabulary, patients, settings.seed)
+    if not held:
+        log.warning(
+            f"Fewer than two patients are {label!r}, or fewer than two are not, so no rule for it "
+            "can be validated. The model gives it its base rate."
+        )
+        return whole.base_rate(), 0
+    select = lasso_fit if settings.source == "forest" else stepwise_fit
+    return select(whole, held, settings.max_rules or READABLE, settings)
+
+
+def _capped(samples: Sequence[Sample], fits: Sequence[Fit], cap: int) -> Sequence[Fit]:
+    """Drop the weakest terms, whichever class they belong to, until `cap` are left."""
+    while (excess := sum(fit.size for fit in fits) - cap) > 0:
+        fits = [sample.refit(fit) for sample, fit in zip(samples, fits, strict=True)]
+        for _ in range(-(-excess // 2)):
+            _, index = min((fit.weakest()[0], i) for i, fit in enumerate(fits) if fit.size)
+            fits[index] = fits[index].without_weakest()
+        fits = [sample.refit(fit) for sample, fit in zip(samples, fits, strict=True)]
+    return fits
+
+
+def _rule(encoding: Encoding, label: str, term: Term, weight: float, w: float) -> Rule:
+    p, n = encoding.count(term.bits)
+    if term.linear:
+        weight *= LINEAR_SPREAD / term.linear.spread
+        return Rule(label, (), p, n, 0.0, weight, linear=term.linear)
+    q = quality(p, n, encoding.positives, encoding.negatives, w)
+    lifts = explain_levels(encoding, term.conditions, (), w)
+    lifts = tuple(replace(lift, reason=_reason(lift.up)) for lift in lifts)
+    return Rule(label, term.conditions, p, n, q, weight, lifts=lifts)
+
+
+def _reason(up: Sequence[object]) -> str:
+    """Q(w) plays no part in an ensemble's choice of level, so it cannot be the reason."""
+    if not up:
+        return "it is the top of the hierarchy"
+    return "of the levels that were tried, it fitted best beside the other terms"
+
+
+def _threshold(encoding: Encoding, fit: Fit) -> float:
+    """Return the threshold with the best F1 in training, unless 0.5 does nearly as well."""
+    real = encoding.row_at >= 0
+    risks, positive = expit(fit.scores())[real], encoding.positive[encoding.row_at[real]]
+
+    def f1(threshold: float) -> float:
+        called = risks >= threshold
+        return float(2 * (called & positive).sum() / max(called.sum() + positive.sum(), 1))
+
+    if not fit.size:
+        return 0.5
+    best = best_threshold(risks, 1.0 * positive, 1.0 * ~positive)
+    return best if f1(best) > f1(0.5) + WORTHWHILE else 0.5

@@ -1,0 +1,129 @@
+"""Compiled sums over the rows of terms. Rows are bit positions, as in `learner.kernels`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from learner.examples import Floats
+from learner.kernels import ONE, Bits, Covers, Ints, Lists, kernel, popcount
+
+
+class Design(NamedTuple):
+    """A sparse matrix with a column for each term: 1 on a rule's rows, or a linear term's value."""
+
+    bits: Bits
+    slot: Ints
+    """The term's row in `values`, or -1 for a rule."""
+    values: Floats
+
+
+@kernel
+def _lowest(word: np.uint64) -> int:
+    place: int = popcount((word - ONE) & ~word)
+    return place
+
+
+@kernel
+def weighted_sum(design: Design, weights: Floats) -> Floats:
+    """Return X w: for each row the sum of its weighted terms."""
+    totals = np.zeros(64 * design.bits.shape[1])
+    for term in range(len(weights)):
+        weight, slot = weights[term], design.slot[term]
+        for index, word in enumerate(design.bits[term]):
+            while word:
+                row = 64 * index + _lowest(word)
+                totals[row] += weight if slot < 0 else weight * design.values[slot, row]
+                word &= word - ONE
+    return totals
+
+
+@kernel
+def term_sums(design: Design, amounts: Floats) -> Floats:
+    """Return X'a: for each term the sum of the amounts over its rows."""
+    sums = np.zeros(len(design.slot))
+    for term, slot in enumerate(design.slot):
+        total = 0.0
+        for index, word in enumerate(design.bits[term]):
+            while word:
+                row = 64 * index + _lowest(word)
+                total += amounts[row] if slot < 0 else amounts[row] * design.values[slot, row]
+                word &= word - ONE
+        sums[term] = total
+    return sums
+
+
+@kernel
+def gram(design: Design, amounts: Floats, within: Bits) -> Floats:
+    """Return X' diag(a) X over the rows `within`. A row costs the square of the terms it meets."""
+    size = len(design.slot)
+    upper = np.zeros((size, size))
+    terms, values = np.empty((64, size), np.uint32), np.empty((64, size))
+    for index in range(len(within)):
+        met = np.zeros(64, np.uint64)
+        for term, slot in enumerate(design.slot):
+            word = design.bits[term, index] & within[index]
+            while word:
+                bit = _lowest(word)
+                terms[bit, met[bit]] = term
+                values[bit, met[bit]] = 1.0 if slot < 0 else design.values[slot, 64 * index + bit]
+                met[bit] += ONE
+                word &= word - ONE
+        for bit in range(64):
+            for one in range(met[bit]):
+                first, amount = terms[bit, one], amounts[64 * index + bit] * values[bit, one]
+                for other in range(one, met[bit]):
+                    upper[first, terms[bit, other]] += amount * values[bit, other]
+    full: Floats = upper + np.triu(upper, 1).T
+    return full
+
+
+@kernel
+def _members(covers: Covers, column: int, flipped: bool, everyone: Bits, found: Ints) -> Ints:
+    slot = covers.slot[column]
+    if slot < 0:
+        return covers.positions[covers.starts[column] : covers.starts[column + 1]]
+    count = 0
+    for index, stored in enumerate(covers.dense[slot]):
+        word = everyone[index] & ~stored if flipped else stored
+        while word:
+            found[count] = 64 * index + _lowest(word)
+            count += 1
+            word &= word - ONE
+    return found[:count]
+
+
+@kernel
+def row_lists(covers: Covers, columns: Ints, flipped: Ints, everyone: Bits) -> Lists:
+    """List for each row the indices of the columns that it is in or, if flipped, is not in."""
+    found = np.empty(64 * len(everyone), np.int32)
+    counts = np.zeros(len(found) + 1, np.int64)
+    for index, column in enumerate(columns):
+        for row in _members(covers, column, flipped[index], everyone, found):
+            counts[row + 1] += 1
+    starts = np.cumsum(counts)
+    cursor, items = starts.copy(), np.empty(starts[-1], np.int32)
+    for index, column in enumerate(columns):
+        for row in _members(covers, column, flipped[index], everyone, found):
+            items[cursor[row]] = index
+            cursor[row] += 1
+    return Lists(starts, items)
+
+
+@kernel
+def histogram(
+    lists: Lists, within: Bits, residuals: Floats, variances: Floats, size: int
+) -> Floats:
+    """Sum (residual, variance) over the rows `within`: for each listed column, then for all."""
+    sums = np.zeros((size + 1, 2))
+    for index, word in enumerate(within):
+        while word:
+            row = 64 * index + _lowest(word)
+            residual, variance = residuals[row], variances[row]
+            for item in lists.items[lists.starts[row] : lists.starts[row + 1]]:
+                column = np.uint32(item)  # unsigned, so that numba need not test for wrap-around
+                sums[column, 0] += residual
+                sums[column, 1] += variance
+            sums[size, 0] += residual
+            sums[size, 1] += variance
+            word &= word - ONE
+    return sums
