@@ -179,7 +179,10 @@ class Beam(NamedTuple):
     w: float
     break_even: float
     """The precision at which covering more rows neither helps nor harms."""
-    least_gain: float
+    by_quality: bool
+    """Whether the merit of a finished rule is its Q(w). Otherwise it is its gain."""
+    bar: float
+    """The merit that a rule must exceed to be kept."""
     min_support: int
     critical: float
     """The G statistic that each added literal must reach."""
@@ -212,24 +215,41 @@ def evidences(counts: Longs, positives: int, negatives: int) -> NDArray[np.float
 
 
 @kernel
+def qualities(counts: Longs, positives: int, negatives: int, w: float) -> NDArray[np.float64]:
+    """Return the Q(w) of each (p, n)."""
+    scores = np.empty(len(counts))
+    for index in range(len(counts)):
+        scores[index] = _quality(counts[index, 0], counts[index, 1], positives, negatives, w)
+    return scores
+
+
+@kernel
+def _merit(p: int, n: int, positives: int, negatives: int, beam: Beam) -> float:
+    gain = p - beam.break_even * (p + n)
+    return _quality(p, n, positives, negatives, beam.w) if beam.by_quality and gain > 0 else gain
+
+
+@kernel
 def _best(size: int, depth: int, bar: float) -> _Best:
     literals = np.full((size, depth), -1, np.int32)
     return _Best(np.full(size, bar), np.zeros((size, 2), np.int64), literals)
 
 
 @kernel
-def _offer(best: _Best, score: float, p: int, n: int, literals: Ints) -> None:
-    worst = 0
+def _offer(best: _Best, score: float, p: int, n: int, literals: Ints) -> float:
+    """Keep the conjunction if it is among the best. Return the score that the next must beat."""
+    worst, again = 0, False
     for index in range(len(best.scores)):
-        if best.counts[index, 0] == p and best.counts[index, 1] == n:
-            return  # almost surely the same rows again, by a longer or reordered conjunction
+        # Equal counts are almost surely the same rows, by a longer or reordered conjunction.
+        again |= best.counts[index, 0] == p and best.counts[index, 1] == n
         if best.scores[index] < best.scores[worst]:
             worst = index
-    if score > best.scores[worst]:
+    if score > best.scores[worst] and not again:
         best.scores[worst] = score
         best.counts[worst, 0], best.counts[worst, 1] = p, n
         for place in range(len(literals)):
             best.literals[worst, place] = literals[place]
+    return float(best.scores.min())
 
 
 @kernel
@@ -239,16 +259,16 @@ def grow_star(
     """Grow conjunctions of a seed's literals, over the rows `within`.
 
     The `maxstar` with the highest Q(w) go on to the next length. Of all that were met, the
-    `maxrule` with the highest gain are returned; an unfilled place has p = 0.
+    `maxrule` with the highest merit are returned; an unfilled place has p = 0.
     """
     words, split = len(within), covers.split
     positives, negatives = count_both(within, within, split)
     sought, avoided = (0, split), (split, words)
     if beam.inverted:
         positives, negatives, sought, avoided = negatives, positives, avoided, sought
-    kept, star = _best(beam.maxrule, beam.depth, beam.least_gain), _best(1, beam.depth, 0.0)
+    kept, star = _best(beam.maxrule, beam.depth, beam.bar), _best(1, beam.depth, 0.0)
     star.counts[0, 0], star.counts[0, 1] = positives, negatives
-    cover = np.empty(words, np.uint64)
+    cover, bar = np.empty(words, np.uint64), beam.bar
     for length in range(beam.depth):
         longer = _best(beam.maxstar, beam.depth, 0.0)
         for member in range(len(star.scores)):
@@ -263,13 +283,13 @@ def grow_star(
             for literal in np.flatnonzero(~barred):
                 # Positives are few and come first: most literals never need their negatives.
                 p = count_words(covers, columns[literal], cover, *sought)
-                if p < beam.min_support or p * (1 - beam.break_even) <= kept.scores.min():
+                if p < beam.min_support or _merit(p, 0, positives, negatives, beam) <= bar:
                     continue
                 n = count_words(covers, columns[literal], cover, *avoided)
                 if n == parent_n or _evidence(p, n, parent_p, parent_n) < beam.critical:
                     continue
                 literals[length] = literal
-                _offer(kept, p - beam.break_even * (p + n), p, n, literals)
+                bar = _offer(kept, _merit(p, n, positives, negatives, beam), p, n, literals)
                 _offer(longer, _quality(p, n, positives, negatives, beam.w), p, n, literals)
         star = longer
     return kept

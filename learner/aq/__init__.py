@@ -9,9 +9,10 @@ from learner.aq.optimise import optimise
 from learner.aq.patterns import discover_patterns
 from learner.aq.risks import fit_risks
 from learner.aq.search import Candidate, Remainder, Search
-from learner.aq.selection import Pool, truncate, unique_positives
+from learner.aq.selection import Pool
 from learner.aq.theory import form_theory
 from learner.aq.trim import trim
+from learner.aq.truncation import truncate, unique_positives
 from learner.encoding import Encoding
 from learner.examples import Examples, Indices
 from learner.levels import explain_levels
@@ -56,11 +57,7 @@ def find_rules(encoding: Encoding, settings: Settings) -> list[Candidate]:
     search = Search(encoding, settings)
     with ThreadPoolExecutor(settings.jobs) as threads:
         pool = discover_patterns(search, threads) if settings.mode == "pd" else _theory(search)
-        rules = pool.chosen
-        if not search.consistent:
-            pool.revise()
-            pool.revise()
-            rules = with_exceptions(pool, threads) if settings.exceptions else pool.chosen
+        rules = with_exceptions(pool, threads) if settings.exceptions else pool.chosen
     return truncate(search, [trim(search, rule) for rule in rules])
 
 
@@ -69,7 +66,7 @@ def _theory(search: Search) -> Pool:
     pool, everyone = Pool(search), Remainder(search.encoding.everyone, search.encoding.split)
     for rule in form_theory(Search(search.encoding, replace(search.settings, mode="tf"))):
         pool.add(rule if search.consistent else optimise(search, rule, everyone))
-    pool.fill()
+    pool.select()
     return pool
 
 

@@ -32,7 +32,8 @@ def _with_exception(
     beam = Beam(
         w=float(settings.w),
         break_even=1 - break_even,
-        least_gain=0.0,
+        by_quality=False,
+        bar=0.0,
         min_support=search.min_support,
         critical=search.critical,
         maxstar=settings.maxstar,

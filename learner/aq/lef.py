@@ -15,7 +15,7 @@ class Offer:
 
     rule: Candidate
     new_p: int
-    new_n: int
+    new_q: float
     gain: float
 
 
@@ -46,7 +46,7 @@ CRITERIA: dict[str, Callable[[Offer, Search], float]] = {
     "MaxPositives": lambda offer, _: offer.rule.p,
     "MinNegatives": lambda offer, _: -offer.rule.n,
     "MaxQ": lambda offer, _: offer.rule.q,
-    "MaxNewPositivesQ": lambda offer, search: search.quality(offer.new_p, offer.rule.n),
+    "MaxNewPositivesQ": lambda offer, _: offer.new_q,
     "MaxSignificance": _significance,
     "MinNumSelectors": lambda offer, _: -len(offer.rule.premise),
     "MinComplexity": lambda offer, _: -sum(map(_complexity, offer.rule.premise)),

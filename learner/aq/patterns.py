@@ -15,13 +15,15 @@ def discover_patterns(search: Search, threads: Executor) -> Pool:
     settings, pool = search.settings, Pool(search)
     met: set[Conjunction] = set()
 
-    def explore(within: Bits) -> None:
-        rival = pool.best(within)
+    def explore(within: Bits, by_quality: bool) -> None:
+        # Optimisation may yet improve a rule, so it need only come near the best one known.
+        rival = None if settings.lef else pool.best(within, by_quality)
+        bar = 0.0 if rival is None else 0.8 * rival.new_q if by_quality else 0.5 * rival.gain
         beam = Beam(
             w=float(settings.w),
             break_even=pool.break_even,
-            # Optimisation may yet improve a rule, so it need only come near the best one known.
-            least_gain=rival.gain / 2 if rival and not settings.lef else 0.0,
+            by_quality=by_quality,
+            bar=bar,
             min_support=search.min_support,
             critical=search.critical,
             maxstar=settings.maxstar,
@@ -34,9 +36,8 @@ def discover_patterns(search: Search, threads: Executor) -> Pool:
             if premise not in met:
                 met.add(premise)
                 pool.add(optimise(search, search.candidate(premise), remainder))
-        bar.update()
+        progress.update()
 
-    with progress_bar("Searching", 2 * search.max_rules, "round") as bar:
-        pool.fill(explore)
-        pool.revise(explore)
+    with progress_bar("Searching", 2 * search.max_rules, "round") as progress:
+        pool.select(explore)
     return pool

@@ -12,6 +12,11 @@ from learner.kernels import Bits
 
 # How often the search for one more rule may come back empty before it ends.
 PATIENCE = 3
+# In positives: of two rule sets that are nearly as good, the shorter wins.
+CONDITION_COST = 0.5
+
+Explore = Callable[[Bits, bool], None]
+"""Adds candidates for the rows left, good by Q(w) if the flag is set and otherwise by gain."""
 
 
 class Pool:
@@ -28,7 +33,7 @@ class Pool:
         self._known: set[Conjunction] = set()
         self._bits = np.empty((16, len(search.encoding.everyone)), np.uint64)
         encoding = search.encoding
-        # Half the F1 of calling every row positive, and half that of a perfect model.
+        # Half the F1 of calling every row positive. Half that of a perfect model is 0.5.
         self._least = encoding.positives / (2 * encoding.positives + encoding.negatives)
         self.break_even = 0.0 if search.consistent else (self._least + 0.5) / 2
 
@@ -47,7 +52,24 @@ class Pool:
         self._known.add(rule.premise)
         self.candidates.append(rule)
 
-    def best(self, within: Bits) -> Offer | None:
+    def select(self, explore: Explore | None = None) -> None:
+        """Cover twice, and keep the better rule set.
+
+        By Q(w), precise rules come first; by gain, wide ones. Either may block what is best.
+        """
+        if self.search.consistent:
+            self._fill(explore, by_quality=False)
+            return
+        covers = []
+        for by_quality in (True, False):
+            self.chosen = []
+            self._fill(explore, by_quality)
+            self._revise()
+            covers.append(self.chosen)
+        self.chosen = max(covers, key=lambda rules: self._half_f1(rules, CONDITION_COST))
+        self._revise()
+
+    def best(self, within: Bits, by_quality: bool = False) -> Offer | None:
         """Return the candidate that the LEF prefers among those that gain on these rows."""
         search, split = self.search, self.search.encoding.split
         counts = kernels.count_each(self._bits[: len(self.candidates)], within, split)
@@ -59,60 +81,39 @@ class Pool:
         useful = (gains > 0) & (counts[:, 0] >= (1 if search.consistent else search.min_support))
         if not useful.any():
             return None
+        qualities = kernels.qualities(counts, p, n, float(search.settings.w))
         if not search.settings.lef:
-            useful &= gains == gains[useful].max()  # the first criterion of either default
+            merits = qualities if by_quality else gains
+            useful &= merits == merits[useful].max()
         offers = [
-            Offer(self.candidates[i], int(counts[i, 0]), int(counts[i, 1]), float(gains[i]))
+            Offer(self.candidates[i], int(counts[i, 0]), float(qualities[i]), float(gains[i]))
             for i in np.flatnonzero(useful).tolist()
         ]
         return best_offer(offers, self.lef, search)
 
-    def fill(self, explore: Callable[[Bits], None] | None = None) -> None:
-        """Add rules while they gain. `explore` may first find candidates for the rows left."""
+    def _fill(self, explore: Explore | None, by_quality: bool) -> None:
+        """Add rules while they gain."""
         within, misses = self.search.uncovered(self.chosen), 0
         while len(self.chosen) < self.search.max_rules and misses < (PATIENCE if explore else 1):
             if explore:
-                explore(within)
-            if offer := self.best(within):
+                explore(within, by_quality)
+            if offer := self.best(within, by_quality):
                 self.chosen.append(offer.rule)
                 within = within & ~offer.rule.bits
             else:
                 misses += 1
 
-    def revise(self, explore: Callable[[Bits], None] | None = None) -> None:
+    def _revise(self) -> None:
         """Replace each rule in turn by the best one given the others, then fill up."""
-        encoding = self.search.encoding
-        p, n = encoding.count(encoding.everyone & ~self.search.uncovered(self.chosen))
-        self.break_even = max(self._least, p / (p + n + encoding.positives))
+        self.break_even = max(self._least, self._half_f1(self.chosen))
         for rule in list(self.chosen):
             self.chosen.remove(rule)
-            within = self.search.uncovered(self.chosen)
-            if explore:
-                explore(within)
-            if offer := self.best(within):
+            if offer := self.best(self.search.uncovered(self.chosen)):
                 self.chosen.append(offer.rule)
-        self.fill(explore)
+        self._fill(None, by_quality=False)
 
-
-def unique_positives(rules: list[Bits], split: int) -> list[int]:
-    """Return for each cover the positives that no other has."""
-    once, twice = np.zeros((2, split), np.uint64)
-    for bits in rules:
-        twice |= once & bits[:split]
-        once |= bits[:split]
-    return [int(np.bitwise_count(bits[:split] & ~twice).sum()) for bits in rules]
-
-
-def truncate(search: Search, rules: list[Candidate]) -> list[Candidate]:
-    """Drop, weakest first, the rules that alone cover fewer than `min_unique` positives."""
-    split = search.encoding.split
-    covered = [kernels.positions_of(rule.bits[:split]) for rule in rules]
-    times = np.zeros(64 * split, np.int64)
-    for positions in covered:
-        times[positions] += 1
-    dropped = set()
-    for index in sorted(range(len(rules)), key=lambda index: (rules[index].p, -index)):
-        if np.count_nonzero(times[covered[index]] == 1) < search.settings.min_unique:
-            times[covered[index]] -= 1
-            dropped.add(index)
-    return [rule for index, rule in enumerate(rules) if index not in dropped]
+    def _half_f1(self, rules: list[Candidate], cost: float = 0.0) -> float:
+        encoding = self.search.encoding
+        p, n = encoding.count(encoding.everyone & ~self.search.uncovered(rules))
+        conditions = sum(len(rule.premise) for rule in rules)
+        return (p - cost * conditions) / (p + n + encoding.positives)

@@ -8,7 +8,8 @@ from learner.conditions import Conjunction, conjunction
 from learner.kernels import Beam, Bits, Ints
 from learner.rollup_kernels import kinship
 
-SEEDS = 8
+# Seeds for each round. Stars over few rows cost little, so a small table gets more of them.
+FEWEST_SEEDS, MOST_SEEDS, SEED_ROWS = 8, 32, 200_000
 
 
 def draw_stars(
@@ -19,7 +20,8 @@ def draw_stars(
     sought = within.copy()
     sought[slice(0, encoding.split) if beam.inverted else slice(encoding.split, None)] = 0
     positions = kernels.positions_of(sought)
-    seeds = search.random.choice(positions, min(SEEDS, len(positions)), replace=False)
+    count = min(max(SEED_ROWS // encoding.examples.size, FEWEST_SEEDS), MOST_SEEDS)
+    seeds = search.random.choice(positions, min(count, len(positions)), replace=False)
 
     def star(seed: int) -> list[list[int]]:
         # A seed has every ancestor of its codes, so a group of rare codes can start a rule.

@@ -25,7 +25,9 @@ def form_theory(search: Search) -> list[Candidate]:
             remainder = Remainder(uncovered, encoding.split)
             star = [optimise(search, rule, remainder) for rule in _star(search, seed, uncovered)]
             counts = [remainder.count(rule.bits) for rule in star]
-            offers = [Offer(rule, p, n, p) for rule, (p, n) in zip(star, counts, strict=True)]
+            offers = [
+                Offer(r, p, search.quality(p, n), p) for r, (p, n) in zip(star, counts, strict=True)
+            ]
             best = best_offer(offers, lef, search)
             uncovered[: encoding.split] &= ~best.rule.bits[: encoding.split]
             found += star

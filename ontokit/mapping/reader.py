@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ontokit.tables import Cells
 
 FORMAT = 1
-_UNPLACED = "?"  # keeps an unplaced 389 apart from the code 389, and so from its ancestors
+UNPLACED = "?"  # keeps an unplaced 389 apart from the code 389, and so from its ancestors
 _CUI = re.compile(r"[A-Z]+[:_]?\d+")
 _MOST_BYTES = 200_000_000
 
@@ -60,8 +60,8 @@ class CodeReader:
         guesses = set(self.settled.get(system, ()))
         for node in wanted:
             node_system, code = split_node(node) or ("cui", node)
-            if code.endswith(_UNPLACED):
-                guesses.add(code.removesuffix(_UNPLACED))
+            if code.endswith(UNPLACED):
+                guesses.add(code.removesuffix(UNPLACED))
             guesses |= possible_spellings(node_system, code)
         return {
             guess
@@ -84,7 +84,7 @@ class CodeReader:
 
     def _nodes(self, system: str, spelling: str) -> tuple[str, ...]:
         nodes = self._placed_nodes(system, spelling)
-        return (code_node(system, spelling + _UNPLACED),) if nodes is None else nodes
+        return (code_node(system, spelling + UNPLACED),) if nodes is None else nodes
 
     def _placed_nodes(self, system: str, spelling: str) -> tuple[str, ...] | None:
         settled = self.settled.get(system)

@@ -36,7 +36,10 @@ class Cohort:
 def read_cohort(
     table: pd.DataFrame, outcomes: Collection[str], design: Design, *, whole: bool = True
 ) -> Cohort:
-    """Read every column but the `outcomes`. Without `whole`, only ancestors are extracted."""
+    """Read every column but the `outcomes`.
+
+    Without `whole`, map and extract only what learning needs, and not the study's full record.
+    """
     identifier = match_columns(table, [design.id])[0] if design.id else None
     reserved = {*outcomes, identifier}
     reserved |= {name for spec in listed(design.ignore) for name in match_columns(table, spec)}
@@ -54,7 +57,7 @@ def read_cohort(
     mapping, ontology = Mapping(), Ontology()
     if groups:
         mirror = open_mirror(design.db)
-        codes, sets, mapping = _map(mirror, groups, table, long, design)
+        codes, sets, mapping = _map(mirror, groups, table, long, design, whole)
         nodes = {node for column in sets.values() for node in column.nodes}
         ontology = ontology_of(mirror, mapping, nodes, design, whole)
         ontology = replace(ontology, excluded=excluded_nodes(mirror, ontology, design))
@@ -107,15 +110,22 @@ def _groups(table: pd.DataFrame, long: pd.DataFrame | None, design: Design) -> G
 
 
 def _map(
-    mirror: Mirror, groups: Groups, table: pd.DataFrame, long: pd.DataFrame | None, design: Design
+    mirror: Mirror,
+    groups: Groups,
+    table: pd.DataFrame,
+    long: pd.DataFrame | None,
+    design: Design,
+    whole: bool,
 ) -> tuple[dict[str, Codes], dict[str, Sets], Mapping]:
     earlier = read_mapping(design.mapping) if design.mapping else None
+    # Where the mirror gives no hierarchy, the titles of the codes come from the mapping.
+    complete = whole or bool(design.hierarchy) or not design.ontology
     codes, sets, mapping = {}, {}, Mapping()
     for attribute, group in groups.items():
         cells = gather(group, table, long)
         if not cells.values:
             raise InputError(f"{group.name} holds no codes. Name the columns that do with --codes.")
-        own = map_cells(mirror, group, cells, earlier)
+        own = map_cells(mirror, group, cells, earlier, complete=complete)
         codes[group.name] = Codes(group, code_reader(mirror, own, group))
         sets[group.name] = sets_of(attribute, codes[group.name], cells, table)
         mapping += own

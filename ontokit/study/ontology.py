@@ -17,6 +17,7 @@ from ontokit.hierarchy import (
     read_hierarchy,
 )
 from ontokit.mapping import Mapping as CodeMapping
+from ontokit.mapping.reader import UNPLACED
 from ontokit.mirror import Mirror, code_node, split_node
 from ontokit.study.design import Design
 
@@ -90,7 +91,7 @@ def ontology_of(
 ) -> Ontology:
     """Return the hierarchy above the data's nodes: with `whole`, also below and beside them."""
     extraction, sources = None, tuple[str, ...]()
-    placed = nodes & _titles(mapping).keys()
+    placed = {node for node in nodes if not node.endswith(UNPLACED)}
     if not design.ontology or not (placed or design.hierarchy):
         hierarchy = Hierarchy({}, _titles(mapping))
     elif design.hierarchy:
