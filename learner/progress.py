@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import logging
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn
 
 if TYPE_CHECKING:
@@ -26,3 +28,14 @@ def progress_bar(title: str, total: float | None, unit: str) -> tqdm[NoReturn]:
         mininterval=0.2 if sys.stderr.isatty() else 5,  # a log file keeps every refresh
         disable=not log.isEnabledFor(logging.INFO),
     )
+
+
+@contextmanager
+def quiet(level: int = logging.WARNING) -> Iterator[None]:
+    """Hold back notes below this level, and new bars, from work that repeats many times."""
+    before = log.level
+    log.setLevel(max(level, log.getEffectiveLevel()))
+    try:
+        yield
+    finally:
+        log.setLevel(before)

@@ -1,9 +1,6 @@
 """`demo`: the study of Min et al. 2017 on a synthetic cohort, shown as commands to paste."""
 
-import logging
 import shlex
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
@@ -11,7 +8,7 @@ from textwrap import fill
 from typing import Any
 
 from learner.errors import InputError
-from learner.progress import log
+from learner.progress import quiet
 from ontokit.files import PathLike, write_text
 from ontokit.hierarchy import extract
 from ontokit.mapping import map_codes
@@ -29,7 +26,7 @@ from ontokit.workflow import learn
 
 ACTIVITIES = ("walking", "dressing", "bathing", "chair", "toileting", "eating")
 TARGETS = tuple(f"{activity}_after=yes" for activity in ACTIVITIES)
-COLUMNS = {
+COLUMNS: dict[str, Any] = {
     "codes": "conditions:text",
     "structured": "site",
     "ordinal": ["stage=0,I,II,III,IV", "grade=1,2,3,4"],
@@ -41,7 +38,7 @@ _HIERARCHY = "hierarchy.tsv"
 _PREDICTIONS = "predictions.csv"
 _WRITTEN = (_COHORT, MAPPING, _HIERARCHY, _PREDICTIONS, METRICS, "model.json", "report.html")
 
-Flags = Mapping[str, Any]
+Flags = dict[str, Any]
 
 
 def demo(output: PathLike = "ontokit-demo") -> Run:
@@ -94,7 +91,7 @@ def _sample_mirror(folder: Path) -> Flags:
         return {}
     db = {"db": folder / "sample.sqlite"}
     _step("Load the bundled sample, apart from your own mirror.", ["load", "sample"], db)
-    with _quiet():
+    with quiet():
         print(f"Loaded {', '.join(load('sample', db=db['db']).sources)}.")
     return db
 
@@ -140,7 +137,7 @@ def _tabulate(folder: Path, flags: Flags) -> None:
     heading = f"{'p':>6}{'n':>5}{f'Q({settings.w:g})':>8}{'AUC':>7}"
     print(f"{'':<10}{'without the ontology':>26}  {'with the ontology':>26}")
     print(f"{'outcome':<10}{heading}  {heading}")
-    with _quiet():
+    with quiet():
         cohorts = [read_cohort(table, (), replace(design, ontology=on)) for on in (False, True)]
         for activity, target in zip(ACTIVITIES, TARGETS, strict=True):
             outcome, cells = outcome_of(table, [target]), []
@@ -186,13 +183,3 @@ def _command(words: list[Any], flags: Flags) -> str:
 
 def _say(text: str) -> None:
     print(fill(text, WIDTH, break_long_words=False, break_on_hyphens=False), flush=True)
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    level = log.level
-    log.setLevel(logging.WARNING)
-    try:
-        yield
-    finally:
-        log.setLevel(level)

@@ -21,6 +21,7 @@ from ontokit.cli import study_options
 @click.option("--test", metavar="FILE", help="Test on this table, and train on all of DATA.")
 @study_options.columns
 @study_options.vocabulary
+@study_options.method
 @study_options.settings
 def command(data: str, output: str, **options: Any) -> None:
     """Learn rules from a table of patients, and test them on held-out ones.

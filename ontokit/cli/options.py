@@ -38,6 +38,9 @@ key = click.option("--key", metavar="COLUMN", help="The column that joins --long
 system_column = click.option(
     "--system-column", metavar="COLUMN", help="A column that says ICD-9 or ICD-10 for each row."
 )
+cluster = click.option(
+    "--cluster", metavar="ADDRESS", help="Work on the Dask cluster whose scheduler is here."
+)
 flexible = click.option(
     "--flexible", is_flag=True, help="Give a row that no rule covers the rule it comes closest to."
 )

@@ -55,8 +55,9 @@ vocabulary: Callable[[Any], Any] = together(
     options.db,
 )
 
+method: Callable[[Any], Any] = _setting("--method", "AQ21 rules, or a weighted rule ensemble.")
+
 settings: Callable[[Any], Any] = together(
-    _setting("--method", "AQ21 rules, or a weighted rule ensemble."),
     _setting("--max-rules", "At most N rules for each class (AQ: 20), or N terms in an ensemble."),
     _setting("--max-conditions", "At most N conditions in a rule."),
     _setting("--min-support", "A rule covers at least N positives."),

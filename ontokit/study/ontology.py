@@ -54,7 +54,7 @@ class Ontology:
             below = hierarchy.below(concept) - self.excluded if concept in tested else ()
             members = sorted(node for node in below if not codes_only or split_node(node))
             titles = {node: hierarchy.names.get(node, "") for node in members}
-            concepts[concept] = Concept(_label(hierarchy, concept), titles)
+            concepts[concept] = Concept(concept_label(hierarchy, concept), titles)
         return concepts
 
     def _completed(self, concepts: Collection[str]) -> Hierarchy:
@@ -81,7 +81,7 @@ def flat_hierarchy(concepts: Mapping[str, Concept]) -> Hierarchy:
     return Hierarchy(parents, {identifier: c.name for identifier, c in concepts.items()})
 
 
-def _label(hierarchy: Hierarchy, concept: str) -> str:
+def concept_label(hierarchy: Hierarchy, concept: str) -> str:
     name, codes = hierarchy.names.get(concept), own_codes(hierarchy, concept)
     return f"{name} ({codes})" if name and codes else name or codes or concept
 

@@ -1,6 +1,7 @@
 """Apply a saved model to a table, with no database."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +11,14 @@ from learner.errors import InputError
 from learner.examples import Indices
 from learner.progress import log, progress_bar
 from ontokit.files import PathLike
+from ontokit.study.cluster import spread
 from ontokit.study.cohort import patients_of
 from ontokit.study.design import Table
 from ontokit.study.evaluation import Evaluation, evaluate_model
 from ontokit.study.model_file import read_predictor
 from ontokit.study.predictor import Predictor
 from ontokit.study.reading import Surprises
-from ontokit.tables import read_chunks, read_table, table_writer
+from ontokit.tables import Part, read_chunks, read_parts, read_table, table_writer
 
 CHUNK_ROWS = 100_000
 
@@ -38,14 +40,18 @@ def write_predictions(
     *,
     long: Table | None = None,
     flexible: bool = False,
+    cluster: str | None = None,
 ) -> int:
-    """Stream what `predict` returns to a file, in constant memory. Return the number of rows."""
+    """Stream what `predict` returns to a file, in constant memory. Return the number of rows.
+
+    `cluster` is the address of a Dask scheduler, whose workers then score the parts of `data`.
+    """
     predictor, rows = read_predictor(model), 0
     inputs = [Path(each) for each in (data, long) if not isinstance(each, pd.DataFrame | None)]
     if Path(output).resolve() in (path.resolve() for path in inputs):
         raise InputError(f"{output} is the input. Name another file to write with -o.")
     with table_writer(output) as write, progress_bar("Predicting", None, "row") as bar:
-        for part in _predictions(predictor, data, long, flexible):
+        for part in _predictions(predictor, data, long, flexible, cluster):
             write(part)
             rows += len(part)
             bar.update(len(part))
@@ -84,9 +90,26 @@ def known_rows(classes: Indices) -> Indices:
 
 
 def _predictions(
-    predictor: Predictor, data: Table, long: Table | None, flexible: bool
+    predictor: Predictor,
+    data: Table,
+    long: Table | None,
+    flexible: bool,
+    cluster: str | None = None,
 ) -> Iterator[pd.DataFrame]:
     second, surprises = None if long is None else read_table(long), Surprises()
-    for chunk in read_chunks(data, CHUNK_ROWS):
-        yield predictor.predictions(chunk, second, surprises, flexible)
+    if cluster is None:
+        for chunk in read_chunks(data, CHUNK_ROWS):
+            yield predictor.predictions(chunk, second, surprises, flexible)
+    else:
+        score = partial(_scored, predictor, second, flexible)
+        for frames, found in spread(cluster, score, read_parts(data, CHUNK_ROWS)):
+            surprises.update(found)
+            yield from frames
     surprises.warn()
+
+
+def _scored(
+    predictor: Predictor, long: pd.DataFrame | None, flexible: bool, part: Part
+) -> tuple[list[pd.DataFrame], Surprises]:
+    surprises = Surprises()
+    return [predictor.predictions(chunk, long, surprises, flexible) for chunk in part()], surprises

@@ -4,13 +4,14 @@ from ontokit.tables.cells import Cells, gather
 from ontokit.tables.columns import match_columns
 from ontokit.tables.groups import CodeGroup, find_group
 from ontokit.tables.numbers import decimal_mark, is_number, parse_numbers
-from ontokit.tables.read import read_chunks, read_table
+from ontokit.tables.read import Part, read_chunks, read_parts, read_table
 from ontokit.tables.values import is_placeholder, is_unknown, text_values
 from ontokit.tables.write import table_writer, unescape, write_table
 
 __all__ = [
     "Cells",
     "CodeGroup",
+    "Part",
     "decimal_mark",
     "find_group",
     "gather",
@@ -20,6 +21,7 @@ __all__ = [
     "match_columns",
     "parse_numbers",
     "read_chunks",
+    "read_parts",
     "read_table",
     "table_writer",
     "text_values",

@@ -1,7 +1,8 @@
 """Read a table of any format, whole or in chunks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -18,6 +19,8 @@ PARQUET = (".parquet", ".pq")
 _EXCEL = (".xlsx", ".xlsm", ".xls")
 _STATISTICAL = {".dta": typed.read_stata, ".sas7bdat": typed.read_sas, ".xpt": typed.read_sas}
 _UNREAD = (".sav", ".rds", ".rdata", ".ods", ".xlsb", ".numbers", ".json", ".jsonl", ".pdf")
+
+Part = Callable[[], Iterator[pd.DataFrame]]
 
 
 def read_table(source: PathLike | pd.DataFrame, *, columns: Columns | None = None) -> pd.DataFrame:
@@ -55,6 +58,27 @@ def read_chunks(
             yield from map(typed.frame_of, _cut(typed.parquet_chunks(path, columns, rows), rows))
         else:
             yield from map(_text_frame, _cut(_text_blocks(path, columns), rows))
+
+
+def read_parts(source: PathLike | pd.DataFrame, rows: int) -> Iterator[Part]:
+    """Yield what `read_chunks` does as functions, each of which another process can call.
+
+    A file of a Parquet folder is read by that process. Any other table is read here.
+    """
+    if isinstance(source, pd.DataFrame) or not Path(source).is_dir():
+        yield from (partial(iter, [chunk]) for chunk in read_chunks(source, rows))
+        return
+    with _reading(Path(source)):
+        files, names = typed.parquet_parts(Path(source))
+    yield from (partial(_file_chunks, file, names, rows) for file in files)
+
+
+def _file_chunks(file: "pa.dataset.Dataset", names: list[str], rows: int) -> Iterator[pd.DataFrame]:
+    path = Path(file.files[0])
+    if not path.exists():
+        raise InputError(f"A worker cannot see {path}. Put the folder where every worker can.")
+    with _reading(path):
+        yield from map(typed.frame_of, _cut(typed.dataset_chunks(file, names, rows), rows))
 
 
 def _is_parquet(path: Path) -> bool:

@@ -70,7 +70,21 @@ def read_parquet(path: Path, columns: Columns | None) -> pd.DataFrame:
 
 
 def parquet_chunks(path: Path, columns: Columns | None, rows: int) -> Iterator[pa.Table]:
-    dataset, names = _dataset(path, columns)
+    return dataset_chunks(*_dataset(path, columns), rows)
+
+
+def parquet_parts(path: Path) -> tuple[list["pa.dataset.Dataset"], list[str]]:
+    """Return each file as a dataset that has the columns of the whole folder, and their names."""
+    import pyarrow.dataset as ds
+
+    whole, names = _dataset(path.absolute(), None)
+    layout = whole.schema, whole.format, whole.filesystem
+    return [ds.FileSystemDataset([file], *layout) for file in whole.get_fragments()], names
+
+
+def dataset_chunks(
+    dataset: "pa.dataset.Dataset", names: list[str], rows: int
+) -> Iterator[pa.Table]:
     yield dataset.schema.empty_table().select(names)
     for batch in dataset.to_batches(
         columns=names, batch_size=rows, batch_readahead=0, fragment_readahead=0, use_threads=False
