@@ -62,7 +62,7 @@ def _call(function: Callable[[Item], Result], item: bytes) -> Result | InputErro
 def _client(address: str) -> Iterator[Client]:
     try:
         from distributed import Client, KilledWorker
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
     except ImportError as error:
         raise InputError("--cluster needs Dask. Install ontokit with its dask extra.") from error
     if not address.rpartition(":")[2].isdigit():

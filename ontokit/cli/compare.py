@@ -1,0 +1,51 @@
+"""`ontokit compare`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from learner.errors import InputError
+from learner.progress import log
+from ontokit.cli import options, study_options
+
+
+@click.command("compare")
+@click.argument("data")
+@click.option(
+    "--target",
+    metavar="COLUMN[=VALUE]",
+    multiple=True,
+    help="An outcome. Repeat it for several; none is a predictor of another.",
+)
+@click.option("-o", "--output", default="ontokit-comparison", show_default=True, metavar="DIR")
+@click.option(
+    "--method",
+    "--methods",
+    metavar="NAME,...",
+    multiple=True,
+    help="Some of aq21, aq21-og, ensemble, forest and logistic. Default: all.",
+)
+@click.option("--folds", type=int, metavar="N", help="Folds of the cross-validation (5).")
+@click.option("--holdout", type=float, metavar="X", help="In place of folds, hold out this share.")
+@click.option("--repeats", type=int, metavar="N", help="Split afresh N times (2; --holdout: 10).")
+@click.option("--test", hidden=True)
+@click.option("--min-cell", default=1, metavar="N", help="Mask counts from 1 to N-1 in all output.")
+@options.cluster
+@study_options.columns
+@study_options.vocabulary
+@study_options.settings
+def command(data: str, output: str, test: str | None, **settings: Any) -> None:
+    """Test whether the ontology helps, beside a forest and logistic regression.
+
+    \b
+    ontokit compare stays.csv --target died=yes --target readmitted=yes --codes 'dx*' --id patient
+    """
+    if test:
+        raise InputError("compare needs many splits. For one --test file, use ontokit learn.")
+    from ontokit.comparing import compare
+    from ontokit.report.comparison import PAGE
+    from ontokit.report.comparison_text import comparison_text
+
+    click.echo(comparison_text(compare(data, output=output, **settings)), nl=False)
+    log.info(f"Wrote {output}. Open {Path(output, PAGE)} for the plots and the recurring rules.")

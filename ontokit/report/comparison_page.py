@@ -1,0 +1,79 @@
+"""comparison.html"""
+
+from ontokit.report import comparison_text as words
+from ontokit.report.masking import MASKED, SmallCells
+from ontokit.report.page import Json, plot, plot_text, render_page
+from ontokit.study import peers
+from ontokit.study.resampling import Estimate
+from ontokit.study.standings import Comparison, Contest
+from ontokit.study.trials import METHODS, METRICS
+
+
+def comparison_page(comparison: Comparison) -> str:
+    against = words.reference(comparison)
+    return render_page(
+        "comparison.html",
+        comparison=comparison,
+        against=against,
+        small=SmallCells(comparison.min_cell),
+        scores=[_scores(contest) for contest in comparison.outcomes],
+        gaps=[_gaps(contest, against) for contest in comparison.outcomes],
+        words=words,
+        peers=peers,
+        METHODS=METHODS,
+        METRICS=METRICS,
+        MASKED=MASKED,
+    )
+
+
+def _scores(contest: Contest) -> Json:
+    points = {
+        metric: {name: each.metrics.get(metric) for name, each in contest.methods.items()}
+        for metric in words.HEADLINES
+    }
+    return _intervals(points, "Held-out score")
+
+
+def _gaps(contest: Contest, against: str) -> Json:
+    points = {
+        metric: {
+            name: gap.estimate if (gap := contest.difference(metric, name, against)) else None
+            for name in contest.methods
+            if name != against
+        }
+        for metric in words.HEADLINES
+    }
+    return _intervals(points, f"Difference from {METHODS[against]}", rangemode="tozero")
+
+
+def _intervals(points: dict[str, dict[str, Estimate | None]], title: str, **x: str) -> Json:
+    """Draw a forest plot: a row for each method, with a point and its interval for each metric."""
+    methods = list(next(iter(points.values())))
+    traces = []
+    for shift, (metric, estimates) in zip((-0.14, 0.14), points.items(), strict=True):
+        shown = {methods.index(name) + shift: each for name, each in estimates.items() if each}
+        bars = {
+            "array": [each.high - each.mean for each in shown.values()],
+            "arrayminus": [each.mean - each.low for each in shown.values()],
+        }
+        traces.append(
+            {
+                "name": METRICS[metric],
+                "mode": "markers",
+                "marker": {"size": 8, "symbol": "circle" if shift < 0 else "diamond"},
+                "x": [each.mean for each in shown.values()],
+                "y": list(shown),
+                "error_x": {**bars, "width": 0},
+                "text": [f"{e.mean:.3f} ({e.low:.3f} to {e.high:.3f})" for e in shown.values()],
+                "hoverinfo": "text+name",
+            }
+        )
+    rows = {
+        "tickvals": list(range(len(methods))),
+        "ticktext": [plot_text(METHODS[name]) + " " for name in methods],
+        "range": [len(methods) - 0.5, -0.5],
+        "zeroline": False,
+        "showgrid": False,
+    }
+    height = 90 + 42 * len(methods)
+    return plot(traces, x={"title": {"text": title}, **x}, y=rows, height=height, showlegend=True)
