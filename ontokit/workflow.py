@@ -8,6 +8,7 @@ from learner.progress import log
 from ontokit.files import PathLike
 from ontokit.mapping import read_mapping
 from ontokit.report.folder import MAPPING, check_folder, write_run
+from ontokit.report.masking import SmallCells
 from ontokit.study.design import Design, Table, Texts, listed, split_options
 from ontokit.study.run import Run, run_study
 
@@ -19,20 +20,24 @@ def learn(
     output: PathLike | None = None,
     holdout: float | None = None,
     test: Table | None = None,
+    min_cell: int = 1,
     **options: Any,
 ) -> Run:
     """Learn rules from a table, test them on held-out patients, and write the run to `output`.
 
     `target` is COLUMN[=VALUE], or a list of those that must all hold. The `options` follow the
     flags of `ontokit learn`: `codes="dx*"`, `id="patient"`, `ontology=False`, `max_rules=10`.
+    `min_cell=11` masks counts from 1 to 10 in report.html and rules.txt, not in the run returned.
     """
     design, settings = split_options(options)
+    small = SmallCells(min_cell)
     if output is not None:
         check_folder(output)
         design = _keeping_decisions(design, Path(output, MAPPING))
-    run = run_study(data, listed(target), design, settings, holdout, test)
+    with small.in_notes():
+        run = run_study(data, listed(target), design, settings, holdout, test)
     if output is not None:
-        write_run(run, output)
+        write_run(run, output, small)
     return run
 
 

@@ -1,5 +1,6 @@
 """`ontokit learn`"""
 
+import shlex
 from typing import Any
 
 import click
@@ -19,18 +20,26 @@ from ontokit.cli import study_options
 @click.option("-o", "--output", default="ontokit-run", show_default=True, metavar="DIR")
 @click.option("--holdout", type=float, metavar="X", help="The share of patients to test on (0.2).")
 @click.option("--test", metavar="FILE", help="Test on this table, and train on all of DATA.")
+@click.option(
+    "--min-cell",
+    default=1,
+    metavar="N",
+    help="Mask counts below N, and what reveals them, in the report and the text. CMS asks for 11.",
+)
 @study_options.columns
 @study_options.vocabulary
 @study_options.method
 @study_options.settings
-def command(data: str, output: str, **options: Any) -> None:
+def command(data: str, output: str, min_cell: int, **options: Any) -> None:
     """Learn rules from a table of patients, and test them on held-out ones.
 
     \b
     ontokit learn stays.csv --target died=yes --codes 'dx*' --id patient -o run
     """
+    from ontokit.report.masking import SmallCells
     from ontokit.report.text import run_text
     from ontokit.workflow import learn
 
-    click.echo(run_text(learn(data, output=output, **options)), nl=False)
-    log.info(f"Wrote {output}.")
+    run = learn(data, output=output, min_cell=min_cell, **options)
+    click.echo(run_text(run, SmallCells(min_cell)), nl=False)
+    log.info(f"Wrote {output}. To see the report, run: ontokit explore {shlex.quote(output)}")

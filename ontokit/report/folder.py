@@ -9,6 +9,8 @@ from learner.errors import InputError
 from ontokit.files import PathLike, write_text
 from ontokit.hierarchy import write_hierarchy
 from ontokit.mapping import write_mapping
+from ontokit.report.explorer import REPORT, report_html
+from ontokit.report.masking import UNMASKED, SmallCells
 from ontokit.report.text import run_text
 from ontokit.study import model_file
 from ontokit.study.run import Run
@@ -25,7 +27,7 @@ def check_folder(folder: PathLike) -> None:
         raise InputError(f"{folder} is a file. Name a folder to write with -o.")
 
 
-def write_run(run: Run, folder: PathLike) -> None:
+def write_run(run: Run, folder: PathLike, small: SmallCells = UNMASKED) -> None:
     """Write every file aside first, so that a failure leaves an earlier run as it was."""
     target = Path(folder)
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -34,8 +36,9 @@ def write_run(run: Run, folder: PathLike) -> None:
     ) as name:
         scratch = Path(name)
         write_text(scratch / model_file.NAME, model_file.model_json(run.predictor))
-        write_text(scratch / "rules.txt", run_text(run))
-        write_text(scratch / METRICS, json.dumps(_metrics(run), indent=1) + "\n")
+        write_text(scratch / "rules.txt", run_text(run, small))
+        write_text(scratch / REPORT, report_html(run, small))
+        write_text(scratch / METRICS, json.dumps(_metrics(run, small), indent=1) + "\n")
         if run.mapping.entries:
             write_mapping(run.mapping, scratch / MAPPING)
         if run.extraction:
@@ -48,10 +51,22 @@ def write_run(run: Run, folder: PathLike) -> None:
             path.replace(target / path.name)
 
 
-def _metrics(run: Run) -> dict[str, object]:
+def small_cells_of(source: PathLike) -> SmallCells:
+    """Return the --min-cell of the run that wrote this folder, or this model.json."""
+    path = Path(source, METRICS) if Path(source).is_dir() else Path(source).with_name(METRICS)
+    if not path.is_file():
+        return UNMASKED  # a model that was saved or copied alone
+    try:
+        return SmallCells(json.loads(path.read_bytes()).get("min_cell") or 1)
+    except (ValueError, AttributeError, TypeError, RecursionError) as error:
+        raise InputError(f"{path} is damaged. Restore it, or learn the run again.") from error
+
+
+def _metrics(run: Run, small: SmallCells) -> dict[str, object]:
     return {
         "format": FORMAT,
         "beats_chance": run.held_out.beats_chance if run.held_out else None,
+        "min_cell": small.least if small else None,
         "held_out": asdict(run.held_out) if run.held_out else None,
         "provenance": asdict(run.provenance),
     }

@@ -21,14 +21,16 @@ from learner.wording import percent
 Json = dict[str, Any]
 
 
-def render_page(template: str, *, scripts: Sequence[str] = (), **context: Any) -> str:
-    """Fill a template. `scripts` name files in `static/` that run after the page's own."""
+def render_page(
+    template: str, *, scripts: Sequence[str] = (), styles: Sequence[str] = (), **context: Any
+) -> str:
+    """Fill a template. `scripts` and `styles` name further files in `static/`."""
     sources = [_static(name) for name in ("page.js", *scripts)]
     plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
     page = _environment().get_template(template)
     return page.render(
         policy=_policy([plotly, *sources]),
-        style=Markup(_static("page.css")),
+        style=Markup("".join(map(_static, ("page.css", *styles)))),
         scripts=[Markup(source) for source in (plotly, *sources)],
         **context,
     )
@@ -37,7 +39,8 @@ def render_page(template: str, *, scripts: Sequence[str] = (), **context: Any) -
 def plot(traces: Sequence[Json], *, x: Json, y: Json, **layout: Any) -> Json:
     """Return a figure for the `plot` macro: plotly.js traces, axes and layout, as plain JSON.
 
-    The page supplies colours and fonts. Pass any text of the user's through `plot_text`.
+    The page supplies fonts and colours; a trace's `series` picks the nth colour. Pass any text of
+    the user's through `plot_text`.
     """
     return {"data": list(traces), "layout": {"xaxis": x, "yaxis": y, **layout}}
 

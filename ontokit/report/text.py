@@ -1,48 +1,57 @@
 """A run as the terminal shows it, and as rules.txt keeps it."""
 
+from collections.abc import Sequence
 from textwrap import fill
 
-from learner.model import Model, Rule
-from learner.wording import notation, percent, sentence
-from ontokit.study.evaluation import ENOUGH_EVENTS, Evaluation, Risk, Scores
+from learner.model import Model
+from learner.wording import percent
+from ontokit.report.held_out import Measures, held_out_details, held_out_summary
+from ontokit.report.masking import MASKED, UNMASKED, SmallCells
+from ontokit.report.training import Finding, Training, training_figures
+from ontokit.study.evaluation import ENOUGH_EVENTS, Evaluation, Risk
 from ontokit.study.run import Run
 
 WIDTH = 100
+NO_RULES = "No rule did better than chance, so the model gives every row the base rate."
+NOT_TESTED = "No rows were held out, so nothing here shows how the rules do on new patients."
+MASKED_FILES = (
+    "Only report.html and rules.txt are masked: model.json, metrics.json, the mapping and the "
+    "hierarchy are not."
+)
 
 
-def run_text(run: Run) -> str:
+def run_text(run: Run, small: SmallCells = UNMASKED) -> str:
     model = run.predictor.model
-    parts = [_heading(run), rules_text(model, run.held_out, run.predictor.settings.w)]
-    if run.held_out:
-        parts.append(evaluation_text(run.held_out))
-    else:
-        parts.append(
-            "No rows were held out, so nothing here shows how the rules do on new patients."
-        )
+    parts = [
+        _heading(run, training_figures(model, small)),
+        rules_text(model, run.held_out, run.predictor.settings.w, small),
+        evaluation_text(run.held_out, small) if run.held_out else NOT_TESTED,
+    ]
+    if small:
+        parts.append(fill(f"{small.note()} {MASKED_FILES}", WIDTH))
     return "\n\n".join(parts) + "\n"
 
 
-def rules_text(model: Model, evaluation: Evaluation | None, w: float) -> str:
+def rules_text(
+    model: Model, evaluation: Evaluation | None, w: float, small: SmallCells = UNMASKED
+) -> str:
     if not model.rules:
-        return "No rule did better than chance, so the model gives every row the base rate."
-    tested = evaluation.rules if evaluation else [None] * len(model.rules)
-    return "\n\n".join(
-        _rule_text(number, rule, model, risk, w)
-        for number, (rule, risk) in enumerate(zip(model.rules, tested, strict=True), start=1)
-    )
+        return NO_RULES
+    tested = held_out_details(model, evaluation, small).rules if evaluation else ()
+    findings = training_figures(model, small).findings
+    return "\n\n".join(_rule_text(finding, model.method, tested, w) for finding in findings)
 
 
-def evaluation_text(evaluation: Evaluation) -> str:
-    lines = [f"On {evaluation.rows:,} held-out rows:"]
-    lines += [_scores_text(label, scores) for label, scores in evaluation.classes.items()]
-    lines.append(
-        f"  accuracy {evaluation.accuracy:.3f}, balanced {evaluation.balanced_accuracy:.3f}"
-    )
-    return "\n".join([*lines, verdict(evaluation)])
+def evaluation_text(evaluation: Evaluation, small: SmallCells = UNMASKED) -> str:
+    summary = held_out_summary(evaluation, small)
+    lines = [f"On {count_text(summary.rows)} held-out rows:"]
+    lines += [_measures_text(label, measures) for label, measures in summary.classes.items()]
+    lines.append(f"  accuracy {summary.accuracy}, balanced {summary.balanced_accuracy}")
+    return "\n".join([*lines, verdict(evaluation, small)])
 
 
-def verdict(evaluation: Evaluation) -> str:
-    few = f"fewer than {ENOUGH_EVENTS} held-out rows on one side of the outcome"
+def verdict(evaluation: Evaluation, small: SmallCells = UNMASKED) -> str:
+    few = f"fewer than {max(ENOUGH_EVENTS, small.least)} held-out rows on one side of the outcome"
     if evaluation.beats_chance:
         caution = "" if evaluation.enough_events else f" With {few}, the figures are rough."
         return f"The model beats chance (at the 1% level).{caution}"
@@ -51,22 +60,33 @@ def verdict(evaluation: Evaluation) -> str:
     return "The model does not beat chance (at the 1% level). Treat any rules as noise."
 
 
-def _heading(run: Run) -> str:
+def method_name(run: Run) -> str:
+    if run.predictor.model.method == "ensemble":
+        return "Rule ensemble"
+    return "AQ21-OG" if run.provenance.ontology else "AQ21"
+
+
+def count_text(count: int | None) -> str:
+    return MASKED if count is None else f"{count:,}"
+
+
+def rate_text(risk: Risk | None) -> str:
+    return percent(risk.risk or 0) if risk else MASKED
+
+
+def _heading(run: Run, training: Training) -> str:
     model, provenance = run.predictor.model, run.provenance
-    aq = "AQ21-OG" if provenance.ontology else "AQ21"
-    method = "Rule ensemble" if model.method == "ensemble" else aq
-    first = next(iter(model.baselines.values()))
-    rates = ", ".join(f"{label} {percent(base.rate)}" for label, base in model.baselines.items())
-    count = f"{len(model.rules)} rule{'s' * (len(model.rules) != 1)}"
+    rates = ", ".join(f"{label} {rate_text(base)}" for label, base in training.bases.items())
+    count = f"{len(model.rules):,} rule{'s' * (len(model.rules) != 1)}"
     lines = [
-        f"{method}: {count} from {first.positives + first.negatives:,} training rows "
+        f"{method_name(run)}: {count} from {count_text(training.rows)} training rows "
         f"(base rate: {rates})."
     ]
     if model.search:
         lines.append(f"Rules {', '.join(f'{step}: {n:,}' for step, n in model.search.items())}.")
-    if model.rules and len(model.baselines) == 1:
+    if model.rules and len(model.baselines) == 1 and training.threshold is not None:
         (label,) = model.baselines
-        lines.append(f"A probability of {model.threshold:.3f} or more predicts {label}.")
+        lines.append(f"A probability of {training.threshold:.3f} or more predicts {label}.")
     if sources := run.predictor.sources:
         lines.append(f"Vocabulary: {', '.join(f'{sab} ({r})' for sab, r in sources.items())}.")
     if provenance.excluded:
@@ -74,16 +94,25 @@ def _heading(run: Run) -> str:
     return "\n".join(lines)
 
 
-def _rule_text(number: int, rule: Rule, model: Model, tested: Risk | None, w: float) -> str:
-    figures = [] if rule.linear else [f"p={rule.p:,} n={rule.n:,} Q({w:g})={rule.q:.3f}"]
-    figures.append(f"weight={rule.weight:+.3g}" if model.method == "ensemble" else f"u={rule.u:,}")
-    if tested and not rule.linear:
-        figures.append(f"| held out: {_risk_text(tested)}")
-    words = fill(sentence(rule, model), WIDTH, initial_indent="    ", subsequent_indent="    ")
-    return f"{number:>2}. {notation(rule, model)}\n    {' '.join(figures)}\n{words}"
+def _rule_text(finding: Finding, method: str, tested: Sequence[Risk | None], w: float) -> str:
+    figures = []
+    if counts := finding.counts:
+        figures.append(f"p={counts.p:,} n={counts.n:,} Q({w:g})={finding.q:.3f}")
+    if finding.weight is None:
+        figures.append(f"training: {MASKED}")
+    elif method == "ensemble":
+        figures.append(f"weight={finding.weight:+.3g}")
+    else:
+        figures.append(f"u={count_text(finding.u)}")
+    if tested and not finding.linear:
+        figures.append(f"| held out: {_risk_text(tested[finding.number - 1])}")
+    words = fill(finding.sentence, WIDTH, initial_indent="    ", subsequent_indent="    ")
+    return f"{finding.number:>2}. {finding.notation}\n    {' '.join(figures)}\n{words}"
 
 
-def _risk_text(risk: Risk) -> str:
+def _risk_text(risk: Risk | None) -> str:
+    if risk is None:
+        return MASKED
     counts = f"p={risk.p:,} n={risk.n:,}"
     if risk.risk is None or risk.low is None or risk.high is None:
         return counts
@@ -92,17 +121,9 @@ def _risk_text(risk: Risk) -> str:
     )
 
 
-def _scores_text(label: str, scores: Scores) -> str:
-    figures = {
-        "precision": scores.precision,
-        "recall": scores.recall,
-        "F1": scores.f1,
-        "AUC": scores.auc,
-        "Brier": scores.brier,
-    }
-    listed = ", ".join(f"{n} {'n/a' if v is None else f'{v:.3f}'}" for n, v in figures.items())
+def _measures_text(label: str, measures: Measures) -> str:
+    mean = MASKED if measures.mean_probability is None else percent(measures.mean_probability)
     return (
-        f"  {label}: {listed}\n"
-        f"  mean predicted risk {percent(scores.mean_probability)}, "
-        f"observed {percent(scores.base.risk or 0)}"
+        f"  {label}: {', '.join(f'{name} {text}' for name, text in measures.figures.items())}\n"
+        f"  mean predicted risk {mean}, observed {rate_text(measures.base)}"
     )

@@ -10,12 +10,26 @@ function element(tag, properties = {}, ...children) {
   return made;
 }
 
+/** The twin of `learner.wording.percent`. */
+function percent(share) {
+  if (share === 0 || share === 1 || (share >= 0.095 && share < 0.995)) {
+    return `${(100 * share).toFixed(0)}%`;
+  }
+  if (share < 0.0005) return "under 0.1%";
+  return share >= 0.9995 ? "over 99.9%" : `${(100 * share).toFixed(1)}%`;
+}
+
+function embedded(id) {
+  return JSON.parse(document.getElementById(id).textContent);
+}
+
 function setUpViews() {
   const views = [...document.querySelectorAll(".view")];
   const links = views.map((view) => element("a", { href: `#${view.id}` }, view.ariaLabel));
   document.querySelector("nav div").append(...links);
   const show = () => {
-    const target = document.getElementById(location.hash.slice(1));
+    // What follows a slash is for the view itself, as in #hierarchy/3.
+    const target = document.getElementById(location.hash.slice(1).split("/")[0]);
     const current = target?.closest(".view") ?? views[0];
     views.forEach((view, index) => {
       view.classList.toggle("away", view !== current);
@@ -95,10 +109,16 @@ function drawPlot(holder) {
     automargin: true,
     title: { standoff: 8 },
   };
+  const colours = ["blue", "amber", "green", "red", "violet", "faint"].map(colour);
+  for (const trace of data.filter((each) => "series" in each)) {
+    const color = colours[trace.series % colours.length];
+    trace.line = { color, ...trace.line };
+    trace.marker = { color, ...trace.marker };
+  }
   const template = {
     layout: {
       font: { family: style.fontFamily, size: 12, color: colour("ink") },
-      colorway: ["blue", "amber", "green", "red", "violet", "faint"].map(colour),
+      colorway: colours,
       paper_bgcolor: colour("paper"),
       plot_bgcolor: colour("paper"),
       margin: { l: 10, r: 14, t: 24, b: 10 },

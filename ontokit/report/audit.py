@@ -1,0 +1,74 @@
+"""What the mapping and the repair of the hierarchy did, as tables for the page."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from ontokit.hierarchy import Extraction, Reason
+from ontokit.mapping import Entry, Mapping, Tally, flags
+from ontokit.report.masking import SmallCells
+
+MOST_LISTED = 500
+
+_MEANINGS = {
+    **flags.REPAIRS,
+    **flags.DOUBTS,
+    "as written": "The value has one sure reading.",
+    "by a curator": "A curator decided.",
+}
+
+
+@dataclass(frozen=True)
+class Cause:
+    status: str
+    cause: str
+    meaning: str
+    tally: Tally | None
+
+
+@dataclass(frozen=True)
+class Link:
+    child: str
+    parent: str
+    source: str
+    reason: Reason
+    detail: str
+
+
+def causes(mapping: Mapping, small: SmallCells) -> list[Cause]:
+    audit = mapping.audit()
+    shown = small.shown_parts([tally.cells for tally in audit.values()])
+    rows = [
+        Cause(status, cause, _MEANINGS.get(cause, ""), tally if show else None)
+        for ((status, cause), tally), show in zip(audit.items(), shown, strict=True)
+    ]
+    return sorted(rows, key=lambda row: (row.tally is None, "" if row.tally else row.cause))
+
+
+def questioned_values(mapping: Mapping, small: SmallCells) -> list[Entry]:
+    """Return the most frequent of the values that are in doubt, or that a curator decided."""
+    by_cause: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
+    for entry in mapping.entries:
+        if entry.cells and entry.status != "mapped":
+            by_cause[entry.status, *entry.flags[:1]].append(entry)
+    listed = [
+        entry
+        for entries in by_cause.values()
+        for entry, show in zip(entries, small.shown_parts([e.cells for e in entries]), strict=True)
+        if show
+    ]
+    return sorted(listed, key=lambda entry: (-entry.cells, entry.key))[:MOST_LISTED]
+
+
+def changed_links(extraction: Extraction, small: SmallCells) -> tuple[Counter[Reason], list[Link]]:
+    """Count the changes by reason, and list them, those of the rarest reasons first."""
+    # A node that was left out is a value of the data, and may be a rare one.
+    changes = [change for change in extraction.changes if change.parent or not small]
+    counts = Counter(change.reason for change in changes)
+
+    def name(node: str) -> str:
+        return extraction.former_parents.get(node) or extraction.hierarchy.name(node)
+
+    first = sorted(changes, key=lambda change: (counts[change.reason], change))[:MOST_LISTED]
+    return counts, [
+        Link(name(c.child), name(c.parent), c.source, c.reason, c.detail) for c in first
+    ]

@@ -1,0 +1,131 @@
+"""The model as the page's patient form needs it. `static/scoring.js` is the twin of `predict`."""
+
+from collections import Counter
+from dataclasses import asdict, replace
+
+from learner.model import Rule
+from learner.schema import Attribute, Equality
+from learner.wording import premise_words
+from ontokit.mapping import CodeReader, Mapping
+from ontokit.mapping.spelling import ICD, normalise
+from ontokit.mirror import split_node, system_named
+from ontokit.report.masking import SmallCells
+from ontokit.report.page import Json
+from ontokit.report.spellings import (
+    member_spellings,
+    placed_spellings,
+    reader_of,
+    rejected_spellings,
+    systems_of,
+    tested_concepts,
+)
+from ontokit.report.training import Training
+from ontokit.study.predictor import Predictor
+from ontokit.study.run import Run
+from ontokit.tables.values import PLACEHOLDERS
+
+
+def form_data(run: Run, training: Training, small: SmallCells) -> Json:
+    predictor, model = run.predictor, run.predictor.model
+    weighted = training.biases is not None
+    return {
+        "method": model.method,
+        "classes": model.target.classes,
+        "labels": list(model.baselines),
+        "biases": list(training.biases.values()) if training.biases else None,
+        "threshold": training.threshold,
+        "placeholders": sorted(PLACEHOLDERS),
+        "attributes": [
+            _coded(attribute, predictor, run.mapping, small)
+            if attribute.holds_concepts
+            else _plain(attribute, predictor, small)
+            for attribute in model.schema.attributes
+        ],
+        "rules": [
+            _rule(rule, finding.weight if weighted else None, predictor)
+            for rule, finding in zip(model.rules, training.findings, strict=True)
+        ],
+    }
+
+
+def _rule(rule: Rule, weight: float | None, predictor: Predictor) -> Json:
+    return {
+        "label": rule.label,
+        "words": premise_words(rule, predictor.model.schema),
+        "weight": weight,
+        "conditions": [asdict(condition) for condition in rule.conditions],
+        "exception": [asdict(condition) for condition in rule.exception],
+        "linear": asdict(rule.linear) if rule.linear else None,
+    }
+
+
+def _plain(attribute: Attribute, predictor: Predictor, small: SmallCells) -> Json:
+    domain, construction = attribute.domain, attribute.construction
+    if small and attribute.kind == "nominal":
+        domain = _named_values(attribute, predictor)
+    return {
+        "name": attribute.name,
+        "kind": attribute.kind,
+        "domain": domain,
+        "construction": asdict(construction) if construction else None,
+    }
+
+
+def _named_values(attribute: Attribute, predictor: Predictor) -> tuple[str, ...]:
+    """Leave out the values that no rule names: one may belong to very few patients."""
+    model = predictor.model
+    parts = [c for c in model.conditions() if c.attribute == attribute.name]
+    named = {value for condition in parts for value in getattr(condition, "values", ())}
+    for other in model.schema.attributes:
+        if other.construction and attribute.name in model.schema.sources(other.name):
+            if isinstance(other.construction, Equality):
+                return attribute.domain
+            named.add(getattr(other.construction, "value", ""))
+    return tuple(value for value in attribute.domain if value in named)
+
+
+def _coded(attribute: Attribute, predictor: Predictor, mapping: Mapping, small: SmallCells) -> Json:
+    codes = predictor.reading.codes[attribute.name]
+    group, reader = codes.group, reader_of(codes)
+    concepts = tested_concepts(predictor.model, attribute.name)
+    titles = {n: t for c in concepts for n, t in predictor.concepts[c].members.items()}
+    titles |= {concept: "" for concept in concepts if concept not in titles}
+    place = {node: index for index, node in enumerate(titles)}
+    below = predictor.model.schema.hierarchy.below
+    data: Json = {
+        "name": attribute.name,
+        "kind": attribute.kind,
+        "nodes": [[(split_node(node) or ("", node))[1], title] for node, title in titles.items()],
+        "concepts": [[c, sorted(place[node] for node in below(c))] for c in concepts],
+    }
+    if group.shape == "ticks":
+        ticks = [(name, reader.nodes(group.system, name)) for name in group.columns]
+        found = [(name, [place[n] for n in nodes if n in place]) for name, nodes in ticks]
+        return data | {"ticks": [tick for tick in found if tick[1]]}
+    if small:
+        reader = _without_rare_values(reader, mapping, small)
+    return data | {"systems": [_system(reader, system, place) for system in systems_of(codes)]}
+
+
+def _system(reader: CodeReader, system: str, place: dict[str, int]) -> Json:
+    members = member_spellings(reader, system, place)
+    return {
+        "name": system,
+        "title": system_named(system).title,
+        "icd": system in ICD,
+        "members": [[s, *(place[node] for node in nodes)] for s, nodes in members.items()],
+        "placed": sorted(placed_spellings(reader, system)),
+        "rejected": rejected_spellings(reader, system),
+    }
+
+
+def _without_rare_values(reader: CodeReader, mapping: Mapping, small: SmallCells) -> CodeReader:
+    cells: Counter[tuple[str, str]] = Counter()
+    for entry in mapping.entries:
+        if entry.group == reader.group:
+            cells[entry.system, normalise(entry.system, entry.value)] += entry.cells
+    settled = {
+        system: {s: nodes for s, nodes in found.items() if not small.among(cells[system, s])}
+        for system, found in reader.settled.items()
+    }
+    return replace(reader, settled=settled)

@@ -1,0 +1,61 @@
+// Draw the hierarchy around each concept of a rule.
+"use strict";
+
+function setUpLevels(holder) {
+  const { rules, names } = embedded("levels");
+  const picker = document.querySelector("#hierarchy select");
+  const cell = (text) => element("span", { className: "number" }, text);
+  const thousands = (count) => count.toLocaleString("en");
+
+  const line = ([place, p, n, q], className, best) => {
+    const name = element("span", { className: "name" }, element("span", {}, names[place]));
+    const row = element("li", { className }, name);
+    if (p === undefined) {
+      row.append(element("span", { className: "number faint masked" }, "masked"));
+      return row;
+    }
+    const quality = element("span", { className: "quality" }, q.toFixed(3));
+    quality.style.setProperty("--share", best ? q / best : 0);
+    row.append(cell(thousands(p)), cell(thousands(n)), cell(p + n ? percent(p / (p + n)) : ""), quality);
+    return row;
+  };
+  const list = (title, lines) => {
+    const headings = [...["p", "n", "Risk"].map(cell), element("span", {}, holder.dataset.quality)];
+    const head = element("li", { className: "head" }, element("span", { className: "name" }, title), ...headings);
+    return element("ul", { className: "tree" }, head, ...lines);
+  };
+  const tree = ({ condition, reason, up, own, down, carriers }) => {
+    const best = Math.max(...[...up, own, ...down, ...carriers].map((level) => level[3] ?? 0));
+    const card = element(
+      "div",
+      { className: "card" },
+      element("h3", {}, element("code", {}, `[${condition}]`)),
+      element("p", {}, `This level was kept because ${reason}.`),
+      list("From wider to narrower", [
+        ...up.map((level) => line(level, "up", best)),
+        line(own, up.length ? "own" : "own top", best),
+        ...down.map((level) => line(level, "down", best)),
+      ]),
+    );
+    if (carriers.length) {
+      const summary = element("summary", {}, "The recorded codes that meet it most often");
+      const lines = carriers.map((level) => line(level, "carrier", best));
+      card.append(element("details", {}, summary, list("Code", lines)));
+    }
+    return card;
+  };
+  const show = () => {
+    const [view, number] = location.hash.split("/");
+    if (view === "#hierarchy" && rules.some((rule) => rule.number === Number(number))) {
+      picker.value = number;
+    }
+    const rule = rules[picker.selectedIndex];
+    holder.replaceChildren(element("p", { className: "notice" }, rule.sentence), ...rule.trees.map(tree));
+  };
+  for (const rule of rules) picker.add(new Option(`${rule.number}. ${rule.words}`, rule.number));
+  picker.addEventListener("change", () => location.replace(`#hierarchy/${picker.value}`));
+  addEventListener("hashchange", show);
+  show();
+}
+
+document.querySelectorAll("#trees").forEach(setUpLevels);
