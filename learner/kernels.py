@@ -5,27 +5,21 @@ the rest. Kernels that call each other share this file, since numba's cache does
 change in another one.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from learner.compiling import kernel as kernel
 from learner.quality import evidence, quality
 
 Bits = NDArray[np.uint64]
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 ONE = np.uint64(1)
-
-
-def kernel(function: Function) -> Function:
-    compiled: Function = numba.njit(nogil=True, cache=True, error_model="numpy")(function)
-    return compiled
 
 
 class Covers(NamedTuple):
@@ -121,17 +115,28 @@ def tally(bits: Bits, bins: Ints, size: int, split: int) -> Longs:
 
 
 @kernel
+def _first_at(covers: Covers, column: int, position: int) -> int:
+    """Return the index in `positions` of a listed column's first row at or after `position`."""
+    low, high = covers.starts[column], covers.starts[column + 1]
+    while low < high:
+        middle = (low + high) >> 1
+        if covers.positions[middle] < position:
+            low = middle + 1
+        else:
+            high = middle
+    return int(low)
+
+
+@kernel
 def holding(covers: Covers, columns: Ints, position: int) -> Ints:
     """Return those of the columns that hold for the row at this position."""
-    found = np.empty(len(columns), np.int32)
-    count = 0
+    found, count = np.empty(len(columns), np.int32), 0
     for column in columns:
         if covers.slot[column] >= 0:
             held = has_bit(covers.dense[covers.slot[column]], position)
         else:
-            listed = covers.positions[covers.starts[column] : covers.starts[column + 1]]
-            place = np.searchsorted(listed, position)
-            held = bool(place < len(listed) and listed[place] == position)
+            place = _first_at(covers, column, position)
+            held = place < covers.starts[column + 1] and covers.positions[place] == position
         if held:
             found[count] = column
             count += 1
@@ -139,38 +144,43 @@ def holding(covers: Covers, columns: Ints, position: int) -> Ints:
 
 
 @kernel
-def count_words(covers: Covers, column: int, within: Bits, start: int, end: int) -> int:
-    """Count the rows that are in the column and in `within`, over a stretch of words."""
-    slot = covers.slot[column]
+def count_class(covers: Covers, column: int, within: Bits, negatives: bool) -> int:
+    """Count the positives, or else the negatives, that are in the column and in `within`."""
+    split, slot = covers.split, covers.slot[column]
     if slot >= 0:
-        return _overlap(covers.dense[slot, start:end], within[start:end])
-    listed = covers.positions[covers.starts[column] : covers.starts[column + 1]]
-    total = 0
-    for position in listed[np.searchsorted(listed, 64 * start) :]:
-        if position >= 64 * end:
-            break
-        total += has_bit(within, position)
+        start, end = (split, len(within)) if negatives else (0, split)
+        return _overlap(covers.dense[slot][start:end], within[start:end])
+    start, end = covers.starts[column], covers.starts[column + 1]
+    middle, total = _first_at(covers, column, 64 * split), 0
+    for index in range(middle if negatives else start, end if negatives else middle):
+        total += has_bit(within, covers.positions[index])
     return total
 
 
 @kernel
-def count_columns(covers: Covers, within: Bits) -> Longs:
-    """Return (p, n) for each column, counting only inside `within`."""
-    counts = np.empty((len(covers.slot), 2), np.int64)
-    for column in range(len(counts)):
-        counts[column, 0] = count_words(covers, column, within, 0, covers.split)
-        counts[column, 1] = count_words(covers, column, within, covers.split, len(within))
+def count_some(covers: Covers, columns: Ints, within: Bits) -> Longs:
+    """Return (p, n) for each of the columns, counting only inside `within`."""
+    counts = np.empty((len(columns), 2), np.int64)
+    for index, column in enumerate(columns):
+        for side in range(2):
+            counts[index, side] = count_class(covers, column, within, side == 1)
     return counts
 
 
+def count_columns(covers: Covers, within: Bits) -> Longs:
+    return count_some(covers, np.arange(len(covers.slot), dtype=np.int32), within)
+
+
 @kernel
-def _narrow(covers: Covers, column: int, bits: Bits) -> None:
-    """Keep only those rows of the bitset that are in the column."""
+def _narrowed(covers: Covers, column: int, bits: Bits) -> Bits:
+    """Return the rows of the bitset that are in the column."""
     slot = covers.slot[column]
     listed = covers.positions[covers.starts[column] : covers.starts[column + 1]]
     other = covers.dense[slot] if slot >= 0 else bits_of(listed, len(bits))
+    both = np.empty(len(bits), np.uint64)
     for word in range(len(bits)):
-        bits[word] &= other[word]
+        both[word] = bits[word] & other[word]
+    return both
 
 
 class Beam(NamedTuple):
@@ -185,7 +195,7 @@ class Beam(NamedTuple):
     """The merit that a rule must exceed to be kept."""
     min_support: int
     critical: float
-    """The G statistic that each added literal must reach."""
+    """The G statistic that a literal must reach on its own."""
     maxstar: int
     maxrule: int
     depth: int
@@ -193,7 +203,7 @@ class Beam(NamedTuple):
     """Seek negatives, as an exception does. p then counts negatives, and n positives."""
 
 
-class _Best(NamedTuple):
+class Best(NamedTuple):
     """The highest-scoring conjunctions so far, each as indices into the seed's literals."""
 
     scores: NDArray[np.float64]
@@ -230,13 +240,13 @@ def _merit(p: int, n: int, positives: int, negatives: int, beam: Beam) -> float:
 
 
 @kernel
-def _best(size: int, depth: int, bar: float) -> _Best:
+def _best(size: int, depth: int, bar: float) -> Best:
     literals = np.full((size, depth), -1, np.int32)
-    return _Best(np.full(size, bar), np.zeros((size, 2), np.int64), literals)
+    return Best(np.full(size, bar), np.zeros((size, 2), np.int64), literals)
 
 
 @kernel
-def _offer(best: _Best, score: float, p: int, n: int, literals: Ints) -> float:
+def _offer(best: Best, score: float, p: int, n: int, literals: Ints) -> float:
     """Keep the conjunction if it is among the best. Return the score that the next must beat."""
     worst, again = 0, False
     for index in range(len(best.scores)):
@@ -249,47 +259,61 @@ def _offer(best: _Best, score: float, p: int, n: int, literals: Ints) -> float:
         best.counts[worst, 0], best.counts[worst, 1] = p, n
         for place in range(len(literals)):
             best.literals[worst, place] = literals[place]
-    return float(best.scores.min())
+    least = best.scores[0]
+    for other in best.scores:
+        least = min(least, other)
+    return float(least)
+
+
+@kernel
+def _is_kin(kin: NDArray[np.bool_], literals: Ints) -> bool:
+    found = False
+    for literal in literals:
+        found |= kin[literal]
+    return found
 
 
 @kernel
 def grow_star(
     covers: Covers, columns: Ints, kin: NDArray[np.bool_], within: Bits, beam: Beam
-) -> _Best:
+) -> Best:
     """Grow conjunctions of a seed's literals, over the rows `within`.
 
     The `maxstar` with the highest Q(w) go on to the next length. Of all that were met, the
     `maxrule` with the highest merit are returned; an unfilled place has p = 0.
     """
-    words, split = len(within), covers.split
-    positives, negatives = count_both(within, within, split)
-    sought, avoided = (0, split), (split, words)
+    positives, negatives = count_both(within, within, covers.split)
     if beam.inverted:
-        positives, negatives, sought, avoided = negatives, positives, avoided, sought
+        positives, negatives = negatives, positives
     kept, star = _best(beam.maxrule, beam.depth, beam.bar), _best(1, beam.depth, 0.0)
     star.counts[0, 0], star.counts[0, 1] = positives, negatives
-    cover, bar = np.empty(words, np.uint64), beam.bar
+    bar = beam.bar
     for length in range(beam.depth):
         longer = _best(beam.maxstar, beam.depth, 0.0)
         for member in range(len(star.scores)):
-            literals, (parent_p, parent_n) = star.literals[member], star.counts[member]
+            literals = star.literals[member]
+            parent_p, parent_n = star.counts[member, 0], star.counts[member, 1]
             if parent_p == 0 or parent_n == 0:
                 continue
-            cover[:] = within
-            barred = np.zeros(len(columns), np.bool_)
+            cover = within
             for literal in literals[:length]:
-                _narrow(covers, columns[literal], cover)
-                barred |= kin[literal]
-            for literal in np.flatnonzero(~barred):
+                cover = _narrowed(covers, columns[literal], cover)
+            for literal in range(len(columns)):
+                if _is_kin(kin[literal], literals[:length]):
+                    continue
                 # Positives are few and come first: most literals never need their negatives.
-                p = count_words(covers, columns[literal], cover, *sought)
+                p = count_class(covers, columns[literal], cover, beam.inverted)
                 if p < beam.min_support or _merit(p, 0, positives, negatives, beam) <= bar:
                     continue
-                n = count_words(covers, columns[literal], cover, *avoided)
-                if n == parent_n or _evidence(p, n, parent_p, parent_n) < beam.critical:
+                n = count_class(covers, columns[literal], cover, not beam.inverted)
+                step = _evidence(p, n, parent_p, parent_n)
+                # A literal may prove its worth only with the next, so a weaker step may go on.
+                if n == parent_n or step < beam.critical / 3:
                     continue
                 literals[length] = literal
-                bar = _offer(kept, _merit(p, n, positives, negatives, beam), p, n, literals)
+                # Far more conjunctions are tried than single literals, so they need more.
+                if step >= beam.critical * (1.5 if length else 1):
+                    bar = _offer(kept, _merit(p, n, positives, negatives, beam), p, n, literals)
                 _offer(longer, _quality(p, n, positives, negatives, beam.w), p, n, literals)
         star = longer
     return kept

@@ -35,15 +35,19 @@ def lineages(nodes: Ints, parents: Lists, column_of: Ints) -> Lists:
     seen, reached = np.full(size, -1, np.int32), np.empty(size, np.int32)
     taken = np.full(size, -1, np.int32)
     starts = np.zeros(len(nodes) + 1, np.int64)
-    items = [np.int32(0)][:0]
+    items = np.empty(8 * len(nodes) + size, np.int32)
+    filled = 0
     for index in range(len(nodes)):
+        if filled + size > len(items):
+            items = np.concatenate((items, items))
         for node in reached[: _climb(nodes[index : index + 1], parents, index, seen, reached)]:
             column = column_of[node]
             if column >= 0 and taken[column] != index:
                 taken[column] = index
-                items.append(column)
-        starts[index + 1] = len(items)
-    return Lists(starts, np.array(items, np.int32))
+                items[filled] = column
+                filled += 1
+        starts[index + 1] = filled
+    return Lists(starts, items[:filled])
 
 
 @kernel
@@ -87,8 +91,9 @@ def kinship(nodes: Ints, parents: Lists) -> NDArray[np.bool_]:
     """Say for each pair whether one node is at or above the other. -1 is kin only to itself."""
     size = len(parents.starts) - 1
     seen, reached = np.full(size, -1, np.int32), np.empty(size, np.int32)
-    kin = np.eye(len(nodes), dtype=np.bool_)
+    kin = np.zeros((len(nodes), len(nodes)), np.bool_)
     for one in range(len(nodes)):
+        kin[one, one] = True
         if nodes[one] >= 0:
             _climb(nodes[one : one + 1], parents, one, seen, reached)
             for other in range(len(nodes)):

@@ -1,6 +1,5 @@
 """AQ21 (Wojtusiak et al. 2006) with the ontology guidance of Min et al. 2017."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from learner.aq.ambiguity import settle
@@ -21,6 +20,7 @@ from learner.preparation import encode
 from learner.progress import log
 from learner.schema import Target
 from learner.settings import Settings
+from learner.threads import Threads
 
 
 def learn_aq(examples: Examples, classes: Indices, target: Target, settings: Settings) -> Model:
@@ -55,7 +55,7 @@ def find_rules(encoding: Encoding, settings: Settings) -> list[Candidate]:
     if not encoding.positives:
         return []
     search = Search(encoding, settings)
-    with ThreadPoolExecutor(settings.jobs) as threads:
+    with Threads(settings.jobs) as threads:
         pool = discover_patterns(search, threads) if settings.mode == "pd" else _theory(search)
         rules = with_exceptions(pool, threads) if settings.exceptions else pool.chosen
     return truncate(search, [trim(search, rule) for rule in rules])

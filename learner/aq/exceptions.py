@@ -1,7 +1,5 @@
 """Find a conjunction that describes the negatives a premise covers."""
 
-from concurrent.futures import Executor
-
 import numpy as np
 
 from learner.aq.search import Candidate, Remainder, Search
@@ -9,12 +7,13 @@ from learner.aq.selection import Pool
 from learner.aq.stars import draw_stars
 from learner.conditions import has_kin
 from learner.kernels import Beam
+from learner.threads import Threads
 
 LONGEST = 2
 DRAWS = 4
 
 
-def with_exceptions(pool: Pool, threads: Executor) -> list[Candidate]:
+def with_exceptions(pool: Pool, threads: Threads) -> list[Candidate]:
     search, rules = pool.search, list(pool.chosen)
     for index, rule in enumerate(rules):
         others = rules[:index] + rules[index + 1 :]
@@ -23,7 +22,7 @@ def with_exceptions(pool: Pool, threads: Executor) -> list[Candidate]:
 
 
 def _with_exception(
-    search: Search, rule: Candidate, others: list[Candidate], break_even: float, threads: Executor
+    search: Search, rule: Candidate, others: list[Candidate], break_even: float, threads: Threads
 ) -> Candidate:
     """Return the rule with the exception that gains most, if one does and Q(w) rises."""
     encoding, settings = search.encoding, search.settings

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import starmap
 
 import numpy as np
 
 from learner.aq.search import Candidate, Remainder, Search
 from learner.conditions import Among, Between, Condition, Conjunction, Has, are_kin, conjunction
-from learner.kernels import evidences
+from learner.kernels import count_some, evidences
 from learner.quality import evidence
 
 
@@ -38,35 +39,35 @@ def lift(search: Search, rule: Candidate, remainder: Remainder) -> Candidate:
         if not isinstance(condition, Has):
             continue
         others = _without(rule.premise, condition)
-        rest = search.encoding.cover_all(others)
-        best, best_q = condition, rule.q
-        for moved in _generalisations(search, condition):
-            cover = search.encoding.cover(moved)
-            p, n = search.encoding.count(cover, rest)
-            q = search.quality(p, n)
+        best = rule
+        for q, moved in _generalisations(search, condition, others):
+            if q < best.q or (q == best.q and not condition.present):
+                continue
+            other = search.candidate(conjunction([*others, moved]))
             if (
-                (q >= best_q if condition.present else q > best_q)
-                and not (search.consistent and n > rule.n)
-                and remainder.gain(cover & rest) >= remainder.gain(rule.bits)
-                and not any(are_kin(moved, other, search.hierarchy) for other in others)
+                not (search.consistent and other.n > rule.n)
+                and remainder.gain(other.bits) >= remainder.gain(rule.bits)
+                and not any(are_kin(moved, kept, search.hierarchy) for kept in others)
             ):
-                best, best_q = moved, q
-        if best != condition:
-            rule = search.candidate(conjunction([*others, best]))
+                best = other
+        rule = best
     return rule
 
 
-def _generalisations(search: Search, condition: Has) -> Iterator[Has]:
-    """Yield the ancestors that rules may use from low to high or, for an absence, the children."""
-    encoding, (attribute, concept) = search.encoding, (condition.attribute, condition.concept)
+def _generalisations(
+    search: Search, condition: Has, others: Conjunction
+) -> Iterator[tuple[float, Has]]:
+    """Yield with their Q the ancestors from low to high or, for an absence, the children."""
+    encoding, attribute = search.encoding, condition.attribute
+    rest = encoding.cover_all(others)
     if condition.present:
-        nodes = search.hierarchy.above(concept) - {concept}
-    else:
-        nodes = set(search.hierarchy.children.get(concept, ()))
-    usable = [node for node in nodes if encoding.column(attribute, node) >= 0]
-    depth, number = encoding.graph.depth, encoding.graph.number
-    for node in sorted(usable, key=lambda node: (-depth[number[node]], node)):
-        yield Has(attribute, node, condition.present)
+        ancestors, columns = search.ancestors(condition)
+        counts = count_some(encoding.covers, columns, rest).tolist()
+        yield from zip(starmap(search.quality, counts), ancestors, strict=True)
+        return
+    for child in sorted(search.hierarchy.children.get(condition.concept, ())):
+        if (absence := Has(attribute, child, present=False)) in search.absences:
+            yield search.quality(*encoding.count(encoding.cover(absence), rest)), absence
 
 
 def _shorten(search: Search, rule: Candidate, remainder: Remainder) -> Candidate:

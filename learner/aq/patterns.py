@@ -1,7 +1,5 @@
 """Pattern discovery: cover the positives with rules whose stars are steered by Q(w)."""
 
-from concurrent.futures import Executor
-
 from learner.aq.optimise import optimise
 from learner.aq.search import MAX_CONDITIONS, Remainder, Search
 from learner.aq.selection import Pool
@@ -9,9 +7,10 @@ from learner.aq.stars import draw_stars
 from learner.conditions import Conjunction
 from learner.kernels import Beam, Bits
 from learner.progress import progress_bar
+from learner.threads import Threads
 
 
-def discover_patterns(search: Search, threads: Executor) -> Pool:
+def discover_patterns(search: Search, threads: Threads) -> Pool:
     settings, pool = search.settings, Pool(search)
     met: set[Conjunction] = set()
 
@@ -32,10 +31,10 @@ def discover_patterns(search: Search, threads: Executor) -> Pool:
             inverted=False,
         )
         remainder = Remainder(within, search.encoding.split, pool.break_even)
-        for premise in draw_stars(search, search.literals, within, beam, threads):
-            if premise not in met:
-                met.add(premise)
-                pool.add(optimise(search, search.candidate(premise), remainder))
+        stars = draw_stars(search, search.literals, within, beam, threads)
+        for premise in [premise for premise in stars if premise not in met][: settings.maxrule]:
+            met.add(premise)
+            pool.add(optimise(search, search.candidate(premise), remainder))
         progress.update()
 
     with progress_bar("Searching", 2 * search.max_rules, "round") as progress:

@@ -58,6 +58,7 @@ class Search:
         self.max_rules = settings.max_rules or (
             encoding.positives if self.consistent else MAX_RULES
         )
+        self._ancestors: dict[Has, tuple[list[Has], Ints]] = {}
         self._bins: dict[str, tuple[list[Cut], Ints]] = {}
 
     @cached_property
@@ -86,6 +87,17 @@ class Search:
     def _position_of(self) -> Ints:
         positions = kernels.positions_of(self.encoding.everyone)
         return positions[np.argsort(self.encoding.row_at[positions])]
+
+    def ancestors(self, condition: Has) -> tuple[list[Has], Ints]:
+        """Return the ancestors that rules may use, from low to high, and their columns."""
+        if condition not in self._ancestors:
+            graph, attribute = self.encoding.graph, condition.attribute
+            above = self.hierarchy.above(condition.concept) - {condition.concept}
+            nodes = sorted(above, key=lambda node: (-graph.depth[graph.number[node]], node))
+            columns = {Has(attribute, n): self.encoding.column(attribute, n) for n in nodes}
+            usable = [ancestor for ancestor, column in columns.items() if column >= 0]
+            self._ancestors[condition] = usable, np.array([columns[a] for a in usable], np.int32)
+        return self._ancestors[condition]
 
     def meets(self, condition: Condition, row: int) -> bool:
         return kernels.has_bit(self.encoding.cover(condition), int(self._position_of[row]))
