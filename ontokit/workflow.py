@@ -1,14 +1,17 @@
 """`learn`: a whole study in one call."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from learner.errors import InputError
 from learner.progress import log
 from ontokit.files import PathLike
 from ontokit.mapping import read_mapping
 from ontokit.report.folder import MAPPING, check_folder, write_run
 from ontokit.report.masking import SmallCells
+from ontokit.study.aq21 import is_project, run_project
 from ontokit.study.design import Design, Table, Texts, listed, split_options
 from ontokit.study.run import Run, run_study
 
@@ -29,6 +32,8 @@ def learn(
     flags of `ontokit learn`: `codes="dx*"`, `id="patient"`, `ontology=False`, `max_rules=10`.
     `min_cell=11` masks counts from 1 to 10 in report.html and rules.txt, not in the run returned.
     """
+    if is_project(data):
+        raise InputError(f"{data} may hold several runs. Use ontokit.learn_project for it.")
     design, settings = split_options(options)
     small = SmallCells(min_cell)
     if output is not None:
@@ -39,6 +44,39 @@ def learn(
     if output is not None:
         write_run(run, output, small)
     return run
+
+
+def learn_project(
+    project: PathLike,
+    *,
+    output: PathLike | None = None,
+    holdout: float | None = None,
+    min_cell: int = 1,
+    **options: Any,
+) -> dict[str, Run]:
+    """Run an AQ21 project file, and return its runs by name.
+
+    A single run is written to `output`; several, each to a folder in it. Settings among the
+    `options`, such as `max_rules=5`, override those of the file.
+    """
+    design, settings = split_options(options)
+    if (
+        design.roles()
+        or design.mapping
+        or design.hierarchy
+        or design.exclude
+        or not design.ontology
+    ):
+        raise InputError("A project file declares its own attributes. Give it settings alone.")
+    small = SmallCells(min_cell)
+    if output is not None:
+        check_folder(output)
+    with small.in_notes():
+        runs = dict(run_project(Path(project), settings, holdout))
+    for number, (name, run) in enumerate(runs.items() if output is not None else (), start=1):
+        part = name if re.fullmatch(r"\w[\w.-]*", name) else f"run {number}"
+        write_run(run, Path(output or "", part if len(runs) > 1 else ""), small)
+    return runs
 
 
 def _keeping_decisions(design: Design, earlier: Path) -> Design:

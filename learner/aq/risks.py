@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from math import log1p
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, hstack
 
 from learner import kernels
 from learner.encoding import Encoding
@@ -16,6 +15,7 @@ from learner.threshold import best_threshold
 
 # Imagined negatives under each rule, so that one without any does not claim certainty.
 DOUBT = 0.5
+ROUNDS = 200
 
 
 @dataclass(frozen=True)
@@ -34,17 +34,14 @@ def fit_risks(encoding: Encoding, covers: list[Bits]) -> Risks:
     # One imagined row at the base rate keeps the risk without any rule away from 0 and 1.
     p_fit, n_fit = np.append(p[:-1], p[-1] + rate), np.append(n[:-1], n[-1] + 1 - rate)
 
-    def loss(logs: Floats) -> tuple[float, Floats]:
-        parameters = np.exp(logs)
-        scores = parameters[0] + fires @ parameters[1:]
-        risks = risks_of("aq", scores)
-        value = n_fit @ scores - p_fit @ np.log(risks) + DOUBT * parameters[1:].sum()
-        slopes = n_fit - p_fit * (1 - risks) / risks
-        return value, np.append(slopes.sum(), fires.T @ slopes + DOUBT) * parameters
-
-    start = np.log(np.append(-log1p(-p_fit[-1] / (p_fit[-1] + n_fit[-1])), [0.5] * len(covers)))
-    logs = minimize(loss, start, jac=True, bounds=[(-40, 4)] * len(start), tol=1e-12).x
-    fitted = np.array([float(f"{value:.6g}") for value in np.exp(logs)])
+    # Expectation-maximisation: share each positive among its causes, by their weights.
+    causes = hstack([np.ones((len(p), 1)), fires], "csr")
+    transposed = causes.T.tocsr()
+    exposure = transposed @ (p_fit + n_fit) + np.append(0, [DOUBT] * len(covers))
+    weights = np.full(len(exposure), 0.5)
+    for _ in range(ROUNDS):
+        weights *= transposed @ (p_fit / risks_of("aq", causes @ weights)) / exposure
+    fitted = np.array([float(f"{weight:.6g}") for weight in weights])
     risks = risks_of("aq", fitted[0] + fires @ fitted[1:])
     return Risks(float(fitted[0]), fitted[1:], best_threshold(risks, p, n))
 

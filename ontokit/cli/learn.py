@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from learner.errors import InputError
 from learner.progress import log
 from ontokit.cli import study_options
 
@@ -33,13 +34,26 @@ from ontokit.cli import study_options
 def command(data: str, output: str, min_cell: int, **options: Any) -> None:
     """Learn rules from a table of patients, and test them on held-out ones.
 
+    DATA may also be an AQ21 project file, whose name ends in .aq21.
+
     \b
     ontokit learn stays.csv --target died=yes --codes 'dx*' --id patient -o run
     """
     from ontokit.report.masking import SmallCells
     from ontokit.report.text import run_text
-    from ontokit.workflow import learn
+    from ontokit.study.aq21 import is_project
+    from ontokit.workflow import learn, learn_project
 
-    run = learn(data, output=output, min_cell=min_cell, **options)
-    click.echo(run_text(run, SmallCells(min_cell)), nl=False)
-    log.info(f"Wrote {output}. To see the report, run: ontokit explore {shlex.quote(output)}")
+    if not is_project(data):
+        runs = {"": learn(data, output=output, min_cell=min_cell, **options)}
+    elif any([options.pop("target"), options.pop("test")]):
+        raise InputError(
+            "A project file has its own Consequent and Testing_events. Set them there."
+        )
+    else:
+        runs = learn_project(data, output=output, min_cell=min_cell, **options)
+    for name, run in runs.items():
+        title = f"Run {name}\n" if len(runs) > 1 else ""
+        click.echo(title + run_text(run, SmallCells(min_cell)), nl=bool(title))
+    folder = shlex.quote(output) + ("/RUN" if len(runs) > 1 else "")
+    log.info(f"Wrote {output}. To see the report, run: ontokit explore {folder}")

@@ -5,7 +5,7 @@ from ontokit.hierarchy.codes import concept_of, own_codes
 from ontokit.hierarchy.extraction import extract
 from ontokit.hierarchy.hierarchy_file import Extraction, read_hierarchy, write_hierarchy
 from ontokit.hierarchy.lookup import show
-from ontokit.hierarchy.reach import ancestry, descendants
+from ontokit.hierarchy.reach import ancestry, descendants, whole_hierarchy
 from ontokit.hierarchy.sources import followed_sources
 
 __all__ = [
@@ -20,5 +20,6 @@ __all__ = [
     "own_codes",
     "read_hierarchy",
     "show",
+    "whole_hierarchy",
     "write_hierarchy",
 ]

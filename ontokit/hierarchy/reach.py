@@ -17,10 +17,8 @@ from ontokit.hierarchy.walk import Code, Walk
 from ontokit.mirror import Mirror, preferred_names, split_node
 from ontokit.mirror.links import source_concepts
 
-# Sources of up to this many atoms, such as ICD-9-CM, are repaired whole and kept on disk once
-# this many nodes are asked for.
+# Sources of up to this many atoms, such as ICD-9-CM, are repaired whole and kept on disk.
 _SMALL_SOURCES = 60_000
-_MANY_NODES = 500
 _SLOW_REPAIR = 100_000  # links
 
 
@@ -35,7 +33,7 @@ class _Known:
 
     @cached_property
     def hierarchy(self) -> Hierarchy:
-        return Hierarchy(self.parents)
+        return Hierarchy(self.parents, self.names)
 
     def learn(self, walk: Walk, repaired: Repair, nodes: Iterable[str]) -> None:
         new = Hierarchy(repaired.parents).above(*nodes) - self.names.keys()
@@ -49,9 +47,16 @@ def _known(stamp: str, sources: tuple[str, ...]) -> _Known:
     return _Known(*cached, is_whole=True) if cached else _Known()
 
 
-@lru_cache(maxsize=8)
 def _above(known: _Known, nodes: frozenset[str]) -> Hierarchy:
     return part(known.parents, known.names, known.hierarchy.above(*nodes))
+
+
+def whole_hierarchy(mirror: Mirror, sources: tuple[str, ...]) -> Hierarchy | None:
+    """Return all of these sources if they are small, and so kept ready. It must not be changed."""
+    known = _known(mirror.stamp, sources)
+    if not known.is_whole:
+        _learn_whole(known, mirror, sources)
+    return known.hierarchy if known.is_whole else None
 
 
 def ancestry(
@@ -61,8 +66,6 @@ def ancestry(
     nodes = frozenset(nodes)
     followed = followed_sources(mirror, nodes, sources)
     known = _known(mirror.stamp, followed)
-    if len(nodes) >= _MANY_NODES and not known.is_whole:
-        _learn_whole(known, mirror, followed)
     if new := nodes.difference(known.names):
         walk = Walk(mirror, followed)
         concepts, codes = concepts_and_codes(new)

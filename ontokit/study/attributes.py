@@ -1,7 +1,7 @@
 """Decide what kind of attribute each plain column is."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,9 @@ def plain_attributes(
 ) -> tuple[list[Attribute], dict[str, str]]:
     """Return the attributes of these columns, and the decimal mark of those written as text."""
     nominal = {name for spec in listed(design.nominal) for name in match_columns(table, spec)}
-    orders = _orders(table, design)
+    orders = {
+        n: order for spec, order in design.orders().items() for n in match_columns(table, spec)
+    }
     attributes, decimals = [], {}
     for name in names:
         series = table[name]
@@ -99,12 +101,3 @@ def _ordinal(series: pd.Series, order: Sequence[str]) -> Attribute:
             "such values). Add it to the order, or write ? in those cells."
         )
     return attribute
-
-
-def _orders(table: pd.DataFrame, design: Design) -> dict[str, list[str]]:
-    if isinstance(design.ordinal, Mapping):
-        given = {name: [cell_text(v) for v in order] for name, order in design.ordinal.items()}
-    else:
-        parts = (spec.partition("=") for spec in listed(design.ordinal))
-        given = {name: [value.strip() for value in order.split(",")] for name, _, order in parts}
-    return {name: order for spec, order in given.items() for name in match_columns(table, spec)}

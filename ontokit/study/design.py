@@ -9,6 +9,7 @@ import pandas as pd
 from learner.settings import Settings
 from ontokit.files import PathLike
 from ontokit.mirror import Database
+from ontokit.tables.values import cell_text
 
 Table = PathLike | pd.DataFrame
 Texts = str | Sequence[str] | None
@@ -34,6 +35,24 @@ class Design:
     exclude: Texts = None
     strict: bool = False
     db: Database = None
+
+    def roles(self) -> dict[str, Any]:
+        """Return the options about columns that were given, as plain data."""
+        roles: dict[str, Any] = {
+            name: listed(getattr(self, name))
+            for name in ("codes", "structured", "nominal", "ignore")
+        }
+        roles |= {"id": self.id, "key": self.key, "system_column": self.system_column}
+        roles["ordinal"] = self.orders()
+        roles["long"] = None if isinstance(self.long, pd.DataFrame | None) else str(self.long)
+        return {name: value for name, value in roles.items() if value}
+
+    def orders(self) -> dict[str, list[str]]:
+        """Return the values of each ordinal column, from low to high."""
+        if isinstance(self.ordinal, Mapping):
+            return {name: list(map(cell_text, order)) for name, order in self.ordinal.items()}
+        parts = (spec.partition("=") for spec in listed(self.ordinal))
+        return {name: [value.strip() for value in order.split(",")] for name, _, order in parts}
 
 
 def listed(texts: Texts) -> list[str]:

@@ -1,7 +1,9 @@
 """The two learners as scikit-learn classifiers."""
 
+import gc
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
@@ -30,6 +32,18 @@ Ordinal = Texts | Mapping[str, Sequence[object]]
 Features = pd.DataFrame | ArrayLike
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A fit makes many small objects. Searching them for cycles would take a third of its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
 class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     _method: str
 
@@ -49,8 +63,10 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         design, settings = split_options(
             options | {"method": self._method, "seed": int(seed), "jobs": jobs}
         )
-        cohort = read_cohort(table, (), design, whole=False)
-        self._predictor = fit_predictor(cohort, outcome, classes, np.arange(len(table)), settings)
+        with _collector_paused():
+            cohort = read_cohort(table, (), design, whole=False)
+            rows = np.arange(len(table))
+            self._predictor = fit_predictor(cohort, outcome, classes, rows, settings)
         self.rules_ = self._predictor.texts()
         return self
 

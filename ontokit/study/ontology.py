@@ -15,6 +15,7 @@ from ontokit.hierarchy import (
     followed_sources,
     own_codes,
     read_hierarchy,
+    whole_hierarchy,
 )
 from ontokit.mapping import Mapping as CodeMapping
 from ontokit.mapping.reader import UNPLACED
@@ -83,7 +84,9 @@ def flat_hierarchy(concepts: Mapping[str, Concept]) -> Hierarchy:
 
 def concept_label(hierarchy: Hierarchy, concept: str) -> str:
     name, codes = hierarchy.names.get(concept), own_codes(hierarchy, concept)
-    return f"{name} ({codes})" if name and codes else name or codes or concept
+    if name and codes and name != concept:
+        return f"{name} ({codes})"
+    return name or codes or concept
 
 
 def ontology_of(
@@ -105,6 +108,8 @@ def ontology_of(
         sources = _followed(mirror, mapping, placed, design)
         if whole:
             extraction = extract(placed, sources=sources, db=mirror)
+        elif ready := whole_hierarchy(mirror, sources):
+            return Ontology(ready, recorded=frozenset(nodes))
         hierarchy = extraction.hierarchy if extraction else ancestry(mirror, placed, sources)
     return Ontology(hierarchy, extraction, mirror if sources else None, sources, frozenset(nodes))
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,6 +43,8 @@ class Provenance:
     ontology: bool
     """Whether rules could use a hierarchy."""
     excluded: tuple[str, ...]
+    columns: dict[str, Any]
+    """The options that gave the columns their roles."""
     versions: dict[str, str]
 
 
@@ -133,6 +136,7 @@ def provenance_of(
         holdout=holdout,
         ontology=design.ontology and bool(design.codes or design.structured),
         excluded=tuple(listed(design.exclude)),
+        columns=design.roles(),
         versions={"python": python_version()} | {name: version(name) for name in _LIBRARIES},
     )
 

@@ -220,7 +220,7 @@ def test_the_disk_cache_gives_the_same_links_and_outlives_no_load(release, injur
         return ancestry(mirror, codes), descendants(mirror, ["FALLS"], ["ICD9CM"])
 
     walked = in_a_new_process()
-    monkeypatch.setattr(reach, "_MANY_NODES", 1)
+    assert reach.whole_hierarchy(mirror, ("ICD9CM",))
     assert in_a_new_process() == walked
     path = reach.cache_path(mirror.stamp, ("ICD9CM",))
     assert "icd9cm:000" not in path.read_text()
