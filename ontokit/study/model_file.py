@@ -28,7 +28,7 @@ MAX_BYTES = 500_000_000
 @dataclass(frozen=True)
 class _SavedCodes:
     group: CodeGroup
-    reader: dict[str, Any] | None
+    reader: dict[str, Any]
 
 
 @with_config(ConfigDict(allow_inf_nan=False))
@@ -72,7 +72,7 @@ def model_json(predictor: Predictor) -> str:
         dict(reading.decimals),
         dict(predictor.concepts),
         {
-            name: _SavedCodes(codes.group, codes.reader.to_json() if codes.reader else None)
+            name: _SavedCodes(codes.group, codes.reader.to_json())
             for name, codes in reading.codes.items()
         },
     )
@@ -104,7 +104,7 @@ def _predictor(saved: _Saved) -> Predictor:
     schema = Schema(saved.attributes, flat_hierarchy(saved.concepts))
     model = Model(saved.method, schema, saved.outcome.target, saved.baselines, saved.rules)
     codes = {
-        name: Codes(codes.group, CodeReader.from_json(codes.reader) if codes.reader else None)
+        name: Codes(codes.group, CodeReader.from_json(codes.reader))
         for name, codes in saved.codes.items()
     }
     return Predictor(

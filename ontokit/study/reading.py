@@ -22,11 +22,7 @@ class Codes:
     """The source of a set or structured attribute."""
 
     group: CodeGroup
-    reader: CodeReader | None
-    """None where the values are themselves the nodes of the hierarchy."""
-
-    def nodes(self, system: str, value: str) -> tuple[str, ...]:
-        return self.reader.nodes(system, value) if self.reader else (value,)
+    reader: CodeReader
 
 
 @dataclass
@@ -106,11 +102,10 @@ class Reading:
         codes = self.codes[attribute.name]
         group = self._as_laid_out(codes.group, table, surprises)
         cells = gather(group, table, long)
-        if codes.reader:
-            surprises.doubts.update(codes.reader.doubts(cells))
-            for value, count in zip(cells.values, cells.counts.tolist(), strict=True):
-                if not codes.reader.placed(*value):
-                    surprises.unplaced[attribute.name][value[1]] += count
+        surprises.doubts.update(codes.reader.doubts(cells))
+        for value, count in zip(cells.values, cells.counts.tolist(), strict=True):
+            if not codes.reader.placed(*value):
+                surprises.unplaced[attribute.name][value[1]] += count
         return sets_of(attribute, codes, cells, table)
 
     def _as_laid_out(
@@ -136,7 +131,7 @@ class Reading:
 
 def sets_of(attribute: Attribute, codes: Codes, cells: Cells, table: pd.DataFrame) -> Sets:
     """Turn the values that each row holds into hierarchy nodes."""
-    meanings = [codes.nodes(*value) for value in cells.values]
+    meanings = [codes.reader.nodes(*value) for value in cells.values]
     flat = [node for nodes in meanings for node in nodes]
     place = {node: index for index, node in enumerate(dict.fromkeys(flat))}
     present, unsure = cells.present, cells.unsure

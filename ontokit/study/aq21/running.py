@@ -14,7 +14,8 @@ from learner.examples import KNOWN, Column, Examples, Sets
 from learner.hierarchy import Hierarchy
 from learner.schema import Attribute, Schema
 from learner.settings import Settings
-from ontokit.mapping import Mapping
+from ontokit.mapping import CodeReader, Mapping
+from ontokit.mapping.spelling import normalise
 from ontokit.study.aq21.project import Cell, Event, Project, Task, parse_project
 from ontokit.study.cohort import Cohort
 from ontokit.study.columns import read_categories, read_numbers, state_of
@@ -98,11 +99,7 @@ def project_cohort(project: Project, events: Sequence[Event], outcomes: Sequence
         for attribute in project.attributes
         if attribute.name not in outcomes
     )
-    codes = {
-        a.name: Codes(CodeGroup(a.name, (a.name,), "text", separator=";"), None)
-        for a in attributes
-        if a.holds_concepts
-    }
+    codes = {a.name: _codes(a) for a in project.attributes if a.holds_concepts}
     nodes = {node for a in project.attributes if a.holds_concepts for node in a.domain}
     hierarchy = Hierarchy(project.parents, {node: node for node in nodes})
     return Cohort(
@@ -111,6 +108,18 @@ def project_cohort(project: Project, events: Sequence[Event], outcomes: Sequence
         Reading(codes, {a.name: "." for a in attributes if a.kind == "numeric"}, None, (*table,)),
         Mapping(),
         Ontology(hierarchy, recorded=frozenset(nodes)),
+    )
+
+
+def _codes(attribute: Attribute) -> Codes:
+    """In a later table, a cell names values of the domain, with ; between them."""
+    name = attribute.name
+    nodes: dict[str, tuple[str, ...] | None] = {
+        normalise("text", n): (n,) for n in attribute.domain
+    }
+    return Codes(
+        CodeGroup(name, (name,), "text", separator=";"),
+        CodeReader(name, "text", {}, {"text": nodes}),
     )
 
 
