@@ -19,6 +19,8 @@ FORMAT = 1
 MAPPING = "mapping.csv"
 METRICS = "metrics.json"
 _HIERARCHY = ("hierarchy.tsv", "hierarchy.changes.tsv", "hierarchy.sources.json")
+_RULES = "rules.txt"
+RUN_FILES = (model_file.NAME, _RULES, REPORT, METRICS, MAPPING, *_HIERARCHY)
 
 
 def check_folder(folder: PathLike) -> None:
@@ -36,7 +38,7 @@ def write_run(run: Run, folder: PathLike, small: SmallCells = UNMASKED) -> None:
     ) as name:
         scratch = Path(name)
         write_text(scratch / model_file.NAME, model_file.model_json(run.predictor))
-        write_text(scratch / "rules.txt", run_text(run, small))
+        write_text(scratch / _RULES, run_text(run, small))
         write_text(scratch / REPORT, report_html(run, small))
         write_text(scratch / METRICS, json.dumps(_metrics(run, small), indent=1) + "\n")
         if run.mapping.entries:

@@ -31,7 +31,11 @@ def form_data(run: Run, training: Training, small: SmallCells) -> Json:
     return {
         "method": model.method,
         "classes": model.target.classes,
-        "labels": list(model.baselines),
+        "labels": [consequent.label for consequent in model.target.consequents],
+        "outcomes": [
+            " and ".join(f"{column} is {value}" for column, value in consequent.terms)
+            for consequent in model.target.consequents
+        ],
         "biases": list(training.biases.values()) if training.biases else None,
         "threshold": training.threshold,
         "placeholders": sorted(PLACEHOLDERS),

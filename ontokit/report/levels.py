@@ -20,13 +20,19 @@ def level_trees(model: Model, training: Training) -> Json:
         rule, lift = model.rules[number - 1], levels.lift
         own = (c for c in rule.conditions if isinstance(c, Has) and c.attribute == lift.attribute)
         condition = next(c for c in own if c.concept == lift.concept)
+        # Where all that was recorded is the concept's own code, that code would only repeat it.
+        itself = model.schema.hierarchy.name(lift.concept), rule.p, rule.n
+        down, carriers = (
+            [row(e) for e in found if (model.schema.hierarchy.name(e.concept), e.p, e.n) != itself]
+            for found in (lift.down, lift.carriers)
+        )
         return {
             "condition": condition_notation(condition, model.schema),
             "reason": lift.reason,
             "up": [*map(row, lift.up), *map(row, levels.hidden_up)],
             "own": row(Level(lift.concept, rule.p, rule.n, rule.q)),
-            "down": [*map(row, lift.down), *map(row, levels.hidden_down)],
-            "carriers": [row(level) for level in lift.carriers],
+            "down": [*down, *map(row, levels.hidden_down)],
+            "carriers": carriers,
         }
 
     rules = [

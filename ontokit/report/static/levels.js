@@ -7,8 +7,9 @@ function setUpLevels(holder) {
   const cell = (text) => element("span", { className: "number" }, text);
   const thousands = (count) => count.toLocaleString("en");
 
-  const line = ([place, p, n, q], className, best) => {
-    const name = element("span", { className: "name" }, element("span", {}, names[place]));
+  const line = ([place, p, n, q], className, best, parent) => {
+    const name = element("span", { className: "name" }, names[place]);
+    if (names[place] === parent) name.append(element("span", { className: "faint" }, ", recorded as such"));
     const row = element("li", { className }, name);
     if (p === undefined) {
       row.append(element("span", { className: "number faint masked" }, "masked"));
@@ -34,7 +35,7 @@ function setUpLevels(holder) {
       list("From wider to narrower", [
         ...up.map((level) => line(level, "up", best)),
         line(own, up.length ? "own" : "own top", best),
-        ...down.map((level) => line(level, "down", best)),
+        ...down.map((level) => line(level, "down", best, names[own[0]])),
       ]),
     );
     if (carriers.length) {

@@ -58,6 +58,7 @@ function codesBox(attribute, system, model) {
   const readings = element("ul", { className: "readings" });
   const offers = element("div", { className: "offers" });
   const title = (node) => attribute.nodes[node].join(" ").trim();
+  const told = (node, spelling) => (attribute.nodes[node][0] === spelling && attribute.nodes[node][1]) || title(node);
   const isPlaced = (spelling) => placed.has(spelling) || (system.name === "cui" && /^[A-Z]+[:_]?\d+$/.test(spelling));
 
   const typed = () => {
@@ -68,13 +69,12 @@ function codesBox(attribute, system, model) {
     return input.value.split(/[\s;|]+/).flatMap(parted);
   };
   const meaning = (spelling) => {
-    if (members.has(spelling)) return ["used", members.get(spelling).map(title).join("; ")];
+    if (members.has(spelling)) return ["used", members.get(spelling).map((node) => told(node, spelling)).join("; ")];
     if (rejected.has(spelling)) return ["", "rejected by a curator"];
     if (isPlaced(spelling)) return ["", "known, but in no rule"];
     return ["fault", "cannot be placed, so it counts under no concept"];
   };
-  const offer = (strays, others) => {
-    const words = strays.join(" ").toLowerCase().split(" ").filter(Boolean);
+  const search = (words) => {
     const found = new Map();
     for (const [spelling, nodes] of words.join("").length > 2 ? members : []) {
       const text = `${nodes.map(title).join("; ")} ${names ? spelling : ""}`.toLowerCase();
@@ -82,6 +82,11 @@ function codesBox(attribute, system, model) {
       if (proper && words.every((word) => text.includes(word))) found.set(nodes.join(), [spelling, nodes]);
       if (found.size === MOST_SUGGESTIONS) break;
     }
+    return [...found.values()];
+  };
+  const offer = (strays, others) => {
+    const words = strays.join(" ").toLowerCase().split(" ").filter(Boolean);
+    const found = [words, words.slice(-1)].map(search).find((each) => each.length) ?? [];
     const button = ([spelling, nodes]) => {
       const onclick = () => {
         input.value = single ? spelling : [...others, spelling, ""].join(names ? "; " : " ");
@@ -90,7 +95,7 @@ function codesBox(attribute, system, model) {
       };
       return element("button", { type: "button", onclick }, nodes.map(title).join("; "));
     };
-    offers.replaceChildren(...[...found.values()].map(button));
+    offers.replaceChildren(...found.map(button));
   };
   const read = () => {
     const values = typed().filter((raw) => !model.placeholders.includes(raw.toLowerCase()));
@@ -128,7 +133,7 @@ function resultNodes(model, { terms, risks, prediction }) {
     const figure = element("output", { value: percent(risk) });
     figure.dataset.probability = risk;
     const meter = element("meter", { value: risk, ariaHidden: true });
-    return element("p", { className: "outcome" }, figure, ` risk of ${model.labels[index]}`, meter);
+    return element("p", { className: "outcome" }, figure, ` risk that ${model.outcomes[index]}`, meter);
   });
   if (risks) nodes.push(element("p", {}, "Prediction: ", element("b", { id: "prediction" }, prediction)));
   const fired = model.rules.flatMap((rule, index) => {

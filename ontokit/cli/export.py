@@ -1,0 +1,44 @@
+"""`ontokit export`"""
+
+from typing import Any
+
+import click
+
+from learner.progress import log
+
+
+@click.command("export")
+@click.argument("folder", metavar="DIR")
+@click.option(
+    "--format",
+    type=click.Choice(["sql", "codes", "aq21", "sssom"], case_sensitive=False),
+    required=True,
+    help="One SELECT that predicts; the codes under each condition; an AQ21 project; the mapping.",
+)
+@click.option("-o", "--output", metavar="FILE", help="Default: standard output.")
+@click.option(
+    "--table",
+    default="data",
+    show_default=True,
+    metavar="NAME",
+    help="The table that the SQL reads.",
+)
+@click.option(
+    "--long-table",
+    default="long",
+    show_default=True,
+    metavar="NAME",
+    help="Its table of codes, if the run had --long.",
+)
+@click.option("--data", metavar="FILE", help="The rows of an AQ21 project. Default: the run's own.")
+def command(folder: str, format: str, output: str | None, **options: Any) -> None:
+    """Write a run as SQL, a list of codes, an AQ21 project or SSSOM.
+
+    \b
+    ontokit export run --format sql --table stays -o model.sql
+    """
+    from ontokit.report import export
+
+    export(folder, format, output, **options)
+    if output:
+        log.info(f"Wrote {output}.")
