@@ -36,9 +36,10 @@ def compare(
     resampling, small = resampling_of(folds, holdout, repeats, settings.seed), SmallCells(min_cell)
     if output is not None:
         check_folder(output)
-    found = run_comparison(
-        data, listed(target), listed(method), design, settings, resampling, cluster
-    )
+    with small.in_notes():
+        found = run_comparison(
+            data, listed(target), listed(method), design, settings, resampling, cluster
+        )
     comparison = masked(found, small)
     if output is not None:
         write_comparison(comparison, output)

@@ -1,9 +1,9 @@
 """A comparison without its small cells, so that no writer can show one."""
 
-from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
-from ontokit.report.masking import SmallCells
+from ontokit.report.masking import Ledger, SmallCells
 from ontokit.study.recurrence import RecurringRule
 from ontokit.study.standings import Comparison, Contest, Standing
 
@@ -18,25 +18,19 @@ def masked(comparison: Comparison, small: SmallCells) -> Comparison:
 
 
 def _contest(contest: Contest, small: SmallCells) -> Contest:
-    events = contest.events or {}
-    rare = any(small.among(count, contest.rows - count) for count in events.values())
-    shown: list[RecurringRule] = []
+    rare = any(small.among(n, contest.rows - n) for n in (contest.events or {}).values())
+    shown = set() if rare else _shown_rules(contest, small)
     methods = {}
     for name, standing in contest.methods.items():
-        rules = []
-        for rule in standing.rules:
-            hidden = rare or _reveals(rule, events[rule.label], contest.rows, shown, small)
-            rules.append(replace(rule, p=None, n=None, q=None) if hidden else rule)
-            shown += [] if hidden else [rule]
+        rules = (r if r in shown else replace(r, p=None, n=None, q=None) for r in standing.rules)
         methods[name] = replace(_scores(standing, rare, small), rules=tuple(rules))
     differences = tuple(
         each
         for each in contest.differences
         if each.metric in methods[each.method].metrics.keys() & methods[each.against].metrics
     )
-    return replace(
-        contest, events=None if rare else events, methods=methods, differences=differences
-    )
+    events = None if rare else contest.events
+    return replace(contest, events=events, methods=methods, differences=differences)
 
 
 def _scores(standing: Standing, rare: bool, small: SmallCells) -> Standing:
@@ -47,13 +41,12 @@ def _scores(standing: Standing, rare: bool, small: SmallCells) -> Standing:
     return replace(standing, metrics=metrics, splits={}, confusion=[])
 
 
-def _reveals(
-    rule: RecurringRule, events: int, rows: int, shown: Sequence[RecurringRule], small: SmallCells
-) -> bool:
-    """A rule that shares a term with another may lie within it, and leave a small cell between."""
-    p, n, terms = rule.p or 0, rule.n or 0, {term.name for term in rule.terms}
-    return small.in_table(p, n, events, rows - events) or any(
-        small.among(p - (other.p or 0), n - (other.n or 0))
-        for other in shown
-        if other.label == rule.label and any(term.name in terms for term in other.terms)
-    )
+def _shown_rules(contest: Contest, small: SmallCells) -> set[RecurringRule]:
+    """Offer each method's first rule, then its second. Any rule may lie within any other."""
+    ledgers = {
+        label: Ledger(small, events, contest.rows - events, lambda _one, _other: True)
+        for label, events in (contest.events or {}).items()
+    }
+    ranks = zip_longest(*(standing.rules for standing in contest.methods.values()))
+    offered = (rule for rank in ranks for rule in rank if rule)
+    return {rule for rule in offered if ledgers[rule.label].admits(rule.p or 0, rule.n or 0)}

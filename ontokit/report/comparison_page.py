@@ -13,17 +13,38 @@ def comparison_page(comparison: Comparison) -> str:
     against = words.reference(comparison)
     return render_page(
         "comparison.html",
+        styles=["report.css"],
         comparison=comparison,
-        against=against,
         small=SmallCells(comparison.min_cell),
         scores=[_scores(contest) for contest in comparison.outcomes],
         gaps=[_gaps(contest, against) for contest in comparison.outcomes],
         words=words,
-        peers=peers,
+        paragraph=_paragraph(comparison),
         METHODS=METHODS,
         METRICS=METRICS,
         MASKED=MASKED,
     )
+
+
+def _paragraph(comparison: Comparison) -> str:
+    """Return the text for a paper's methods section."""
+    provenance, methods = comparison.provenance, comparison.methods
+    sentences = {
+        f"{words.splits_words(comparison)} (seed {provenance.seed}) tested these methods on "
+        f"{provenance.rows:,} rows: {', '.join(METHODS[name] for name in methods)}.": True,
+        "No outcome was a predictor of another.": len(comparison.outcomes) > 1,
+        f"Values were mapped to {words.sources_words(comparison)}.": comparison.sources,
+        "Every method but AQ21 could use the ancestors of each code.": provenance.ontology,
+        f"Left out, also from every group above: {', '.join(provenance.excluded)}.": (
+            provenance.excluded
+        ),
+        f"The forest had {peers.TREES} trees, each on a bootstrap sample of up to "
+        f"{peers.TREE_ROWS:,} rows, with at least {peers.LEAF_ROWS} in a leaf.": "forest"
+        in methods,
+        "The regression's L1 penalty was chosen on inner folds.": "logistic" in methods,
+        f"Every threshold was chosen on training rows. {words.CAUTION}": True,
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
 
 def _scores(contest: Contest) -> Json:

@@ -7,7 +7,6 @@ from learner.wording import percent
 from ontokit.report.masking import MASKED, SmallCells
 from ontokit.report.text import WIDTH
 from ontokit.study.recurrence import RecurringRule
-from ontokit.study.resampling import Resampling
 from ontokit.study.standings import Comparison, Contest, Difference, Standing
 from ontokit.study.trials import METHODS, METRICS
 
@@ -20,7 +19,7 @@ _UNITS = {"forest": "leaves", "logistic": "terms"}
 
 
 def comparison_text(comparison: Comparison) -> str:
-    parts = [f"{splits_words(comparison.resampling)}, the same for every method."]
+    parts = [f"{splits_words(comparison)}, the same for every method."]
     if comparison.sources:
         parts[0] += f"\nVocabulary: {sources_words(comparison)}."
     parts += [_contest_text(contest, reference(comparison)) for contest in comparison.outcomes]
@@ -36,11 +35,12 @@ def reference(comparison: Comparison) -> str:
     return comparison.methods[0]
 
 
-def splits_words(plan: Resampling) -> str:
+def splits_words(comparison: Comparison) -> str:
+    plan, unit = comparison.resampling, "patient" if comparison.id else "row"
     if plan.holdout:
-        return f"{plan.repeats} stratified splits that hold out {plan.holdout * 100:g}% of patients"
+        return f"{plan.repeats} stratified splits that hold out {plan.holdout * 100:g}% of {unit}s"
     times = {1: "", 2: ", run twice"}.get(plan.repeats, f", run {plan.repeats} times")
-    return f"Stratified {plan.folds}-fold cross-validation by patient{times}"
+    return f"Stratified {plan.folds}-fold cross-validation by {unit}{times}"
 
 
 def sources_words(comparison: Comparison) -> str:
@@ -78,7 +78,7 @@ def ontology_words(contest: Contest) -> str:
 def _contest_text(contest: Contest, against: str) -> str:
     heading = ["method", "size"]
     for metric in HEADLINES:
-        heading += [METRICS[metric], f"less {METHODS[against]}" * (len(contest.methods) > 1)]
+        heading += [METRICS[metric], f"minus {METHODS[against]}" * (len(contest.methods) > 1)]
     rows = [heading]
     for method, standing in contest.methods.items():
         rows.append([METHODS[method], size_words(method, standing)])
@@ -86,7 +86,7 @@ def _contest_text(contest: Contest, against: str) -> str:
             score, gap = standing.metrics.get(metric), contest.difference(metric, method, against)
             rows[-1].append(f"{score.mean:.3f}" if score else MASKED)
             rows[-1].append(
-                difference_words(gap).replace(" to", ",") + "*" * gap.is_clear if gap else ""
+                difference_words(gap).replace(" to ", ",") + "*" * gap.is_clear if gap else ""
             )
     lines = [f"{contest.outcome}: {events_words(contest)}", _aligned(rows, "<>><><")]
     return "\n".join(filter(None, [*lines, ontology_words(contest)]))

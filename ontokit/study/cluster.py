@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import pickle
 import warnings
 from collections import deque
@@ -31,7 +32,7 @@ def spread(
     address: str, function: Callable[[Item], Result], items: Iterable[Item]
 ) -> Iterator[Result]:
     """Yield `function(item)` for each item, in order. What the function holds is sent once."""
-    with _client(address) as client:
+    with _silenced("distributed.client"), _client(address) as client:
         # Unlike scattered data, a task is kept by the scheduler, so it outlives any worker.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -82,12 +83,25 @@ def _client(address: str) -> Iterator[Client]:
             "One task ended several workers in turn, most likely for want of memory. Give each "
             "worker more, or use smaller parts."
         ) from error
-    except (CancelledError, CommClosedError) as error:
+    except Exception as error:  # which one depends on the call that first misses the scheduler
+        if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+            raise
         raise InputError(
             f"The scheduler at {address} went away. Start it, and run the command again."
         ) from error
     finally:
         client.close()
+
+
+@contextmanager
+def _silenced(name: str) -> Iterator[None]:
+    """Dask logs tracebacks for a lost scheduler, which is reported here in one line."""
+    logger = logging.getLogger(name)
+    before, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = before
 
 
 def _check_workers(client: Client) -> None:

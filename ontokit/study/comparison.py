@@ -70,6 +70,7 @@ def run_comparison(
     return Comparison(
         tuple(_contest(bench, i, methods, results, hierarchy) for i in range(len(outcomes))),
         resampling,
+        cohort.reading.id,
         {name: v for name, v in asdict(settings).items() if name not in ("method", "jobs")},
         {**cohort.mapping.sources, **(extraction.sources if extraction else {})},
         provenance,

@@ -18,6 +18,8 @@ from ontokit.study.splits import folds
 
 TREES = 200
 LEAF_ROWS = 3
+# No tree draws more rows than this, or the forest would take most of a large comparison's time.
+TREE_ROWS = 10_000
 INNER_FOLDS = 3
 # From this many rows on, one inner fold is enough to choose the penalty.
 MANY_ROWS = 20_000
@@ -93,7 +95,11 @@ def fit_forest(columns: Columns, positive: Mask, seed: int) -> PeerFit:
     if np.prod(train.shape) <= _DENSE_CELLS:
         train, test = train.toarray(), test.toarray()
     forest = RandomForestClassifier(
-        TREES, min_samples_leaf=LEAF_ROWS, oob_score=True, random_state=seed
+        TREES,
+        min_samples_leaf=LEAF_ROWS,
+        max_samples=min(len(positive), TREE_ROWS),
+        oob_score=True,
+        random_state=seed,
     ).fit(train, positive)
     return PeerFit(
         forest.predict_proba(test)[:, 1],

@@ -50,7 +50,7 @@ def recurring_rules(
     joined = [{frozenset(_keys(rule)) for rule in other.rules} for other in others]
     used = [frozenset[_Key]().union(*rules) for rules in joined]
 
-    def term(key: _Key, condition: Condition | None) -> Term:
+    def term(key: _Key, condition: Condition) -> Term:
         near = _near(key, hierarchy)
         return Term(
             condition_notation(condition, model.schema)
@@ -71,12 +71,11 @@ def recurring_rules(
             tuple(term(*each) for each in _keys(rule).items()),
         )
         for rule in model.rules
+        if not rule.linear
     )
 
 
-def _keys(rule: Rule) -> dict[_Key, Condition | None]:
-    if rule.linear:
-        return {_Key(rule.label, rule.linear.attribute): None}
+def _keys(rule: Rule) -> dict[_Key, Condition]:
     return {
         _Key(rule.label, c.attribute, c.concept, c.present)
         if isinstance(c, Has)

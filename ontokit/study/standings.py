@@ -72,6 +72,8 @@ class Contest:
 class Comparison:
     outcomes: tuple[Contest, ...]
     resampling: Resampling
+    id: str | None
+    """The column that kept each patient's rows together."""
     settings: dict[str, object]
     sources: dict[str, str]
     """The release of each vocabulary."""
