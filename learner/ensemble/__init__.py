@@ -34,29 +34,30 @@ def learn_ensemble(
 ) -> Model:
     """Fit a logistic model for each consequent against the rest."""
     labels = [consequent.label for consequent in target.consequents]
-    samples, fits, harvested = [], [], 0
-    for label in labels:
-        encoding = encode(examples, classes == target.classes.index(label), settings)
-        sample = Sample(Vocabulary(encoding, settings), np.ones(examples.size, bool))
-        fit, count = _class_fit(sample, label, patients, settings)
-        samples.append(sample)
-        fits.append(fit)
-        harvested += count
-    fits = _capped(samples, fits, settings.max_rules or READABLE * len(labels))
+    found = [
+        _class_fit(
+            encode(examples, classes == target.classes.index(c), settings), c, patients, settings
+        )
+        for c in labels
+    ]
+    fits = _capped([fit for fit, _ in found], settings.max_rules or READABLE * len(labels))
 
     rules, baselines = [], {}
-    for label, sample, fit in zip(labels, samples, fits, strict=True):
-        encoding = sample.vocabulary.encoding
+    for label, fit in zip(labels, fits, strict=True):
+        encoding = fit.sample.vocabulary.encoding
         baselines[label] = Baseline(encoding.positives, encoding.negatives, float(fit.weights[0]))
         for term, weight in zip(fit.terms[1:], fit.weights[1:].tolist(), strict=True):
             rules.append(_rule(encoding, label, term, weight, settings.w))
     rules.sort(key=lambda rule: -rule_importance(rule, baselines[rule.label]))
-    threshold = _threshold(samples[0].vocabulary.encoding, fits[0]) if len(labels) == 1 else 0.5
-    search = {"harvested": harvested, "survived": len(rules)}
+    threshold = _threshold(fits[0]) if len(labels) == 1 else 0.5
+    search = {"harvested": sum(count for _, count in found), "survived": len(rules)}
     return Model("ensemble", examples.schema, target, baselines, tuple(rules), threshold, search)
 
 
-def _class_fit(whole: Sample, label: str, patients: Indices, settings: Settings) -> tuple[Fit, int]:
+def _class_fit(
+    encoding: Encoding, label: str, patients: Indices, settings: Settings
+) -> tuple[Fit, int]:
+    whole = Sample(Vocabulary(encoding, settings), np.ones(len(patients), bool))
     held = folds(whole.vocabulary, patients, settings.seed)
     if not held:
         log.warning(
@@ -68,14 +69,14 @@ def _class_fit(whole: Sample, label: str, patients: Indices, settings: Settings)
     return select(whole, held, settings.max_rules or READABLE, settings)
 
 
-def _capped(samples: Sequence[Sample], fits: Sequence[Fit], cap: int) -> Sequence[Fit]:
+def _capped(fits: Sequence[Fit], cap: int) -> Sequence[Fit]:
     """Drop the weakest terms, whichever class they belong to, until `cap` are left."""
     while (excess := sum(fit.size for fit in fits) - cap) > 0:
-        fits = [sample.refit(fit) for sample, fit in zip(samples, fits, strict=True)]
+        optima = {index: fit.refit() for index, fit in enumerate(fits) if fit.size}
         for _ in range(-(-excess // 2)):
-            _, index = min((fit.weakest()[0], i) for i, fit in enumerate(fits) if fit.size)
-            fits[index] = fits[index].without_weakest()
-        fits = [sample.refit(fit) for sample, fit in zip(samples, fits, strict=True)]
+            _, index = min((fit.weakest()[0], i) for i, fit in optima.items() if fit.size)
+            optima[index] = optima[index].without_weakest()
+        fits = [optima[i].refit() if i in optima else fit for i, fit in enumerate(fits)]
     return fits
 
 
@@ -97,8 +98,9 @@ def _reason(up: Sequence[object]) -> str:
     return "of the levels that were tried, it fitted best beside the other terms"
 
 
-def _threshold(encoding: Encoding, fit: Fit) -> float:
+def _threshold(fit: Fit) -> float:
     """Return the threshold with the best F1 in training, unless 0.5 does nearly as well."""
+    encoding = fit.sample.vocabulary.encoding
     real = encoding.row_at >= 0
     risks, positive = expit(fit.scores())[real], encoding.positive[encoding.row_at[real]]
 

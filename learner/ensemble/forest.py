@@ -1,25 +1,30 @@
-"""Harvest a rule from every path to a node of a random forest of short trees."""
+"""A random forest, and a rule from every path to one of its upper nodes."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 
 from learner import kernels
 from learner.conditions import Among, Condition, Conjunction, Has
 from learner.encoding import Encoding
 from learner.ensemble.logistic import Sample
-from learner.ensemble.terms import FEWEST_ROWS, Term, distinct, is_absence
+from learner.ensemble.terms import FEWEST_ROWS, distinct, is_absence
 from learner.examples import Floats, Indices, Mask
 from learner.schema import Attribute
+from learner.settings import Settings
 
-TREES = 100
-FEATURES = "sqrt"
 MOST_ROWS = 10_000
+ROWS_PER_TREE = 2_000
 MOST_CONCEPTS = 200
 MOST_VALUES = 32
-ROWS_PER_TREE = 2_000
+MOST_PATHS = 64
 
 
 class Column(NamedTuple):
@@ -29,53 +34,90 @@ class Column(NamedTuple):
     sides: Sequence[tuple[Condition, Condition]]
 
 
-def forest_rows(sample: Sample, seed: int) -> Mask:
+class Forest:
+    """A forest on up to MOST_ROWS of a sample's rows. Its rules come from the trees' tops."""
+
+    def __init__(self, sample: Sample, trees: int, settings: Settings) -> None:
+        vocabulary, encoding = sample.vocabulary, sample.vocabulary.encoding
+        self.rows = _drawn_rows(sample, settings.seed)
+        self._positive = encoding.positive[self.rows]
+        rows, depth = np.flatnonzero(self.rows), vocabulary.max_conditions
+        columns = [column for column in _columns(sample, rows) if column.sides]
+        # scikit-learn needs a column, even if no attribute varies.
+        ranks = [column.ranks for column in columns] or [np.zeros(len(rows))]
+        self._ranks = np.array(ranks, np.float32).T
+        self._forest = RandomForestClassifier(
+            trees,
+            max_depth=depth if settings.source == "forest" else None,
+            min_samples_leaf=FEWEST_ROWS,
+            max_samples=min(len(rows), ROWS_PER_TREE),
+            random_state=settings.seed,
+            n_jobs=settings.jobs,
+        ).fit(self._ranks, self._positive)
+        paths = (_paths(tree.tree_, columns, depth) for tree in self._forest.estimators_)
+        rules = map(vocabulary.rule, chain.from_iterable(islice(p, MOST_PATHS) for p in paths))
+        # Of a condition and its complement, the one that singles out fewer rows reads better.
+        self.rules = distinct(
+            sorted(filter(None, rules), key=lambda r: sum(encoding.count(r.bits)))
+        )
+
+    def risks(self) -> Floats:
+        """Return a calibrated risk for each row that the forest saw, and 0 for the others."""
+        votes = np.array(
+            [tree.tree_.predict(self._ranks)[:, -1] for tree in self._forest.estimators_]
+        )
+        unseen = np.ones_like(votes)
+        for tree, bag in enumerate(self._forest.estimators_samples_):
+            unseen[tree, bag] = 0
+        rate = self._positive.mean()
+        out_of_bag = ((votes * unseen).sum(axis=0) + rate) / (unseen.sum(axis=0) + 1)
+        risks = np.zeros(len(self.rows))
+        # The trees that saw a row know it too well, and the others not at all: take the middle.
+        risks[self.rows] = _calibrated(
+            (votes.mean(axis=0) + out_of_bag) / 2, out_of_bag, self._positive
+        )
+        return risks
+
+
+def _calibrated(votes: Floats, out_of_bag: Floats, positive: Mask) -> Floats:
+    """Stretch the votes as far as out-of-bag rows bear out, about the observed rate."""
+    rate = positive.mean()
+    least = min(rate, 1 - rate) / 20
+    scores, honest = (logit(np.clip(each, least, 1 - least)) for each in (votes, out_of_bag))
+    slope = LogisticRegression(C=10).fit(honest[:, None], positive).coef_[0, 0]
+    scores = max(slope, 0) * (scores - scores.mean())
+    reach = abs(scores).max() + abs(logit(rate)) + 1
+    shift = brentq(lambda shift: expit(scores + shift).mean() - rate, -reach, reach)
+    risks: Floats = expit(scores + shift)
+    return risks
+
+
+def _drawn_rows(sample: Sample, seed: int) -> Mask:
     """Choose up to MOST_ROWS of the sample's rows, sparing the rarer class."""
     positive, random = sample.vocabulary.encoding.positive, np.random.default_rng(seed)
     rare, common = sorted((np.flatnonzero(sample.rows & s) for s in (positive, ~positive)), key=len)
     rare = random.permutation(rare)[: MOST_ROWS // 2]
-    chosen = np.zeros(len(positive), bool)
-    chosen[rare] = chosen[random.permutation(common)[: MOST_ROWS - len(rare)]] = True
-    return chosen
+    drawn = np.zeros(len(positive), bool)
+    drawn[rare] = drawn[random.permutation(common)[: MOST_ROWS - len(rare)]] = True
+    return drawn
 
 
-def harvest(sample: Sample, chosen: Mask, seed: int, jobs: int = 1) -> list[Term]:
-    """Grow the forest on the chosen rows, and return its distinct rules."""
-    rows = np.flatnonzero(chosen)
-    vocabulary, encoding = sample.vocabulary, sample.vocabulary.encoding
-    columns = [column for column in _columns(sample, rows) if column.sides]
-    if not columns:
-        return []
-    forest = RandomForestClassifier(
-        TREES,
-        max_depth=vocabulary.max_conditions,
-        max_leaf_nodes=16,
-        max_features=FEATURES,
-        min_samples_leaf=FEWEST_ROWS,
-        max_samples=min(len(rows), ROWS_PER_TREE),
-        random_state=seed,
-        n_jobs=jobs,
-    )
-    forest.fit(np.array([c.ranks for c in columns], np.float32).T, encoding.positive[rows])
-    paths = (path for tree in forest.estimators_ for path in _paths(tree.tree_, columns))
-    rules = [rule for rule in map(vocabulary.rule, paths) if rule]
-    # Of a condition and its complement, the one that singles out fewer rows reads better.
-    return distinct(sorted(rules, key=lambda rule: sum(encoding.count(rule.bits))))
-
-
-def _paths(
-    tree: Any, columns: Sequence[Column], node: int = 0, path: Conjunction = ()
-) -> Iterator[Conjunction]:
-    if tree.children_left[node] < 0:
-        return
-    sides, threshold = columns[tree.feature[node]].sides, tree.threshold[node]
-    # A split of the known from the unknown is no condition, so its branches go on without one.
-    steps = [(side,) for side in sides[int(threshold)]] if threshold < len(sides) else [(), ()]
-    for child, step in zip((tree.children_left, tree.children_right), steps, strict=True):
-        # Trees peel off one concept after another. A rule keeps only the last absence.
-        earlier = [c for c in path if not (is_absence(c) and any(map(is_absence, step)))]
-        yield (*earlier, *step)
-        yield from _paths(tree, columns, child[node], (*earlier, *step))
+def _paths(tree: Any, columns: Sequence[Column], depth: int) -> Iterator[Conjunction]:
+    """Yield the path to each node down to this depth, the shorter ones first."""
+    children = list(zip(tree.children_left.tolist(), tree.children_right.tolist(), strict=True))
+    queue: deque[tuple[int, Conjunction, int]] = deque([(0, (), 0)])
+    while queue:
+        node, path, level = queue.popleft()
+        if level == depth or children[node][0] < 0:
+            continue
+        sides, cut = columns[tree.feature[node]].sides, tree.threshold[node]
+        # Parting the known from the unknown is no condition, so both branches go on without one.
+        steps = [(side,) for side in sides[int(cut)]] if cut < len(sides) else [(), ()]
+        for child, step in zip(children[node], steps, strict=True):
+            # Trees peel off one concept after another. A rule keeps only the last absence.
+            earlier = [c for c in path if not (is_absence(c) and any(map(is_absence, step)))]
+            yield (*earlier, *step)
+            queue.append((child, (*earlier, *step), level + 1))
 
 
 def _columns(sample: Sample, rows: Indices) -> Iterator[Column]:

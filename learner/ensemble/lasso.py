@@ -4,48 +4,48 @@ import warnings
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, csr_array
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from learner.ensemble.forest import forest_rows, harvest
+from learner.ensemble.forest import Forest
 from learner.ensemble.logistic import Fit, Sample
 from learner.ensemble.terms import Term
+from learner.ensemble.validation import CHANCE
 from learner.examples import Floats
 from learner.kernels import Ints, positions_of
+from learner.progress import progress_bar
 from learner.settings import Settings
 
 # Each penalty tried, as a share of the least one that lets no term survive.
 PENALTIES = 0.7 ** np.arange(1, 14)
 # liblinear penalises the bias too, by one part in this many.
 BIAS_SCALE = 100.0
-# For the refit that follows when the lasso saw only some of the rows, or left too many terms.
-RIDGE = 4.0
+TREES = 100
 
 
 class Lasso:
     """The rules of a forest that was grown on one sample, as vectors for the solver."""
 
-    def __init__(self, sample: Sample, seed: int, jobs: int) -> None:
+    def __init__(self, sample: Sample, settings: Settings) -> None:
         vocabulary, encoding = sample.vocabulary, sample.vocabulary.encoding
-        self.sample, self.seed = sample, seed
-        chosen = forest_rows(sample, seed)
-        self.rules = harvest(sample, chosen, seed, jobs)
-        self.terms = [*self.rules, *vocabulary.linear]
-        positions = positions_of(encoding.pack(chosen))
+        self.sample, self.seed = sample, settings.seed
+        self.forest = Forest(sample, TREES, settings)
+        self._terms = [*self.forest.rules, *vocabulary.linear]
+        drawn = encoding.pack(self.forest.rows)
+        positions = positions_of(drawn)
         self._positive = positions < encoding.positives
-        self._vectors = _vectors(self.terms, positions)
-        drawn = np.array([self._positive.sum(), (~self._positive).sum()])
-        self._shares = drawn / np.maximum(encoding.count(sample.bits), 1)
-
-    def ceiling(self) -> float:
-        """Return the least penalty at which no term survives."""
+        self._vectors = _vectors(self._terms, positions)
+        # Drawing the classes at different rates shifts the log-odds by a known amount.
+        shares = np.divide(encoding.count(drawn), encoding.count(sample.bits))
+        self._shift = np.log(shares[0] / shares[1])
         residuals = self._positive - self._positive.mean()
-        return float(abs(residuals @ self._vectors).max(initial=0))
+        self.ceiling = float(abs(residuals @ self._vectors).max(initial=0))
+        """The least penalty at which no term survives."""
 
     def fit(self, penalty: float) -> Fit:
-        if penalty <= 0 or penalty >= self.ceiling():
-            return self.sample.base_rate(RIDGE)
+        if not 0 < penalty < self.ceiling:
+            return self.sample.base_rate()
         solver = LogisticRegression(
             C=1 / penalty,
             l1_ratio=1,
@@ -58,15 +58,10 @@ class Lasso:
             warnings.simplefilter("ignore", ConvergenceWarning)  # validation judges the result
             solver.fit(self._vectors, self._positive)
         survivors = np.flatnonzero(solver.coef_[0])
-        terms = (self.sample.vocabulary.bias, *(self.terms[index] for index in survivors))
-        # Drawing the classes at different rates shifts the log-odds by a known amount.
-        bias = solver.intercept_[0] - np.log(self._shares[0] / self._shares[1])
-        weights = solver.coef_[0, survivors] * [_scale(term) for term in terms[1:]]
-        return Fit(terms, np.concatenate([[bias], weights]), RIDGE, np.eye(len(terms)), np.nan)
-
-    @property
-    def saw_every_row(self) -> bool:
-        return bool((self._shares == 1).all())
+        terms = [self._terms[index] for index in survivors]
+        weights = solver.coef_[0, survivors] * [_scale(term) for term in terms]
+        weights = np.concatenate([solver.intercept_ - self._shift, weights])
+        return Fit(self.sample, (self.sample.vocabulary.bias, *terms), weights)
 
 
 def lasso_fit(
@@ -76,29 +71,27 @@ def lasso_fit(
 
     Each fold grows its own forest, since rules cut to fit the held-out rows would flatter it.
     """
-    lasso = Lasso(whole, settings.seed, settings.jobs)
-    trials = [Lasso(fold, settings.seed, settings.jobs) for fold in folds]
-    best, least = 1.0, sum(f.held_out_deviance(f.base_rate(RIDGE).scores()) for f in folds)
-    for share in PENALTIES:
-        fits = [trial.fit(share * lasso.ceiling()) for trial in trials]
-        loss = sum(f.held_out_deviance(fit.scores()) for f, fit in zip(folds, fits, strict=True))
-        if loss < least:
-            best, least = share, loss
-        if share < best / 2 or min(fit.size for fit in fits) > 2 * cap:
-            break
-    fit = lasso.fit(best * lasso.ceiling())
-    return fit if lasso.saw_every_row else whole.refit(fit), len(lasso.rules)
+    lasso, trials = Lasso(whole, settings), [Lasso(fold, settings) for fold in folds]
+    best, least = 1.0, sum(fold.base_rate().held_out_deviance() for fold in folds) - CHANCE
+    with progress_bar("Validating penalties", len(PENALTIES), "penalties") as bar:
+        for share in PENALTIES:
+            fits = [trial.fit(share * lasso.ceiling) for trial in trials]
+            loss = sum(fit.held_out_deviance() for fit in fits)
+            if loss < least:
+                best, least = share, loss
+            bar.update()
+            if share < best / 2 or min(fit.size for fit in fits) > 2 * cap:
+                break
+    fit = lasso.fit(best * lasso.ceiling)
+    return fit if lasso.forest.rows.all() else fit.refit(), len(lasso.forest.rules)
 
 
 def _scale(term: Term) -> float:
     """Shrink a longer rule's column, so that its weight costs more."""
-    return float(term.complexity**-LENGTH)
+    return float(term.complexity**-0.25)
 
 
-LENGTH = 0.25
-
-
-def _vectors(terms: Sequence[Term], positions: Ints) -> csc_array:
+def _vectors(terms: Sequence[Term], positions: Ints) -> csr_array:
     rows: list[Ints] = [np.zeros(0, np.int32)]
     values: list[Floats] = [np.zeros(0)]
     for term in terms:

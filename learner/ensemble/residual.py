@@ -8,13 +8,15 @@ import numpy as np
 from learner import kernels
 from learner.conditions import Among, Conjunction
 from learner.ensemble.kernels import histogram, row_lists
-from learner.ensemble.logistic import CONDITION_COST
+from learner.ensemble.logistic import Sample
 from learner.ensemble.terms import FEWEST_ROWS, Term, Vocabulary, distinct, is_absence
 from learner.examples import Floats
 from learner.kernels import Bits
 
+# The extensions kept for each rule, and the most values that one condition groups.
 OFFSPRING = 3
 MOST_VALUES = 8
+TINY = 1e-9
 
 
 class Literals:
@@ -44,13 +46,13 @@ class Literals:
         # Of a literal and its complement, which gain alike, the rarer or present one goes first.
         absent = np.array([is_absence(condition) for condition in self.conditions], bool)
         self.preference = 1 - 1e-6 * self._flipped - 1e-3 * absent
-        self.categories: dict[str, list[int]] = {}
-        """For each nominal attribute of over three values, the literals that name one value."""
+        self.categories: dict[str, dict[int, str]] = {}
+        """For each nominal attribute of over three values, the value that each literal names."""
         for index, c in enumerate(self.conditions):
             attribute = encoding.schema[c.attribute]
             many = attribute.kind == "nominal" and len(attribute.domain) > 3
             if many and isinstance(c, Among) and len(c.values) == 1:
-                self.categories.setdefault(c.attribute, []).append(index)
+                self.categories.setdefault(c.attribute, {})[index] = c.values[0]
 
     def sums(self, within: Bits, residuals: Floats, variances: Floats) -> tuple[Floats, Floats]:
         """Return (residual, variance) summed over the rows `within`: by literal, and in all."""
@@ -69,16 +71,11 @@ class Search:
     """One search, against the residuals of one fit."""
 
     def __init__(
-        self,
-        vocabulary: Vocabulary,
-        literals: Literals,
-        rows: Bits,
-        residuals: tuple[Floats, Floats],
-        ridge: float,
+        self, sample: Sample, literals: Literals, residuals: Floats, variances: Floats
     ) -> None:
-        self.vocabulary, self.literals, self.rows = vocabulary, literals, rows
-        self.residuals, self.ridge = residuals, ridge
-        self._variance = residuals[1].sum()
+        self.sample, self.vocabulary, self.literals = sample, sample.vocabulary, literals
+        self._variances, self._variance = variances, variances.sum() + TINY
+        self._residuals = residuals - variances * (residuals.sum() / self._variance)
         self._extended: set[Conjunction] = set()
 
     def beam(self, width: int, singles: int) -> list[Term]:
@@ -93,58 +90,62 @@ class Search:
             found += level
         return [each.term for each in found]
 
-    def variants(self, terms: Iterable[Term], most: int) -> list[Term]:
-        """Return the terms with a condition added, dropped or exchanged."""
+    def variants(self, rules: Iterable[Term]) -> list[Term]:
+        """Return the rules with a condition added, dropped or exchanged."""
         found: list[Term | None] = []
-        for term in terms:
-            own = term.conditions
+        for rule in rules:
+            own = rule.conditions
             shorter = [own[:i] + own[i + 1 :] for i in range(len(own))] if len(own) > 1 else []
             found += map(self.vocabulary.rule, shorter)
             for parent in [own, *shorter]:
-                found += [each.term for each in self._extensions(parent, most)]
+                found += [each.term for each in self._extensions(parent, OFFSPRING)]
         return distinct(found)
+
+    def gains(self, residual: Floats, variance: Floats, ridge: Floats | float) -> Floats:
+        """Return the score statistic of rules with these sums, were each to enter alone."""
+        gains: Floats = residual**2 / (variance * (1 - variance / self._variance) + ridge)
+        return gains
 
     def _extensions(self, parent: Conjunction, most: int) -> list[Found]:
         if parent in self._extended or len(parent) >= self.vocabulary.max_conditions:
             return []
         self._extended.add(parent)
-        within = self.vocabulary.encoding.cover_all(parent) & self.rows
-        sums, total = self.literals.sums(within, *self.residuals)
-        ridge = self.ridge * (len(parent) + 1)
-        gains = self._gains(sums, total, ridge) * self.literals.preference
+        within = self.vocabulary.encoding.cover_all(parent) & self.sample.bits
+        sums, total = self.literals.sums(within, self._residuals, self._variances)
+        ridge = self.sample.penalty.ridge * (len(parent) + 1)
+        gains = self._gains_within(sums, total, ridge) * self.literals.preference
         # More are tried than wanted, since some prove to be kin, duplicates or idle.
         tried = min(4 * most, len(gains))
-        best = np.argpartition(-gains, tried - 1)[:tried] if tried else []
+        best = np.argpartition(-gains, tried - 1)[:tried].tolist() if tried else []
         options = [(gains[index], self.literals.conditions[index]) for index in sorted(best)]
         options += self._groups(sums, total, ridge)
         found: dict[int, Found] = {}
         for gain, condition in sorted(options, key=lambda option: -option[0]):
-            if len(found) == most or gain <= 0:
+            if len(found) == most or gain < TINY:
                 break
             term = self.vocabulary.rule((*parent, condition))
             if term and term.conditions != parent:
                 found.setdefault(term.key, Found(gain, term))
         return list(found.values())
 
-    def _gains(self, sums: Floats, total: Floats, ridge: float) -> Floats:
-        """Return the score statistic for setting each part apart from the rest of its parent."""
+    def _gains_within(self, sums: Floats, total: Floats, ridge: float) -> Floats:
+        """A part must differ both from the rest of its parent and from what the model expects."""
         residual, variance = sums.T
-        share = variance / (total[1] + 1e-12)
-        gains: Floats = (residual - share * total[0]) ** 2 / (variance * (1 - share) + ridge)
-        return np.where(abs(residual) >= abs(total[0] - residual) - 1e-6, gains, gains * 0.5)
+        share = variance / (total[1] + TINY)
+        contrast = (residual - share * total[0]) ** 2 / (variance * (1 - share) + ridge)
+        gains: Floats = np.minimum(contrast, self.gains(residual, variance, ridge))
+        return gains
 
     def _groups(self, sums: Floats, total: Floats, ridge: float) -> Iterator[tuple[float, Among]]:
         """Group the values of each nominal attribute that err the most in one direction."""
-        for name, indices in self.literals.categories.items():
-            own = sums[indices]
+        for name, values in self.literals.categories.items():
+            own, names = sums[list(values)], list(values.values())
             ranked = np.argsort(own[:, 0] / (own[:, 1] + ridge), kind="stable")
             for order in (ranked[:MOST_VALUES], ranked[::-1][:MOST_VALUES]):
-                gains = self._gains(np.cumsum(own[order], axis=0), total, ridge)
-                gains -= CONDITION_COST * np.arange(len(order))
-                count = int(gains.argmax()) + 1
-                if count > 1:
-                    yield gains[count - 1], self._among(name, [indices[i] for i in order[:count]])
-
-    def _among(self, name: str, indices: list[int]) -> Among:
-        named = (self.literals.conditions[index] for index in sorted(indices))
-        return Among(name, tuple(c.values[0] for c in named if isinstance(c, Among)))
+                gains = self._gains_within(np.cumsum(own[order], axis=0), total, ridge)
+                gains -= self.sample.penalty.cost * np.arange(len(order))
+                if last := int(gains.argmax()):
+                    yield (
+                        gains[last],
+                        Among(name, tuple(names[i] for i in sorted(order[: last + 1]))),
+                    )

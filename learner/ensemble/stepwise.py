@@ -1,133 +1,110 @@
-"""Grow a model in rounds: find candidates, add the best, refit every weight, drop the weakest."""
+"""Choose by validation how a model grows and how far, then grow it on every row."""
 
 from collections.abc import Sequence
+from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 
-from learner.ensemble.forest import forest_rows, harvest
-from learner.ensemble.kernels import gram, term_sums
-from learner.ensemble.logistic import Fit, Sample, costs, ridges
-from learner.ensemble.residual import Literals, Search
-from learner.ensemble.terms import Term, design_of, distinct
-from learner.examples import Floats
+from learner.ensemble.forest import MOST_ROWS, Forest
+from learner.ensemble.growth import Growth
+from learner.ensemble.logistic import PLAIN, Fit, Penalty, Sample
+from learner.ensemble.residual import Literals
+from learner.ensemble.validation import CHANCE
+from learner.progress import progress_bar
 from learner.settings import Settings
 
-RIDGES = (8.0, 1.0)
-GROWTH = 0.25
-BEAM = 3
-REVISITED = 12
-FROM_FOREST = 30
-PATIENCE = 4
-POLISH = 4
+# Each round makes the model this many times as large.
+PACE = 1.35
+# Validation stops after this many sizes in a row that do worse.
+PATIENCE = 3
+# The most rounds spent on exchanging terms, once the model has its size. They matter less, and
+# cost more, as it passes FEW_TERMS.
+EXCHANGES, FEW_TERMS = 6, 20
+TREES, TREES_IN_FOLDS = 200, 50
+PILOT_SIZE = 8
+# A weight is expected to vary as much as this share of the log-odds' variance.
+SIGNAL_SHARE = 0.1
+MOST_RIDGE = 100.0
+# The forest's risks hold far less noise than outcomes do, so they need far less penalty.
+SMOOTH_PENALTY = Penalty(ridge=2.0, cost=0.3)
+# Held-out deviances this close, as a share, are not told apart. Few rows measure it roughly.
+LEEWAY_SMALL, LEEWAY_LARGE = 0.02, 0.001
+
+
+class Plan(NamedTuple):
+    penalty: Penalty
+    smoothed: bool
+    """Aim at the forest's risks instead of the outcomes (preconditioning, Paul et al. 2008)."""
 
 
 def stepwise_fit(
     whole: Sample, folds: Sequence[Sample], cap: int, settings: Settings
 ) -> tuple[Fit, int]:
-    """Return the fit with the cross-validated size and ridge, and how many rules were tried."""
+    """Return the fit, and how many rules were candidates for it."""
     literals = Literals(whole.vocabulary)
+    small = len(whole.rows) <= MOST_ROWS
+    # With more rows the residuals alone do better, and a forest would take most of the time.
+    mixed = small and settings.source == "mixed"
+    leeway = LEEWAY_SMALL if small else LEEWAY_LARGE
+    plans = [Plan(_scaled_penalty(Growth(whole, literals, [], settings.seed)), smoothed=False)]
+    if mixed:
+        plans.append(Plan(SMOOTH_PENALTY, smoothed=True))
 
-    def pool(sample: Sample) -> list[Term]:
-        if settings.source == "residual":
-            return []
-        return harvest(sample, forest_rows(sample, settings.seed), settings.seed, settings.jobs)
+    def growth(sample: Sample, forest: Forest | None, plan: Plan) -> Growth:
+        targets = forest.risks() if forest and plan.smoothed else None
+        aimed = Sample(sample.vocabulary, sample.rows, plan.penalty, targets)
+        return Growth(aimed, literals, forest.rules if forest else [], settings.seed)
 
-    pools, trials = [pool(fold) for fold in folds], []
-    for ridge in RIDGES:
-        growths = [
-            Growth(f, literals, p, ridge, settings.seed) for f, p in zip(folds, pools, strict=True)
-        ]
-        losses = []
-        for size in [0, *sizes_up_to(cap)]:
-            fits = [growth.grow_to(size) if size else growth.fit for growth in growths]
-            losses.append(
-                sum(f.held_out_deviance(fit.scores()) for f, fit in zip(folds, fits, strict=True))
-            )
-            trials.append((losses[-1], size, ridge))
-            if np.argmin(losses) < len(losses) - PATIENCE:
+    forests = [(fold, Forest(fold, TREES_IN_FOLDS, settings) if mixed else None) for fold in folds]
+    trials = [_best_size([growth(*f, plan) for f in forests], cap, leeway) for plan in plans]
+    chosen = _last_good([loss for loss, _ in trials], 2 * leeway)
+    _, size = trials[chosen]
+    if not size:
+        return whole.base_rate(), 0
+    final = growth(whole, Forest(whole, TREES, settings) if mixed else None, plans[chosen])
+    with progress_bar("Growing rules", size, "terms") as bar:
+        for step in _sizes(size):
+            final.improve(step)
+            bar.update(step - bar.n)
+    for _ in range(min(EXCHANGES, ceil(EXCHANGES * FEW_TERMS / size))):
+        if not final.improve(size):
+            break
+    return final.fit.refit(), len(final.harvested)
+
+
+def _scaled_penalty(pilot: Growth) -> Penalty:
+    """Shrink the weights the more, the less a small model can tell the rows apart."""
+    for size in (PILOT_SIZE // 2, PILOT_SIZE):
+        pilot.improve(size)
+    signal = pilot.fit.scores()[pilot.sample.training > 0].var()
+    return PLAIN._replace(ridge=1 / max(SIGNAL_SHARE * float(signal), 1 / MOST_RIDGE))
+
+
+def _best_size(growths: Sequence[Growth], cap: int, leeway: float) -> tuple[float, int]:
+    """Return the least deviance on held-out rows, and the largest size that comes near it."""
+    sizes, losses = [0], [sum(growth.fit.held_out_deviance() for growth in growths)]
+    with progress_bar("Validating rules", cap, "terms") as bar:
+        for size in _sizes(cap):
+            improved = [growth.improve(size) for growth in growths]
+            if not any(improved):
                 break
-    _, size, ridge = min(trials)
-    growth = Growth(whole, literals, pool(whole), ridge, settings.seed)
-    for step in [*sizes_up_to(size), *[size] * POLISH] if size else []:
-        growth.grow_to(step)
-    return whole.refit(growth.fit, 1e-6), len(growth.harvested | {term.key for term in growth.pool})
+            sizes.append(size)
+            losses.append(sum(growth.fit.held_out_deviance() for growth in growths))
+            bar.update(size - bar.n)
+            if _last_good(losses, leeway) + PATIENCE < len(losses):
+                break
+    if min(losses) > losses[0] - CHANCE:
+        return losses[0], 0
+    return min(losses), sizes[_last_good(losses, leeway)]
 
 
-def sizes_up_to(cap: int) -> list[int]:
+def _last_good(losses: Sequence[float], leeway: float) -> int:
+    return int(np.flatnonzero(np.array(losses) <= min(losses) * (1 + leeway))[-1])
+
+
+def _sizes(cap: int) -> list[int]:
     sizes = [1]
     while sizes[-1] < cap:
-        sizes.append(min(sizes[-1] + max(1, int(sizes[-1] * GROWTH)), cap))
+        sizes.append(min(ceil(sizes[-1] * PACE), cap))
     return sizes
-
-
-class Growth:
-    """A model on one sample, as it grows."""
-
-    def __init__(
-        self, sample: Sample, literals: Literals, pool: Sequence[Term], ridge: float, seed: int
-    ) -> None:
-        self.sample, self.literals, self.pool = sample, literals, pool
-        self._pool = design_of(pool) if pool else None
-        self.fit = sample.base_rate(ridge)
-        self.harvested: set[int] = set()
-        self._random = np.random.default_rng(seed)
-
-    def grow_to(self, size: int) -> Fit:
-        """Overshoot the size and prune back to it, so that an early term can give way."""
-        wanted = size - self.fit.size
-        fit = self._extended(wanted + max(wanted // 2, 1 if wanted else 3))
-        while fit.size > size or (fit.size and fit.weakest()[0] < 0):
-            fit = fit.without_weakest()
-        fit = self.sample.refit(fit, 1.0)
-        if fit.loss < self.fit.loss:
-            self.fit = fit
-        return self.fit
-
-    def _extended(self, count: int) -> Fit:
-        fit = self.fit
-        residuals = self.sample.residuals(fit.scores())
-        candidates = self._candidates(residuals, count)
-        self.harvested.update(term.key for term in candidates)
-        chosen = self._best(candidates, residuals, count)
-        start = np.concatenate([fit.weights, np.zeros(len(chosen))])
-        return self.sample.fit([*fit.terms, *chosen], start, fit.ridge, 1.0)
-
-    def _candidates(self, residuals: tuple[Floats, Floats], count: int) -> list[Term]:
-        vocabulary, fit = self.sample.vocabulary, self.fit
-        search = Search(vocabulary, self.literals, self.sample.bits, residuals, fit.ridge)
-        found = search.beam(BEAM + count // 4, 10 + 3 * count)
-        rules = [term for term in fit.terms if term.conditions]
-        revisited = self._random.permutation(len(rules))[: REVISITED + count // 2]
-        found += search.variants([rules[index] for index in revisited], 2)
-        if self._pool is not None:
-            residual, variance = (term_sums(self._pool, amounts) for amounts in residuals)
-            variance *= 1 - variance / residuals[1].sum()
-            gains = residual**2 / (variance + ridges(self.pool, fit.ridge)) - costs(self.pool)
-            found += [self.pool[i] for i in np.argsort(-gains, kind="stable")[:FROM_FOREST]]
-        return distinct([*vocabulary.linear, *found], besides=fit.terms)
-
-    def _best(
-        self, candidates: list[Term], residuals: tuple[Floats, Floats], count: int
-    ) -> list[Term]:
-        """Choose terms one by one, each for what it adds once all the weights have adjusted."""
-        if not candidates:
-            return []
-        held, terms = len(self.fit.terms), [*self.fit.terms, *candidates]
-        design = design_of(terms)
-        hessian = gram(design, residuals[1], self.sample.bits)
-        hessian += np.diag(ridges(terms, self.fit.ridge))
-        gradient = term_sums(design, residuals[0])[held:]
-        cross = hessian[:held, held:]
-        left = hessian[held:, held:] - cross.T @ np.linalg.solve(hessian[:held, :held], cross)
-        prices, chosen = costs(candidates), []
-        for _ in range(count):
-            gains = gradient**2 / np.maximum(left.diagonal(), 1e-9) - prices
-            best = int(gains.argmax())
-            if gains[best] <= 1e-6:
-                break
-            chosen.append(candidates[best])
-            prices[best] = np.inf
-            shares = left[best] / left[best, best]
-            gradient = gradient - shares * gradient[best]
-            left = left - np.outer(shares, left[best])
-        return chosen

@@ -9,6 +9,8 @@ from learner.examples import Indices
 FOLDS = 5
 # Once this many rows of the rarer class have been held out, more folds change little.
 ENOUGH_HELD_OUT = 400
+# Rules must lower the held-out deviance of the base rate by this much, which chance seldom does.
+CHANCE = 3.0
 
 
 def folds(vocabulary: Vocabulary, patients: Indices, seed: int) -> list[Sample]:

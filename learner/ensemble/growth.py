@@ -1,0 +1,90 @@
+"""Grow a model in rounds: find candidates, add the best, refit every weight, drop the weakest."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from learner.ensemble.kernels import gram, term_sums
+from learner.ensemble.logistic import Fit, Optimum, Sample
+from learner.ensemble.residual import Literals, Search
+from learner.ensemble.terms import Term, design_of, distinct
+from learner.examples import Floats
+
+# The least that a round looks at. A round that adds many terms looks at more.
+BEAM = 3
+SINGLES = 10
+REVISITED = 12
+FROM_FOREST = 30
+# Between rounds the weights need be no closer to their best than this, in deviance.
+ROUGH = 0.3
+
+
+class Growth:
+    """A model as it grows, from the residuals and from the rules of a forest, if any."""
+
+    def __init__(self, sample: Sample, literals: Literals, pool: Sequence[Term], seed: int) -> None:
+        self.sample, self.literals, self.pool = sample, literals, pool
+        self.fit = sample.base_rate().refit()
+        self.harvested = {term.key for term in pool}
+        self._random = np.random.default_rng(seed)
+        if pool:
+            self._pool_design = design_of(pool)
+            self._pool_ridges = sample.penalty.ridges(pool)
+            self._pool_costs = sample.penalty.costs(pool)
+
+    def improve(self, size: int) -> bool:
+        """Overshoot the size and prune back to it, so that an early term can give way.
+
+        Say whether that gave a better model.
+        """
+        wanted = size - self.fit.size
+        fit = self._extended(wanted + max(wanted // 2, size // 8, 3))
+        while fit.size > size or (fit.size and fit.weakest()[0] < 0):
+            fit = fit.without_weakest()
+        if {term.key for term in fit.terms} == {term.key for term in self.fit.terms}:
+            return False
+        self.fit = min(self.fit, fit.refit(ROUGH), key=lambda each: each.loss)
+        return self.fit.terms == fit.terms
+
+    def _extended(self, count: int) -> Optimum:
+        residuals = self.sample.residuals(self.fit.scores())
+        candidates = self._candidates(residuals, count)
+        self.harvested.update(term.key for term in candidates if term.conditions)
+        chosen = self._best(candidates, residuals, count)
+        start = np.concatenate([self.fit.weights, np.zeros(len(chosen))])
+        return Fit(self.sample, (*self.fit.terms, *chosen), start).refit(ROUGH)
+
+    def _candidates(self, residuals: tuple[Floats, Floats], count: int) -> list[Term]:
+        search = Search(self.sample, self.literals, *residuals)
+        found = search.beam(BEAM + count // 4, SINGLES + 3 * count)
+        rules = [term for term in self.fit.terms if term.conditions]
+        revisited = self._random.permutation(len(rules))[: REVISITED + count // 2]
+        found += search.variants(rules[index] for index in revisited)
+        if self.pool:
+            residual, variance = (term_sums(self._pool_design, amounts) for amounts in residuals)
+            gains = search.gains(residual, variance, self._pool_ridges) - self._pool_costs
+            found += [self.pool[i] for i in np.argsort(-gains, kind="stable")[:FROM_FOREST]]
+        return distinct([*self.sample.vocabulary.linear, *found], besides=self.fit.terms)
+
+    def _best(
+        self, candidates: list[Term], residuals: tuple[Floats, Floats], count: int
+    ) -> list[Term]:
+        """Choose terms one by one, each for what it adds once all the weights have adjusted."""
+        held, terms = len(self.fit.terms), [*self.fit.terms, *candidates]
+        design, penalty = design_of(terms), self.sample.penalty
+        hessian = gram(design, residuals[1], self.sample.bits) + np.diag(penalty.ridges(terms))
+        gradient, cross = term_sums(design, residuals[0])[held:], hessian[:held, held:]
+        # The part of the candidates that the terms held so far cannot stand in for.
+        novel = hessian[held:, held:] - cross.T @ np.linalg.solve(hessian[:held, :held], cross)
+        costs, chosen = penalty.costs(candidates), []
+        for _ in range(min(count, len(candidates))):
+            gains = gradient**2 / np.maximum(novel.diagonal(), 1e-9) - costs
+            best = int(gains.argmax())
+            if gains[best] <= 0:
+                break
+            chosen.append(candidates[best])
+            costs[best] = np.inf
+            shares = novel[best] / novel[best, best]
+            gradient = gradient - shares * gradient[best]
+            novel = novel - np.outer(shares, novel[best])
+        return chosen
