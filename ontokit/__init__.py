@@ -8,22 +8,30 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from learner.errors import InputError
+    from ontokit.comparing import compare
+    from ontokit.demonstration import demo
     from ontokit.hierarchy import extract, show
     from ontokit.mapping import map_codes
     from ontokit.mirror import info, load
+    from ontokit.report import explore, export
     from ontokit.review import serve_review
     from ontokit.study.estimators import AQClassifier, RuleEnsembleClassifier
     from ontokit.study.scoring import evaluate, predict, write_predictions
-    from ontokit.workflow import learn
+    from ontokit.workflow import learn, learn_project
 
 __all__ = [
     "AQClassifier",
     "InputError",
     "RuleEnsembleClassifier",
+    "compare",
+    "demo",
     "evaluate",
+    "explore",
+    "export",
     "extract",
     "info",
     "learn",
+    "learn_project",
     "load",
     "map_codes",
     "predict",
@@ -34,13 +42,16 @@ __all__ = [
 
 _HOMES = {
     "learner.errors": "InputError",
+    "ontokit.comparing": "compare",
+    "ontokit.demonstration": "demo",
     "ontokit.hierarchy": "extract show",
     "ontokit.mapping": "map_codes",
     "ontokit.mirror": "info load",
+    "ontokit.report": "explore export",
     "ontokit.review": "serve_review",
     "ontokit.study.estimators": "AQClassifier RuleEnsembleClassifier",
     "ontokit.study.scoring": "evaluate predict write_predictions",
-    "ontokit.workflow": "learn",
+    "ontokit.workflow": "learn learn_project",
 }
 
 

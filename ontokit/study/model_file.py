@@ -23,6 +23,7 @@ from ontokit.tables import CodeGroup
 FORMAT = 1
 NAME = "model.json"
 MAX_BYTES = 500_000_000
+_NEEDED = {"weight", "exception", "linear"}
 
 
 @dataclass(frozen=True)
@@ -92,8 +93,10 @@ def read_predictor(source: PathLike) -> Predictor:
     try:
         plain = json.loads(path.read_bytes())
         if plain["format"] <= FORMAT:
+            if any(_NEEDED - rule.keys() for rule in plain["rules"]):
+                raise ValueError("a default would stand in for a lost part of a rule")
             return _checked(_predictor(_ADAPTER.validate_python(plain)))
-    except (ValueError, LookupError, TypeError, RecursionError) as error:
+    except (ValueError, AttributeError, LookupError, TypeError, RecursionError) as error:
         raise InputError(
             f"{path} is damaged, or is no ontokit model. Restore it, or learn it again."
         ) from error
@@ -125,6 +128,7 @@ def _checked(predictor: Predictor) -> Predictor:
         labels == model.baselines.keys() and labels <= {*model.target.classes},
         len(model.target.classes) == max(len(labels), 2) and bool(labels),
         all(rule.label in labels for rule in model.rules),
+        model.method == "ensemble" or all(rule.weight >= 0 for rule in model.rules),
         all(predictor.concepts[concept].members for concept in model.concepts()),
         all(
             model.schema[name].holds_concepts == (name in predictor.reading.codes)

@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from learner.examples import IRRELEVANT, KNOWN, NOT_APPLICABLE, UNKNOWN
+from ontokit import InputError
+from ontokit.study.cohort import read_cohort
+from ontokit.study.design import Design
+from ontokit.tables import read_table
+
+NUMBERS = [str(number) for number in range(20)]
+
+
+def read(cells, name="x", **design):
+    table = read_table(pd.DataFrame({name: cells, "other": 1}))
+    examples = read_cohort(table, (), Design(**design)).examples
+    return examples.schema.attributes[0], examples.columns.get(name)
+
+
+def test_meta_values_keep_their_meanings():
+    attribute, column = read(["1,5", "?", "", "NA", "N/A", "None", "*"])
+    assert (attribute.kind, column.values[0]) == ("numeric", 1.5)
+    assert column.state.tolist() == [KNOWN, *[UNKNOWN] * 3, *[NOT_APPLICABLE] * 2, IRRELEVANT]
+
+
+def test_none_among_categories_is_a_value():
+    assert read(["None", ">7", "Norm", "?"])[0].domain == (">7", "None", "Norm")
+
+
+def test_spellings_of_one_category_are_merged_aloud(caplog):
+    attribute, column = read(["Yes", "yes ", "Yes", "No"])
+    assert (attribute.domain, column.values.tolist()) == (("No", "Yes"), [1, 1, 1, 0])
+    assert "'Yes' and 'yes' are one value" in caplog.text
+
+
+def test_a_stray_word_among_numbers_is_named():
+    with pytest.raises(InputError, match="x is a column of numbers, but it holds '<5'"):
+        read([*NUMBERS, "<5"])
+    assert read([*NUMBERS, "<5"], nominal="x")[0].domain[:3] == ("0", "1", "2")
+    assert read(["2", "4", "more"])[0].kind == "nominal"
+
+
+def test_a_float32_keeps_its_decimal_value():
+    assert read(np.array([1.1, 2.2], np.float32))[1].values.tolist() == [1.1, 2.2]
+
+
+def test_an_ordered_categorical_is_ordinal():
+    attribute, _ = read(pd.Categorical(["low", "high", None], ["low", "mid", "high"], ordered=True))
+    assert (attribute.kind, attribute.domain) == ("ordinal", ("low", "mid", "high"))
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"), [("hadm_id", range(100)), ("name", [f"n{i}" for i in range(100)])]
+)
+def test_identifiers_never_become_attributes(name, cells, caplog):
+    assert read(list(cells), name)[1] is None
+    assert "is left out" in caplog.text
+
+
+def test_a_structured_column_holds_one_code_or_a_meta_value():
+    _, column = read(["174.9", "?", "N/A", "162.3"], structured="x")
+    assert [column.of_row(row) for row in (0, 1)] == [["icd9cm:174.9"], []]
+    assert column.state.tolist() == [KNOWN, UNKNOWN, NOT_APPLICABLE, KNOWN]

@@ -1,0 +1,37 @@
+import pickle
+
+import numpy as np
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import ontokit
+from ontokit import AQClassifier
+from tests.study.stays import DESIGN, TRUTH, stays
+
+
+@parametrize_with_checks([AQClassifier()])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def as_pandas_has_it(seed=0):
+    table = stays(seed=seed).replace("", np.nan).astype({"age": float, "sex": "category"})
+    table.loc[::50, "sex"] = np.nan
+    return table.drop(columns="died"), table.died
+
+
+def test_it_takes_categories_missing_values_and_codes_as_they_are(tmp_path):
+    fitted = pickle.loads(pickle.dumps(AQClassifier(**DESIGN).fit(*as_pandas_has_it())))
+    X, y = as_pandas_has_it(seed=1)
+    assert {*fitted.rules_} == TRUTH
+    assert fitted.predict(X).tolist() == y.tolist()
+    fitted.save(tmp_path / "model.json")
+    assert ontokit.predict(tmp_path, X).prediction.tolist() == y.tolist()
+
+
+def test_it_works_in_a_pipeline_under_a_grid_search():
+    pipeline = make_pipeline(FunctionTransformer(), AQClassifier(max_rules=2, **DESIGN))
+    search = GridSearchCV(pipeline, {"aqclassifier__ontology": [False, True]}, cv=2)
+    assert search.fit(*as_pandas_has_it()).best_params_ == {"aqclassifier__ontology": True}
