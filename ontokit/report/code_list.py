@@ -21,13 +21,16 @@ def code_list(predictor: Predictor, mapping: Mapping | None) -> pd.DataFrame:
     cells: Counter[tuple[str, str]] = Counter()
     for entry in mapping.entries if mapping else ():
         if codes := predictor.reading.codes.get(entry.group):
-            for node in codes.nodes(entry.system, entry.value):
+            for node in codes.reader.nodes(entry.system, entry.value):
                 cells[entry.group, node] += entry.cells
     rows = []
     for number, rule in enumerate(predictor.model.rules, start=1):
         for part, text, tested in _tests_of_concepts(rule, predictor.model.schema):
             for node, title in predictor.concepts[tested.concept].members.items():
                 system, code = split_node(node) or ("cui", node)
+                read_as = predictor.reading.codes[tested.attribute].group.system
+                if system == "cui" and read_as not in ("cui", "text"):
+                    continue  # a concept between the condition and its codes
                 held = cells[tested.attribute, node]
                 rows.append((number, part, text, tested.concept, system, code, title, held))
     table = pd.DataFrame(rows, columns=_COLUMNS)

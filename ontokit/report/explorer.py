@@ -13,7 +13,7 @@ from ontokit.report.form import form_data
 from ontokit.report.held_out import Details, Summary, held_out_details, held_out_summary
 from ontokit.report.levels import level_trees
 from ontokit.report.masking import MASKED, UNMASKED, SmallCells
-from ontokit.report.methods import changed_settings, methods_text, outcome_words
+from ontokit.report.methods import changed_settings, column_flags, methods_text, outcome_words
 from ontokit.report.page import Json, render_page
 from ontokit.report.training import Training, training_figures
 from ontokit.study.run import Run
@@ -70,6 +70,7 @@ def report_html(run: Run, small: SmallCells = UNMASKED) -> str:
         facts={
             "Input": Path(provenance.file).name if provenance.file else "a table in memory",
             "SHA-256": provenance.sha256,
+            "Columns": column_flags(provenance.columns) or "all as found",
             "Seed": provenance.seed,
             "Settings": changed_settings(run.predictor.settings) or "the defaults",
             **run.predictor.sources,

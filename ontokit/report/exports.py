@@ -15,6 +15,7 @@ from ontokit.report.code_list import code_list
 from ontokit.report.folder import MAPPING, RUN_FILES, small_cells_of
 from ontokit.report.masking import SmallCells
 from ontokit.report.sql import model_sql
+from ontokit.study.aq21 import project_text
 from ontokit.study.model_file import read_predictor
 from ontokit.study.predictor import Predictor
 from ontokit.tables import write_table
@@ -69,7 +70,7 @@ def export(
         elif format == "sssom":
             _write_sssom(saved, path)
         else:
-            _write_aq21(saved, folder, path, data)
+            write_text(path, project_text(folder, data))
         if output is None:
             with path.open(encoding="utf-8", newline="") as written:
                 shutil.copyfileobj(written, sys.stdout)
@@ -101,11 +102,3 @@ def _write_sssom(saved: _Saved, path: Path) -> None:
     write_sssom(replace(mapping, entries=common), path)
     if len(common) < len(mapping.entries):
         log.info(f"Values in fewer than {saved.small.least} rows are left out.")
-
-
-def _write_aq21(saved: _Saved, folder: PathLike, path: Path, data: PathLike | None) -> None:
-    from ontokit.study.aq21 import project_text
-
-    write_text(path, project_text(folder, data))
-    if saved.small:
-        log.warning("An AQ21 project holds the rows of the data, and is not masked.")

@@ -1,6 +1,7 @@
 """The model as the page's patient form needs it. `static/scoring.js` is the twin of `predict`."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 
 from learner.model import Rule
@@ -11,14 +12,7 @@ from ontokit.mapping.spelling import ICD, normalise
 from ontokit.mirror import split_node, system_named
 from ontokit.report.masking import SmallCells
 from ontokit.report.page import Json
-from ontokit.report.spellings import (
-    member_spellings,
-    placed_spellings,
-    reader_of,
-    rejected_spellings,
-    systems_of,
-    tested_concepts,
-)
+from ontokit.report.spellings import Lookup, lookup, systems_of, tested_concepts
 from ontokit.report.training import Training
 from ontokit.study.predictor import Predictor
 from ontokit.study.run import Run
@@ -89,37 +83,36 @@ def _named_values(attribute: Attribute, predictor: Predictor) -> tuple[str, ...]
 
 
 def _coded(attribute: Attribute, predictor: Predictor, mapping: Mapping, small: SmallCells) -> Json:
-    codes = predictor.reading.codes[attribute.name]
-    group, reader = codes.group, reader_of(codes)
+    """Nodes go by their place in `nodes`, which has only those that some value reads to."""
+    codes, below = predictor.reading.codes[attribute.name], predictor.model.schema.hierarchy.below
+    group, reader = codes.group, codes.reader
     concepts = tested_concepts(predictor.model, attribute.name)
     titles = {n: t for c in concepts for n, t in predictor.concepts[c].members.items()}
-    titles |= {concept: "" for concept in concepts if concept not in titles}
-    place = {node: index for index, node in enumerate(titles)}
-    below = predictor.model.schema.hierarchy.below
-    data: Json = {
-        "name": attribute.name,
-        "kind": attribute.kind,
-        "nodes": [[(split_node(node) or ("", node))[1], title] for node, title in titles.items()],
-        "concepts": [[c, sorted(place[node] for node in below(c))] for c in concepts],
-    }
+    wanted, place = below(*concepts), dict[str, int]()
+
+    def places(nodes: Iterable[str]) -> list[int]:
+        return [place.setdefault(node, len(place)) for node in nodes if node in wanted]
+
+    def system_data(system: str, found: Lookup) -> Json:
+        return {
+            "name": system,
+            "title": system_named(system).title,
+            "icd": system in ICD,
+            "members": [[spelling, *places(nodes)] for spelling, nodes in found.members.items()],
+            "placed": [spelling for spelling in found.placed if spelling not in found.members],
+            "rejected": found.rejected,
+        }
+
+    data: Json = {"name": attribute.name, "kind": attribute.kind}
     if group.shape == "ticks":
-        ticks = [(name, reader.nodes(group.system, name)) for name in group.columns]
-        found = [(name, [place[n] for n in nodes if n in place]) for name, nodes in ticks]
-        return data | {"ticks": [tick for tick in found if tick[1]]}
-    if small:
-        reader = _without_rare_values(reader, mapping, small)
-    return data | {"systems": [_system(reader, system, place) for system in systems_of(codes)]}
-
-
-def _system(reader: CodeReader, system: str, place: dict[str, int]) -> Json:
-    members = member_spellings(reader, system, place)
-    return {
-        "name": system,
-        "title": system_named(system).title,
-        "icd": system in ICD,
-        "members": [[s, *(place[node] for node in nodes)] for s, nodes in members.items()],
-        "placed": sorted(placed_spellings(reader, system)),
-        "rejected": rejected_spellings(reader, system),
+        ticks = [(name, places(reader.nodes(group.system, name))) for name in group.columns]
+        data["ticks"] = [(name, nodes) for name, nodes in ticks if nodes]
+    else:
+        reader = _without_rare_values(reader, mapping, small) if small else reader
+        data["systems"] = [system_data(s, lookup(reader, s, wanted)) for s in systems_of(codes)]
+    return data | {
+        "nodes": [((split_node(node) or ("", node))[1], titles.get(node, "")) for node in place],
+        "concepts": [(c, sorted(place[n] for n in below(c) & place.keys())) for c in concepts],
     }
 
 

@@ -1,6 +1,10 @@
 """A methods paragraph that says what was done in this run, ready to edit into a paper."""
 
+import shlex
+from collections.abc import Mapping
 from dataclasses import asdict
+from pathlib import Path
+from typing import Any
 
 from learner.settings import Settings
 from learner.wording import percent
@@ -48,6 +52,17 @@ def changed_settings(settings: Settings) -> str:
         if value != defaults[name]
     ]
     return " ".join(flags)
+
+
+def column_flags(roles: Mapping[str, Any]) -> str:
+    """Return the flags that gave the columns their roles. A file is named without its folder."""
+    words = []
+    for name, given in roles.items():
+        if isinstance(given, Mapping):
+            given = [f"{column}={','.join(map(str, order))}" for column, order in given.items()]
+        for value in given if isinstance(given, list | tuple) else [given]:
+            words += [f"--{name.replace('_', '-')}", Path(value).name if name == "long" else value]
+    return shlex.join(map(str, words))
 
 
 def _vocabulary(run: Run) -> list[str]:

@@ -11,13 +11,7 @@ from learner.model import Model
 from learner.schema import CountUnder
 from ontokit.mapping.spelling import normalise_sql
 from ontokit.report import sql_words as sql
-from ontokit.report.spellings import (
-    member_spellings,
-    reader_of,
-    rejected_spellings,
-    systems_of,
-    tested_concepts,
-)
+from ontokit.report.spellings import lookup, systems_of, tested_concepts
 from ontokit.study.reading import Codes
 from ontokit.tables import CodeGroup
 from ontokit.tables.spelling import _UNSURE, LIST_PADDING, NO, YES, system_meant
@@ -74,7 +68,7 @@ def group_sql(
 
 
 def _lookup(name: str, codes: Codes, model: Model, concepts: dict[str, int]) -> str:
-    reader, group = reader_of(codes), codes.group
+    reader, group = codes.reader, codes.group
     under: dict[str, list[int]] = {}
     for concept, number in concepts.items():
         for node in sorted(model.schema.hierarchy.below(concept)):
@@ -82,8 +76,9 @@ def _lookup(name: str, codes: Codes, model: Model, concepts: dict[str, int]) -> 
     place = {node: number for number, node in enumerate(under, start=1)}
     rows: list[tuple[str, str, int, int]] = []
     for system in systems_of(codes):
-        rows += [(system, each, _REJECTED, 0) for each in rejected_spellings(reader, system)]
-        for spelling, nodes in member_spellings(reader, system, under).items():
+        found = lookup(reader, system, under)
+        rows += [(system, spelling, _REJECTED, 0) for spelling in found.rejected]
+        for spelling, nodes in found.members.items():
             rows += [(system, spelling, c, place[node]) for node in nodes for c in under[node]]
     legend = [f"{n}: {model.schema.hierarchy.name(concept)}" for concept, n in concepts.items()]
     return sql.step(

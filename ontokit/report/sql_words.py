@@ -7,6 +7,7 @@ from ontokit.tables.values import PLACEHOLDERS
 
 MOST_COLUMNS = 1_600  # in one step; PostgreSQL stops at 1,664
 _BLANKS = " \t\r\n\u00a0"
+_MOST_LINES = 1_000  # SQLite misjudges a very long list of VALUES, and then scans it for each cell
 _LONGEST_CHAIN = 50  # SQLite refuses an expression that is 1,000 operators deep
 
 
@@ -78,13 +79,16 @@ def select(columns: list[str], rest: str) -> str:
 
 
 def values(rows: Iterable[Iterable[str | int]]) -> str:
-    """Return a VALUES list, a few rows to a line."""
+    """Return a query for these rows, a few to a line."""
     listed = [
         f"({', '.join(literal(cell) if isinstance(cell, str) else str(cell) for cell in row)})"
         for row in rows
     ]
-    lines = (", ".join(listed[start : start + 4]) for start in range(0, len(listed), 4))
-    return "  VALUES\n    " + ",\n    ".join(lines)
+    lines = [", ".join(listed[start : start + 4]) for start in range(0, len(listed), 4)]
+    lists = (lines[start : start + _MOST_LINES] for start in range(0, len(lines), _MOST_LINES))
+    return "\n  UNION ALL\n".join(
+        "  SELECT * FROM (VALUES\n    " + ",\n    ".join(each) + ") AS listed" for each in lists
+    )
 
 
 PLACEHOLDER_STEP = step(

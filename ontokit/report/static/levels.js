@@ -31,7 +31,7 @@ function setUpLevels(holder) {
       "div",
       { className: "card" },
       element("h3", {}, element("code", {}, `[${condition}]`)),
-      element("p", {}, `This level was kept because ${reason}.`),
+      element("p", {}, element("b", {}, "Why this level: "), `${reason}.`),
       list("From wider to narrower", [
         ...up.map((level) => line(level, "up", best)),
         line(own, up.length ? "own" : "own top", best),

@@ -59,7 +59,7 @@ function codesBox(attribute, system, model) {
   const offers = element("div", { className: "offers" });
   const title = (node) => attribute.nodes[node].join(" ").trim();
   const told = (node, spelling) => (attribute.nodes[node][0] === spelling && attribute.nodes[node][1]) || title(node);
-  const isPlaced = (spelling) => placed.has(spelling) || (system.name === "cui" && /^[A-Z]+[:_]?\d+$/.test(spelling));
+  const isPlaced = (spelling) => placed.has(spelling) || members.has(spelling) || (system.name === "cui" && /^[A-Z]+[:_]?\d+$/.test(spelling));
 
   const typed = () => {
     if (single) return [input.value.trim()];
@@ -69,6 +69,8 @@ function codesBox(attribute, system, model) {
     return input.value.split(/[\s;|]+/).flatMap(parted);
   };
   const meaning = (spelling) => {
+    const own = members.get(spelling)?.every((node) => attribute.nodes[node][0].endsWith("?"));
+    if (own) return ["used", "cannot be placed, but a rule names it as it is written"];
     if (members.has(spelling)) return ["used", members.get(spelling).map((node) => told(node, spelling)).join("; ")];
     if (rejected.has(spelling)) return ["", "rejected by a curator"];
     if (isPlaced(spelling)) return ["", "known, but in no rule"];
