@@ -94,6 +94,13 @@ def test_threads_change_nothing(table):
     assert compare(table, "died=yes", jobs=3, **options) == compare(table, "died=yes", **options)
 
 
+def test_the_order_of_columns_changes_nothing(table):
+    options = {"method": "forest,logistic", **QUICK}
+    turned = table.iloc[:, ::-1]
+    one, other = (compare(each, "died=yes", **options).outcomes for each in (table, turned))
+    assert one == other
+
+
 def test_no_outcome_predicts_another(table):
     noise = np.random.default_rng(1).choice(["yes", "no"], len(table))
     twins = table.assign(one=noise, two=noise)

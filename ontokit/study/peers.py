@@ -49,12 +49,15 @@ def columns_of(
 ) -> Columns:
     blocks = [sparse.csr_array(block) for block in _blocks(examples, train, min_depth)]
     whole = sparse.hstack(blocks, format="csr", dtype=np.float32)
+    used = np.unique(whole[train].indices)
+    whole = whole[:, used if len(used) else [0]]
     whole.indices, whole.indptr = sparse.safely_cast_index_arrays(whole)  # as scikit-learn needs
     return Columns(whole[train], whole[test], patients[train])
 
 
 def _blocks(examples: Examples, train: Indices, min_depth: int) -> Iterator[Any]:
-    for attribute in examples.schema.attributes:
+    # By name, so that the order of the table's columns changes no result.
+    for attribute in sorted(examples.schema.attributes, key=lambda each: each.name.lower()):
         column = examples[attribute.name]
         yield (column.state != KNOWN)[:, None]
         if isinstance(column, Sets):

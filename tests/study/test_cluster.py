@@ -1,5 +1,6 @@
 import operator
 import os
+import re
 import signal
 import socket
 import sys
@@ -51,6 +52,11 @@ def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     learn(COHORT, "walking_after=yes", output=folder, **FLAGS)
     return folder
+
+
+def notes(result, kind):
+    """A progress bar may appear among them, if the work is slow."""
+    return re.findall(f"{kind}: .*", result.stderr)
 
 
 def killing_a_worker(client, after):
@@ -110,8 +116,8 @@ def test_predict_scores_a_parquet_folder_as_one_machine_does(run, address, cli, 
     read = pd.read_csv if output.endswith("csv") else pd.read_parquet
     pd.testing.assert_frame_equal(read(output), read(f"local-{output}"))
     assert read(output).prediction.value_counts().sum() == 723
-    assert "XYZ" in there.stderr
-    assert there.stderr == here.stderr.replace("local-", "")
+    assert "XYZ" in notes(there, "Warning")[0]
+    assert notes(there, "Warning") == notes(here, "Warning")
 
 
 def test_predict_loses_no_row_when_a_worker_dies(run, client, address, cli, monkeypatch):
@@ -125,7 +131,8 @@ def test_predict_loses_no_row_when_a_worker_dies(run, client, address, cli, monk
 def test_a_fault_in_a_part_is_one_line_and_leaves_no_file(run, address, cli):
     pd.read_csv(COHORT)[["patient", "race"]].to_parquet("parts", partition_cols=["race"])
     result = cli("predict", run, "parts", "--cluster", address, status=1)
-    assert result.stderr == cli("predict", run, "parts", status=1).stderr
+    (line,) = notes(result, "Error")
+    assert [line] == notes(cli("predict", run, "parts", status=1), "Error")
     assert not Path("predictions.csv").exists()
 
 

@@ -20,8 +20,8 @@ def test_a_code_that_training_never_saw_counts_under_its_ancestor():
     codes = np.eye(4, dtype=bool)[[0, 0, 1, 1, 3, 3, 3, 3, 2, 3]]
     sets = Sets(["a", "b", "new", "other"], csr_array(codes), np.zeros(10, np.int8))
     found = columns(Attribute("dx", "set"), sets, tree)
-    unknown, heart, other = found.test.toarray().T.tolist()  # a and b are too rare for a column
-    assert (unknown, heart, other) == ([0, 0], [1, 0], [0, 1])
+    heart, other = found.test.toarray().T.tolist()  # a and b are too rare for a column
+    assert (heart, other) == ([1, 0], [0, 1])
 
 
 def test_test_rows_do_not_shape_the_columns():
