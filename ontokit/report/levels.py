@@ -10,6 +10,7 @@ from ontokit.report.training import Levels, Training
 def level_trees(model: Model, training: Training) -> Json:
     """A level is [place in `names`, p, n, Q], or its place alone if it is masked."""
     place: dict[str, int] = {}
+    name = model.schema.hierarchy.name
 
     def row(level: Level | str) -> list[float]:
         if isinstance(level, str):
@@ -20,19 +21,23 @@ def level_trees(model: Model, training: Training) -> Json:
         rule, lift = model.rules[number - 1], levels.lift
         own = (c for c in rule.conditions if isinstance(c, Has) and c.attribute == lift.attribute)
         condition = next(c for c in own if c.concept == lift.concept)
-        # Where all that was recorded is the concept's own code, that code would only repeat it.
-        itself = model.schema.hierarchy.name(lift.concept), rule.p, rule.n
-        down, carriers = (
-            [row(e) for e in found if (model.schema.hierarchy.name(e.concept), e.p, e.n) != itself]
-            for found in (lift.down, lift.carriers)
-        )
+
+        def is_news(level: Level) -> bool:
+            """A level that covers nothing is none, nor is the concept's own code over again."""
+            repeats = (name(level.concept), level.p, level.n) == (
+                name(lift.concept),
+                rule.p,
+                rule.n,
+            )
+            return level.p + level.n > 0 and not repeats
+
         return {
             "condition": condition_notation(condition, model.schema),
             "reason": lift.reason,
             "up": [*map(row, lift.up), *map(row, levels.hidden_up)],
             "own": row(Level(lift.concept, rule.p, rule.n, rule.q)),
-            "down": [*down, *map(row, levels.hidden_down)],
-            "carriers": carriers,
+            "down": [*map(row, filter(is_news, lift.down)), *map(row, levels.hidden_down)],
+            "carriers": [*map(row, filter(is_news, lift.carriers))],
         }
 
     rules = [
@@ -44,4 +49,4 @@ def level_trees(model: Model, training: Training) -> Json:
         }
         for number, found in training.levels.items()
     ]
-    return {"rules": rules, "names": [model.schema.hierarchy.name(node) for node in place]}
+    return {"rules": rules, "names": [name(node) for node in place]}
