@@ -86,6 +86,8 @@ def concept_label(hierarchy: Hierarchy, concept: str) -> str:
     name, codes = hierarchy.names.get(concept), own_codes(hierarchy, concept)
     if name and codes and name != concept:
         return f"{name} ({codes})"
+    if name and name != concept and concept in hierarchy and not hierarchy.parents.get(concept):
+        return f"anything in {name}"  # a source's root, such as ICD-9-CM, is no disease
     return name or codes or concept
 
 
