@@ -110,5 +110,5 @@ def _threshold(fit: Fit) -> float:
 
     if not fit.size:
         return 0.5
-    best = best_threshold(risks, 1.0 * positive, 1.0 * ~positive)
+    best = best_threshold(risks, positive.astype(float), (~positive).astype(float))
     return best if f1(best) > f1(0.5) + WORTHWHILE else 0.5

@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,11 +56,11 @@ class Forest:
             n_jobs=settings.jobs,
         ).fit(self._ranks, self._positive)
         paths = (_paths(tree.tree_, columns, depth) for tree in self._forest.estimators_)
-        rules = map(vocabulary.rule, chain.from_iterable(islice(p, MOST_PATHS) for p in paths))
+        terms = (vocabulary.rule(path) for each in paths for path in islice(each, MOST_PATHS))
+        rules = [term for term in terms if term]
         # Of a condition and its complement, the one that singles out fewer rows reads better.
-        self.rules = distinct(
-            sorted(filter(None, rules), key=lambda r: sum(encoding.count(r.bits)))
-        )
+        rules.sort(key=lambda rule: sum(encoding.count(rule.bits)))
+        self.rules = distinct(rules)
 
     def risks(self) -> Floats:
         """Return a calibrated risk for each row that the forest saw, and 0 for the others."""
@@ -135,8 +136,8 @@ def _columns(sample: Sample, rows: Indices) -> Iterator[Column]:
             yield _categories(attribute, values, encoding.positive[rows])
     position = np.argsort(encoding.row_at, kind="stable")[-encoding.examples.size :][rows]
     for concept in _telling_concepts(encoding, sample.bits):
-        ranks = np.unpackbits(encoding.cover(concept).view(np.uint8), bitorder="little")[position]
-        yield Column(ranks, [(Has(concept.attribute, concept.concept, present=False), concept)])
+        met = np.unpackbits(encoding.cover(concept).view(np.uint8), bitorder="little")[position]
+        yield Column(met.astype(float), [(replace(concept, present=False), concept)])
 
 
 def _categories(attribute: Attribute, values: Floats, positive: Mask) -> Column:

@@ -66,13 +66,15 @@ class Fit:
 
         def loss_at(weights: Floats) -> tuple[float, Floats]:
             scores = weighted_sum(design, weights)
-            return _deviance(scores, sample.targets, sample.training) + ridges @ weights**2, scores
+            shrinkage = float(ridges @ weights**2)
+            return _deviance(scores, sample.targets, sample.training) + shrinkage, scores
 
         weights, (loss, scores) = self.weights, loss_at(self.weights)
         for _ in range(MOST_STEPS):
             residuals, variances = sample.residuals(scores)
             gradient = term_sums(design, residuals) - ridges * weights
-            covariance = np.linalg.inv(gram(design, variances, sample.bits) + np.diag(ridges))
+            hessian = gram(design, variances, sample.bits) + np.diag(ridges)
+            covariance = np.asarray(np.linalg.inv(hessian), np.float64)
             step = covariance @ gradient
             gain = float(gradient @ step)
             if gain < slack:

@@ -31,12 +31,12 @@ class Literals:
         counts = kernels.count_columns(covers, everyone)
         support = counts.sum(axis=1)
         usable = (support >= FEWEST_ROWS) & (support < size)
-        columns = np.flatnonzero(usable & (counts[:, 0] >= vocabulary.min_support))
+        columns = np.flatnonzero(usable & (counts[:, 0] >= vocabulary.min_support)).astype(np.int32)
         self.conditions = [encoding.literals[column] for column in columns]
         self._flipped = (2 * support[columns] > size) & (covers.slot[columns] >= 0)
         numbers: dict[int | bytes, int] = {}
-        keys: list[int | bytes] = columns.tolist()
-        for index in np.flatnonzero(covers.slot[columns] >= 0):
+        keys: list[int | bytes] = [*columns.tolist()]
+        for index in np.flatnonzero(covers.slot[columns] >= 0).tolist():
             bits = covers.dense[covers.slot[columns[index]]]
             keys[index] = (everyone & ~bits if self._flipped[index] else bits).tobytes()
         self._list = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
