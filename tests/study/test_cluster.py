@@ -93,13 +93,11 @@ def test_every_worker_gets_work(client, address):
 
 
 def test_compare_gives_the_local_result_though_a_worker_dies(client, address, monkeypatch):
-    targets = ["walking_after=yes", "chair_after=yes"]
+    target = "walking_after=yes"
     options = {"folds": 2, "repeats": 1, "max_rules": 3, "method": "aq,ensemble,logistic", **FLAGS}
     before = set(client.run(os.getpid).values())
     monkeypatch.setattr(comparison, "spread", killing_a_worker(client, after=3))
-    assert compare(COHORT, targets, cluster=address, **options) == compare(
-        COHORT, targets, **options
-    )
+    assert compare(COHORT, target, cluster=address, **options) == compare(COHORT, target, **options)
     assert len(before & set(client.run(os.getpid).values())) == 1
 
 
