@@ -98,19 +98,21 @@ def test_test_scores_a_saved_model(cli, data):
     assert flexible["rows"] == 200
 
 
-def test_a_test_file_is_held_out_and_may_share_no_patient():
+def test_a_test_file_is_held_out_without_the_patients_trained_on():
     run = ontokit.learn(stays(), "died=yes", test=stays(100, seed=1), **DESIGN)
     assert run.held_out.rows == 100
     assert (
         run.predictor.model
         == ontokit.learn(stays(), "died=yes", holdout=0, **DESIGN).predictor.model
     )
-    with pytest.raises(InputError, match="50 values of patient are in both"):
+    mixed = pd.concat([stays(40), stays(100, seed=1)])
+    assert ontokit.learn(stays(), "died=yes", test=mixed, **DESIGN).held_out.rows == 100
+    with pytest.raises(InputError, match="Every patient of the --test file is trained on"):
         ontokit.learn(stays(), "died=yes", test=stays(100), **DESIGN)
 
 
 def test_an_excluded_subtree_counts_under_no_group(tmp_path):
-    run = ontokit.learn(stays(), "died=yes", exclude="410,486", output=tmp_path, **DESIGN)
+    run = ontokit.learn(stays(), "died=yes", exclude="410,486,V60-V69", output=tmp_path, **DESIGN)
     assert not any("(410)" in rule or "(486)" in rule for rule in run.rules)
     new = pd.DataFrame({"age": [80] * 4, "dx1": ["41001", "41091", "486", "412"]})
     assert ontokit.predict(tmp_path, new).prediction.tolist() == ["no", "no", "no", "yes"]

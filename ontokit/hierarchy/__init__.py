@@ -4,7 +4,7 @@ from ontokit.hierarchy.changes import Change, Reason
 from ontokit.hierarchy.codes import concept_of, own_codes
 from ontokit.hierarchy.extraction import extract
 from ontokit.hierarchy.hierarchy_file import Extraction, read_hierarchy, write_hierarchy
-from ontokit.hierarchy.lookup import show
+from ontokit.hierarchy.lookup import code_readings, show
 from ontokit.hierarchy.reach import ancestry, descendants, whole_hierarchy
 from ontokit.hierarchy.sources import followed_sources
 
@@ -13,6 +13,7 @@ __all__ = [
     "Extraction",
     "Reason",
     "ancestry",
+    "code_readings",
     "concept_of",
     "descendants",
     "extract",

@@ -10,8 +10,16 @@ from ontokit.hierarchy.changes import Reason
 from ontokit.hierarchy.codes import concept_of, own_codes
 from ontokit.hierarchy.reach import names_of, part, repaired_walk
 from ontokit.hierarchy.sources import followed_sources, source_of
-from ontokit.hierarchy.walk import Walk
-from ontokit.mirror import Database, code_node, open_mirror, search_names, split_node, system_of
+from ontokit.hierarchy.walk import Code, Walk
+from ontokit.mirror import (
+    Database,
+    Mirror,
+    code_node,
+    open_mirror,
+    search_names,
+    split_node,
+    system_of,
+)
 from ontokit.mirror.links import known_concepts
 
 _OTHER_MATCHES = 5
@@ -47,14 +55,23 @@ def _as_concept(walk: Walk, query: str) -> _Found | None:
     return None
 
 
-def _as_code(walk: Walk, query: str) -> _Found | None:
+def code_readings(mirror: Mirror, query: str, sources: tuple[str, ...]) -> list[str]:
+    """Return the code nodes that a code or range may mean. With its dot it has one in a system."""
+    return [code_node(system_of(*key), key[1]) for key in _readings(Walk(mirror, sources), query)]
+
+
+def _readings(walk: Walk, query: str) -> list[Code]:
     system, code = split_node(query) or ("", query)
     sabs = walk.sources & {source_of(system)} if system else walk.sources
     walk.concepts_of((sab, spelling) for sab in sabs for spelling in _spellings(code))
-    readings = sorted(
+    return sorted(
         (key for key in walk.titles if system in ("", system_of(*key))),
         key=lambda key: (key[1] != code.upper(), system_of(*key) != "icd9cm", key),
     )
+
+
+def _as_code(walk: Walk, query: str) -> _Found | None:
+    readings = _readings(walk, query)
     if not readings:
         return None
     best, *others = readings

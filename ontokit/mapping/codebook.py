@@ -24,6 +24,7 @@ from ontokit.mapping.spelling import (
 from ontokit.mapping.verdict import Verdict, is_heading, judge, outweighs
 
 Code = tuple[str, str]  # a system and one of its codes
+_KEPT_READINGS = 100_000
 
 
 class Reading(NamedTuple):
@@ -48,6 +49,17 @@ class Codebook:
     foreign: bool = False
 
     def read(self, spelling: str) -> Reading:
+        """Each chunk of a stream holds much the same values, so their readings are kept."""
+        reading = self._readings.get(spelling) or self._read(spelling)
+        if len(self._readings) < _KEPT_READINGS:
+            self._readings[spelling] = reading
+        return reading
+
+    @cached_property
+    def _readings(self) -> dict[str, Reading]:
+        return {}
+
+    def _read(self, spelling: str) -> Reading:
         own = self._read_as_declared(spelling)
         if self.rival is None:
             return own

@@ -1,12 +1,20 @@
 """Ban a subtree. Its codes count under no concept, or an ancestor would stand in for them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 
 from learner.errors import InputError
 from learner.examples import Sets
-from ontokit.hierarchy import ancestry, concept_of, descendants, followed_sources, own_codes
-from ontokit.mirror import Mirror, split_node
+from learner.hierarchy import Hierarchy
+from ontokit.hierarchy import (
+    ancestry,
+    code_readings,
+    concept_of,
+    descendants,
+    followed_sources,
+    own_codes,
+)
+from ontokit.mirror import Mirror, preferred_names, split_node
 from ontokit.study.design import Design, listed
 from ontokit.study.ontology import Ontology
 
@@ -24,40 +32,38 @@ def without_nodes(sets: Sets, banned: Collection[str]) -> Sets:
 
 
 def excluded_nodes(mirror: Mirror, ontology: Ontology, design: Design) -> frozenset[str]:
-    """Return all at or under what `--exclude` names by code, code range or concept identifier."""
+    """Return all at or under what `--exclude` names by code, code range or concept identifier.
+
+    The mirror says what lies under it, so a ban holds for unseen codes and with --no-ontology.
+    """
     wanted = [part.strip() for spec in listed(design.exclude) for part in spec.split(",")]
-    if not any(wanted):
-        return frozenset()
-    # Judged on the mirror's whole tree, so that it holds with --no-ontology and for unseen codes.
-    sources = followed_sources(mirror, ontology.recorded, design.sources)
-    above = ancestry(mirror, ontology.recorded, sources)
-    tree = descendants(
-        mirror, [node for node in above.children if not above.parents.get(node)], sources
-    )
-    labels = {node: own_codes(tree, node).upper() for node in tree.parents if split_node(node)}
-    banned = set()
+    banned: set[str] = set()
     for text in filter(None, wanted):
-        named = [text] if text in tree or text in ontology.hierarchy else _coded(text, labels)
-        if not named:
-            raise InputError(
-                f"--exclude {text} names no code, range or concept here. Write it like V66.7 or "
-                "390-459, or find it with: ontokit show"
-            )
-        for node in named:
-            concept = concept_of(tree, node) if split_node(node) else None
-            # A narrow code may share its concept with a wide group, which is not to be banned.
-            stands_for_it = concept and labels[node] in own_codes(tree, concept).upper().split(", ")
-            top = concept if concept and stands_for_it else node
-            banned |= tree.below(top) | ontology.hierarchy.below(top)
+        sources = followed_sources(mirror, ontology.recorded, design.sources)
+        node = _named(mirror, text, sources, ontology)
+        concept = concept_of(ancestry(mirror, [node], sources), node) if split_node(node) else node
+        tree = descendants(mirror, [concept], sources) if concept else Hierarchy()
+        # A narrow code may share its concept with a wide group, which is not to be banned.
+        top = (
+            concept
+            if concept and own_codes(tree, node) in own_codes(tree, concept).split(", ")
+            else node
+        )
+        banned |= tree.below(top) | ontology.hierarchy.below(top)
     return frozenset(banned)
 
 
-def _coded(text: str, labels: Mapping[str, str]) -> list[str]:
-    wanted = text.upper()
-    exact = [node for node, label in labels.items() if wanted in (label, node.partition(":")[2])]
-    dotless = [node for node, label in labels.items() if wanted == label.replace(".", "")]
-    if not exact and len(dotless) > 1:
+def _named(mirror: Mirror, text: str, sources: tuple[str, ...], ontology: Ontology) -> str:
+    if text in ontology.hierarchy or (not split_node(text) and preferred_names(mirror, [text])):
+        return text
+    readings = code_readings(mirror, text, sources)
+    systems = {code[0] for node in ontology.recorded if (code := split_node(node))}
+    readings = [node for node in readings if node.partition(":")[0] in systems] or readings
+    if len(readings) > 1:
+        raise InputError(f"--exclude {text} could be {' or '.join(readings)}. Write one of those.")
+    if not readings:
         raise InputError(
-            f"--exclude {text} could be {' or '.join(dotless)}. Write it with its dot."
+            f"--exclude {text} names no code, range or concept here. Write it like V66.7 or "
+            "390-459, or find it with: ontokit show"
         )
-    return exact or dotless
+    return readings[0]

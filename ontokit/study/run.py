@@ -76,9 +76,7 @@ def run_study(
     cohort = read_cohort(table, outcome.columns, design)
     classes = outcome.classes_of(table)
     provenance = provenance_of(data, table, design, settings, None if test is not None else share)
-    tested = None if test is None else read_rows(test)
-    if tested is not None:
-        _check_apart(table, tested, cohort.reading.id)
+    tested = None if test is None else _new_patients(read_rows(test), table, cohort.reading.id)
     del table  # the learner needs the memory
     predictor, evaluation = fit_and_test(cohort, outcome, classes, settings, share)
     if tested is not None:
@@ -154,11 +152,19 @@ def _table_hash(table: pd.DataFrame) -> str:
     return digest.hexdigest()
 
 
-def _check_apart(table: pd.DataFrame, tested: pd.DataFrame, identifier: str | None) -> None:
-    if identifier in tested:
-        both = {*text_values(table[identifier])[1]} & {*text_values(tested[identifier])[1]}
-        if both := {text for text in both if not is_placeholder(text)}:
-            raise InputError(
-                f"{len(both):,} values of {identifier} are in both the data and the --test file, "
-                "which would flatter the model. Keep each patient in one of them."
-            )
+def _new_patients(
+    tested: pd.DataFrame, table: pd.DataFrame, identifier: str | None
+) -> pd.DataFrame:
+    """Leave out of a test file the patients who are trained on: they would flatter the model."""
+    if identifier not in tested:
+        return tested
+    trained = {text for text in text_values(table[identifier])[1] if not is_placeholder(text)}
+    codes, texts = text_values(tested[identifier])
+    known = np.array([*(text in trained for text in texts), False])[codes]
+    if known.all():
+        raise InputError(f"Every {identifier} of the --test file is trained on. Test on others.")
+    if known.any():
+        log.warning(
+            f"Rows of the --test file left out, as their {identifier} is trained on: {known.sum():,}."
+        )
+    return tested[~known].reset_index(drop=True)
