@@ -126,7 +126,7 @@ class Examples:
         return domain.index(value) if domain else float(value)
 
     def _comparable(self, name: str, like: str) -> Floats:
-        """Return the column with its values numbered as in the domain of `like`."""
+        """Return the column numbered as in the domain of `like`. An unseen value is unknown."""
         values, domain = self.values(name).values, self.schema[like].domain
         if not domain:
             return values

@@ -60,13 +60,16 @@ class Pair:
 
 @dataclass(frozen=True)
 class Contributions:
-    """A class's bias plus the terms of its rules, in their order, is exactly its log-odds."""
+    """A class's bias plus the terms of its rules, in their order, is exactly its score.
+
+    For an ensemble, that is the log-odds.
+    """
 
     biases: Floats
     """One for each consequent."""
     terms: Floats
-    """Rows by rules: what each adds to the log-odds of its own class, 0 if it does not fire."""
-    log_odds: Floats
+    """Rows by rules: what each adds to the score of its own class, 0 if it does not fire."""
+    scores: Floats
     """Rows by consequents."""
 
 
@@ -125,7 +128,7 @@ def pairs(model: Model) -> list[Pair]:
 
 
 def contributions(model: Model, examples: Examples, *, flexible: bool = False) -> Contributions:
-    """Take each row's log-odds apart into the terms that `predict` adds up."""
+    """Take each row's score apart into the terms that `predict` adds up."""
     values = predict(model, examples, flexible=flexible).terms
     biases = [model.baselines[consequent.label].bias for consequent in model.target.consequents]
     weights = np.array([rule.weight for rule in model.rules])

@@ -13,21 +13,24 @@ from ontokit.cli import options
 @click.argument("model", metavar="DIR")
 @click.argument("data")
 @options.together(options.long, options.flexible)
-@click.option("--json", "as_json", is_flag=True, help="Print every figure as JSON.")
+@click.option("--json", "as_json", is_flag=True, help="Print every figure as JSON, unmasked.")
 def command(model: str, data: str, as_json: bool, **settings: Any) -> None:
     """Score a saved model on rows whose outcome is known.
 
     \b
     ontokit test run later_stays.csv
     """
+    from ontokit.report.folder import small_cells_of
     from ontokit.report.text import evaluation_text, rules_text
     from ontokit.study.model_file import read_predictor
     from ontokit.study.scoring import evaluate
 
-    evaluation = evaluate(model, data, **settings)
+    small = small_cells_of(model)
+    with small.in_notes():
+        evaluation = evaluate(model, data, **settings)
     if as_json:
         click.echo(json.dumps(asdict(evaluation), indent=1))
         return
     predictor = read_predictor(model)
-    click.echo(rules_text(predictor.model, evaluation, predictor.settings.w) + "\n")
-    click.echo(evaluation_text(evaluation))
+    click.echo(rules_text(predictor.model, evaluation, predictor.settings.w, small) + "\n")
+    click.echo(evaluation_text(evaluation, small))

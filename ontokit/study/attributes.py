@@ -1,6 +1,7 @@
 """Decide what kind of attribute each plain column is."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -85,6 +86,11 @@ def _nominal(series: pd.Series) -> Attribute:
         log.warning(
             f"In {series.name}, spellings such as {merged[0]!r} and {merged[1]!r} are one value."
         )
+    alike: dict[str, str] = {}
+    for value in found:
+        plain = unicodedata.normalize("NFKC", value).casefold().rstrip(".")
+        if (other := alike.setdefault(" ".join(plain.split()), value)) != value:
+            log.warning(f"In {series.name}, {other!a} and {value!a} look alike but are two values.")
     return Attribute(str(series.name), "nominal", tuple(found))
 
 

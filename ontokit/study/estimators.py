@@ -15,6 +15,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from learner.errors import InputError
+from learner.examples import Examples
+from learner.explanation import contributions, feature_importances
 from learner.prediction import Prediction, predict
 from learner.schema import Consequent, Target
 from learner.settings import Settings
@@ -46,6 +48,7 @@ def _collector_paused() -> Iterator[None]:
 
 class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     _method: str
+    flexible = False
 
     def fit(self, X: Features, y: ArrayLike) -> Self:
         """Map the code columns, extract their hierarchy and learn the rules."""
@@ -67,7 +70,10 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             cohort = read_cohort(table, (), design, whole=False)
             rows = np.arange(len(table))
             self._predictor = fit_predictor(cohort, outcome, classes, rows, settings)
+        model = self._predictor.model
         self.rules_ = self._predictor.texts()
+        importances = {f.words(model.schema): x for f, x in feature_importances(model).items()}
+        self.importances_ = pd.Series(importances, dtype=float)
         return self
 
     def predict(self, X: Features) -> NDArray[Any]:
@@ -78,6 +84,18 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Features) -> NDArray[np.float64]:
         return self._prediction(X).probabilities
+
+    def explain(self, X: Features) -> pd.DataFrame:
+        """Return each class's bias and what each rule adds to it, for each row.
+
+        For an ensemble, a class's columns add up exactly to its log-odds against the rest.
+        """
+        examples, model = self._examples(X), self._predictor.model
+        parts = contributions(model, examples, flexible=self.flexible)
+        biases = [f"bias of {consequent.label}" for consequent in model.target.consequents]
+        values = np.hstack([np.tile(parts.biases, (examples.size, 1)), parts.terms])
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(values, index, [*biases, *self.rules_])
 
     def save(self, path: PathLike) -> None:
         """Write a model file that `ontokit predict` and `ontokit export` can use."""
@@ -94,11 +112,15 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             setattr(self, name, arguments[name])
 
     def _prediction(self, X: Features) -> Prediction:
+        examples = self._examples(X)
+        return predict(self._predictor.model, examples, flexible=self.flexible)
+
+    def _examples(self, X: Features) -> Examples:
         check_is_fitted(self)
         surprises = Surprises()
         examples = self._predictor.examples(self._table(X, reset=False), None, surprises)
         surprises.warn()
-        return predict(self._predictor.model, examples, flexible=getattr(self, "flexible", False))
+        return examples
 
     def _table(self, X: Features, reset: bool) -> pd.DataFrame:
         if isinstance(X, pd.DataFrame):

@@ -164,7 +164,5 @@ def _new_patients(
     if known.all():
         raise InputError(f"Every {identifier} of the --test file is trained on. Test on others.")
     if known.any():
-        log.warning(
-            f"Rows of the --test file left out, as their {identifier} is trained on: {known.sum():,}."
-        )
+        log.warning(f"Rows left out of the test, as their patient is trained on: {known.sum():,}.")
     return tested[~known].reset_index(drop=True)

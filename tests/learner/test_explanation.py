@@ -65,13 +65,11 @@ def test_a_patients_terms_add_up_exactly_to_the_log_odds():
     examples = Examples(model.schema, {"age": Values.of(np.array([95, 15, np.nan]))}, 3)
     parts = contributions(model, examples)
     assert parts.terms.tolist() == [[1, 0, -4], [0, -1, 3.5], [0, 0, 0]]
-    assert sum(parts.terms.T, start=parts.biases[0]).tolist() == parts.log_odds[:, 0].tolist()
-    assert parts.log_odds[:, 0] == pytest.approx(
-        logit(predict(model, examples).probabilities[:, 1])
-    )
+    assert sum(parts.terms.T, start=parts.biases[0]).tolist() == parts.scores[:, 0].tolist()
+    assert parts.scores[:, 0] == pytest.approx(logit(predict(model, examples).probabilities[:, 1]))
 
 
 def test_a_model_without_rules_has_nothing_to_explain():
     model = replace(MODEL, rules=())
     assert (feature_importances(model), ranges(model), pairs(model)) == ({}, [], [])
-    assert contributions(model, Examples(model.schema, {}, 2)).log_odds.tolist() == [[-0.7]] * 2
+    assert contributions(model, Examples(model.schema, {}, 2)).scores.tolist() == [[-0.7]] * 2

@@ -1,13 +1,15 @@
 import pickle
 
 import numpy as np
+import pytest
+from scipy.special import expit
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import ontokit
-from ontokit import AQClassifier
+from ontokit import AQClassifier, RuleEnsembleClassifier
 from tests.study.stays import DESIGN, TRUTH, stays
 
 
@@ -35,3 +37,12 @@ def test_it_works_in_a_pipeline_under_a_grid_search():
     pipeline = make_pipeline(FunctionTransformer(), AQClassifier(max_rules=2, **DESIGN))
     search = GridSearchCV(pipeline, {"aqclassifier__ontology": [False, True]}, cv=2)
     assert search.fit(*as_pandas_has_it()).best_params_ == {"aqclassifier__ontology": True}
+
+
+def test_an_ensembles_terms_add_up_to_the_log_odds():
+    X, y = as_pandas_has_it()
+    fitted = RuleEnsembleClassifier(max_rules=3, source="residual", **DESIGN).fit(X, y)
+    terms = fitted.explain(X[5:50])
+    assert list(terms) == ["bias of yes", *fitted.rules_]
+    assert expit(terms.sum(axis=1)).tolist() == pytest.approx(fitted.predict_proba(X[5:50])[:, 1])
+    assert fitted.importances_.index[0] == "dx"
