@@ -34,7 +34,8 @@ def command_reference():
         usage = " ".join(["ontokit", name, *command.collect_usage_pieces(context)])
         lines = [usage, *filter(None, map(str.strip, examples.splitlines()))]
         parts += [f"## {name}\n", " ".join(about.split()) + "\n", *(f"    {x}" for x in lines), ""]
-        rows = [o.get_help_record(context) for o in command.params if isinstance(o, click.Option)]
+        options = [each for each in command.params if each.opts[0].startswith("-")]
+        rows = [row for option in options if (row := option.get_help_record(context))]
         repeated = [row for row in rows if seen.get(row) == "learn" and name == "compare"]
         seen |= dict.fromkeys(rows, name)
         cells = [[cell.replace("|", r"\|") for cell in row] for row in rows if row not in repeated]

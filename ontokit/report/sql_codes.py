@@ -14,7 +14,7 @@ from ontokit.report import sql_words as sql
 from ontokit.report.spellings import lookup, systems_of, tested_concepts
 from ontokit.study.reading import Codes
 from ontokit.tables import CodeGroup
-from ontokit.tables.spelling import UNSURE, LIST_PADDING, NO, YES, system_meant
+from ontokit.tables.spelling import LIST_PADDING, NO, UNANSWERED, YES, system_meant
 
 UNSURE, PRESENT = 1, 2
 _REJECTED = 0  # in the place of a concept's number
@@ -147,7 +147,7 @@ def _values(codes: Codes, source: str) -> str:
     kept = f"cell <> '' AND NOT {sql.is_placeholder('LOWER(cell)')}"
     if codes.group.shape == "ticks":
         yes, no = (sql.is_among("LOWER(cell)", words) for words in (YES, NO))
-        unreadable = f"NOT ({sql.is_among('LOWER(cell)', YES | UNSURE)}) AND {kept}"
+        unreadable = f"NOT ({sql.is_among('LOWER(cell)', YES | UNANSWERED)}) AND {kept}"
         written, answer = "question", f"CASE WHEN {yes} THEN {PRESENT} ELSE {UNSURE} END"
         kept = f"cell IS NULL OR NOT ({no})"
     spelled = "".join(

@@ -7,7 +7,7 @@ from ontokit.tables.values import is_placeholder
 
 YES = frozenset({"yes", "y", "true", "t", "1", "1.0", "x", "checked", "present"})
 NO = frozenset({"no", "n", "false", "f", "0", "0.0", "unchecked", "absent"})
-UNSURE = frozenset({"unknown", "unk", "u", "unsure", "not known", "don't know", "missing"})
+UNANSWERED = frozenset({"unknown", "unk", "u", "unsure", "not known", "don't know", "missing"})
 
 LIST_PADDING = " \t\n[]{}'\""  # as in ['4280', '25000'] or {4280,25000}
 
@@ -21,7 +21,7 @@ def is_tick(text: str) -> bool:
 
 
 def is_unsure(text: str) -> bool:
-    return is_placeholder(text) or text.lower() in UNSURE
+    return is_placeholder(text) or text.lower() in UNANSWERED
 
 
 def split_cell(text: str, separator: str | None) -> list[str]:
