@@ -1,6 +1,6 @@
 """Test scores on the reference tasks, with the defaults and a cap on the rules.
 
-    python benchmarks/accuracy.py [aq] [ensemble] [--db PATH]
+python benchmarks/accuracy.py [aq] [ensemble] [--db PATH]
 """
 
 import argparse

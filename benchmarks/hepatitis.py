@@ -19,7 +19,6 @@ from sklearn.model_selection import StratifiedShuffleSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from learner.explanation import Feature, feature_importances
 from ontokit import RuleEnsembleClassifier
 
 PUBLISHED_F = {"ensemble": 0.897, "forest": 0.915}
@@ -37,9 +36,9 @@ def models(source, seed):
 
 def importances(fitted, columns):
     """Return each model's feature importances as shares. Logistic weights are standardised."""
-    own = feature_importances(fitted["ensemble"]._predictor.model)
+    own = fitted["ensemble"].importances_
     table = {
-        "ensemble": [own.get(Feature(column), 0.0) for column in columns],
+        "ensemble": [own.get(column, 0.0) for column in columns],
         "forest": fitted["forest"][-1].feature_importances_,
         "logistic": abs(fitted["logistic"][-1].coef_[0]),
     }

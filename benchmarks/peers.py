@@ -1,6 +1,6 @@
 """ontokit beside BOOMER, SeCo and LightGBM on the reference tasks: time, memory, accuracy, size.
 
-    pip install mlrl-boomer mlrl-seco lightgbm      # Python 3.12; they are not ontokit's dependencies
+    pip install mlrl-boomer mlrl-seco lightgbm      # mlrl needs Python 3.12
     python benchmarks/peers.py [TASK ...] [--learners aq,boomer]
 
 Each fit runs on one thread in a fresh process, after a warm-up on 578 rows that loads the code.
@@ -13,6 +13,7 @@ import json
 import logging
 import os
 import sys
+from itertools import pairwise
 from time import perf_counter
 
 import numpy as np
@@ -46,7 +47,7 @@ def ancestor_columns(*tables):
     matrix = sparse.csr_matrix(sparse.hstack([sparse.csr_array(plain), codes]))
     matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
     ends = np.cumsum([0, *map(len, tables)])
-    return [matrix[start:end] for start, end in zip(ends, ends[1:], strict=False)]
+    return [matrix[start:end] for start, end in pairwise(ends)]
 
 
 def own_fit(name, task):
@@ -97,7 +98,7 @@ def peer_fit(name, task):
         predicted = np.ravel(model.predict(test)) > 0
         return seconds, predicted, predicted, model.model_.get_num_used_rules() - 1
     fitted, risks = (model.predict_proba(X).reshape(X.shape[0], -1)[:, -1] for X in (train, test))
-    size = model.booster_.num_trees() if name == "lightgbm" else model.model_.get_num_used_rules() - 1
+    size = model.n_estimators if name == "lightgbm" else model.model_.get_num_used_rules() - 1
     return seconds, risks >= best_threshold(fitted, y * 1.0, ~y * 1.0), risks, size
 
 
@@ -109,7 +110,7 @@ def fit(name, task):
 
 def compare(tasks, learners):
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-    print(f"{'task':<9}{'learner':<13}{'seconds':>8}{'/ first':>9}{'MB':>7}{'F1':>7}{'AUC':>7}  size")
+    print("task     learner       seconds  / first     MB     F1    AUC  size")
     for task in tasks:
         first = None
         for name in learners:

@@ -172,15 +172,17 @@ def count_columns(covers: Covers, within: Bits) -> Longs:
 
 
 @kernel
-def _narrowed(covers: Covers, column: int, bits: Bits) -> Bits:
-    """Return the rows of the bitset that are in the column."""
-    slot = covers.slot[column]
-    listed = covers.positions[covers.starts[column] : covers.starts[column + 1]]
-    other = covers.dense[slot] if slot >= 0 else bits_of(listed, len(bits))
-    both = np.empty(len(bits), np.uint64)
-    for word in range(len(bits)):
-        both[word] = bits[word] & other[word]
-    return both
+def _narrowed(covers: Covers, columns: Ints, chosen: Ints, bits: Bits) -> Bits:
+    """Return the rows of the bitset that are in each of the chosen columns."""
+    for index in chosen:
+        column, both = columns[index], np.empty(len(bits), np.uint64)
+        slot = covers.slot[column]
+        listed = covers.positions[covers.starts[column] : covers.starts[column + 1]]
+        other = covers.dense[slot] if slot >= 0 else bits_of(listed, len(bits))
+        for word in range(len(bits)):
+            both[word] = bits[word] & other[word]
+        bits = both
+    return bits
 
 
 class Beam(NamedTuple):
@@ -295,9 +297,7 @@ def grow_star(
             parent_p, parent_n = star.counts[member, 0], star.counts[member, 1]
             if parent_p == 0 or parent_n == 0:
                 continue
-            cover = within
-            for literal in literals[:length]:
-                cover = _narrowed(covers, columns[literal], cover)
+            cover = _narrowed(covers, columns, literals[:length], within)
             for literal in range(len(columns)):
                 if _is_kin(kin[literal], literals[:length]):
                     continue
