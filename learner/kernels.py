@@ -117,7 +117,11 @@ def tally(bits: Bits, bins: Ints, size: int, split: int) -> Longs:
 @kernel
 def _first_at(covers: Covers, column: int, position: int) -> int:
     """Return the index in `positions` of a listed column's first row at or after `position`."""
-    low, high = covers.starts[column], covers.starts[column + 1]
+    low, high, reach = covers.starts[column], covers.starts[column + 1], 8
+    # Positives come first and are few, so the answer is mostly near the start.
+    while low + reach < high and covers.positions[low + reach] < position:
+        low, reach = low + reach, 2 * reach
+    high = min(high, low + reach)
     while low < high:
         middle = (low + high) >> 1
         if covers.positions[middle] < position:

@@ -19,7 +19,6 @@ from ontokit.mapping.spelling import (
     whole_number,
     with_dot,
     with_zeros,
-    without_dots,
 )
 from ontokit.mapping.verdict import Verdict, is_heading, judge, outweighs
 
@@ -75,11 +74,17 @@ class Codebook:
 
     def unclear(self, spellings: Set[str]) -> Set[str]:
         """Set aside, quickly, spellings that are plainly one code. The rest have to be read."""
+        return {spelling for spelling in spellings if not self.plain(spelling)}
+
+    def plain(self, spelling: str) -> str | None:
+        """Return the code if the spelling is plainly that one, as nearly all are."""
         if self.rival or self.verdict.floats or self.system not in ICD:
-            return spellings
-        if self.verdict.zeros == "kept" or self.system not in ICD9:
-            return spellings - self.codes - without_dots(self.codes)
-        return {s for s in spellings if "." not in s or s not in self.codes}
+            return None
+        if "." not in spelling:
+            if "-" in spelling or (self.verdict.zeros != "kept" and self.system in ICD9):
+                return None
+            spelling = with_dot(self.system, spelling)
+        return spelling if spelling in self.codes else None
 
     def _read_as_declared(self, spelling: str) -> Reading:
         found = self.matches(spelling)

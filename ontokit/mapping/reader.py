@@ -93,6 +93,8 @@ class CodeReader:
         if system == "cui":
             return (spelling,) if _CUI.fullmatch(spelling) else None
         book = self.codebooks.get(system)
+        if book and (code := book.plain(spelling)):
+            return (code_node(system, code),)
         choice = book.read(spelling).choice if book else None
         return (code_node(*choice),) if choice else None
 

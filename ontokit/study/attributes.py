@@ -13,7 +13,7 @@ from learner.schema import Attribute
 from ontokit.study import columns
 from ontokit.study.design import Design, listed
 from ontokit.tables import decimal_mark, is_placeholder, match_columns, text_values
-from ontokit.tables.values import cell_text
+from ontokit.tables.values import cell_text, encoded
 
 MAX_CATEGORIES = 1_000
 # With more distinct numbers than this and hardly any other text, a column is meant to be numeric.
@@ -44,12 +44,12 @@ def plain_attributes(
             )
         elif name in nominal:
             attributes.append(_nominal(series))
-        elif _IDENTIFIER.search(name) and series.nunique() > max(len(series) / 2, 2):
+        elif _IDENTIFIER.search(name) and _distinct(series) > max(len(series) / 2, 2):
             log.warning(f"{name} looks like an identifier and is left out. Is it the --id?")
         elif mark := _decimal_mark(series):
             attributes.append(Attribute(name, "numeric"))
             decimals[name] = mark
-        elif (distinct := series.nunique()) > min(MAX_CATEGORIES, max(50, len(series) / 2)):
+        elif (distinct := _distinct(series)) > min(MAX_CATEGORIES, max(50, len(series) / 2)):
             log.warning(
                 f"{name} has {distinct:,} different values and is left out. If it holds codes, "
                 "name it in --codes; to keep it as categories, in --nominal."
@@ -59,11 +59,17 @@ def plain_attributes(
     return attributes, decimals
 
 
+def _distinct(series: pd.Series) -> int:
+    return len(encoded(series)[1])
+
+
 def _decimal_mark(series: pd.Series) -> str | None:
     """Return the decimal mark of a column of numbers, or None for one of categories."""
     if columns.is_plainly_numeric(series):
         return "."
     name = str(series.name)
+    if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.categories.dtype.kind in "iuf":
+        return None
     texts = columns.as_measurements(text_values(series)[1])
     strays = columns.stray_texts(texts)
     numbers = len(texts) - len(strays) - sum(map(is_placeholder, texts))

@@ -17,8 +17,8 @@ from ontokit.study.design import Design, listed
 from ontokit.study.exclusion import excluded_nodes, without_nodes
 from ontokit.study.ontology import Ontology, ontology_of
 from ontokit.study.reading import Codes, Reading, Surprises, sets_of
-from ontokit.tables import CodeGroup, find_group, gather, is_placeholder, match_columns, read_table
-from ontokit.tables.values import encoded
+from ontokit.tables import CodeGroup, find_group, gather, match_columns, read_table
+from ontokit.tables.values import PLACEHOLDERS
 
 Groups = dict[Attribute, CodeGroup]
 
@@ -78,11 +78,12 @@ def patients_of(table: pd.DataFrame, identifier: str | None) -> Indices:
     own = np.arange(len(table))
     if identifier is None:
         return own
-    codes, texts = encoded(table[identifier])
-    for common in np.argsort(np.bincount(codes + 1)[1:])[-3:].tolist():
-        if is_placeholder(texts[common].as_py()):
-            codes[codes == common] = -1
-    return np.where(codes < 0, len(texts) + own, codes)
+    ids, distinct = table[identifier].factorize()
+    unknown = ids < 0
+    if table[identifier].dtype.kind not in "iuf":
+        placeholders = pd.Index(distinct).astype("str").str.strip().str.lower().isin(PLACEHOLDERS)
+        unknown |= np.append(placeholders, True)[ids]
+    return pd.factorize(np.where(unknown, len(distinct) + own, ids))[0]
 
 
 def _groups(table: pd.DataFrame, long: pd.DataFrame | None, design: Design) -> Groups:

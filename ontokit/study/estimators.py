@@ -27,7 +27,6 @@ from ontokit.study.model_file import model_json
 from ontokit.study.outcome import Outcome
 from ontokit.study.predictor import fit_predictor
 from ontokit.study.reading import Surprises
-from ontokit.tables import read_table
 from ontokit.tables.values import cell_text
 
 Ordinal = Texts | Mapping[str, Sequence[object]]
@@ -130,7 +129,8 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             array = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
             frame = pd.DataFrame(array)
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(frame.shape[1])])
-        return read_table(frame.set_axis(list(names), axis=1))
+        # Not through `read_table`: a fit reads only the distinct texts, and tidies those.
+        return frame.set_axis(list(names), axis=1).reset_index(drop=True).infer_objects()
 
     def _outcome(self, y: ArrayLike, positive: object) -> tuple[Outcome, NDArray[np.intp]]:
         name = str(getattr(y, "name", None) or "y")
