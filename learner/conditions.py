@@ -93,6 +93,16 @@ def _intersection(one: Condition, other: Condition) -> Condition:
     return Between(one.attribute, low, high)
 
 
+def is_empty(condition: Condition) -> bool:
+    """Say whether no value meets the condition. Rows where it is irrelevant still would."""
+    match condition:
+        case Among(_, values):
+            return not values
+        case Between(_, low, high) if low is not None and high is not None:
+            return low > high
+    return False
+
+
 def are_kin(one: Condition, other: Condition, hierarchy: Hierarchy) -> bool:
     """Say whether the two name one concept, or a concept and its ancestor."""
     return (

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 from math import ceil, floor, log10
+from sys import float_info
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def roundest(low: float, high: float) -> float:
     """Return the number with the fewest digits in [low, high]; a last digit of 5 counts half."""
     if low <= 0 <= high:
         return 0.0
-    first = ceil(log10(max(abs(low), abs(high))))
+    first = min(ceil(log10(max(abs(low), abs(high)))), float_info.max_10_exp)
     for exponent in range(first, first - 16, -1):
         for step in (10.0**exponent, 10.0**exponent / 2):
             number = float(f"{round((low / 2 + high / 2) / step) * step:.15g}")
@@ -39,7 +40,7 @@ def roundest(low: float, high: float) -> float:
 
 def cut_between(low: float, high: float, share: float = 0.5) -> Cut:
     """Cut the gap between two values near `share` of its width."""
-    point = low + (high - low) * share
+    point = low + (high / 2 - low / 2) * share * 2
     if low.is_integer() and high.is_integer():
         above = float(min(max(ceil(point), low + 1), high))
         return Cut(above - 1, above)

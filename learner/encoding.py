@@ -140,6 +140,9 @@ class Encoding:
             stored[:] = self._compute(literal)
             self._cache[literal] = stored
             self.literals.append(literal)
+        place = {attribute.name: index for index, attribute in enumerate(self.schema.attributes)}
+        self.groups: Ints = np.array([place[c.attribute] for c in self.literals], np.int32)
+        """For each column the number of its attribute."""
 
     def _value_literals(self, attribute: Attribute) -> Iterator[Condition]:
         name, domain = attribute.name, attribute.domain

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -105,7 +106,34 @@ class Examples:
 
     def under(self, schema: Schema) -> "Examples":
         """Return the same rows, seen through other attributes or another hierarchy."""
-        return replace(self, schema=schema)
+        columns = dict(self.columns)
+        for attribute in schema.attributes:
+            name = attribute.name
+            if name in columns and attribute.domain != self.schema[name].domain:
+                values = self._renumbered(name, attribute.domain)
+                columns[name] = Values(values, columns[name].state)
+        return Examples(schema, columns, self.size)
+
+    def alone(self, rows: Indices) -> "Examples":
+        """Take rows to learn from. A category that only the others have leaves the domain."""
+        if len(rows) == self.size:
+            return self
+        taken, attributes = self.take(rows), []
+        for attribute in self.schema.attributes:
+            if attribute.kind == "nominal":
+                kept = taken._occurring(attribute.name) | ~self._occurring(attribute.name)
+                attribute = replace(attribute, domain=tuple(compress(attribute.domain, kept)))
+            attributes.append(attribute)
+        return taken.under(replace(self.schema, attributes=tuple(attributes)))
+
+    def _occurring(self, name: str) -> Mask:
+        values, size = self.values(name).values, len(self.schema[name].domain)
+        return np.bincount(values[values >= 0].astype(np.intp), minlength=size) > 0
+
+    def _renumbered(self, name: str, domain: Sequence[str]) -> Floats:
+        values, place = self.values(name).values, {value: i for i, value in enumerate(domain)}
+        places = np.array([*(place.get(value, -1) for value in self.schema[name].domain), -1.0])
+        return np.where(np.isnan(values), np.nan, places[np.nan_to_num(values).astype(np.intp)])
 
     def _construct(self, construction: Construction) -> Values:
         # A count is of what is recorded, so it is a lower bound where answers are missing.
@@ -128,9 +156,4 @@ class Examples:
     def _comparable(self, name: str, like: str) -> Floats:
         """Return the column numbered as in the domain of `like`. An unseen value is unknown."""
         values, domain = self.values(name).values, self.schema[like].domain
-        if not domain:
-            return values
-        renumbered = np.full(self.size, np.nan)
-        for index, value in enumerate(self.schema[name].domain):
-            renumbered[values == index] = domain.index(value) if value in domain else -1
-        return renumbered
+        return np.where(values < 0, np.nan, self._renumbered(name, domain)) if domain else values

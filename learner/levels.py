@@ -10,25 +10,30 @@ from learner.encoding import Encoding
 from learner.kernels import Bits
 from learner.model import Level, Lift
 from learner.quality import quality
+from learner.settings import Settings
 
 MOST_LEVELS = 8
 
 
 def explain_levels(
-    encoding: Encoding, premise: Conjunction, exception: Conjunction, w: float
+    encoding: Encoding, premise: Conjunction, exception: Conjunction, settings: Settings
 ) -> tuple[Lift, ...]:
     """Return a record for each concept of the premise that has a place in the hierarchy."""
     return tuple(
-        _explain(encoding, condition, premise, exception, w)
+        _explain(encoding, condition, premise, exception, settings)
         for condition in premise
         if isinstance(condition, Has) and condition.concept in encoding.schema.hierarchy
     )
 
 
 def _explain(
-    encoding: Encoding, condition: Has, premise: Conjunction, exception: Conjunction, w: float
+    encoding: Encoding,
+    condition: Has,
+    premise: Conjunction,
+    exception: Conjunction,
+    settings: Settings,
 ) -> Lift:
-    hierarchy, concept = encoding.schema.hierarchy, condition.concept
+    hierarchy, concept, w = encoding.schema.hierarchy, condition.concept, settings.w
     others = [other for other in premise if other != condition]
     rest = encoding.cover_all(others, exception)
 
@@ -47,20 +52,29 @@ def _explain(
     up, down = levels(parents), levels(usable(hierarchy.children.get(concept, ())))
     if not condition.present:
         reason = "the absence of a wider group would cover fewer"
-    elif not up:
-        reason = "it is the top of the hierarchy"
     elif not usable(parents):
-        reason = "rules may climb no higher"
-    elif up[0].q < level(concept).q:
-        reason = "one level up has a lower Q"
-    elif any(are_kin(replace(condition, concept=up[0].concept), c, hierarchy) for c in others):
-        reason = "one level up would hold another concept of the rule"
-    elif up[0].p == level(concept).p:
-        reason = "one level up adds no positive"
+        reason = "rules may climb no higher" if up else "it is the top of the hierarchy"
     else:
-        reason = "one level up adds little that the other rules miss"
+        wider = replace(condition, concept=up[0].concept)
+        kin = any(are_kin(wider, other, hierarchy) for other in others)
+        reason = _obstacle(level(concept), up, kin, settings)
     carriers = _carriers(encoding, condition, rest & encoding.cover(condition), w)
     return Lift(condition.attribute, concept, reason, up, down, carriers)
+
+
+def _obstacle(here: Level, up: tuple[Level, ...], kin: bool, settings: Settings) -> str:
+    """Say why a concept that could have been lifted was not."""
+    if settings.mode == "tf" and min(level.n for level in up) > here.n:
+        return "one level up covers a negative"
+    if up[0].q < here.q:
+        return "one level up has a lower Q"
+    if kin:
+        return "one level up would hold another concept of the rule"
+    if up[0].p == here.p:
+        return "one level up adds no positive"
+    if settings.trim == "specific":
+        return "it was chosen before the rule was trimmed"
+    return "one level up adds little that the other rules miss"
 
 
 def _carriers(encoding: Encoding, condition: Has, cover: Bits, w: float) -> tuple[Level, ...]:

@@ -1,14 +1,18 @@
 """What both methods do before they search: construct, select, discretise and encode."""
 
+from dataclasses import replace
+
 from learner.construction import with_constructions
 from learner.cuts import COARSE_CUTS, Cut, chimerge_cuts, quantile_cuts
 from learner.encoding import Encoding
-from learner.examples import Examples, Indices, Mask
+from learner.examples import KNOWN, Examples, Indices, Mask
 from learner.relevance import with_best_attributes
 from learner.settings import Settings
 
 
 def prepare(examples: Examples, classes: Indices, settings: Settings) -> Examples:
+    known = tuple(a for a in examples.schema.attributes if (examples[a.name].state == KNOWN).any())
+    examples = examples.under(replace(examples.schema, attributes=known))
     if settings.construct:
         examples = with_constructions(examples, classes)
     if settings.max_attributes:

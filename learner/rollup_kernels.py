@@ -87,8 +87,11 @@ def roll_up(rows: Lists, lineage: Lists, row_at: Ints, first: int, covers: Cover
 
 
 @kernel
-def kinship(nodes: Ints, parents: Lists) -> NDArray[np.bool_]:
-    """Say for each pair whether one node is at or above the other. -1 is kin only to itself."""
+def kinship(nodes: Ints, groups: Ints, parents: Lists) -> NDArray[np.bool_]:
+    """Say for each pair in a group whether one node is at or above the other.
+
+    Node -1 is kin only to itself.
+    """
     size = len(parents.starts) - 1
     seen, reached = np.full(size, -1, np.int32), np.empty(size, np.int32)
     kin = np.zeros((len(nodes), len(nodes)), np.bool_)
@@ -97,6 +100,6 @@ def kinship(nodes: Ints, parents: Lists) -> NDArray[np.bool_]:
         if nodes[one] >= 0:
             _climb(nodes[one : one + 1], parents, one, seen, reached)
             for other in range(len(nodes)):
-                if nodes[other] >= 0 and seen[nodes[other]] == one:
+                if nodes[other] >= 0 and groups[other] == groups[one] and seen[nodes[other]] == one:
                     kin[one, other] = kin[other, one] = True
     return kin

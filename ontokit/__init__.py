@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from ontokit.report import explore, export
     from ontokit.review import serve_review
     from ontokit.study.estimators import AQClassifier, RuleEnsembleClassifier
-    from ontokit.study.scoring import evaluate, predict, write_predictions
-    from ontokit.workflow import learn, learn_project
+    from ontokit.study.scoring import predict, write_predictions
+    from ontokit.workflow import evaluate, learn, learn_project
 
 __all__ = [
     "AQClassifier",
@@ -50,8 +50,8 @@ _HOMES = {
     "ontokit.report": "explore export",
     "ontokit.review": "serve_review",
     "ontokit.study.estimators": "AQClassifier RuleEnsembleClassifier",
-    "ontokit.study.scoring": "evaluate predict write_predictions",
-    "ontokit.workflow": "learn learn_project",
+    "ontokit.study.scoring": "predict write_predictions",
+    "ontokit.workflow": "evaluate learn learn_project",
 }
 
 

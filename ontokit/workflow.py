@@ -1,4 +1,4 @@
-"""`learn`: a whole study in one call."""
+"""`learn` and `test`: a whole study in one call, and a saved one on other rows."""
 
 import re
 from dataclasses import replace
@@ -9,11 +9,14 @@ from learner.errors import InputError
 from learner.progress import log
 from ontokit.files import PathLike
 from ontokit.mapping import read_mapping
-from ontokit.report.folder import MAPPING, check_folder, write_run
+from ontokit.report.folder import MAPPING, check_folder, training_hash, write_run
 from ontokit.report.masking import SmallCells
 from ontokit.study.aq21 import is_project, run_project
-from ontokit.study.design import Design, Table, Texts, listed, split_options
-from ontokit.study.run import Run, run_study
+from ontokit.study.design import Design, Table, Texts, given_settings, listed, split_options
+from ontokit.study.evaluation import Evaluation
+from ontokit.study.model_file import read_predictor
+from ontokit.study.run import Run, data_hash, read_rows, run_study
+from ontokit.study.scoring import evaluate_table
 
 
 def learn(
@@ -59,7 +62,7 @@ def learn_project(
     A single run is written to `output`; several, each to a folder in it. Settings among the
     `options`, such as `max_rules=5`, override those of the file.
     """
-    design, settings = split_options(options)
+    design, _ = split_options(options)
     if (
         design.roles()
         or design.mapping
@@ -72,11 +75,20 @@ def learn_project(
     if output is not None:
         check_folder(output)
     with small.in_notes():
-        runs = dict(run_project(Path(project), settings, holdout))
+        runs = dict(run_project(Path(project), given_settings(options), holdout))
     for number, (name, run) in enumerate(runs.items() if output is not None else (), start=1):
         part = name if re.fullmatch(r"\w[\w.-]*", name) else f"run {number}"
         write_run(run, Path(output or "", part if len(runs) > 1 else ""), small)
     return runs
+
+
+def evaluate(
+    model: PathLike, data: Table, *, long: Table | None = None, flexible: bool = False
+) -> Evaluation:
+    """Compare a saved model's predictions with the outcomes in `data`."""
+    predictor, table = read_predictor(model), read_rows(data)
+    evaluation = evaluate_table(predictor, table, long, flexible)
+    return replace(evaluation, trained_on=data_hash(data, table) == training_hash(model))
 
 
 def _keeping_decisions(design: Design, earlier: Path) -> Design:

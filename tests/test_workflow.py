@@ -109,6 +109,64 @@ def test_a_test_file_is_held_out_without_the_patients_trained_on():
     assert ontokit.learn(stays(), "died=yes", test=mixed, **DESIGN).held_out.rows == 100
     with pytest.raises(InputError, match="Every patient of the --test file is trained on"):
         ontokit.learn(stays(), "died=yes", test=stays(100), **DESIGN)
+    with pytest.raises(InputError, match="holds the training rows"):
+        ontokit.learn(stays(), "died=yes", test=stays(), codes="dx*", ignore="patient")
+
+
+def test_patients_trained_on_are_known_however_the_test_file_writes_their_ids(caplog):
+    trained, tested = stays().assign(patient=range(900)), stays(100, seed=1)
+    tested["Patient"] = [f"{number}.0" for number in range(860, 960)]
+    del tested["patient"]
+    assert ontokit.learn(trained, "died=yes", test=tested, **DESIGN).held_out.rows == 60
+    ontokit.learn(trained, "died=yes", test=tested.drop(columns="Patient"), **DESIGN)
+    assert "have no patient, so each counts as a new patient" in caplog.text
+
+
+def test_the_training_file_is_never_called_held_out(cli, data):
+    cli("learn", data, *FLAGS, "-o", "run")
+    printed = cli("test", "run", data).stdout
+    assert "learned from this very file" in printed
+    assert not any(word in printed for word in ("held", "beats chance"))
+
+
+def test_the_held_out_patients_do_not_depend_on_the_order_of_the_rows():
+    runs = [ontokit.learn(table, "died=yes", **DESIGN) for table in (stays(), stays()[::-1])]
+    assert runs[0].held_out.rules == runs[1].held_out.rules
+
+
+def test_an_outcome_in_each_patients_last_row_is_tested_against_chance():
+    table = stays(2000)
+    earlier = table[::2].assign(died="no", dx1="4019", dx2="", dx3="")
+    held = ontokit.learn(pd.concat([earlier, table[1::2]]), "died=yes", **DESIGN).held_out
+    assert (held.beats_chance, held.enough_events) == (True, True)
+
+
+def test_a_category_that_only_held_out_rows_have_is_not_in_the_model():
+    table = stays()
+    table["ward"] = [f"only {row}" if row < 40 else "ab"[row % 2] for row in range(900)]
+    table.loc[table.ward == "b", "died"] = "yes"
+    run = ontokit.learn(table, "died=yes", holdout=0.5, codes="dx*", ignore="patient")
+    assert 2 < len(run.predictor.model.schema["ward"].domain) < 42
+    assert run.held_out.accuracy == 1
+
+
+@pytest.mark.parametrize("key", ["STAY", "stay"])
+def test_the_key_of_a_long_table_is_no_predictor(key):
+    table = stays().assign(stay=lambda t: (t.died == "yes") * 1000 + t.index)
+    long = table.melt("stay", ["dx1", "dx2", "dx3"], value_name="dx").rename(columns={"stay": key})
+    table = table[["stay", "age", "died"]]
+    for design in ({}, {"id": "stay"}):
+        run = ontokit.learn(table, "died=yes", codes="dx", long=long, key=key, **design)
+        assert {*run.rules} == TRUTH
+    assert "stay" not in str(ontokit.learn(table, "died=yes", key=key).rules)
+
+
+def test_further_numbered_columns_are_read_wherever_the_number_stands(tmp_path):
+    table = stays().rename(columns={f"dx{n}": f"icd9_{n}_code" for n in (1, 2, 3)})
+    ontokit.learn(table, "died=yes", codes="icd9*", id="patient", output=tmp_path)
+    new = pd.DataFrame({"age": 50, "icd9_1_code": "4019", "icd9_4_code": ["486", "", ""]})
+    new["icd10_1_code"] = ["", "486", ""]
+    assert ontokit.predict(tmp_path, new).prediction.tolist() == ["yes", "no", "no"]
 
 
 def test_an_excluded_subtree_counts_under_no_group(tmp_path):
@@ -135,7 +193,7 @@ def test_no_rule_is_a_result_and_not_an_error(cli):
     table["died"] = table.died.sample(frac=1, random_state=0).to_numpy()
     table.to_csv("noise.csv", index=False)
     printed = cli("learn", "noise.csv", *FLAGS, "-o", "run").stdout
-    assert "No rule did better than chance" in printed
+    assert "No rule was good enough to keep" in printed
     assert "does not beat chance" in printed
     assert ontokit.predict("run", table).probability.round(1).unique().tolist() == [0.3]
 
@@ -176,6 +234,8 @@ def test_a_failure_leaves_the_earlier_run_whole(cli, data, monkeypatch):
         ("learn absent.csv --target died", "There is no file absent.csv"),
         ("learn stays.csv", "with --target"),
         ("learn stays.csv --target dead", "Did you mean 'died'?"),
+        ("learn stays.csv --target d*", "could be 'dx1' or 'dx2'. Name one column"),
+        ("learn stays.csv --target died --id dx?", "could be 'dx1' or 'dx2'"),
         ("learn stays.csv --target died=maybe", "Use one of: no, yes"),
         ("learn stays.csv --target patient", "the limit is 50 classes"),
         ("learn stays.csv --target died --codes pr*", "No column matches 'pr*'"),

@@ -94,7 +94,7 @@ def _finished(search: Search, rule: Candidate, label: str) -> Rule:
         rule.q,
         exception=rule.exception,
         exception_rows=tuple(map(int, listed)),
-        lifts=explain_levels(encoding, rule.premise, rule.exception, settings.w),
+        lifts=explain_levels(encoding, rule.premise, rule.exception, settings),
     )
 
 

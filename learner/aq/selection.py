@@ -7,7 +7,7 @@ import numpy as np
 from learner import kernels
 from learner.aq.lef import Offer, best_offer, lef_of
 from learner.aq.search import MIN_SUPPORT, Candidate, Search
-from learner.conditions import Conjunction
+from learner.conditions import Conjunction, is_empty
 from learner.kernels import Bits
 
 # How often the search for one more rule may come back empty before it ends.
@@ -42,6 +42,7 @@ class Pool:
         if (
             rule.premise in self._known
             or rule.p < search.min_support
+            or any(map(is_empty, rule.premise))
             or len(rule.premise) > (search.settings.max_conditions or len(rule.premise))
             or not (rule.q > 0 or search.consistent)
         ):

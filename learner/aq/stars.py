@@ -24,7 +24,7 @@ def draw_stars(
     def star(seed: int) -> tuple[Ints, kernels.Best]:
         # A seed has every ancestor of its codes, so a group of rare codes can start a rule.
         columns = kernels.holding(encoding.covers, literals, seed)
-        kin = kinship(encoding.nodes[columns], encoding.graph.parents)
+        kin = kinship(encoding.nodes[columns], encoding.groups[columns], encoding.graph.parents)
         return columns, kernels.grow_star(encoding.covers, columns, kin, within, beam)
 
     merits = {}

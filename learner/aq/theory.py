@@ -9,7 +9,7 @@ from learner.aq.extension import extend_against
 from learner.aq.lef import Offer, best_offer, lef_of
 from learner.aq.optimise import optimise
 from learner.aq.search import Candidate, Remainder, Search
-from learner.conditions import Condition, Conjunction, Has, are_kin, conjunction, has_kin
+from learner.conditions import Condition, Conjunction, Has, are_kin, conjunction, has_kin, is_empty
 from learner.kernels import Bits
 from learner.progress import progress_bar
 from learner.quality import evidence
@@ -76,7 +76,7 @@ def _specialise(
         premise = conjunction([*rule.premise, extension])
         if any(are_kin(extension, other, search.hierarchy) for other in rule.premise):
             premise = _without_kin(search, premise, seed)
-        if not has_kin(premise, search.hierarchy):
+        if not has_kin(premise, search.hierarchy) and not any(map(is_empty, premise)):
             yield premise
 
 

@@ -47,7 +47,7 @@ def learn_ensemble(
         encoding = fit.sample.vocabulary.encoding
         baselines[label] = Baseline(encoding.positives, encoding.negatives, float(fit.weights[0]))
         for term, weight in zip(fit.terms[1:], fit.weights[1:].tolist(), strict=True):
-            rules.append(_rule(encoding, label, term, weight, settings.w))
+            rules.append(_rule(encoding, label, term, weight, settings))
     rules.sort(key=lambda rule: -rule_importance(rule, baselines[rule.label]))
     threshold = _threshold(fits[0]) if len(labels) == 1 else 0.5
     search = {"harvested": sum(count for _, count in found), "survived": len(rules)}
@@ -80,13 +80,13 @@ def _capped(fits: Sequence[Fit], cap: int) -> Sequence[Fit]:
     return fits
 
 
-def _rule(encoding: Encoding, label: str, term: Term, weight: float, w: float) -> Rule:
+def _rule(encoding: Encoding, label: str, term: Term, weight: float, settings: Settings) -> Rule:
     p, n = encoding.count(term.bits)
     if term.linear:
         weight *= LINEAR_SPREAD / term.linear.spread
         return Rule(label, (), p, n, 0.0, weight, linear=term.linear)
-    q = quality(p, n, encoding.positives, encoding.negatives, w)
-    lifts = explain_levels(encoding, term.conditions, (), w)
+    q = quality(p, n, encoding.positives, encoding.negatives, settings.w)
+    lifts = explain_levels(encoding, term.conditions, (), settings)
     lifts = tuple(replace(lift, reason=_reason(lift.up)) for lift in lifts)
     return Rule(label, term.conditions, p, n, q, weight, lifts=lifts)
 

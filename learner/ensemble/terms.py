@@ -6,7 +6,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from learner.conditions import Among, Between, Condition, Conjunction, Has, conjunction, has_kin
+from learner.conditions import (
+    Condition,
+    Conjunction,
+    Has,
+    conjunction,
+    has_kin,
+    is_empty,
+)
 from learner.cuts import roundest
 from learner.encoding import Encoding
 from learner.ensemble.kernels import Design
@@ -66,7 +73,7 @@ class Vocabulary:
         absent = sum(map(is_absence, conditions))
         if absent > 1 or has_kin(conditions, encoding.schema.hierarchy):
             return None
-        if any(map(_is_empty, conditions)):
+        if any(map(is_empty, conditions)):
             return None
         side = encoding.everyone & ~bits if bits[0] & ONE else bits
         return Term(conditions, bits, hash(side.tobytes()), len(conditions) + ABSENCE * absent)
@@ -94,13 +101,6 @@ class Vocabulary:
 
 def is_absence(condition: Condition) -> bool:
     return isinstance(condition, Has) and not condition.present
-
-
-def _is_empty(condition: Condition) -> bool:
-    """Say whether no value meets the condition. Irrelevant cells would meet it all the same."""
-    if isinstance(condition, Between) and condition.low is not None and condition.high is not None:
-        return condition.low > condition.high
-    return isinstance(condition, Among) and not condition.values
 
 
 def distinct(terms: Iterable[Term | None], besides: Iterable[Term] = ()) -> list[Term]:

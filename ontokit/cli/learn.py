@@ -4,6 +4,7 @@ import shlex
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from learner.errors import InputError
 from learner.progress import log
@@ -51,7 +52,9 @@ def command(data: str, output: str, min_cell: int, **options: Any) -> None:
             "A project file has its own Consequent and Testing_events. Set them there."
         )
     else:
-        runs = learn_project(data, output=output, min_cell=min_cell, **options)
+        source = click.get_current_context().get_parameter_source
+        typed = {n: value for n, value in options.items() if source(n) != ParameterSource.DEFAULT}
+        runs = learn_project(data, output=output, min_cell=min_cell, **typed)
     for name, run in runs.items():
         title = f"Run {name}\n" if len(runs) > 1 else ""
         click.echo(title + run_text(run, SmallCells(min_cell)), nl=bool(title))

@@ -23,7 +23,7 @@ def command(model: str, data: str, as_json: bool, **settings: Any) -> None:
     from ontokit.report.folder import small_cells_of
     from ontokit.report.text import evaluation_text, rules_text
     from ontokit.study.model_file import read_predictor
-    from ontokit.study.scoring import evaluate
+    from ontokit.workflow import evaluate
 
     small = small_cells_of(model)
     with small.in_notes():

@@ -17,7 +17,13 @@ from ontokit.hierarchy.changes import Change, Reason
 from ontokit.hierarchy.cycles import cyclic_core
 from ontokit.hierarchy.graphml import write_graphml
 from ontokit.mirror import split_node
-from ontokit.tables import match_columns, read_table, table_writer, text_values, unescape
+from ontokit.tables import (
+    match_column,
+    read_table,
+    table_writer,
+    text_values,
+    unescape,
+)
 
 FORMAT = 1
 _PAIR_COLUMNS = ["parent", "child", "parent_name", "child_name", "link"]
@@ -124,7 +130,7 @@ def _read_rows(path: PathLike, columns: list[str]) -> Iterator[Row]:
     cells = []
     for name in columns:
         try:
-            codes, texts = text_values(table[match_columns(table, [name])[0]])
+            codes, texts = text_values(table[match_column(table, name)])
         except InputError as error:
             if name in ("parent", "child"):
                 raise InputError(f"{path} needs the columns parent and child. {error}") from error

@@ -5,6 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from pydantic import BaseModel, ValidationError
+
 from learner.errors import InputError
 from ontokit.files import PathLike, write_text
 from ontokit.hierarchy import write_hierarchy
@@ -13,7 +15,7 @@ from ontokit.report.explorer import REPORT, report_html
 from ontokit.report.masking import UNMASKED, SmallCells
 from ontokit.report.text import run_text
 from ontokit.study import model_file
-from ontokit.study.run import Run
+from ontokit.study.run import Provenance, Run
 
 FORMAT = 1
 MAPPING = "mapping.csv"
@@ -55,12 +57,26 @@ def write_run(run: Run, folder: PathLike, small: SmallCells = UNMASKED) -> None:
 
 def small_cells_of(source: PathLike) -> SmallCells:
     """Return the --min-cell of the run that wrote this folder, or this model.json."""
+    return SmallCells(_saved(source).min_cell or 1)
+
+
+def training_hash(source: PathLike) -> str | None:
+    provenance = _saved(source).provenance
+    return provenance.sha256 if provenance else None
+
+
+class _Saved(BaseModel):
+    min_cell: int | None = None
+    provenance: Provenance | None = None
+
+
+def _saved(source: PathLike) -> _Saved:
     path = Path(source, METRICS) if Path(source).is_dir() else Path(source).with_name(METRICS)
     if not path.is_file():
-        return UNMASKED  # a model that was saved or copied alone
+        return _Saved()  # a model that was saved or copied alone
     try:
-        return SmallCells(json.loads(path.read_bytes()).get("min_cell") or 1)
-    except (ValueError, AttributeError, TypeError, RecursionError) as error:
+        return _Saved.model_validate_json(path.read_bytes())
+    except ValidationError as error:
         raise InputError(f"{path} is damaged. Restore it, or learn the run again.") from error
 
 

@@ -12,8 +12,11 @@ from ontokit.study.evaluation import ENOUGH_EVENTS, Evaluation, Risk
 from ontokit.study.run import Run
 
 WIDTH = 100
-NO_RULES = "No rule did better than chance, so the model gives every row the base rate."
+NO_RULES = "No rule was good enough to keep, so the model gives every row the base rate."
 NOT_TESTED = "No rows were held out, so nothing here shows how the rules do on new patients."
+TRAINED_ON = (
+    "The model learned from this very file, so these figures flatter it. Test it on other patients."
+)
 MASKED_FILES = (
     "Only report.html and rules.txt are masked: model.json, metrics.json, the mapping and the "
     "hierarchy are not."
@@ -38,20 +41,24 @@ def rules_text(
     if not model.rules:
         return NO_RULES
     tested = held_out_details(model, evaluation, small).rules if evaluation else ()
+    rows = "whole file" if evaluation and evaluation.trained_on else "held out"
     findings = training_figures(model, small).findings
-    return "\n\n".join(_rule_text(finding, model.method, tested, w) for finding in findings)
+    return "\n\n".join(_rule_text(finding, model.method, tested, rows, w) for finding in findings)
 
 
 def evaluation_text(evaluation: Evaluation, small: SmallCells = UNMASKED) -> str:
     summary = held_out_summary(evaluation, small)
-    lines = [f"On {count_text(summary.rows)} held-out rows:"]
+    lines = [f"On {count_text(summary.rows)} {'' if evaluation.trained_on else 'held-out '}rows:"]
     lines += [_measures_text(label, measures) for label, measures in summary.classes.items()]
     lines.append(f"  accuracy {summary.accuracy}, balanced {summary.balanced_accuracy}")
     return "\n".join([*lines, verdict(evaluation, small)])
 
 
 def verdict(evaluation: Evaluation, small: SmallCells = UNMASKED) -> str:
-    few = f"fewer than {max(ENOUGH_EVENTS, small.least)} held-out rows on one side of the outcome"
+    if evaluation.trained_on:
+        return TRAINED_ON
+    least = max(ENOUGH_EVENTS, small.least)
+    few = f"fewer than {least} held-out patients on one side of the outcome"
     if evaluation.beats_chance:
         caution = "" if evaluation.enough_events else f" With {few}, the figures are rough."
         return f"The model beats chance (at the 1% level).{caution}"
@@ -94,7 +101,9 @@ def _heading(run: Run, training: Training) -> str:
     return "\n".join(lines)
 
 
-def _rule_text(finding: Finding, method: str, tested: Sequence[Risk | None], w: float) -> str:
+def _rule_text(
+    finding: Finding, method: str, tested: Sequence[Risk | None], rows: str, w: float
+) -> str:
     figures = []
     if counts := finding.counts:
         figures.append(f"p={counts.p:,} n={counts.n:,} Q({w:g})={finding.q:.3f}")
@@ -105,7 +114,7 @@ def _rule_text(finding: Finding, method: str, tested: Sequence[Risk | None], w: 
     else:
         figures.append(f"u={count_text(finding.u)}")
     if tested and not finding.linear:
-        figures.append(f"| held out: {_risk_text(tested[finding.number - 1])}")
+        figures.append(f"| {rows}: {_risk_text(tested[finding.number - 1])}")
     words = fill(finding.sentence, WIDTH, initial_indent="    ", subsequent_indent="    ")
     return f"{finding.number:>2}. {finding.notation}\n    {' '.join(figures)}\n{words}"
 

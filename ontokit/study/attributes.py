@@ -37,13 +37,13 @@ def plain_attributes(
         series = table[name]
         if name in orders:
             attributes.append(_ordinal(series, orders[name]))
+        elif name in nominal:
+            attributes.append(_nominal(series))
         elif isinstance(series.dtype, pd.CategoricalDtype) and series.dtype.ordered:
             levels = [cell_text(level) for level in series.cat.categories]
             attributes.append(
                 _ordinal(series, [text for text in levels if not is_placeholder(text)])
             )
-        elif name in nominal:
-            attributes.append(_nominal(series))
         elif _IDENTIFIER.search(name) and _distinct(series) > max(len(series) / 2, 2):
             log.warning(f"{name} looks like an identifier and is left out. Is it the --id?")
         elif mark := _decimal_mark(series):
@@ -65,6 +65,8 @@ def _distinct(series: pd.Series) -> int:
 
 def _decimal_mark(series: pd.Series) -> str | None:
     """Return the decimal mark of a column of numbers, or None for one of categories."""
+    if series.dtype.kind == "m":
+        log.info(f"{series.name} holds durations, which are read as days.")
     if columns.is_plainly_numeric(series):
         return "."
     name = str(series.name)

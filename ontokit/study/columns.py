@@ -59,6 +59,8 @@ def read_categories(attribute: Attribute, series: pd.Series) -> tuple[Values, li
 
 
 def read_numbers(series: pd.Series, decimal: str | None) -> Values:
+    if series.dtype.kind == "m":
+        series = series.dt.total_seconds() / 86_400
     if is_plainly_numeric(series):
         column = Values.of(series.to_numpy(np.float64, na_value=np.nan))
     else:
@@ -80,7 +82,7 @@ def read_numbers(series: pd.Series, decimal: str | None) -> Values:
 
 def is_plainly_numeric(series: pd.Series) -> bool:
     """A float32 is not: it is read through its text, so that 1.1 stays 1.1."""
-    return series.dtype.kind in "iu" or str(series.dtype).lower().startswith(("float64", "double"))
+    return series.dtype.kind in "ium" or str(series.dtype).lower().startswith(("float64", "double"))
 
 
 def as_measurements(texts: Sequence[str]) -> list[str]:

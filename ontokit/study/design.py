@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from learner.settings import Settings
@@ -55,15 +56,23 @@ class Design:
         return {name: [value.strip() for value in order.split(",")] for name, _, order in parts}
 
 
+_DESIGN = {field.name for field in fields(Design)}
+
+
 def listed(texts: Texts) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts or ())
 
 
 def split_options(options: Mapping[str, Any]) -> tuple[Design, Settings]:
     """Sort keyword arguments, which follow the flags, into the design and the settings."""
-    own = {field.name for field in fields(Design)}
-    given = {name: value for name, value in options.items() if value is not None}
-    return (
-        Design(**{name: value for name, value in given.items() if name in own}),
-        Settings(**{name: value for name, value in given.items() if name not in own}),
-    )
+    own = {name: value for name, value in options.items() if name in _DESIGN and value is not None}
+    return Design(**own), Settings(**given_settings(options))
+
+
+def given_settings(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options that are settings. A grid search gives numpy's numbers; JSON has none."""
+    return {
+        name: value.item() if isinstance(value, np.generic) else value
+        for name, value in options.items()
+        if name not in _DESIGN and value is not None
+    }

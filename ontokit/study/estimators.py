@@ -18,13 +18,12 @@ from learner.errors import InputError
 from learner.examples import Examples
 from learner.explanation import contributions, feature_importances
 from learner.prediction import Prediction, predict
-from learner.schema import Consequent, Target
 from learner.settings import Settings
 from ontokit.files import PathLike, write_text
 from ontokit.study.cohort import read_cohort
 from ontokit.study.design import Texts, split_options
 from ontokit.study.model_file import model_json
-from ontokit.study.outcome import Outcome
+from ontokit.study.outcome import Outcome, rarer_of, target_of
 from ontokit.study.predictor import fit_predictor
 from ontokit.study.reading import Surprises
 from ontokit.tables.values import cell_text
@@ -134,11 +133,14 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _outcome(self, y: ArrayLike, positive: object) -> tuple[Outcome, NDArray[np.intp]]:
         name = str(getattr(y, "name", None) or "y")
-        column = y if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
-        classes, distinct = pd.factorize(column, sort=True)
-        if (classes < 0).any():
+        found, distinct = pd.factorize(
+            y if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
+        )
+        if (found < 0).any():
             raise InputError("Input y contains NaN. Leave out the rows whose class is not known.")
-        self.classes_ = np.asarray(distinct)
+        # scikit-learn's scores take the classes to be sorted, whatever order a categorical has.
+        self.classes_, places = np.unique(np.asarray(distinct), return_inverse=True)
+        classes = places[found]
         check_classification_targets(self.classes_ if len(distinct) < 3 else self.classes_[classes])
         labels = tuple(map(cell_text, self.classes_))
         if len(labels) < 2:
@@ -149,12 +151,9 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         described = labels
         if len(labels) == 2:
-            rarer = int(2 * classes.sum() <= len(classes))
-            described = (
-                labels[rarer if positive is None else self.classes_.tolist().index(positive)],
-            )
-        consequents = tuple(Consequent(label, ((name, label),)) for label in described)
-        return Outcome(Target(labels, consequents), positive is not None, True), classes
+            own = rarer_of(classes) if positive is None else self.classes_.tolist().index(positive)
+            described = (labels[own],)
+        return Outcome(target_of(name, labels, described), positive is not None, True), classes
 
 
 class AQClassifier(_RuleClassifier):

@@ -9,6 +9,7 @@ import numpy as np
 from learner.examples import Examples, Floats, Indices, Mask
 from learner.model import Model
 from learner.prediction import predict
+from ontokit.study.patients import one_row_each
 
 LEVEL = 0.01
 ENOUGH_EVENTS = 10
@@ -80,6 +81,8 @@ class Evaluation:
     """For each rule, the rows on which it fires. A linear term has none."""
     beats_chance: bool
     enough_events: bool
+    trained_on: bool = False
+    """Whether these are the very rows that the model learned from."""
 
 
 def evaluate_model(
@@ -97,23 +100,24 @@ def evaluate_model(
     probabilities, predicted = map(np.concatenate, zip(*parts, strict=True))
 
     # A patient's rows are alike, so counting them all would overstate the evidence.
-    _, first = np.unique(patients, return_index=True)
-    scores = {}
+    sample = one_row_each(patients)
+    scores, events = {}, []
     for consequent in model.target.consequents:
         index = model.target.classes.index(consequent.label)
         scores[consequent.label] = class_scores(
-            probabilities[:, index], predicted == index, classes == index, first
+            probabilities[:, index], predicted == index, classes == index, sample
         )
+        events.append(np.bincount(classes[sample] == index, minlength=2).min())
     recalls = [(predicted[classes == index] == index).mean() for index in np.unique(classes)]
     return Evaluation(
         rows=examples.size,
-        patients=len(first),
+        patients=len(sample),
         accuracy=float((predicted == classes).mean()),
         balanced_accuracy=float(np.mean(recalls)),
         classes=scores,
         rules=tuple(Risk.of(p, n) for p, n in counts.T.tolist()),
         beats_chance=min(s.p_value for s in scores.values()) * len(scores) <= LEVEL,
-        enough_events=any(min(s.base.p, s.base.n) >= ENOUGH_EVENTS for s in scores.values()),
+        enough_events=bool(max(events) >= ENOUGH_EVENTS),
     )
 
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from learner.errors import InputError
-from learner.examples import Indices, Values
+from learner.examples import Floats, Indices, Values
 from learner.progress import log
 from learner.schema import Attribute, Consequent, Target
 from ontokit.study.columns import categories, fold, read_categories
-from ontokit.tables import match_columns, text_values
+from ontokit.tables import match_column, text_values
 
 MAX_CLASSES = 50
 EVERY_CLASS = "*"
@@ -46,7 +46,7 @@ class Outcome:
 
 
 def _read(table: pd.DataFrame, column: str, domain: Sequence[str]) -> tuple[Values, list[str]]:
-    series = table[match_columns(table, [column])[0]]
+    series = table[match_column(table, column)]
     return read_categories(Attribute(column, "nominal", tuple(domain)), series)
 
 
@@ -65,7 +65,7 @@ def outcome_of(table: pd.DataFrame, specs: Sequence[str]) -> Outcome:
     if terms:
         rest = [other for other in classes if other != value]
         pair = (rest[0] if len(rest) == 1 else f"not {value}", value)
-        return Outcome(Target(pair, (Consequent(value, terms),)), True, len(rest) == 1)
+        return Outcome(target_of(column, pair, [value]), True, len(rest) == 1)
     if len(classes) > MAX_CLASSES:
         raise InputError(
             f"{column} has {len(classes):,} values, and the limit is {MAX_CLASSES} classes. "
@@ -73,17 +73,25 @@ def outcome_of(table: pd.DataFrame, specs: Sequence[str]) -> Outcome:
         )
     described = classes
     if len(classes) == 2 and value != EVERY_CLASS:
-        found = _read(table, column, classes)[0].values
-        described = [classes[int((found == 1).sum() <= (found == 0).sum())]]
+        described = [classes[rarer_of(_read(table, column, classes)[0].values)]]
         log.info(f"The rules describe {column} = {described[0]}, the rarer class.")
+    return Outcome(target_of(column, classes, described), False, True)
+
+
+def target_of(column: str, classes: Sequence[str], described: Sequence[str]) -> Target:
     consequents = tuple(Consequent(label, ((column, label),)) for label in described)
-    return Outcome(Target(tuple(classes), consequents), False, True)
+    return Target(tuple(classes), consequents)
+
+
+def rarer_of(classes: Indices | Floats) -> int:
+    """Return which of the classes 0 and 1 has fewer rows. A tie goes to 1."""
+    return int((classes == 1).sum() <= (classes == 0).sum())
 
 
 def _parse(table: pd.DataFrame, spec: str) -> tuple[str, str, list[str]]:
     """Return the column, the value as the table spells it, and all the column's values."""
     name, _, value = (spec, "", "") if spec in table else spec.partition("=")
-    column = match_columns(table, [name.strip()])[0]
+    column = match_column(table, name.strip())
     classes = list(categories(*text_values(table[column])))
     if len(classes) < 2:
         held = f"only one class, {classes[0]!r}" if classes else "no known value"

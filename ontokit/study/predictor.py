@@ -61,7 +61,7 @@ def fit_predictor(
     cohort: Cohort, outcome: Outcome, classes: Indices, rows: Indices, settings: Settings
 ) -> Predictor:
     """Step 5: learn from these rows, and keep of the cohort only what prediction needs."""
-    examples = cohort.examples if len(rows) == cohort.examples.size else cohort.examples.take(rows)
+    examples = cohort.examples.alone(rows)
     model = learn_model(examples, classes[rows], cohort.patients[rows], outcome.target, settings)
     rules = tuple(
         replace(rule, exception_rows=tuple(int(rows[row - 1]) + 1 for row in rule.exception_rows))

@@ -14,7 +14,7 @@ from learner.progress import log
 from learner.schema import Attribute, Schema
 from ontokit.mapping import CodeReader
 from ontokit.study.columns import read_categories, read_numbers, states
-from ontokit.tables import Cells, CodeGroup, gather, match_columns, text_values
+from ontokit.tables import Cells, CodeGroup, gather, match_column, text_values
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Reading:
         return Examples(schema, columns, len(table))
 
     def plain(self, attribute: Attribute, table: pd.DataFrame, surprises: Surprises) -> Column:
-        series = table[match_columns(table, [attribute.name])[0]]
+        series = table[match_column(table, attribute.name)]
         if attribute.kind == "numeric":
             return read_numbers(series, self.decimals.get(attribute.name))
         values, strangers = read_categories(attribute, series)
@@ -117,9 +117,10 @@ class Reading:
         trained, known = (
             {name.lower() for name in names} for names in (group.columns, self.header)
         )
-        numbered = re.compile(rf"{re.escape(group.name)}[\W_]*\d+", re.IGNORECASE)
+        found = Counter(series for name in trained for series in _series_of(name))
+        numbered = {series for series, count in found.items() if count > 1}
         kept = [name for name in map(str, table) if name.lower() in trained]
-        added = [n for n in map(str, table) if n.lower() not in known and numbered.fullmatch(n)]
+        added = [n for n in map(str, table) if n.lower() not in known and _series_of(n) & numbered]
         if kept + added and (added or len(kept) < len(trained)):
             surprises.doubts.add(
                 f"Training had {len(trained)} columns of {group.name}, and this table has others. "
@@ -144,10 +145,16 @@ def sets_of(attribute: Attribute, codes: Codes, cells: Cells, table: pd.DataFram
         present, unsure = present @ to_nodes, None if unsure is None else unsure @ to_nodes
     state = np.zeros(len(table), np.int8)
     if attribute.kind == "structured":
-        found, texts = text_values(table[match_columns(table, codes.group.columns)[0]])
+        found, texts = text_values(table[match_column(table, codes.group.columns[0])])
         state = states(texts)[found]
         state[(state == KNOWN) & (np.diff(present.indptr) == 0)] = UNKNOWN  # rejected, or a dash
     return Sets(list(place), present, state, unsure)
+
+
+def _series_of(name: str) -> set[tuple[str, ...]]:
+    """Return what stands before and after each number in a name: dx and code for dx_3_code."""
+    sides = ((name[: number.start()], name[number.end() :]) for number in re.finditer(r"\d+", name))
+    return {tuple(re.sub(r"[\W_]", "", side.lower()) for side in pair) for pair in sides}
 
 
 def _some(values: Sequence[str]) -> str:

@@ -21,10 +21,11 @@ from ontokit.study.cohort import Cohort, read_cohort
 from ontokit.study.design import Design, Table, listed
 from ontokit.study.evaluation import Evaluation, evaluate_model
 from ontokit.study.outcome import Outcome, outcome_of
+from ontokit.study.patients import new_patients
 from ontokit.study.predictor import Predictor, fit_predictor
 from ontokit.study.scoring import evaluate_table, known_rows
 from ontokit.study.splits import held_out
-from ontokit.tables import is_placeholder, read_table, text_values
+from ontokit.tables import read_table
 
 HOLDOUT = 0.2
 _LIBRARIES = ("ontokit", "numpy", "pandas", "numba", "scipy", "scikit-learn")
@@ -76,12 +77,21 @@ def run_study(
     cohort = read_cohort(table, outcome.columns, design)
     classes = outcome.classes_of(table)
     provenance = provenance_of(data, table, design, settings, None if test is not None else share)
-    tested = None if test is None else _new_patients(read_rows(test), table, cohort.reading.id)
+    tested = None if test is None else _test_rows(test, table, cohort.reading.id)
     del table  # the learner needs the memory
     predictor, evaluation = fit_and_test(cohort, outcome, classes, settings, share)
     if tested is not None:
         evaluation = evaluate_table(predictor, tested, design.long, flexible=False)
     return Run(predictor, evaluation, cohort.mapping, cohort.ontology.extraction, provenance)
+
+
+def _test_rows(test: Table, trained: pd.DataFrame, identifier: str | None) -> pd.DataFrame:
+    tested = read_rows(test)
+    if tested.equals(trained):
+        raise InputError(
+            "The --test file holds the training rows. Test on others, or use --holdout."
+        )
+    return new_patients(tested, trained, identifier)
 
 
 def fit_and_test(
@@ -125,10 +135,9 @@ def read_rows(data: Table) -> pd.DataFrame:
 def provenance_of(
     data: Table, table: pd.DataFrame, design: Design, settings: Settings, holdout: float | None
 ) -> Provenance:
-    path = None if isinstance(data, pd.DataFrame) else Path(data)
     return Provenance(
-        file=str(path) if path else None,
-        sha256=file_hash(path) if path and path.is_file() else _table_hash(table),
+        file=None if isinstance(data, pd.DataFrame) else str(Path(data)),
+        sha256=data_hash(data, table),
         rows=len(table),
         seed=settings.seed,
         holdout=holdout,
@@ -139,12 +148,10 @@ def provenance_of(
     )
 
 
-def file_hash(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-def _table_hash(table: pd.DataFrame) -> str:
+def data_hash(data: Table, table: pd.DataFrame) -> str:
+    """Return the SHA-256 of the file, or of the cells of a table that is not one file."""
+    if not isinstance(data, pd.DataFrame) and Path(data).is_file():
+        return file_hash(Path(data))
     digest = hashlib.sha256()
     for name in table:
         cells = table[name].astype(str) if table[name].dtype == object else table[name]
@@ -152,17 +159,6 @@ def _table_hash(table: pd.DataFrame) -> str:
     return digest.hexdigest()
 
 
-def _new_patients(
-    tested: pd.DataFrame, table: pd.DataFrame, identifier: str | None
-) -> pd.DataFrame:
-    """Leave out of a test file the patients who are trained on: they would flatter the model."""
-    if identifier not in tested:
-        return tested
-    trained = {text for text in text_values(table[identifier])[1] if not is_placeholder(text)}
-    codes, texts = text_values(tested[identifier])
-    known = np.array([*(text in trained for text in texts), False])[codes]
-    if known.all():
-        raise InputError(f"Every {identifier} of the --test file is trained on. Test on others.")
-    if known.any():
-        log.warning(f"Rows left out of the test, as their patient is trained on: {known.sum():,}.")
-    return tested[~known].reset_index(drop=True)
+def file_hash(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

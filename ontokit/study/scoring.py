@@ -12,10 +12,10 @@ from learner.examples import Indices
 from learner.progress import log, progress_bar
 from ontokit.files import PathLike
 from ontokit.study.cluster import spread
-from ontokit.study.cohort import patients_of
 from ontokit.study.design import Table
 from ontokit.study.evaluation import Evaluation, evaluate_model
 from ontokit.study.model_file import read_predictor
+from ontokit.study.patients import patients_of
 from ontokit.study.predictor import Predictor
 from ontokit.study.reading import Surprises
 from ontokit.tables import Part, read_chunks, read_parts, read_table, table_writer
@@ -58,13 +58,6 @@ def write_predictions(
     return rows
 
 
-def evaluate(
-    model: PathLike, data: Table, *, long: Table | None = None, flexible: bool = False
-) -> Evaluation:
-    """Compare a saved model's predictions with the outcomes in `data`."""
-    return evaluate_table(read_predictor(model), read_table(data), long, flexible)
-
-
 def evaluate_table(
     predictor: Predictor, table: pd.DataFrame, long: Table | None, flexible: bool
 ) -> Evaluation:
@@ -72,7 +65,7 @@ def evaluate_table(
     rows, surprises = known_rows(classes), Surprises()
     examples = predictor.examples(table, None if long is None else read_table(long), surprises)
     surprises.warn()
-    patients = patients_of(table, predictor.reading.id if predictor.reading.id in table else None)
+    patients = patients_of(table, predictor.reading.id)
     return evaluate_model(
         predictor.model, examples.take(rows), classes[rows], patients[rows], flexible=flexible
     )

@@ -97,7 +97,7 @@ class Bench:
             examples = examples.under(replace(examples.schema, hierarchy=Hierarchy()))
         settings = replace(self.settings, method="ensemble" if method == "ensemble" else "aq")
         model = learn_model(
-            examples.take(train), classes[train], self.patients[train], target, settings
+            examples.alone(train), classes[train], self.patients[train], target, settings
         )
         prediction = predict(model, examples.take(test))
         rules = tuple(replace(rule, lifts=(), exception_rows=()) for rule in model.rules)

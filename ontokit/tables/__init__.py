@@ -1,7 +1,7 @@
 """The one place that reads and writes users' tables, and finds the codes in them."""
 
 from ontokit.tables.cells import Cells, gather
-from ontokit.tables.columns import match_columns
+from ontokit.tables.columns import has_column, match_column, match_columns
 from ontokit.tables.groups import CodeGroup, find_group
 from ontokit.tables.numbers import decimal_mark, is_number, parse_numbers
 from ontokit.tables.read import Part, read_chunks, read_parts, read_table
@@ -15,9 +15,11 @@ __all__ = [
     "decimal_mark",
     "find_group",
     "gather",
+    "has_column",
     "is_number",
     "is_placeholder",
     "is_unknown",
+    "match_column",
     "match_columns",
     "parse_numbers",
     "read_chunks",

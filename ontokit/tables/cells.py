@@ -10,7 +10,7 @@ from scipy import sparse
 
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.tables.columns import match_columns
+from ontokit.tables.columns import match_column, match_columns
 from ontokit.tables.groups import CodeGroup
 from ontokit.tables.keys import shared_keys
 from ontokit.tables.spelling import YES, is_tick, is_unsure, split_cell, system_meant
@@ -103,7 +103,7 @@ def _systems(group: CodeGroup, table: pd.DataFrame) -> tuple[Codes | None, list[
     """Return each row's index into the sorted systems, where "" stands for none that is known."""
     if group.system_column is None:
         return None, [group.system]
-    codes, texts = text_values(table[match_columns(table, [group.system_column])[0]])
+    codes, texts = text_values(table[match_column(table, group.system_column)])
     meant = [system_meant(text, group.system) or "" for text in [*texts, ""]]
     systems = sorted(set(meant))
     return np.array([systems.index(system) for system in meant], np.int32).take(codes), systems
@@ -114,7 +114,7 @@ def _check_systems(
 ) -> None:
     lost = np.flatnonzero(unnamed & (np.diff(present.indptr) > 0))
     if len(lost):
-        column = match_columns(table, [str(group.system_column)])[0]
+        column = match_column(table, str(group.system_column))
         raise InputError(
             f"A row with codes has {str(table[column].iloc[lost[0]])!r} in {column}, which names "
             "no system. Write 9 or 10 in every such row."
@@ -127,7 +127,7 @@ def _ticks(
     names = sorted(group.columns)
     present, unsure = [], []
     for name in names:
-        codes, texts = text_values(table[match_columns(table, [name])[0]])
+        codes, texts = text_values(table[match_column(table, name)])
         if odd := [text for text in texts if not is_tick(text)]:
             raise InputError(f"{name!r} holds {odd[0]!r}. Write yes, no or unknown there.")
         present.append(np.array([*(text.lower() in YES for text in texts), False]).take(codes))

@@ -30,6 +30,21 @@ def match_columns(table: pd.DataFrame | Iterable[str], wanted: Columns) -> list[
     return list(dict.fromkeys(found))
 
 
+def match_column(table: pd.DataFrame | Iterable[str], wanted: str) -> str:
+    """Return the one column that `wanted` names."""
+    first, *others = match_columns(table, [wanted])
+    if others:
+        raise InputError(f"{wanted!r} could be {first!r} or {others[0]!r}. Name one column.")
+    return first
+
+
+def has_column(table: pd.DataFrame, wanted: Columns) -> bool:
+    try:
+        return bool(match_columns(table, wanted))
+    except InputError:
+        return False
+
+
 def check_names(names: list[str], origin: str) -> None:
     """Refuse a header that is too wide, or that uses a name twice."""
     if len(names) > MAX_COLUMNS:

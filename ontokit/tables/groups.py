@@ -9,7 +9,7 @@ import pandas as pd
 
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.tables.columns import match_columns
+from ontokit.tables.columns import has_column, match_column, match_columns
 from ontokit.tables.keys import report_unmatched
 from ontokit.tables.layout import looks_like_code
 from ontokit.tables.spelling import NO, YES, is_tick, separator_of
@@ -45,17 +45,17 @@ def find_group(
 ) -> CodeGroup:
     """Return the group that `spec`, COLUMNS[:SYSTEM], names in `long` or else in `table`."""
     wanted, system = _split_spec(spec, system, [*table, *([] if long is None else long)])
-    if long is not None and (not _has(table, wanted) or _has(long, wanted)):
+    if long is not None and (not has_column(table, wanted) or has_column(long, wanted)):
         if key is None:
             raise InputError("Say with --key which column joins the long table to the data.")
         report_unmatched(table, long, key)
-        holder, key = long, match_columns(long, [key])[0]
+        holder, key = long, match_column(long, key)
     else:
         holder, key = table, None
-        if long is not None and system_column and not _has(table, system_column):
+        if long is not None and system_column and not has_column(table, system_column):
             system_column = None  # it belongs to the group in the long table
     if system_column:
-        system_column = match_columns(holder, [system_column])[0]
+        system_column = match_column(holder, system_column)
     columns = [name for name in match_columns(holder, wanted) if name not in (key, system_column)]
     if not columns:
         raise InputError(f"{spec!r} names no column of codes. Write it like 'dx*' or 'dx1,dx2'.")
@@ -76,13 +76,6 @@ def _split_spec(spec: str, system: str, names: list[object]) -> tuple[str, str]:
     if not colon or spec in names or not re.fullmatch(r"[\w.-]+", named.strip()):
         wanted, named = spec, system
     return wanted, re.sub(r"^icd-?(9|10)-?", r"icd\1", named.strip().lower())
-
-
-def _has(table: pd.DataFrame, wanted: str) -> bool:
-    try:
-        return bool(match_columns(table, wanted))
-    except InputError:
-        return False
 
 
 def _are_ticks(table: pd.DataFrame, columns: list[str], seen: list[str], system: str) -> bool:

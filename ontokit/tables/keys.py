@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.tables.columns import match_columns
-from ontokit.tables.values import PLACEHOLDERS, encoded
+from ontokit.tables.columns import match_column
+from ontokit.tables.values import key_values
 
 Places = NDArray[np.int32]
 
@@ -18,10 +18,7 @@ def shared_keys(table: pd.DataFrame, long: pd.DataFrame, key: str) -> tuple[Plac
     """Number the keys that both tables have, for each row of each. The other rows get -1."""
     own_codes, own = _keys(table, key, "the data")
     long_codes, theirs = _keys(long, key, "the long table")
-    shared = pc.unique(own.filter(pc.is_in(own, theirs)))
-    shared = shared.filter(
-        pc.invert(pc.is_in(pc.utf8_lower(shared), pa.array(sorted(PLACEHOLDERS), shared.type)))
-    )
+    shared = own.filter(pc.is_in(own, theirs))
 
     def places(codes: Places, texts: pa.Array) -> Places:
         found = pc.index_in(texts, shared).fill_null(-1).to_numpy()
@@ -51,9 +48,7 @@ def report_unmatched(table: pd.DataFrame, long: pd.DataFrame, key: str) -> None:
 
 def _keys(table: pd.DataFrame, key: str, origin: str) -> tuple[Places, pa.Array]:
     try:
-        column = match_columns(table, [key])[0]
+        column = match_column(table, key)
     except InputError as error:
         raise InputError(f"The key is missing from {origin}. {error}") from error
-    codes, texts = encoded(table[column])
-    # A column of whole numbers with one gap is exported as floats.
-    return codes, pc.replace_substring_regex(texts, r"^(\d+)\.0$", r"\1")
+    return key_values(table[column])

@@ -48,8 +48,20 @@ def text_values(series: pd.Series) -> tuple[NDArray[np.int32], list[str]]:
 
 
 def encoded(series: pd.Series) -> tuple[NDArray[np.int32], pa.Array]:
-    """Do the work of `text_values`, leaving the texts in Arrow: there may be millions of keys."""
+    """Do the work of `text_values`, leaving the texts in Arrow: there may be millions."""
     codes, raw = _factorized(series)
+    (places,), texts = _merged([raw])
+    return places.take(codes), texts
+
+
+def key_values(series: pd.Series) -> tuple[NDArray[np.int32], pa.Array]:
+    """Do the work of `encoded` for ids and keys. A placeholder is none, and 7.0 is 7."""
+    codes, raw = _factorized(series)
+    if series.dtype.kind not in "iu":
+        # A column of whole numbers with one gap is exported as floats.
+        raw = pc.replace_substring_regex(pc.utf8_trim_whitespace(raw), r"^(\d+)\.0$", r"\1")
+        absent = pc.is_in(pc.utf8_lower(raw), pa.array(sorted(PLACEHOLDERS), raw.type))
+        raw = pc.if_else(absent, "", raw)
     (places,), texts = _merged([raw])
     return places.take(codes), texts
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from learner import encoding as encoding_module
 from learner import kernels
-from learner.conditions import Has, are_kin
+from learner.conditions import are_kin
 from learner.preparation import encode
 from learner.quality import evidence, quality
 from learner.rollup_kernels import kinship
@@ -78,12 +78,11 @@ def test_bitsets_count_and_list_as_masks_do(seed):
     assert tallied.tolist() == [naive_counts(masks[0] & (bins == b), problem) for b in range(4)]
 
 
-def test_kinship_is_being_at_or_above():
+def test_kinship_is_being_at_or_above_in_one_attribute():
     _, encoding = encoded(1, sparse=False)
-    concepts = encoding.graph.nodes
-    kin = kinship(np.arange(len(concepts), dtype=np.int32), encoding.graph.parents)
-    assert kin.tolist() == [
-        [are_kin(Has("dx", one), Has("dx", other), TREE) for other in concepts] for one in concepts
+    literals = encoding.literals
+    assert kinship(encoding.nodes, encoding.groups, encoding.graph.parents).tolist() == [
+        [one is other or are_kin(one, other, TREE) for other in literals] for one in literals
     ]
 
 
@@ -102,7 +101,7 @@ def test_a_wide_star_finds_the_best_pair_that_exhaustive_search_does(seed, spars
     position = int(np.flatnonzero(encoding.row_at == sought.argmax())[0])
     every = np.arange(len(encoding.literals), dtype=np.int32)
     columns = kernels.holding(encoding.covers, every, position)
-    kin = kinship(encoding.nodes[columns], encoding.graph.parents)
+    kin = kinship(encoding.nodes[columns], encoding.groups[columns], encoding.graph.parents)
     beam = kernels.Beam(0.3, 0.8, False, 0.0, 1, 0.0, 200, 1, 2, inverted)
     best = kernels.grow_star(encoding.covers, columns, kin, encoding.everyone, beam)
 

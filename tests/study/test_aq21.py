@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -73,12 +74,21 @@ def test_several_runs_each_get_a_folder(cli):
         ("yes, colon, 2,", "yes, colon, 2, 2,", "line 30: an event needs 4 values"),
         ("yes, colon", "perhaps, colon", "line 30: 'perhaps' is not in the domain of smoker"),
         ("colon --> gut", "colon --> gut, gut --> colon", "is its own ancestor"),
+        ("{yes, no}", "{yes, no, No}", "line 4: no and No would be read as one value"),
         ("1, poor }", "1, poor", "the file ends too soon"),
     ],
 )
 def test_what_is_wrong_or_unsupported_is_named(cli, old, new, message):
     Path("problem.aq21").write_text(PROJECT.replace(old, new))
     assert message in cli("learn", "problem.aq21", status=1).stderr
+
+
+def test_a_typed_flag_overrides_the_file_even_at_its_default(cli):
+    Path("problem.aq21").write_text(PROJECT)
+    for flags, mode in ([], "tf"), (["--mode", "pd"], "pd"):
+        cli("learn", "problem.aq21", *flags, "-o", "run")
+        assert json.loads(Path("run/model.json").read_text())["settings"]["mode"] == mode
+    assert "has Testing_events" in cli("learn", "problem.aq21", "--holdout", 0.2, status=1).stderr
 
 
 def test_an_exported_project_gives_the_same_rules(cli):

@@ -47,6 +47,12 @@ def test_a_float32_keeps_its_decimal_value():
 def test_an_ordered_categorical_is_ordinal():
     attribute, _ = read(pd.Categorical(["low", "high", None], ["low", "mid", "high"], ordered=True))
     assert (attribute.kind, attribute.domain) == ("ordinal", ("low", "mid", "high"))
+    assert read(pd.Categorical(["low", "high"], ordered=True), nominal="x")[0].kind == "nominal"
+
+
+def test_durations_are_days():
+    attribute, column = read(pd.to_timedelta([36, 48], unit="h"))
+    assert (attribute.kind, column.values.tolist()) == ("numeric", [1.5, 2])
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,11 @@
+import json
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -46,3 +49,17 @@ def test_an_ensembles_terms_add_up_to_the_log_odds():
     assert list(terms) == ["bias of yes", *fitted.rules_]
     assert expit(terms.sum(axis=1)).tolist() == pytest.approx(fitted.predict_proba(X[5:50])[:, 1])
     assert fitted.importances_.index[0] == "dx"
+
+
+def test_the_classes_are_sorted_whatever_order_a_categorical_has():
+    X, y = as_pandas_has_it()
+    y = y.astype(pd.CategoricalDtype(["yes", "no"]))
+    fitted = AQClassifier(**DESIGN).fit(X, y)
+    assert fitted.classes_.tolist() == ["no", "yes"]
+    assert get_scorer("roc_auc")(fitted, X, y) == 1
+
+
+def test_numpys_numbers_serve_as_settings(tmp_path):
+    fitted = AQClassifier(max_rules=np.int64(1), w=np.float32(0.5), **DESIGN)
+    fitted.fit(*as_pandas_has_it()).save(tmp_path / "model.json")
+    assert json.loads((tmp_path / "model.json").read_text())["settings"]["max_rules"] == 1

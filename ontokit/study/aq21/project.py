@@ -9,6 +9,7 @@ from learner.progress import log
 from learner.schema import Attribute, Kind
 from ontokit.study.aq21.options import LEF, OPTIONS, read_lef, read_option
 from ontokit.study.aq21.syntax import ARROW, Tokens
+from ontokit.study.columns import fold
 
 KINDS: dict[str, Kind] = {
     "nominal": "nominal",
@@ -82,6 +83,12 @@ def _declaration(tokens: Tokens, project: Project) -> Attribute:
         declared = Attribute(name, KINDS[kind.lower()], tuple(dict.fromkeys(tokens.words())))
         if declared.holds_concepts and tokens.at("{"):
             declared = replace(declared, domain=_with_links(tokens, project, declared.domain))
+        if not declared.holds_concepts:
+            _check_distinct(tokens, declared.domain)
+    return _with_options(tokens, declared)
+
+
+def _with_options(tokens: Tokens, declared: Attribute) -> Attribute:
     while True:
         if tokens.skip_word("chimerge"):
             declared = replace(declared, intervals=max(int(tokens.number()), 2))
@@ -93,6 +100,13 @@ def _declaration(tokens: Tokens, project: Project) -> Attribute:
             raise tokens.fault(f"the attribute option {tokens.word()} is not supported. Remove it.")
         else:
             return declared
+
+
+def _check_distinct(tokens: Tokens, domain: tuple[str, ...]) -> None:
+    first: dict[str, str] = {}
+    for value in domain:
+        if (other := first.setdefault(fold(value), value)) != value:
+            raise tokens.fault(f"{other} and {value} would be read as one value. Rename one.")
 
 
 def _sets(tokens: Tokens, option: str) -> bool:

@@ -1,8 +1,9 @@
 """Run the tasks of a project file."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -45,11 +46,13 @@ def read_project(path: Path) -> Project:
     return parse_project(str(text or "").lstrip("\ufeff"), str(path))
 
 
-def run_project(path: Path, given: Settings, holdout: float | None) -> Iterator[tuple[str, Run]]:
-    """Yield each run by its name. A setting that is not at its default overrides the file."""
+def run_project(
+    path: Path, overrides: dict[str, Any], holdout: float | None
+) -> Iterator[tuple[str, Run]]:
+    """Yield each run by its name. The `overrides` are settings that beat those of the file."""
     project = read_project(path)
-    values = {each.name: getattr(given, each.name) for each in fields(given)}
-    overrides = {name: value for name, value in values.items() if value != getattr(Settings, name)}
+    if holdout and project.testing_events:
+        raise InputError(f"{path} has Testing_events. Remove them, or leave out --holdout.")
     for name, task in project.tasks.items():
         # The original tests no condition against chance, and its examples are too small for it.
         settings = replace(Settings(significance=1), **(task.options | overrides))
@@ -63,14 +66,14 @@ def _run(path: Path, project: Project, task: Task, settings: Settings, share: fl
     predictor, evaluation = fit_and_test(
         cohort, outcome, outcome.classes_of(table), settings, share
     )
-    if project.testing_events and not share:
+    if project.testing_events:
         classes = outcome.classes_of(events_table(project, project.testing_events))
         tested = project_cohort(project, project.testing_events, outcome.columns)
         rows = known_rows(classes)
         evaluation = evaluate_model(
             predictor.model, tested.examples.take(rows), classes[rows], rows
         )
-    holdout = None if project.testing_events and not share else share
+    holdout = None if project.testing_events else share
     provenance = provenance_of(path, table, Design(), settings, holdout)
     return Run(
         predictor, evaluation, Mapping(), None, replace(provenance, ontology=bool(project.parents))

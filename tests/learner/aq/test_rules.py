@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from learner.conditions import Among, Between, Has
+from learner.conditions import Among, Between, Has, is_empty
 from learner.errors import InputError
 from learner.prediction import predict
 from learner.schema import Attribute
@@ -28,7 +28,9 @@ def test_a_rule_rises_to_the_concept_that_holds_its_codes(sites, mode):
     (rule,) = sites.learn(mode=mode).rules
     (record,) = rule.lifts
     assert (rule.conditions, rule.p, rule.n) == ((Has("site", "lung"),), 30, 0)
-    assert record.reason == "one level up has a lower Q"
+    assert (
+        record.reason == f"one level up {'covers a negative' if mode == 'tf' else 'has a lower Q'}"
+    )
     assert [(level.concept, level.p, level.n) for level in record.up] == [("disease", 30, 30)]
     assert {level.concept: level.p for level in record.carriers} == {
         "asthma": 10,
@@ -149,3 +151,41 @@ def test_truncation_drops_rules_that_alone_cover_too_few():
     problem = random_problem(2, size=200, gaps=0)
     assert min(rule.u for rule in problem.learn(mode="tf").rules) == 1
     assert min(rule.u for rule in problem.learn(mode="tf", min_unique=3).rules) >= 3
+
+
+def test_one_concept_may_serve_in_two_attributes():
+    attributes = [Attribute("now", "set"), Attribute("before", "set")]
+    rows = list(product([["asthma"], ["gout"], ["angina"]], repeat=2)) * 30
+    model = problem_of(
+        attributes, rows, [now == before == ["gout"] for now, before in rows]
+    ).learn()
+    assert premises(model) == {(Has("before", "gout"), Has("now", "gout"))}
+
+
+def test_a_concept_that_trimming_lowered_says_so():
+    rows = [(["asthma"],)] * 20 + [(["gout"],)] * 20 + [(["angina"],)] * 20
+    problem = problem_of([DX], rows, [dx == ["asthma"] for (dx,) in rows])
+    (rule,) = problem.learn(mode="tf", trim="specific").rules
+    assert (rule.conditions, rule.n) == ((Has("dx", "asthma"),), 0)
+    assert "other rules" not in rule.lifts[0].reason
+
+
+@pytest.mark.parametrize("mode", ["pd", "atf", "tf"])
+def test_irrelevant_values_alone_give_no_condition_that_nothing_meets(mode):
+    rows = [("*", "*")] * 30 + [(c, size) for c in COLOUR.domain for size in (1, 2)] * 20
+    model = problem_of([COLOUR, SIZE], rows, [c == "*" for c, _ in rows]).learn(mode=mode)
+    assert not any(map(is_empty, model.conditions()))
+
+
+@pytest.mark.parametrize("mode", ["pd", "tf"])
+def test_a_column_with_no_known_value_is_left_out(mode):
+    rows = [("*", 1), ("?", 2)] * 30
+    empty = Attribute("empty", "nominal")
+    model = problem_of([empty, SIZE], rows, [size == 1 for _, size in rows]).learn(mode=mode)
+    assert premises(model) == {(Between("size", None, 1),)}
+
+
+def test_the_largest_numbers_can_be_cut():
+    rows = [(size,) for size in (-1.7e308, *(n * 1e306 for n in range(120, 171)))]
+    model = problem_of([SIZE], rows * 5, [size > 1.5e308 for (size,) in rows] * 5).learn()
+    assert [(rule.p, rule.n) for rule in model.rules] == [(100, 0)]
