@@ -62,9 +62,10 @@ def test_rules_sort_by_number_and_are_searched_by_words(open_report, ensemble):
 def test_a_rule_links_to_the_hierarchy_around_its_concept(open_report, ensemble):
     folder, run = ensemble
     page, model = open_report(folder), run.predictor.model
-    rule = [rule for rule in model.rules if rule.lifts][-1]
-    page.get_by_text("Why this level?").last.click()
-    card, lift = page.locator("#trees .card").first, rule.lifts[0]
+    lifts = {n: rule.lifts[0] for n, rule in enumerate(model.rules, start=1) if rule.lifts}
+    number = max(n for n, lift in lifts.items() if lift.up)
+    page.locator(f"#rule-{number}").get_by_text("Why this level?").click()
+    card, lift = page.locator("#trees .card").first, lifts[number]
     expect(card).to_contain_text(lift.reason)
     parent = lift.up[0]
     expected = [model.schema.hierarchy.name(parent.concept), f"{parent.p:,}", f"{parent.n:,}"]
