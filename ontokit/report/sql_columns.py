@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from unicodedata import normalize
 
 from learner.examples import KNOWN
 from ontokit.report import sql_words as sql
@@ -15,7 +16,7 @@ def has_value(cell: str, wanted: Iterable[str], domain: Sequence[str]) -> str:
     """Return the condition that a cell's text is one of these categories."""
     written = []
     for value in (value for value in wanted if state_of(value) == KNOWN):
-        written += [value, fold(value)]
+        written += [value, fold(value), normalize("NFC", value), normalize("NFD", value)]
         if re.fullmatch(r"-?\d+", fold(value)):
             written.append(f"{fold(value)}.0")
         if {*map(fold, domain)} <= _TRUTHS.keys():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ _WHOLE_FLOAT = re.compile(r"(-?\d+)\.0")
 def fold(text: str) -> str:
     """Return what the spellings of one category have in common: `Yes` and `yes`, `1.0` and `1`."""
     whole = _WHOLE_FLOAT.fullmatch(text)
-    return whole[1] if whole else text.lower()
+    return whole[1] if whole else normalize("NFC", text.lower())
 
 
 def state_of(text: str) -> int:

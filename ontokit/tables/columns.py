@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -68,11 +69,11 @@ def _loosely(names: list[str], wanted: str) -> list[str]:
 
 
 def _folded(name: str) -> str:
-    return name.strip().casefold().replace(" ", "_")
+    return normalize("NFC", name.strip().casefold()).replace(" ", "_")
 
 
 def _squeezed(name: str) -> str:
-    return re.sub(r"[\s_]", "", name).casefold()
+    return re.sub(r"[\s_]", "", _folded(name))
 
 
 def _hint(names: list[str], wanted: str) -> str:

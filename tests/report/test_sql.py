@@ -95,6 +95,15 @@ def test_sql_reads_booleans_and_needs_no_id(db, simple):
     assert set(assert_agrees(db, simple)["prediction"]) == {"True", "False"}
 
 
+def test_an_accent_may_be_a_character_of_its_own(db, tmp_path):
+    rows = pd.DataFrame({"hôpital": ["Zürich", "Bern"] * 50, "ill": ["yes", "no"] * 50})
+    ontokit.learn(rows, "ill=yes", output=tmp_path)
+    apart = rows.replace("Zürich", "Zu\N{COMBINING DIAERESIS}rich")
+    assert_agrees(db, Study(tmp_path, apart, None))
+    apart.columns = ["ho\N{COMBINING CIRCUMFLEX ACCENT}pital", "ill"]
+    assert list(ontokit.predict(tmp_path, apart)["prediction"]) == list(rows["ill"])
+
+
 def test_sql_gives_null_for_text_in_a_column_of_numbers(db, simple):
     rows = pd.DataFrame({"age": ["150", "old", "?"], "smokes": "True"})
     found = run_sql(db, query_of(simple.folder, table='my "stays"'), **{'my "stays"': rows})

@@ -27,6 +27,7 @@ def word(text: str) -> str:
 class Tokens:
     def __init__(self, text: str, origin: str) -> None:
         self.origin, self.line = origin, 1
+        text = re.sub(r"\r\n?", "\n", text)
         self._rest = self._scan(_FREE_TEXT.sub(lambda free: "\n" * free[0].count("\n"), text))
         self.next: Token | None = next(self._rest, None)
         self._after_next = next(self._rest, None)
