@@ -10,7 +10,6 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 
 from learner import kernels
 from learner.conditions import Among, Condition, Conjunction, Has
@@ -18,6 +17,7 @@ from learner.encoding import Encoding
 from learner.ensemble.logistic import Sample
 from learner.ensemble.terms import FEWEST_ROWS, distinct, is_absence
 from learner.examples import Floats, Indices, Mask
+from learner.regression import fit_regression
 from learner.schema import Attribute
 from learner.settings import Settings
 
@@ -85,7 +85,7 @@ def _calibrated(votes: Floats, out_of_bag: Floats, positive: Mask) -> Floats:
     rate = positive.mean()
     least = min(rate, 1 - rate) / 20
     scores, honest = (logit(np.clip(each, least, 1 - least)) for each in (votes, out_of_bag))
-    slope = LogisticRegression(C=10).fit(honest[:, None], positive).coef_[0, 0]
+    slope = fit_regression(honest[:, None], positive, C=10).coef_[0, 0]
     scores = max(slope, 0) * (scores - scores.mean())
     reach = abs(scores).max() + abs(logit(rate)) + 1
     shift = brentq(lambda shift: expit(scores + shift).mean() - rate, -reach, reach)

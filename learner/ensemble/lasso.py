@@ -1,12 +1,9 @@
 """The published method: an L1-penalised logistic regression on a forest's rules."""
 
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 
 from learner.ensemble.forest import Forest
 from learner.ensemble.logistic import Fit, Sample
@@ -15,12 +12,11 @@ from learner.ensemble.validation import CHANCE
 from learner.examples import Floats
 from learner.kernels import Ints, positions_of
 from learner.progress import progress_bar
+from learner.regression import fit_lasso
 from learner.settings import Settings
 
 # Each penalty tried, as a share of the least one that lets no term survive.
 PENALTIES = 0.7 ** np.arange(1, 14)
-# liblinear penalises the bias too, by one part in this many.
-BIAS_SCALE = 100.0
 TREES = 100
 
 
@@ -46,17 +42,7 @@ class Lasso:
     def fit(self, penalty: float) -> Fit:
         if not 0 < penalty < self.ceiling:
             return self.sample.base_rate()
-        solver = LogisticRegression(
-            C=1 / penalty,
-            l1_ratio=1,
-            solver="liblinear",
-            intercept_scaling=BIAS_SCALE,
-            tol=1e-3,
-            random_state=self.seed,
-        )
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)  # validation judges the result
-            solver.fit(self._vectors, self._positive)
+        solver = fit_lasso(self._vectors, self._positive, 1 / penalty, self.seed, bias_scale=100)
         survivors = np.flatnonzero(solver.coef_[0])
         terms = [self._terms[index] for index in survivors]
         weights = solver.coef_[0, survivors] * [_scale(term) for term in terms]

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from learner.examples import KNOWN, Examples, Floats, Indices, Mask, Sets, Values
 from learner.hierarchy import Hierarchy
+from learner.regression import fit_lasso
 from learner.rollup import Graph, Rollup
 from learner.threshold import best_threshold
 from ontokit.study.splits import folds
@@ -114,7 +114,7 @@ def fit_forest(columns: Columns, positive: Mask, seed: int) -> PeerFit:
 def fit_logistic(columns: Columns, positive: Mask, seed: int) -> PeerFit:
     """Its L1 penalty and threshold are chosen on inner folds, and its size is its terms."""
     penalty, risks, truth = _validated(columns, positive, seed)
-    model = _lasso(penalty, seed).fit(columns.train, positive)
+    model = _lasso(columns.train, positive, penalty, seed)
     size = int(np.count_nonzero(model.coef_))
     if not len(risks):
         risks, truth = model.predict_proba(columns.train)[:, 1], positive
@@ -133,7 +133,7 @@ def _validated(columns: Columns, positive: Mask, seed: int) -> tuple[float, Floa
     least, best = np.inf, (1.0, np.zeros(0), truth)
     for penalty in _PENALTIES.tolist():
         risks = np.concatenate(
-            [_lasso(penalty, seed).fit(x, y).predict_proba(held)[:, 1] for x, y, held in parts]
+            [_lasso(x, y, penalty, seed).predict_proba(held)[:, 1] for x, y, held in parts]
         )
         loss = log_loss(truth, risks, labels=[False, True])
         if loss < least:
@@ -143,16 +143,8 @@ def _validated(columns: Columns, positive: Mask, seed: int) -> tuple[float, Floa
     return best
 
 
-def _lasso(penalty: float, seed: int) -> Any:
-    return LogisticRegression(
-        C=penalty,
-        l1_ratio=1,
-        solver="liblinear",
-        intercept_scaling=10,  # liblinear penalises the bias too
-        tol=1e-3,
-        max_iter=1000,
-        random_state=seed,
-    )
+def _lasso(columns: Any, positive: Mask, penalty: float, seed: int) -> Any:
+    return fit_lasso(columns, positive, penalty, seed, bias_scale=10, steps=1000)
 
 
 def _threshold(risks: Floats, positive: Mask) -> float:

@@ -1,9 +1,7 @@
 """One method on one split of one outcome: the unit of work for a thread or a cluster."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -34,9 +32,6 @@ METRICS = {
     "brier": "Brier",
 }
 PEERS = {"forest": fit_forest, "logistic": fit_logistic}
-
-# liblinear has one random generator for the whole process, so fits side by side would not repeat.
-_LIBLINEAR = Lock()
 
 
 class Trial(NamedTuple):
@@ -70,10 +65,8 @@ class Bench:
     def __call__(self, trial: Trial) -> Result:
         target, classes = self.targets[trial.outcome], self.classes[trial.outcome]
         train, test = self.rows(trial.outcome, trial.split)
-        lasso = trial.method == "ensemble" and self.settings.source == "forest"
-        with _LIBLINEAR if lasso or trial.method == "logistic" else nullcontext():
-            fit = self._peer if trial.method in PEERS else self._rules
-            size, model, probabilities, predicted = fit(trial.method, target, classes, train, test)
+        fit = self._peer if trial.method in PEERS else self._rules
+        size, model, probabilities, predicted = fit(trial.method, target, classes, train, test)
         own = _consequents(target)
         called, positive = predicted[:, None] == own, classes[test, None] == own
         cells = [called & positive, called & ~positive, ~called & positive, ~called & ~positive]

@@ -41,3 +41,10 @@ def test_the_threshold_finds_a_risk_group_that_stays_under_a_half(fit):
     found = fit(Columns(train, train[[0, -1]], np.arange(600)), positive, 0)
     assert found.risks == pytest.approx([1 / 3, 1 / 50], abs=0.03)
     assert found.risks[1] < found.threshold < 0.5
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_solver_says_nothing_to_a_caller():
+    rows = csr_array(np.eye(2)[np.arange(60) % 2])
+    fit = fit_logistic(Columns(rows, rows[:2], np.arange(60)), np.arange(60) % 2 == 1, seed=0)
+    assert fit.risks[0] < 0.5 < fit.risks[1]
