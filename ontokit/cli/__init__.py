@@ -1,6 +1,7 @@
 """The command line. Each command has a file, and imports its heavy parts only when it runs."""
 
 import logging
+import warnings
 from importlib import import_module
 from typing import Any
 
@@ -8,6 +9,7 @@ import click
 
 from learner.errors import InputError
 from learner.progress import log
+from ontokit.cli.interrupt import interruptible
 
 COMMANDS = "demo load info show map review extract learn predict test compare explore export"
 
@@ -24,9 +26,16 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            # A library's deprecations are nothing that a user of the command can act on.
+            with interruptible(), warnings.catch_warnings(action="ignore", category=FutureWarning):
+                return super().invoke(ctx)
         except InputError as error:
             raise click.ClickException(" ".join(str(error).splitlines())) from error
+        except click.UsageError as error:
+            if "unexpected extra argument" not in error.message:
+                raise
+            hint = "Join several values with commas, and quote a pattern: 'dx*'."
+            raise click.UsageError(f"{error.message}. {hint}", error.ctx) from error
         except BrokenPipeError:
             raise  # click ends quietly when the reader has gone
         except OSError as error:

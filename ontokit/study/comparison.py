@@ -2,8 +2,8 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
+from multiprocessing.pool import ThreadPool
 
 import numpy as np
 
@@ -117,10 +117,13 @@ def _results(
         return
     with quiet(logging.ERROR):
         if jobs == 1:
-            yield from map(bench, trials)  # in this thread, so that Ctrl-C stops it at once
+            yield from map(bench, trials)
             return
-        with ThreadPoolExecutor(jobs) as threads:
-            yield from threads.map(bench, trials)
+        with ThreadPool(jobs) as threads:  # after Ctrl-C, an executor would wait for its fits
+            for fit in [threads.apply_async(bench, [trial]) for trial in trials]:
+                while not fit.ready():
+                    fit.wait(0.5)  # an endless wait can miss a signal
+                yield fit.get()
 
 
 def _contest(
