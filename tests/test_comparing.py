@@ -155,8 +155,8 @@ def test_small_cells_are_masked_in_every_file(table, cli):
     assert {each["metric"] for each in shut[1]["differences"]} == {"auc"}
     assert pd.read_csv("shut/comparison.csv").recall[1:].isna().all()
     for name in ("comparison.txt", "comparison.html"):
-        assert re.search(r"\b7 yes", Path("open", name).read_text())
-        assert not re.search(r"\b7 yes", Path("shut", name).read_text())
+        assert re.search(r"\b7 with yes", Path("open", name).read_text())
+        assert not re.search(r"\b7 with yes", Path("shut", name).read_text())
         assert "does not replace it" in " ".join(Path("shut", name).read_text().split())
 
 

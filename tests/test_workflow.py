@@ -271,3 +271,9 @@ def test_help_imports_nothing_heavy():
 
 def test_every_public_name_can_be_imported():
     assert all(getattr(ontokit, name).__doc__ for name in ontokit.__all__)
+
+
+def test_slips_on_the_command_line_are_named(cli, data):
+    cli("learn", data, *FLAGS, "-o", "run")
+    assert "folder before the data" in cli("predict", data, "run", status=1).output
+    assert "with commas" in cli("learn", data, "--codes", "dx1", "dx2", status=2).output

@@ -13,7 +13,7 @@ from ontokit.files import PathLike
 from ontokit.mirror.citations import unknown_citations
 from ontokit.mirror.database import exclusive, is_url
 from ontokit.mirror.incoming import UNKNOWN_RELEASE, Incoming
-from ontokit.mirror.opening import Database, open_mirror, open_unfilled, sample_folder
+from ontokit.mirror.opening import Database, is_default, open_mirror, open_unfilled, sample_folder
 from ontokit.mirror.release import is_release, read_release
 from ontokit.mirror.remote import read_remote
 from ontokit.mirror.schema import atoms
@@ -45,7 +45,8 @@ def load(
     with ExitStack() as scratch:
         with _reader(source, selection, name) as incoming:
             # An ontology joins the sample in the user's own mirror; a release would only remove it.
-            mirror = open_unfilled(db) if incoming.kind == Kind.UMLS else open_mirror(db)
+            joins = is_default(db) and incoming.kind != Kind.UMLS
+            mirror = open_mirror(db) if joins else open_unfilled(db)
             staged = scratch.enter_context(stage(incoming, selection))
         staged.release = release or staged.release
         with exclusive(mirror.engine) as connection:

@@ -24,13 +24,13 @@ Database = PathLike | Mirror | None
 
 
 def open_mirror(db: Database = None) -> Mirror:
-    """Open a SQLite path or PostgreSQL URL, which starts empty.
+    """Open a SQLite file that `load` made, or a PostgreSQL URL.
 
     Without one, open $ONTOKIT_DB, or else the user's own file, which starts with the sample.
     """
     if isinstance(db, Mirror):
         return db
-    mirror = open_unfilled(db)
+    mirror = open_unfilled(db, create=is_default(db))
     if is_default(db) and not mirror.sources():
         _fill_with_sample(mirror)
     if log.isEnabledFor(INFO) and mirror.is_sample:
@@ -42,7 +42,7 @@ def is_default(db: Database) -> bool:
     return not (db or os.environ.get("ONTOKIT_DB"))
 
 
-def open_unfilled(db: Database) -> Mirror:
+def open_unfilled(db: Database, *, create: bool = True) -> Mirror:
     if isinstance(db, Mirror):
         return db
     url = database_url(db or os.environ.get("ONTOKIT_DB") or _default_path())
@@ -52,6 +52,10 @@ def open_unfilled(db: Database) -> Mirror:
             "URL. To copy from MySQL, run: ontokit load URL"
         )
     if url.get_backend_name() == "sqlite" and url.database:
+        if not create and not Path(url.database).exists():
+            raise InputError(
+                f"There is no mirror {shown(url)}. Check --db, or make it with: ontokit load"
+            )
         Path(url.database).parent.mkdir(parents=True, exist_ok=True)
     mirror = Mirror(engine_for(url))
     migrate(mirror.engine)

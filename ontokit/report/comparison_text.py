@@ -50,7 +50,9 @@ def sources_words(comparison: Comparison) -> str:
 def events_words(contest: Contest) -> str:
     if contest.events is None:
         return f"{contest.rows:,} rows, events {MASKED}"
-    counts = (f"{n:,} {label} ({percent(n / contest.rows)})" for label, n in contest.events.items())
+    counts = (
+        f"{n:,} with {label} ({percent(n / contest.rows)})" for label, n in contest.events.items()
+    )
     return f"{contest.rows:,} rows, {', '.join(counts)}"
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -45,7 +46,10 @@ def plain_attributes(
                 _ordinal(series, [text for text in levels if not is_placeholder(text)])
             )
         elif _IDENTIFIER.search(name) and _distinct(series) > max(len(series) / 2, 2):
-            log.warning(f"{name} looks like an identifier and is left out. Is it the --id?")
+            # Only an id that repeats has rows to keep together.
+            ask = not design.id and _distinct(series) < series.count()
+            hint = " If it names the patient, give it as --id." if ask else ""
+            log.warning(f"{name} looks like an identifier and is left out.{hint}")
         elif mark := _decimal_mark(series):
             attributes.append(Attribute(name, "numeric"))
             decimals[name] = mark
@@ -56,6 +60,7 @@ def plain_attributes(
             )
         else:
             attributes.append(_nominal(series))
+            _warn_of_lists(attributes[-1])
     return attributes, decimals
 
 
@@ -100,6 +105,19 @@ def _nominal(series: pd.Series) -> Attribute:
         if (other := alike.setdefault(" ".join(plain.split()), value)) != value:
             log.warning(f"In {series.name}, {other!a} and {value!a} look alike but are two values.")
     return Attribute(str(series.name), "nominal", tuple(found))
+
+
+def _warn_of_lists(attribute: Attribute) -> None:
+    """A list shows by its parts, which other cells hold too."""
+    lists = [re.split(r"\s*[;|]\s*", value) for value in attribute.domain]
+    parts = Counter(part for each in lists for part in set(each))
+    for value, each in zip(attribute.domain, lists, strict=True):
+        if len(each) > 1 and all(parts[part] > 1 for part in each):
+            log.warning(
+                f"{attribute.name} holds lists such as {value[:40]!r}, each read as one category. "
+                f"To read their parts, name it in --codes (with :text for conditions' names)."
+            )
+            return
 
 
 def _ordinal(series: pd.Series, order: Sequence[str]) -> Attribute:

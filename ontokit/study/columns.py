@@ -98,5 +98,5 @@ def not_a_number(name: str, texts: Sequence[str]) -> InputError:
     stray = next(iter(stray_texts(texts)), "several units")
     return InputError(
         f"{name} is a column of numbers, but it holds {stray[:40]!r}. Write a number there, or ? "
-        "if it is unknown. To learn from it as categories, use --nominal."
+        "if it is unknown. A column of categories needs --nominal when the model is learned."
     )

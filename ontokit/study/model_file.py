@@ -97,9 +97,9 @@ def read_predictor(source: PathLike) -> Predictor:
                 raise ValueError("a default would stand in for a lost part of a rule")
             return _checked(_predictor(_ADAPTER.validate_python(plain)))
     except (ValueError, AttributeError, LookupError, TypeError, RecursionError) as error:
-        raise InputError(
-            f"{path} is damaged, or is no ontokit model. Restore it, or learn it again."
-        ) from error
+        saved = path.suffix == ".json"
+        fix = "Restore it, or learn it again" if saved else "Name the run's folder before the data"
+        raise InputError(f"{path} is damaged, or is no ontokit model. {fix}.") from error
     raise InputError(f"{path} was saved by a newer ontokit. Upgrade ontokit to use it.")
 
 

@@ -75,6 +75,9 @@ class Reading:
     def examples(
         self, schema: Schema, table: pd.DataFrame, long: pd.DataFrame | None, surprises: Surprises
     ) -> Examples:
+        for attribute in schema.attributes:  # a wrong file shows best by the columns that it lacks
+            if not (attribute.holds_concepts or attribute.construction):
+                match_column(table, attribute.name)
         columns: dict[str, Column] = {}
         for attribute in schema.attributes:
             if attribute.holds_concepts:

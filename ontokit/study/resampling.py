@@ -24,6 +24,9 @@ class Estimate:
     low: float
     high: float
 
+    def within(self, least: float, most: float) -> "Estimate":
+        return Estimate(self.mean, max(self.low, least), min(self.high, most))
+
 
 @dataclass(frozen=True)
 class Resampling:

@@ -90,10 +90,9 @@ def standing_of(
 ) -> Standing:
     """Sum up a method's `results` on the splits. `whole` is its fit to every row, if it has one."""
     splits = {name: [result.metrics[name] for result in results] for name in METRICS}
-    means = {name: plan.estimate(values)[0] for name, values in splits.items()}
     models = [result.model for result in results if result.model]
     return Standing(
-        {name: Estimate(e.mean, max(e.low, 0), min(e.high, 1)) for name, e in means.items()},
+        {name: plan.estimate(values)[0].within(0, 1) for name, values in splits.items()},
         splits,
         (np.sum([result.confusion for result in results], axis=0) / plan.repeats).tolist(),
         float(np.mean([result.size for result in results])),
@@ -107,5 +106,6 @@ def differences_of(methods: Mapping[str, Standing], plan: Resampling) -> tuple[D
     for metric in METRICS:
         for against, method in combinations(methods, 2):
             gaps = np.subtract(methods[method].splits[metric], methods[against].splits[metric])
-            found.append(Difference(metric, method, against, *plan.estimate(gaps.tolist())))
+            estimate, p_value = plan.estimate(gaps.tolist())
+            found.append(Difference(metric, method, against, estimate.within(-1, 1), p_value))
     return tuple(found)

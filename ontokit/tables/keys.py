@@ -34,6 +34,12 @@ def report_unmatched(table: pd.DataFrame, long: pd.DataFrame, key: str) -> None:
             f"No {key} of the data is in the long table. Check --key, and that both files write "
             "it alike (leading zeros too)."
         )
+    found = own[own >= 0]
+    if repeats := len(found) - len(np.unique(found)):
+        log.warning(
+            f"{repeats:,} of {len(own):,} rows repeat another's {key}, and so get all the same "
+            "codes. If each stay has its own, give --key the column that names the stay."
+        )
     if lonely := int((own < 0).sum()):
         log.warning(
             f"{lonely:,} of {len(own):,} rows have a {key} that the long table lacks, so they "

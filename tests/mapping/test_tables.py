@@ -30,7 +30,7 @@ def test_an_obvious_column_needs_no_flag(cli, tmp_path, header):
         ("dx1,dx2\n4280,4019\n", [], "with --codes"),
         ("dx\n?\n", [], "holds no codes"),
         ("dx\n4280\n", ["-o", "stays.csv"], "is the input"),
-        ("dx\n4280\n", ["--db", "new.sqlite"], "is empty"),
+        ("dx\n4280\n", ["--db", "new.sqlite"], "no mirror"),
     ],
 )
 def test_bad_input_gets_one_line(cli, tmp_path, text, flags, message):
@@ -38,3 +38,9 @@ def test_bad_input_gets_one_line(cli, tmp_path, text, flags, message):
     assert message in cli("map", "stays.csv", *flags, status=1).stderr
     assert (tmp_path / "stays.csv").read_text() == text
     assert not (tmp_path / "mapping.csv").exists()
+
+
+def test_an_empty_mirror_is_named(cli, tmp_path):
+    (tmp_path / "stays.csv").write_text("dx\n4280\n")
+    (tmp_path / "empty.sqlite").touch()
+    assert "is empty" in cli("map", "stays.csv", "--db", "empty.sqlite", status=1).stderr

@@ -12,6 +12,7 @@ from sqlalchemy.exc import DBAPIError
 from learner.errors import InputError
 from ontokit.mirror import load, open_mirror
 from ontokit.mirror.database import database_url, engine_for
+from ontokit.mirror.opening import open_unfilled
 from ontokit.mirror.schema import REVISION, decisions, metadata
 
 
@@ -24,15 +25,22 @@ def execute(db, statement):
 
 def test_a_named_database_starts_empty(db, monkeypatch):
     monkeypatch.setenv("ONTOKIT_DB", db)
+    open_unfilled(None)
     mirror = open_mirror()
     assert (mirror.sources(), mirror.is_sample) == ({}, False)
+
+
+def test_a_mistyped_path_is_named_and_not_made(tmp_path):
+    with pytest.raises(InputError, match="There is no mirror"):
+        open_mirror(tmp_path / "new" / "typo.sqlite")
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_migrations_make_the_schema(db):
     def is_declared(name, kind, _):
         return not (name or "").startswith("search_text")  # each database has its own
 
-    mirror = open_mirror(db)
+    mirror = open_unfilled(db)
     with mirror.engine.connect() as connection:
         options = {"include_name": is_declared, "compare_type": False}
         context = MigrationContext.configure(connection, opts=options)
@@ -60,7 +68,7 @@ def test_two_first_uses_at_once_fill_the_mirror_once(tmp_path):
 
 
 def test_a_database_from_a_newer_version_is_refused(db):
-    open_mirror(db)
+    open_unfilled(db)
     execute(db, "UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(InputError, match="newer version of ontokit"):
         open_mirror(db)
@@ -110,7 +118,7 @@ def test_a_wrong_password_is_not_repeated(postgres_url):
 
 
 def test_decisions_are_append_only_and_outlast_a_load(db, meta):
-    mirror = open_mirror(db)
+    mirror = open_unfilled(db)
     with mirror.engine.begin() as connection:
         connection.execute(insert(decisions).values(value="389", status="approved"))
     load(meta, db=mirror)

@@ -1,12 +1,13 @@
 from sqlalchemy import select
 
 from ontokit.mirror import among, load, open_mirror, preferred_names
+from ontokit.mirror.opening import open_unfilled
 from ontokit.mirror.schema import atoms
 from tests.mirror.releases import atom, write_release
 
 
 def test_among_takes_any_number_of_any_texts(meta, db):
-    mirror = open_mirror(db)
+    mirror = open_unfilled(db)
     load(meta, db=mirror)
     many = ["Sjögren", "') OR 1=1 --", "a\0b", *map(str, range(100_000))]
     with mirror.engine.connect() as connection:

@@ -2,6 +2,7 @@ import pytest
 
 from learner.errors import InputError
 from ontokit.mirror import load, open_mirror, search_names
+from ontokit.mirror.opening import open_unfilled
 from ontokit.mirror.words import normal_words
 from tests.mirror.releases import atom, write_release
 
@@ -47,7 +48,7 @@ def test_search_syntax_is_plain_text(meta, db):
 
 
 def test_the_index_follows_a_load(meta, db, tmp_path):
-    mirror = open_mirror(db)
+    mirror = open_unfilled(db)
     assert search_names(mirror, "cow") == []
     load(meta, db=mirror)
     assert search_names(mirror, "sjogren")[0].str == "Sjögren"

@@ -67,3 +67,22 @@ def test_a_structured_column_holds_one_code_or_a_meta_value():
     _, column = read(["174.9", "?", "N/A", "162.3"], structured="x")
     assert [column.of_row(row) for row in (0, 1)] == [["icd9cm:174.9"], []]
     assert column.state.tolist() == [KNOWN, UNKNOWN, NOT_APPLICABLE, KNOWN]
+
+
+@pytest.mark.parametrize(
+    ("cells", "warned"),
+    [(["Asthma; Stroke", "Asthma", "Stroke"], True), (["Married; apart", "Single"], False)],
+)
+def test_lists_read_as_categories_are_pointed_out(caplog, cells, warned):
+    assert read(cells)[0].kind == "nominal"
+    assert ("holds lists" in caplog.text) == warned
+
+
+@pytest.mark.parametrize(
+    ("cells", "design", "asked"),
+    [([*NUMBERS, "0"], {}, True), (NUMBERS, {}, False), ([*NUMBERS, "0"], {"id": "extra"}, False)],
+)
+def test_only_an_identifier_that_repeats_is_proposed_as_the_id(caplog, cells, design, asked):
+    read_cohort(pd.DataFrame({"subject_id": cells, "other": 1, "extra": 1}), (), Design(**design))
+    assert "subject_id looks like an identifier" in caplog.text
+    assert ("--id" in caplog.text) == asked

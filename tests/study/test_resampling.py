@@ -3,6 +3,8 @@ import pytest
 
 from learner.errors import InputError
 from ontokit.study.resampling import resampling_of
+from ontokit.study.standings import Standing, differences_of
+from ontokit.study.trials import METRICS
 
 PATIENTS = np.repeat(np.arange(100), 3)
 CLASSES = (PATIENTS < 20).astype(int)
@@ -51,3 +53,12 @@ def test_values_that_never_vary_give_no_p():
 def test_a_plan_that_cannot_work_is_refused(plan, words):
     with pytest.raises(InputError, match=words):
         resampling_of(*plan, seed=0)
+
+
+def test_the_interval_of_a_difference_holds_only_what_is_possible():
+    def standing(values):
+        return Standing({}, dict.fromkeys(METRICS, values), [], 0, None, ())
+
+    methods = {"aq21": standing([0.2, 0.9]), "forest": standing([0.9, 0.3])}
+    found = differences_of(methods, resampling_of(2, None, 1, seed=0))[0]
+    assert (found.estimate.low, found.estimate.high, found.is_clear) == (-1, 1, False)

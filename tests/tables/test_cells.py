@@ -108,6 +108,13 @@ def test_a_long_table_is_joined_and_each_row_keeps_its_system(caplog):
     assert "2 of 5 rows of the long table" in caplog.text
 
 
+@pytest.mark.parametrize(("key", "warned"), [("patient", True), ("stay", False)])
+def test_a_key_that_gives_a_stay_the_codes_of_another_is_pointed_out(caplog, key, warned):
+    stays = pd.DataFrame({"patient": ["a", "a", "b"], "stay": ["1", "2", "3"]})
+    find_group("dx", stays, long=stays.assign(dx=["486", "4280", "311"]), key=key)
+    assert ("1 of 3 rows repeat another's" in caplog.text) == warned
+
+
 def test_a_system_column_in_a_wide_table_keeps_procedures_apart():
     table = pd.DataFrame({"pc": ["4019", "0DTJ4ZZ", ""], "era": [9, 10, None]})
     found = gather(find_group("pc:icd9proc", table, system_column="era"), table)
