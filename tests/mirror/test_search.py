@@ -29,7 +29,7 @@ def test_each_concept_comes_once_and_the_best_first(sample):
 
 
 def test_both_databases_give_the_same_results(postgres_url, tmp_path):
-    mirrors = [open_mirror(db) for db in (postgres_url, tmp_path / "m.sqlite")]
+    mirrors = [open_unfilled(db) for db in (postgres_url, tmp_path / "m.sqlite")]
     for mirror in mirrors:
         load("sample", sources="ICD9CM", db=mirror)
     for text in [*(case[0] for case in CASES), "other", "Ménière's", "type 2 diabetes", "and"]:
