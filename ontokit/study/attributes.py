@@ -45,9 +45,9 @@ def plain_attributes(
             attributes.append(
                 _ordinal(series, [text for text in levels if not is_placeholder(text)])
             )
-        elif _IDENTIFIER.search(name) and _distinct(series) > max(len(series) / 2, 2):
+        elif _IDENTIFIER.search(name) and (distinct := _distinct(series)) > max(len(series) / 2, 2):
             # Only an id that repeats has rows to keep together.
-            ask = not design.id and _distinct(series) < series.count()
+            ask = not design.id and distinct < series.count()
             hint = " If it names the patient, give it as --id." if ask else ""
             log.warning(f"{name} looks like an identifier and is left out.{hint}")
         elif mark := _decimal_mark(series):

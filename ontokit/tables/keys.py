@@ -35,12 +35,12 @@ def report_unmatched(table: pd.DataFrame, long: pd.DataFrame, key: str) -> None:
             "it alike (leading zeros too)."
         )
     found = own[own >= 0]
-    if repeats := len(found) - len(np.unique(found)):
+    if repeats := len(found) - np.count_nonzero(np.bincount(found)):
         log.warning(
             f"{repeats:,} of {len(own):,} rows repeat another's {key}, and so get all the same "
             "codes. If each stay has its own, give --key the column that names the stay."
         )
-    if lonely := int((own < 0).sum()):
+    if lonely := len(own) - len(found):
         log.warning(
             f"{lonely:,} of {len(own):,} rows have a {key} that the long table lacks, so they "
             "have no codes."
