@@ -18,7 +18,7 @@ from pathlib import Path
 
 
 def plain_load(meta, database):
-    from ontokit.mirror.rrf import FIELDS
+    from ontokit.mirror.loaders.rrf import FIELDS
 
     with closing(sqlite3.connect(database)) as connection, connection:
         for table, fields in FIELDS.items():

@@ -17,7 +17,7 @@ from scipy.stats import ttest_rel
 from sklearn.metrics import f1_score, roc_auc_score
 
 from ontokit import AQClassifier
-from ontokit.comparing import compare
+from ontokit.api.study import compare
 
 PREDICTORS = ["age", "sex", "adm_type", *(f"dx{number:02}" for number in range(1, 16))]
 COHORT = 723

@@ -22,7 +22,7 @@ from scipy import sparse
 from sklearn.metrics import f1_score, roc_auc_score
 from tasks import FULL, measured, read_task, shared
 
-from learner.threshold import best_threshold
+from learner.rules.threshold import best_threshold
 
 LEARNERS = ["aq", "ensemble20", "ensemble200", "boomer", "seco", "lightgbm"]
 
@@ -52,14 +52,14 @@ def ancestor_columns(*tables):
 
 def own_fit(name, task):
     from ontokit import AQClassifier, RuleEnsembleClassifier
-    from ontokit.hierarchy import reach
+    from ontokit.hierarchy import closure
 
     logging.getLogger("ontokit").setLevel(logging.ERROR)
     kind = AQClassifier if name == "aq" else RuleEnsembleClassifier
     most = 200 if name == "ensemble200" else 20
     model = kind(codes="dx*", id="id", positive=True, max_rules=most, n_jobs=1)
     model.fit(*read_task(task, "small0"))
-    reach._known.cache_clear()
+    closure._known.cache_clear()
     train, (test, _) = read_task(task, "train"), read_task(task, "test")
     start = perf_counter()
     model.fit(*train)

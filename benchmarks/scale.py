@@ -18,10 +18,10 @@ import pyarrow.parquet as pq
 from tasks import measured, read_task, task_file
 
 from learner.aq import find_rules
-from learner.preparation import encode
+from learner.features.preparation import encode
 from learner.settings import Settings
-from ontokit.study.cohort import read_cohort
-from ontokit.study.design import Design
+from ontokit.dataset.build import read_cohort
+from ontokit.dataset.spec import Design
 from ontokit.tables import read_table
 
 ONTOKIT = [sys.executable, "-c", "from ontokit.cli import main; main()"]

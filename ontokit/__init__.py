@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from learner.errors import InputError
-    from ontokit.comparing import compare
-    from ontokit.demonstration import demo
+    from ontokit.api.demo import demo
+    from ontokit.api.estimators import AQClassifier, RuleEnsembleClassifier
+    from ontokit.api.predict import predict, write_predictions
+    from ontokit.api.study import compare, evaluate, learn, learn_project
+    from ontokit.exports import export
     from ontokit.hierarchy import extract, show
     from ontokit.mapping import map_codes
     from ontokit.mirror import info, load
-    from ontokit.report import explore, export
+    from ontokit.report.run_page import explore
     from ontokit.review import serve_review
-    from ontokit.study.estimators import AQClassifier, RuleEnsembleClassifier
-    from ontokit.study.scoring import predict, write_predictions
-    from ontokit.workflow import evaluate, learn, learn_project
 
 __all__ = [
     "AQClassifier",
@@ -42,16 +42,16 @@ __all__ = [
 
 _HOMES = {
     "learner.errors": "InputError",
-    "ontokit.comparing": "compare",
-    "ontokit.demonstration": "demo",
+    "ontokit.api.demo": "demo",
     "ontokit.hierarchy": "extract show",
     "ontokit.mapping": "map_codes",
     "ontokit.mirror": "info load",
-    "ontokit.report": "explore export",
+    "ontokit.exports": "export",
+    "ontokit.report.run_page": "explore",
     "ontokit.review": "serve_review",
-    "ontokit.study.estimators": "AQClassifier RuleEnsembleClassifier",
-    "ontokit.study.scoring": "predict write_predictions",
-    "ontokit.workflow": "evaluate learn learn_project",
+    "ontokit.api.estimators": "AQClassifier RuleEnsembleClassifier",
+    "ontokit.api.predict": "predict write_predictions",
+    "ontokit.api.study": "compare evaluate learn learn_project",
 }
 
 

@@ -1,5 +1,6 @@
 import os
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -61,3 +62,32 @@ def browser():
         pytest.skip("install Chromium to test the pages")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(scope="session")
+def study_of(tmp_path_factory):
+    """Return the study with random rules for a shape, method and target. Each is run once."""
+    from tests.studies import random_study
+
+    return cache(lambda *kind: random_study(tmp_path_factory.mktemp("run"), *kind))
+
+
+@pytest.fixture
+def open_report(browser):
+    """Open a run's page from disk, and fail if it logs anything or asks for anything."""
+    pages, faults = [], []
+
+    def opened(folder, width=1280):
+        page = browser.new_page(viewport={"width": width, "height": 900})
+        address = (folder / "report.html").resolve().as_uri()
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("request", lambda sent: sent.url == address or faults.append(sent.url))
+        page.goto(address)
+        pages.append(page)
+        return page
+
+    yield opened
+    for page in pages:
+        page.close()
+    assert not faults

@@ -12,15 +12,15 @@ from learner.aq.selection import Pool
 from learner.aq.theory import form_theory
 from learner.aq.trim import trim
 from learner.aq.truncation import truncate, unique_positives
-from learner.encoding import Encoding
-from learner.examples import Examples, Indices
-from learner.levels import explain_levels
-from learner.model import Baseline, Model, Rule
-from learner.preparation import encode
+from learner.coverage.encoding import Encoding
+from learner.coverage.levels import explain_levels
+from learner.coverage.threads import Threads
+from learner.data.examples import Examples, Indices
+from learner.data.schema import Target
+from learner.features.preparation import encode
 from learner.progress import log
-from learner.schema import Target
+from learner.rules.model import Baseline, Model, Rule
 from learner.settings import Settings
-from learner.threads import Threads
 
 
 def learn_aq(examples: Examples, classes: Indices, target: Target, settings: Settings) -> Model:

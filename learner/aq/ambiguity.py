@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from learner.examples import Examples, Indices, Mask, Sets
+from learner.data.examples import Examples, Indices, Mask, Sets
 
 
 def settle(examples: Examples, positive: Mask, policy: str) -> tuple[Indices, Mask]:

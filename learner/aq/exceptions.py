@@ -5,9 +5,9 @@ import numpy as np
 from learner.aq.search import Candidate, Remainder, Search
 from learner.aq.selection import Pool
 from learner.aq.stars import draw_stars
-from learner.conditions import has_kin
-from learner.kernels import Beam
-from learner.threads import Threads
+from learner.coverage.kernels import Beam
+from learner.coverage.threads import Threads
+from learner.rules.conditions import has_kin
 
 LONGEST = 2
 DRAWS = 4

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from learner.aq.search import Search
-from learner.conditions import Among, Between, Condition, Has
-from learner.cuts import cut_between
-from learner.examples import IRRELEVANT, KNOWN, UNKNOWN
-from learner.schema import Attribute
+from learner.coverage.binning import cut_between
+from learner.data.examples import IRRELEVANT, KNOWN, UNKNOWN
+from learner.data.schema import Attribute
+from learner.rules.conditions import Among, Between, Condition, Has
 
 
 def extend_against(search: Search, seed: int, negative: int) -> list[Condition]:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from learner.aq.search import Candidate, Search
-from learner.conditions import Among, Between, Condition
+from learner.coverage.quality import evidence
 from learner.errors import InputError
-from learner.quality import evidence
+from learner.rules.conditions import Among, Between, Condition
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,9 +7,17 @@ from itertools import starmap
 import numpy as np
 
 from learner.aq.search import Candidate, Remainder, Search
-from learner.conditions import Among, Between, Condition, Conjunction, Has, are_kin, conjunction
-from learner.kernels import count_some, evidences
-from learner.quality import evidence
+from learner.coverage.kernels import count_some, evidences
+from learner.coverage.quality import evidence
+from learner.rules.conditions import (
+    Among,
+    Between,
+    Condition,
+    Conjunction,
+    Has,
+    are_kin,
+    conjunction,
+)
 
 
 def optimise(search: Search, rule: Candidate, remainder: Remainder) -> Candidate:

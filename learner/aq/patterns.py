@@ -4,10 +4,10 @@ from learner.aq.optimise import optimise
 from learner.aq.search import MAX_CONDITIONS, Remainder, Search
 from learner.aq.selection import Pool
 from learner.aq.stars import draw_stars
-from learner.conditions import Conjunction
-from learner.kernels import Beam, Bits
+from learner.coverage.kernels import Beam, Bits
+from learner.coverage.threads import Threads
 from learner.progress import progress_bar
-from learner.threads import Threads
+from learner.rules.conditions import Conjunction
 
 
 def discover_patterns(search: Search, threads: Threads) -> Pool:

@@ -6,12 +6,12 @@ from math import log1p
 import numpy as np
 from scipy.sparse import csc_array, hstack
 
-from learner import kernels
-from learner.encoding import Encoding
-from learner.examples import Floats
-from learner.kernels import Bits
-from learner.prediction import risks_of
-from learner.threshold import best_threshold
+from learner.coverage import kernels
+from learner.coverage.encoding import Encoding
+from learner.coverage.kernels import Bits
+from learner.data.examples import Floats
+from learner.rules.prediction import risks_of
+from learner.rules.threshold import best_threshold
 
 # Imagined negatives under each rule, so that one without any does not claim certainty.
 DOUBT = 0.5

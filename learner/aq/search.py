@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from scipy.special import chdtri
 
-from learner import kernels
-from learner.conditions import Condition, Conjunction, Has
-from learner.cuts import FINE_CUTS, Cut, quantile_cuts
-from learner.encoding import Encoding
-from learner.kernels import Bits, Ints, Longs
-from learner.quality import quality
+from learner.coverage import kernels
+from learner.coverage.binning import FINE_CUTS, Cut, quantile_cuts
+from learner.coverage.encoding import Encoding
+from learner.coverage.kernels import Bits, Ints, Longs
+from learner.coverage.quality import quality
+from learner.rules.conditions import Condition, Conjunction, Has
 from learner.settings import Settings
 
 MIN_SUPPORT = 5

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from learner import kernels
 from learner.aq.lef import Offer, best_offer, lef_of
 from learner.aq.search import MIN_SUPPORT, Candidate, Search
-from learner.conditions import Conjunction, is_empty
-from learner.kernels import Bits
+from learner.coverage import kernels
+from learner.coverage.kernels import Bits
+from learner.rules.conditions import Conjunction, is_empty
 
 # How often the search for one more rule may come back empty before it ends.
 PATIENCE = 3

@@ -1,11 +1,11 @@
 """Stars of pattern discovery: the best conjunctions of what holds for a seed."""
 
-from learner import kernels
 from learner.aq.search import Search
-from learner.conditions import Conjunction, conjunction
-from learner.kernels import Beam, Bits, Ints
-from learner.rollup_kernels import kinship
-from learner.threads import Threads
+from learner.coverage import kernels
+from learner.coverage.kernels import Beam, Bits, Ints
+from learner.coverage.rollup_kernels import kinship
+from learner.coverage.threads import Threads
+from learner.rules.conditions import Conjunction, conjunction
 
 # Seeds for each round. Stars over few rows cost little, so a small table gets more of them.
 FEWEST_SEEDS, MOST_SEEDS, SEED_ROWS = 16, 32, 400_000

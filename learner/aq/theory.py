@@ -4,15 +4,23 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from learner import kernels
 from learner.aq.extension import extend_against
 from learner.aq.lef import Offer, best_offer, lef_of
 from learner.aq.optimise import optimise
 from learner.aq.search import Candidate, Remainder, Search
-from learner.conditions import Condition, Conjunction, Has, are_kin, conjunction, has_kin, is_empty
-from learner.kernels import Bits
+from learner.coverage import kernels
+from learner.coverage.kernels import Bits
+from learner.coverage.quality import evidence
 from learner.progress import progress_bar
-from learner.quality import evidence
+from learner.rules.conditions import (
+    Condition,
+    Conjunction,
+    Has,
+    are_kin,
+    conjunction,
+    has_kin,
+    is_empty,
+)
 
 
 def form_theory(search: Search) -> list[Candidate]:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from learner.aq.search import Candidate, Search
-from learner.conditions import Among, Between, Condition, Has, conjunction
-from learner.kernels import Bits
+from learner.coverage.kernels import Bits
+from learner.rules.conditions import Among, Between, Condition, Has, conjunction
 
 
 def trim(search: Search, rule: Candidate) -> Candidate:

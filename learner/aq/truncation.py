@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from learner import kernels
 from learner.aq.search import Candidate, Search
-from learner.kernels import Bits
+from learner.coverage import kernels
+from learner.coverage.kernels import Bits
 
 
 def unique_positives(rules: list[Bits], split: int) -> list[int]:

@@ -6,22 +6,22 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
-from learner.encoding import Encoding
+from learner.coverage.encoding import Encoding
+from learner.coverage.levels import explain_levels
+from learner.coverage.quality import quality
+from learner.data.examples import Examples, Indices
+from learner.data.schema import Target
 from learner.ensemble.lasso import lasso_fit
 from learner.ensemble.logistic import Fit, Sample
 from learner.ensemble.stepwise import stepwise_fit
 from learner.ensemble.terms import LINEAR_SPREAD, Term, Vocabulary
 from learner.ensemble.validation import folds
-from learner.examples import Examples, Indices
-from learner.explanation import rule_importance
-from learner.levels import explain_levels
-from learner.model import Baseline, Model, Rule
-from learner.preparation import encode
+from learner.features.preparation import encode
 from learner.progress import log
-from learner.quality import quality
-from learner.schema import Target
+from learner.rules.importance import rule_importance
+from learner.rules.model import Baseline, Model, Rule
+from learner.rules.threshold import best_threshold
 from learner.settings import Settings
-from learner.threshold import best_threshold
 
 # Unless the user sets a cap, a class gets no more terms than fit on a page.
 READABLE = 30

@@ -11,14 +11,14 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 from sklearn.ensemble import RandomForestClassifier
 
-from learner import kernels
-from learner.conditions import Among, Condition, Conjunction, Has
-from learner.encoding import Encoding
+from learner.coverage import kernels
+from learner.coverage.encoding import Encoding
+from learner.data.examples import Floats, Indices, Mask
+from learner.data.schema import Attribute
+from learner.ensemble.liblinear import fit_regression
 from learner.ensemble.logistic import Sample
 from learner.ensemble.terms import FEWEST_ROWS, distinct, is_absence
-from learner.examples import Floats, Indices, Mask
-from learner.regression import fit_regression
-from learner.schema import Attribute
+from learner.rules.conditions import Among, Condition, Conjunction, Has
 from learner.settings import Settings
 
 MOST_ROWS = 10_000

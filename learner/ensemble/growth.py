@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from learner.data.examples import Floats
 from learner.ensemble.kernels import gram, term_sums
 from learner.ensemble.logistic import Fit, Optimum, Sample
 from learner.ensemble.residual import Literals, Search
 from learner.ensemble.terms import Term, design_of, distinct
-from learner.examples import Floats
 
 # The least that a round looks at. A round that adds many terms looks at more.
 BEAM = 3

@@ -1,11 +1,11 @@
-"""Compiled sums over the rows of terms. Rows are bit positions, as in `learner.kernels`."""
+"""Compiled sums over the rows of terms. Rows are bits, as in `learner.coverage.kernels`."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from learner.examples import Floats
-from learner.kernels import ONE, Bits, Covers, Ints, Lists, kernel, popcount
+from learner.coverage.kernels import ONE, Bits, Covers, Ints, Lists, kernel, popcount
+from learner.data.examples import Floats
 
 
 class Design(NamedTuple):

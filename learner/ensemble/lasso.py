@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
+from learner.coverage.kernels import Ints, positions_of
+from learner.data.examples import Floats
 from learner.ensemble.forest import Forest
+from learner.ensemble.liblinear import fit_lasso
 from learner.ensemble.logistic import Fit, Sample
 from learner.ensemble.terms import Term
 from learner.ensemble.validation import CHANCE
-from learner.examples import Floats
-from learner.kernels import Ints, positions_of
 from learner.progress import progress_bar
-from learner.regression import fit_lasso
 from learner.settings import Settings
 
 # Each penalty tried, as a share of the least one that lets no term survive.

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from learner.data.examples import Floats, Mask
 from learner.ensemble.kernels import gram, term_sums, weighted_sum
 from learner.ensemble.terms import Term, Vocabulary, design_of
-from learner.examples import Floats, Mask
 
 # Keeps the equations solvable when every row is fitted with certainty.
 BIAS_RIDGE = 1e-6

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learner import kernels
-from learner.conditions import Among, Conjunction
+from learner.coverage import kernels
+from learner.coverage.kernels import Bits
+from learner.data.examples import Floats
 from learner.ensemble.kernels import histogram, row_lists
 from learner.ensemble.logistic import Sample
 from learner.ensemble.terms import FEWEST_ROWS, Term, Vocabulary, distinct, is_absence
-from learner.examples import Floats
-from learner.kernels import Bits
+from learner.rules.conditions import Among, Conjunction
 
 # The extensions kept for each rule, and the most values that one condition groups.
 OFFSPRING = 3

@@ -6,7 +6,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from learner.conditions import (
+from learner.coverage.binning import roundest
+from learner.coverage.encoding import Encoding
+from learner.coverage.kernels import ONE, Bits
+from learner.data.examples import Floats
+from learner.ensemble.kernels import Design
+from learner.rules.conditions import (
     Condition,
     Conjunction,
     Has,
@@ -14,13 +19,8 @@ from learner.conditions import (
     has_kin,
     is_empty,
 )
-from learner.cuts import roundest
-from learner.encoding import Encoding
-from learner.ensemble.kernels import Design
-from learner.examples import Floats
-from learner.kernels import ONE, Bits
-from learner.model import Linear
-from learner.prediction import linear_values
+from learner.rules.model import Linear
+from learner.rules.prediction import linear_values
 from learner.settings import Settings
 
 MAX_CONDITIONS = 3

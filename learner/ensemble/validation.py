@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from learner.data.examples import Indices
 from learner.ensemble.logistic import Sample
 from learner.ensemble.terms import Vocabulary
-from learner.examples import Indices
 
 FOLDS = 5
 # Once this many rows of the rarer class have been held out, more folds change little.

@@ -11,6 +11,6 @@ def command(output: str) -> None:
     \b
     ontokit demo -o first-study
     """
-    from ontokit.demonstration import demo
+    from ontokit.api.demo import demo
 
     demo(output)

@@ -12,6 +12,6 @@ def command(folder: str, no_browser: bool) -> None:
     \b
     ontokit explore run
     """
-    from ontokit.report import explore
+    from ontokit.report.run_page import explore
 
     click.echo(explore(folder, browser=not no_browser).as_uri())

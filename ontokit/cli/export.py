@@ -37,7 +37,7 @@ def command(folder: str, format: str, output: str | None, **options: Any) -> Non
     \b
     ontokit export run --format sql --table stays -o model.sql
     """
-    from ontokit.report import export
+    from ontokit.exports import export
 
     export(folder, format, output, **options)
     if output:

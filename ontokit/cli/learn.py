@@ -40,10 +40,10 @@ def command(data: str, output: str, min_cell: int, **options: Any) -> None:
     \b
     ontokit learn stays.csv --target died=yes --codes 'dx*' --id patient -o run
     """
-    from ontokit.report.masking import SmallCells
+    from ontokit.api.study import learn, learn_project
+    from ontokit.aq21 import is_project
+    from ontokit.disclosure.small_cells import SmallCells
     from ontokit.report.text import run_text
-    from ontokit.study.aq21 import is_project
-    from ontokit.workflow import learn, learn_project
 
     if not is_project(data):
         runs = {"": learn(data, output=output, min_cell=min_cell, **options)}

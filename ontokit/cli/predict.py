@@ -19,7 +19,7 @@ def command(model: str, data: str, output: str, **settings: Any) -> None:
     \b
     ontokit predict run new_stays.csv -o predictions.csv
     """
-    from ontokit.study.scoring import write_predictions
+    from ontokit.api.predict import write_predictions
 
     rows = write_predictions(model, data, output, **settings)
     log.info(f"Wrote {rows:,} predictions to {output}.")

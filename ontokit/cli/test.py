@@ -20,10 +20,10 @@ def command(model: str, data: str, as_json: bool, **settings: Any) -> None:
     \b
     ontokit test run later_stays.csv
     """
-    from ontokit.report.folder import small_cells_of
+    from ontokit.api.study import evaluate
+    from ontokit.predictor.model_file import read_predictor
+    from ontokit.report.run_folder import small_cells_of
     from ontokit.report.text import evaluation_text, rules_text
-    from ontokit.study.model_file import read_predictor
-    from ontokit.workflow import evaluate
 
     small = small_cells_of(model)
     with small.in_notes():

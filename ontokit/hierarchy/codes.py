@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from learner.hierarchy import Hierarchy
+from learner.data.hierarchy import Hierarchy
 from ontokit.mirror import split_node
 
 _ICD = ("icd9cm", "icd9proc", "icd10cm")

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable
 
+from learner.data.hierarchy import Hierarchy
 from learner.errors import InputError
-from learner.hierarchy import Hierarchy
 from learner.progress import log
 from ontokit.files import PathLike
-from ontokit.hierarchy.base import Cuis, absent_concepts, named_nodes
 from ontokit.hierarchy.changes import Change, Reason
+from ontokit.hierarchy.closure import concepts_and_codes, names_of, part, repaired_walk
 from ontokit.hierarchy.hierarchy_file import Extraction, write_hierarchy
-from ontokit.hierarchy.reach import concepts_and_codes, names_of, part, repaired_walk
+from ontokit.hierarchy.inputs import Cuis, absent_concepts, named_nodes
 from ontokit.hierarchy.repair import Repair
 from ontokit.hierarchy.sources import followed_sources
-from ontokit.hierarchy.walk import Walk
+from ontokit.hierarchy.traversal import Walk
 from ontokit.mirror import Database, Mirror, open_mirror, preferred_names
 
 _RANGE_ONLY = {"icd9cm:E849": "icd9cm:E849-E849.9"}  # the one category that has no code of its own

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from learner.hierarchy import Hierarchy
+from learner.data.hierarchy import Hierarchy
 from ontokit.hierarchy.codes import own_codes
 from ontokit.mirror import split_node
 

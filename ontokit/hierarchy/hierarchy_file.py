@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from learner.data.hierarchy import Hierarchy
 from learner.errors import InputError
-from learner.hierarchy import Hierarchy
 from ontokit.files import PathLike, written_whole
 from ontokit.hierarchy.changes import Change, Reason
 from ontokit.hierarchy.cycles import cyclic_core

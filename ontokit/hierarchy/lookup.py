@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from learner.data.hierarchy import Hierarchy
 from learner.errors import InputError
-from learner.hierarchy import Hierarchy
-from ontokit.hierarchy.base import absent_concepts
 from ontokit.hierarchy.changes import Reason
+from ontokit.hierarchy.closure import names_of, part, repaired_walk
 from ontokit.hierarchy.codes import concept_of, own_codes
-from ontokit.hierarchy.reach import names_of, part, repaired_walk
+from ontokit.hierarchy.inputs import absent_concepts
 from ontokit.hierarchy.sources import followed_sources, source_of
-from ontokit.hierarchy.walk import Code, Walk
+from ontokit.hierarchy.traversal import Code, Walk
 from ontokit.mirror import (
     Database,
     Mirror,

@@ -7,8 +7,8 @@ from itertools import chain
 
 from ontokit.hierarchy.changes import Change, Reason
 from ontokit.hierarchy.cycles import cycle_cuts, lowest, reach
-from ontokit.hierarchy.shared import Widths, false_links
-from ontokit.hierarchy.walk import Code, Link, Term
+from ontokit.hierarchy.shared_cuis import Widths, false_links
+from ontokit.hierarchy.traversal import Code, Link, Term
 from ontokit.mirror import code_node, system_of
 
 

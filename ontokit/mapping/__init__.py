@@ -2,10 +2,10 @@
 
 from ontokit.mapping.entries import Entry, Mapping, Tally, Target
 from ontokit.mapping.groups import code_reader, map_cells
+from ontokit.mapping.map_table import map_codes
 from ontokit.mapping.mapping_file import read_mapping, write_mapping
 from ontokit.mapping.reader import CodeReader
 from ontokit.mapping.sssom import write_sssom
-from ontokit.mapping.tables import map_codes
 
 __all__ = [
     "CodeReader",

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable
 
-from ontokit.mapping.codebook import Code, Codebook
 from ontokit.mapping.codes import concepts_of
 from ontokit.mapping.entries import Target
-from ontokit.mapping.spelling import ICD, normalise
-from ontokit.mapping.verdict import Verdict
+from ontokit.mapping.icd.code_format import Verdict
+from ontokit.mapping.icd.codebook import Code, Codebook
+from ontokit.mapping.icd.spelling import ICD, normalise
 from ontokit.mirror import Mirror, preferred_names
 from ontokit.mirror.codes import atoms_of_concepts
 

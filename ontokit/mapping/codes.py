@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ontokit.mapping import flags
-from ontokit.mapping.codebook import Code, Codebook, Reading
 from ontokit.mapping.entries import Entry, Status, Target
-from ontokit.mapping.lookalikes import resemblances
-from ontokit.mapping.spelling import ICD, ICD9, category_of, whole_number
-from ontokit.mapping.verdict import may_be_clipped
+from ontokit.mapping.icd.candidates import resemblances
+from ontokit.mapping.icd.code_format import may_be_clipped
+from ontokit.mapping.icd.codebook import Code, Codebook, Reading
+from ontokit.mapping.icd.spelling import ICD, ICD9, category_of, whole_number
 from ontokit.mirror import Mirror
 from ontokit.mirror.codes import atoms_of_codes
 

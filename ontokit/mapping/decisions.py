@@ -9,7 +9,7 @@ from ontokit.mapping import flags
 from ontokit.mapping.choices import Choices
 from ontokit.mapping.cuis import heirs_of
 from ontokit.mapping.entries import Entry, Mapping, Target, distinct
-from ontokit.mapping.spelling import as_number, normalise
+from ontokit.mapping.icd.spelling import as_number, normalise
 from ontokit.mirror import Mirror
 
 _MOST_WARNINGS = 5

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ontokit.mapping import flags
-from ontokit.mapping.codebook import Codebook
+from ontokit.mapping.icd.codebook import Codebook
 
 Status = Literal["mapped", "flagged", "unmapped", "approved", "rejected"]
 STATUSES: tuple[Status, ...] = ("mapped", "flagged", "unmapped", "approved", "rejected")

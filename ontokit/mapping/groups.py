@@ -4,14 +4,14 @@ from functools import cache, partial
 
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.mapping.codebook import Codebook, open_codebook
 from ontokit.mapping.codes import Value, concepts_of, map_coded
 from ontokit.mapping.cuis import map_cuis
 from ontokit.mapping.decisions import earlier_entries, with_decisions
 from ontokit.mapping.entries import Entry, Mapping, Target
 from ontokit.mapping.history import with_suggestions
+from ontokit.mapping.icd.codebook import Codebook, open_codebook
+from ontokit.mapping.icd.spelling import normalise
 from ontokit.mapping.reader import CodeReader
-from ontokit.mapping.spelling import normalise
 from ontokit.mirror import Mirror, code_node, system_named
 from ontokit.mirror.codes import source_of, valid_codes
 from ontokit.tables import Cells, CodeGroup

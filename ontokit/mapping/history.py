@@ -12,7 +12,7 @@ from ontokit.files import PathLike
 from ontokit.mapping import flags
 from ontokit.mapping.choices import Choices
 from ontokit.mapping.entries import Entry, Target, distinct
-from ontokit.mapping.spelling import normalise
+from ontokit.mapping.icd.spelling import normalise
 from ontokit.mirror import Mirror, code_node, split_node
 from ontokit.mirror.history import Decision, record, standing_decisions
 

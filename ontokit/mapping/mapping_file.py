@@ -15,8 +15,8 @@ from learner.errors import InputError
 from ontokit.files import PathLike
 from ontokit.mapping import flags
 from ontokit.mapping.entries import STATUSES, Entry, Mapping, Status, Target
-from ontokit.mapping.lookalikes import is_date_or_number
-from ontokit.mapping.spelling import category_of
+from ontokit.mapping.icd.candidates import is_date_or_number
+from ontokit.mapping.icd.spelling import category_of
 from ontokit.mirror import code_node, split_node, system_named
 from ontokit.tables import read_table, unescape, write_table
 from ontokit.tables.values import cell_text

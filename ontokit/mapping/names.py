@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from learner.progress import progress_bar
 from ontokit.mapping import flags
+from ontokit.mapping.abbreviations import parts_of, spaced, written_out
 from ontokit.mapping.codes import Value
 from ontokit.mapping.entries import Entry, Target, distinct
-from ontokit.mapping.spelling import ICD
-from ontokit.mapping.wording import parts_of, spaced, written_out
+from ontokit.mapping.icd.spelling import ICD
 from ontokit.mirror import Mirror, carries_code, system_of
 from ontokit.mirror.codes import atoms_of_concepts
 from ontokit.mirror.search import NameMatch, search_names

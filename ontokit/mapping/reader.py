@@ -10,10 +10,10 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from learner.errors import InputError
-from ontokit.mapping.codebook import Codebook
-from ontokit.mapping.doubts import contradictions
-from ontokit.mapping.spelling import normalise, normalise_sql, possible_spellings
-from ontokit.mapping.verdict import Verdict
+from ontokit.mapping.icd.code_format import Verdict
+from ontokit.mapping.icd.codebook import Codebook
+from ontokit.mapping.icd.format_drift import contradictions
+from ontokit.mapping.icd.spelling import normalise, normalise_sql, possible_spellings
 from ontokit.mirror.systems import code_node, split_node
 
 if TYPE_CHECKING:

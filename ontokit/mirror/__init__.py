@@ -1,6 +1,6 @@
 """The UMLS tables in SQLite or PostgreSQL, with their loaders and queries."""
 
-from ontokit.mirror.loading import load
+from ontokit.mirror.loaders.loading import load
 from ontokit.mirror.opening import Database, open_mirror
 from ontokit.mirror.queries import among, preferred_names
 from ontokit.mirror.search import NameMatch, search_names

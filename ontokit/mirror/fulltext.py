@@ -10,8 +10,8 @@ import pyarrow as pa
 from sqlalchemy import Connection, column, delete, func, select, table, text
 
 from learner.progress import progress_bar
-from ontokit.mirror.bulk import insert_batch
 from ontokit.mirror.database import exclusive
+from ontokit.mirror.loaders.bulk import insert_batch
 from ontokit.mirror.schema import atoms, lexicon, names, vocabularies
 from ontokit.mirror.store import ROOTS, Mirror
 from ontokit.mirror.words import normal_words

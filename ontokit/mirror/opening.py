@@ -13,12 +13,12 @@ from learner.errors import InputError
 from learner.progress import log
 from ontokit.files import PathLike
 from ontokit.mirror.database import database_url, engine_for, exclusive, shown
+from ontokit.mirror.loaders.release import read_release
+from ontokit.mirror.loaders.staging import Selection, stage
+from ontokit.mirror.loaders.writing import write
 from ontokit.mirror.migrate import migrate
-from ontokit.mirror.release import read_release
 from ontokit.mirror.schema import vocabularies
-from ontokit.mirror.staging import Selection, stage
 from ontokit.mirror.store import Mirror
-from ontokit.mirror.writing import write
 
 Database = PathLike | Mirror | None
 

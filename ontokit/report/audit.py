@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from ontokit.disclosure.small_cells import SmallCells
 from ontokit.hierarchy import Extraction, Reason
 from ontokit.mapping import Entry, Mapping, Tally, flags
-from ontokit.report.masking import SmallCells
 
 MOST_LISTED = 500
 

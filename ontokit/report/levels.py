@@ -1,10 +1,10 @@
 """The hierarchy around each concept of each rule, as `static/levels.js` draws it."""
 
-from learner.conditions import Has
-from learner.model import Level, Model
-from learner.wording import condition_notation, premise_words
-from ontokit.report.page import Json
-from ontokit.report.training import Levels, Training
+from learner.rules.conditions import Has
+from learner.rules.model import Level, Model
+from learner.rules.notation import condition_notation, premise_words
+from ontokit.disclosure.training import Levels, Training
+from ontokit.report.html import Json
 
 
 def level_trees(model: Model, training: Training) -> Json:

@@ -6,12 +6,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from learner.rules.notation import percent
 from learner.settings import Settings
-from learner.wording import percent
-from ontokit.report.held_out import Summary
-from ontokit.report.masking import SmallCells
+from ontokit.disclosure.held_out import Summary
+from ontokit.disclosure.small_cells import SmallCells
+from ontokit.disclosure.training import Training
 from ontokit.report.text import count_text
-from ontokit.report.training import Training
 from ontokit.study.run import Run
 
 _MODES = {

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from textwrap import shorten, wrap
 
-from ontokit.report.held_out import Measures
-from ontokit.report.page import Json, plot, plot_text
+from ontokit.disclosure.held_out import Measures
+from ontokit.report.html import Json, plot, plot_text
 from ontokit.study.evaluation import Band
 
 MOST_BARS = 15

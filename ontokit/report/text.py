@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from textwrap import fill
 
-from learner.model import Model
-from learner.wording import percent
-from ontokit.report.held_out import Measures, held_out_details, held_out_summary
-from ontokit.report.masking import MASKED, UNMASKED, SmallCells
-from ontokit.report.training import Finding, Training, training_figures
+from learner.rules.model import Model
+from learner.rules.notation import percent
+from ontokit.disclosure.held_out import Measures, held_out_details, held_out_summary
+from ontokit.disclosure.small_cells import MASKED, UNMASKED, SmallCells
+from ontokit.disclosure.training import Finding, Training, training_figures
 from ontokit.study.evaluation import ENOUGH_EVENTS, Evaluation, Risk
 from ontokit.study.run import Run
 

@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException
 from learner.errors import InputError
 from ontokit.mapping import Entry, Target, flags
 from ontokit.review import lookup
-from ontokit.review.desk import MAX_COMMENT, Action, Change, Conflict, Desk, id_of, version_of
+from ontokit.review.session import MAX_COMMENT, Action, Change, Conflict, Desk, id_of, version_of
 
 MAX_REQUEST = 20_000_000  # bytes: a bulk action on some 200,000 values
 

@@ -7,15 +7,15 @@ from typing import Any
 from learner.errors import InputError
 from ontokit.files import PathLike
 from ontokit.mapping import Entry, Target
+from ontokit.mapping.abbreviations import written_out
 from ontokit.mapping.choices import Choices
-from ontokit.mapping.codebook import Codebook
 from ontokit.mapping.codes import concepts_of
 from ontokit.mapping.entries import distinct
 from ontokit.mapping.history import study_name, targets_of
+from ontokit.mapping.icd.code_format import Verdict
+from ontokit.mapping.icd.codebook import Codebook
+from ontokit.mapping.icd.spelling import ICD, SHAPES, normalise
 from ontokit.mapping.names import nearest
-from ontokit.mapping.spelling import ICD, SHAPES, normalise
-from ontokit.mapping.verdict import Verdict
-from ontokit.mapping.wording import written_out
 from ontokit.mirror import Mirror, preferred_names
 from ontokit.mirror.codes import relatives, valid_codes
 from ontokit.mirror.history import standing_decisions

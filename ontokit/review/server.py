@@ -16,7 +16,7 @@ from ontokit.files import PathLike
 from ontokit.mapping.history import login_name
 from ontokit.mirror import Database, open_mirror
 from ontokit.review.app import review_app
-from ontokit.review.desk import Desk
+from ontokit.review.session import Desk
 
 _HOST = "127.0.0.1"
 

@@ -1,1 +1,1 @@
-"""From a table, a mapping and a hierarchy to a tested model."""
+"""Split, fit and evaluate."""

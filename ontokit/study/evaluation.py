@@ -5,11 +5,18 @@ from dataclasses import dataclass
 from math import sqrt
 
 import numpy as np
+import pandas as pd
 
-from learner.examples import Examples, Floats, Indices, Mask
-from learner.model import Model
-from learner.prediction import predict
-from ontokit.study.patients import one_row_each
+from learner.data.examples import Examples, Floats, Indices, Mask
+from learner.errors import InputError
+from learner.progress import log
+from learner.rules.model import Model
+from learner.rules.prediction import predict
+from ontokit.dataset.patients import one_row_each, patients_of
+from ontokit.dataset.spec import Table
+from ontokit.dataset.table_encoder import Surprises
+from ontokit.predictor.predictor import Predictor
+from ontokit.tables import read_table
 
 LEVEL = 0.01
 ENOUGH_EVENTS = 10
@@ -171,3 +178,27 @@ def _chance(bands: Sequence[Band]) -> float:
     ranks = 2 * sizes.cumsum() - sizes
     shuffled = np.random.default_rng(0).multivariate_hypergeometric(sizes, p.sum(), _SHUFFLES)
     return float((1 + np.count_nonzero(shuffled @ ranks >= p @ ranks)) / (1 + _SHUFFLES))
+
+
+def evaluate_table(
+    predictor: Predictor, table: pd.DataFrame, long: Table | None, flexible: bool
+) -> Evaluation:
+    classes = predictor.outcome.classes_of(table)
+    rows, surprises = known_rows(classes), Surprises()
+    examples = predictor.examples(table, None if long is None else read_table(long), surprises)
+    surprises.warn()
+    patients = patients_of(table, predictor.reading.id)
+    return evaluate_model(
+        predictor.model, examples.take(rows), classes[rows], patients[rows], flexible=flexible
+    )
+
+
+def known_rows(classes: Indices) -> Indices:
+    rows = np.flatnonzero(classes >= 0)
+    if not len(rows):
+        raise InputError("No row has a known outcome. Check the file and its target column.")
+    if len(rows) < len(classes):
+        log.warning(
+            f"Rows left out because their outcome is not known: {len(classes) - len(rows):,}."
+        )
+    return rows

@@ -11,20 +11,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from learner.data.examples import Indices
+from learner.data.splits import held_out
 from learner.errors import InputError
-from learner.examples import Indices
 from learner.progress import log
 from learner.settings import Settings
+from ontokit.dataset.build import Cohort, read_cohort
+from ontokit.dataset.outcome import Outcome, outcome_of
+from ontokit.dataset.patients import new_patients
+from ontokit.dataset.spec import Design, Table, listed
 from ontokit.hierarchy import Extraction
 from ontokit.mapping import Mapping
-from ontokit.study.cohort import Cohort, read_cohort
-from ontokit.study.design import Design, Table, listed
-from ontokit.study.evaluation import Evaluation, evaluate_model
-from ontokit.study.outcome import Outcome, outcome_of
-from ontokit.study.patients import new_patients
-from ontokit.study.predictor import Predictor, fit_predictor
-from ontokit.study.scoring import evaluate_table, known_rows
-from ontokit.study.splits import held_out
+from ontokit.predictor.predictor import Predictor, fit_predictor
+from ontokit.study.evaluation import Evaluation, evaluate_model, evaluate_table, known_rows
 from ontokit.tables import read_table
 
 HOLDOUT = 0.2

@@ -1,8 +1,8 @@
 """The one place that reads and writes users' tables, and finds the codes in them."""
 
-from ontokit.tables.cells import Cells, gather
+from ontokit.tables.codes.cells import Cells, gather
+from ontokit.tables.codes.groups import CodeGroup, find_group
 from ontokit.tables.columns import has_column, match_column, match_columns
-from ontokit.tables.groups import CodeGroup, find_group
 from ontokit.tables.numbers import decimal_mark, is_number, parse_numbers
 from ontokit.tables.read import Part, read_chunks, read_parts, read_table
 from ontokit.tables.values import is_placeholder, is_unknown, text_values

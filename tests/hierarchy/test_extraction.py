@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import event
 
 from learner.errors import InputError
-from ontokit.hierarchy import Reason, ancestry, concept_of, descendants, extract, own_codes, reach
+from ontokit.hierarchy import Reason, ancestry, closure, concept_of, descendants, extract, own_codes
 from ontokit.mirror import load, open_mirror, split_node
 
 
@@ -195,7 +195,7 @@ def test_on_random_sources_every_part_agrees_with_a_true_whole(release, seed):
         assert own <= whole.above(f"{sab.lower()}:{code}")
     assert extract(cuis, db=release(random.Random(seed).sample(pairs, len(pairs)))) == result
     for cui in cuis[::3]:
-        reach._known.cache_clear()
+        closure._known.cache_clear()
         up, down = ancestry(mirror, [cui]), descendants(mirror, [cui], None)
         assert set(up.parents) == whole.above(cui)
         assert down.below(cui) == whole.below(cui)
@@ -216,13 +216,13 @@ def test_the_disk_cache_gives_the_same_links_and_outlives_no_load(release, injur
     codes = ["icd9cm:E887", "icd9cm:314.01", "icd9cm:000"]
 
     def in_a_new_process():
-        reach._known.cache_clear()
+        closure._known.cache_clear()
         return ancestry(mirror, codes), descendants(mirror, ["FALLS"], ["ICD9CM"])
 
     walked = in_a_new_process()
-    assert reach.whole_hierarchy(mirror, ("ICD9CM",))
+    assert closure.whole_hierarchy(mirror, ("ICD9CM",))
     assert in_a_new_process() == walked
-    path = reach.cache_path(mirror.stamp, ("ICD9CM",))
+    path = closure.cache_path(mirror.stamp, ("ICD9CM",))
     assert "icd9cm:000" not in path.read_text()
     assert in_a_new_process() == walked
     path.write_text("[damaged")

@@ -6,11 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from learner.conditions import Among, Between
-from learner.examples import IRRELEVANT, KNOWN, NOT_APPLICABLE, UNKNOWN, Examples, Sets, Values
-from learner.hierarchy import Hierarchy
-from learner.learning import learn_model
-from learner.schema import Attribute, Consequent, CountAcross, CountUnder, Equality, Schema, Target
+from learner.data.examples import IRRELEVANT, KNOWN, NOT_APPLICABLE, UNKNOWN, Examples, Sets, Values
+from learner.data.hierarchy import Hierarchy
+from learner.data.schema import (
+    Attribute,
+    Consequent,
+    CountAcross,
+    CountUnder,
+    Equality,
+    Schema,
+    Target,
+)
+from learner.fit import learn_model
+from learner.rules.conditions import Among, Between
 from learner.settings import Settings
 
 META = {"?": UNKNOWN, "N/A": NOT_APPLICABLE, "*": IRRELEVANT}

@@ -1,6 +1,6 @@
 import pytest
 
-from ontokit.mapping.wording import parts_of
+from ontokit.mapping.abbreviations import parts_of
 from tests.mapping.columns import codes, mapped
 
 # The conditions of Min et al. (2017), with model-labelled codes that would be sensible for each.

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from learner.errors import InputError
 from ontokit.mapping import CodeReader, Entry, Mapping, Target, code_reader, map_cells
-from ontokit.mapping.spelling import normalise, normalise_sql
+from ontokit.mapping.icd.spelling import normalise, normalise_sql
 from ontokit.mirror.codes import valid_codes
 from ontokit.mirror.database import database_url, engine_for
 from ontokit.tables import find_group, gather

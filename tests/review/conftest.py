@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from ontokit.mapping import map_codes
-from ontokit.review.desk import Desk
+from ontokit.review.session import Desk
 from tests.mapping.columns import copy_of
 
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -15,9 +15,9 @@ import ontokit
 from ontokit.hierarchy import ancestry
 from ontokit.mapping import read_mapping
 from ontokit.mirror import open_mirror
-from ontokit.review.desk import Change, Desk, id_of, version_of
+from ontokit.review.session import Change, Desk, id_of, version_of
 from tests.mirror.releases import write_release
-from tests.study.stays import stays
+from tests.stays import stays
 
 SAMPLE = Path(__file__).parents[2] / "fixtures" / "umls_sample"
 DESIGN = {"codes": "dx*", "id": "patient", "ordinal": "stage=I,II,III", "db": "mirror.sqlite"}

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest, fisher_exact
 from sklearn import metrics
 
+from learner.data.splits import folds, held_out
 from ontokit.study.evaluation import Risk, class_scores
-from ontokit.study.splits import folds, held_out
 
 
 @given(st.integers(0, 1000), st.sampled_from([1, 6]))

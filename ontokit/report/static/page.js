@@ -10,7 +10,7 @@ function element(tag, properties = {}, ...children) {
   return made;
 }
 
-/** The twin of `learner.wording.percent`. */
+/** The twin of `learner.rules.notation.percent`. */
 function percent(share) {
   if (share === 0 || share === 1 || (share >= 0.095 && share < 0.995)) {
     return `${(100 * share).toFixed(0)}%`;

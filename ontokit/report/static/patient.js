@@ -3,7 +3,7 @@
 
 const MOST_SUGGESTIONS = 6;
 
-/** The twin of `ontokit.mapping.spelling.normalise`. */
+/** The twin of `ontokit.mapping.icd.spelling.normalise`. */
 function normalise(system, raw) {
   const upper = raw.replace(/[a-z]+/g, (letters) => letters.toUpperCase()).trim();
   return system.icd ? upper.replaceAll(",", ".").replace(/^[\s'"=]+|[\s'".-]+$/g, "") : upper;

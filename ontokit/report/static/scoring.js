@@ -1,4 +1,4 @@
-// The twin of `learner.prediction` for one patient. A value is null if it is not known.
+// The twin of `learner.rules.prediction` for one patient. A value is null if it is not known.
 // That of a set or structured attribute is { present, unsure }, with sets of node numbers.
 "use strict";
 

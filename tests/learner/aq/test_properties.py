@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from learner.aq.optimise import lift
 from learner.aq.search import Remainder, Search
-from learner.conditions import Has, conjunction, has_kin
-from learner.prediction import predict
-from learner.preparation import encode
-from learner.quality import quality
+from learner.coverage.quality import quality
+from learner.features.preparation import encode
+from learner.rules.conditions import Has, conjunction, has_kin
+from learner.rules.prediction import predict
 from learner.settings import Settings, choices
 from tests.learner.problems import LEAVES, TREE, random_problem
 

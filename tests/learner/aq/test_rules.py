@@ -4,10 +4,10 @@ from itertools import product
 
 import pytest
 
-from learner.conditions import Among, Between, Has, is_empty
+from learner.data.schema import Attribute
 from learner.errors import InputError
-from learner.prediction import predict
-from learner.schema import Attribute
+from learner.rules.conditions import Among, Between, Has, is_empty
+from learner.rules.prediction import predict
 from tests.learner.problems import ATTRIBUTES, LEAVES, problem_of, random_problem
 
 COLOUR, STAGE, SIZE, SITE, DX = ATTRIBUTES

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from learner.conditions import holds
-from learner.examples import IRRELEVANT, UNKNOWN, Examples, Sets, Values
-from learner.hierarchy import Hierarchy
-from learner.learning import learn_model
-from learner.schema import Attribute, Consequent, Schema, Target
+from learner.data.examples import IRRELEVANT, UNKNOWN, Examples, Sets, Values
+from learner.data.hierarchy import Hierarchy
+from learner.data.schema import Attribute, Consequent, Schema, Target
+from learner.fit import learn_model
+from learner.rules.conditions import holds
 from learner.settings import Settings
 
 CODES = [f"{group}{number}" for group in ("heart", "lung", "skin") for number in range(10)]

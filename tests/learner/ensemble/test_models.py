@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from learner.conditions import Among, Between, Has, conjunction, has_kin
 from learner.ensemble import forest
-from learner.explanation import rule_importances
-from learner.prediction import predict
+from learner.rules.conditions import Among, Between, Has, conjunction, has_kin
+from learner.rules.importance import rule_importances
+from learner.rules.prediction import predict
 from tests.learner.ensemble.cohorts import HIERARCHY, cohort, drawn, learn, meets
 
 SOURCES = ["mixed", "forest", "residual"]

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from learner.conditions import Between, Has, holds
 from learner.ensemble.kernels import gram, term_sums, weighted_sum
 from learner.ensemble.logistic import Fit, Sample
 from learner.ensemble.residual import Literals
 from learner.ensemble.terms import Vocabulary, design_of, distinct
 from learner.ensemble.validation import folds
-from learner.preparation import encode
+from learner.features.preparation import encode
+from learner.rules.conditions import Between, Has, holds
 from learner.settings import Settings
 from tests.learner.ensemble.cohorts import cohort, drawn
 

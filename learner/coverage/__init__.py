@@ -1,0 +1,1 @@
+"""Which rows a condition covers: bitsets and their kernels."""

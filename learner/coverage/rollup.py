@@ -1,0 +1,86 @@
+"""Number the concepts above a set attribute's values, and give each distinct cover a column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from learner.coverage.kernels import Ints, Lists, Longs
+from learner.coverage.rollup_kernels import lineages, supports
+from learner.data.examples import Sets
+from learner.data.hierarchy import Hierarchy
+
+
+@dataclass(frozen=True)
+class Graph:
+    """The part of a hierarchy at and above some nodes, numbered for the kernels."""
+
+    nodes: Sequence[str]
+    number: dict[str, int]
+    parents: Lists
+    depth: Ints
+    """The most links from a root down to the node, so a child is deeper than any parent."""
+
+    @classmethod
+    def above(cls, nodes: Sequence[str], hierarchy: Hierarchy) -> "Graph":
+        ordered = sorted(hierarchy.above(*nodes))
+        number = {node: index for index, node in enumerate(ordered)}
+        lists = [hierarchy.parents.get(node, ()) for node in ordered]
+        starts = np.cumsum([0, *map(len, lists)], dtype=np.int64)
+        items = np.fromiter(map(number.__getitem__, chain.from_iterable(lists)), np.int32)
+        parents = Lists(starts, items)
+        return cls(ordered, number, parents, _depths(parents))
+
+
+def _children(parents: Lists) -> Longs:
+    """Return the child of each link."""
+    return np.repeat(np.arange(len(parents.starts) - 1), np.diff(parents.starts))
+
+
+def _depths(parents: Lists) -> Ints:
+    depth, children = np.zeros(len(parents.starts) - 1, np.int32), _children(parents)
+    while (shallow := depth[children] <= depth[parents.items]).any():
+        np.maximum.at(depth, children[shallow], depth[parents.items[shallow]] + 1)
+    return depth
+
+
+def lists_of(matrix: csr_array) -> Lists:
+    return Lists(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False))
+
+
+@dataclass(frozen=True)
+class Rollup:
+    """A node and an ancestor with the very same rows share a column, named for the ancestor."""
+
+    rows: Lists
+    lineage: Lists
+    """The columns under which each value of the attribute counts."""
+    column_of: Ints
+    """For each node of the graph its column, or -1 if it has no rows or is out of bounds."""
+    heads: Ints
+    """For each column the node that names it."""
+    support: Longs
+
+    @classmethod
+    def of(cls, sets: Sets, graph: Graph, min_depth: int) -> "Rollup":
+        everyone = np.arange(len(graph.nodes), dtype=np.int32)
+        values = np.fromiter(map(graph.number.__getitem__, sets.nodes), np.int32)
+        rows = lists_of(sets.present)
+        lineage = lineages(values, graph.parents, everyone)
+        support = supports(rows, lineage, len(everyone))
+        allowed = graph.depth >= min_depth
+        allowed[values] = True
+        allowed &= support > 0
+
+        child, parent = _children(graph.parents), graph.parents.items
+        same = (support[child] == support[parent]) & allowed[parent]
+        head = everyone.copy()
+        head[child[same]] = parent[same]
+        while (head[head] != head).any():
+            head = head[head]
+        heads = np.flatnonzero(allowed & (head == everyone)).astype(np.int32)
+        column_of = np.where(allowed, np.searchsorted(heads, head), -1).astype(np.int32)
+        lineage = lineages(values, graph.parents, column_of)
+        return cls(rows, lineage, column_of, heads, support[heads])

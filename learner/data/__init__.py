@@ -1,0 +1,1 @@
+"""The learner's input: schema, examples, labels and hierarchy."""

@@ -1,0 +1,96 @@
+"""What the attributes are, and what is to be predicted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from learner.data.hierarchy import Hierarchy
+
+Kind = Literal["nominal", "ordinal", "numeric", "structured", "set"]
+
+
+@dataclass(frozen=True)
+class CountUnder:
+    """How many distinct values of a set lie under a concept."""
+
+    attribute: str
+    concept: str
+
+
+@dataclass(frozen=True)
+class CountAcross:
+    """How many of several attributes have one value."""
+
+    attributes: tuple[str, ...]
+    value: str
+
+
+@dataclass(frozen=True)
+class Equality:
+    """Whether two attributes have the same value: an attribute whose domain is `no`, `yes`."""
+
+    left: str
+    right: str
+
+
+Construction = CountUnder | CountAcross | Equality
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    kind: Kind
+    domain: tuple[str, ...] = ()
+    """The values of a nominal attribute, or of an ordinal one from low to high."""
+    construction: Construction | None = None
+    cost: float = 1.0
+    intervals: int | None = None
+    """Discretise this numeric attribute by ChiMerge, whatever the settings say for the others."""
+    epsilon: float | None = None
+    """Where theory formation cuts a gap in this attribute, whatever the settings say."""
+
+    @property
+    def holds_concepts(self) -> bool:
+        return self.kind in ("structured", "set")
+
+
+@dataclass(frozen=True)
+class Schema:
+    attributes: tuple[Attribute, ...]
+    hierarchy: Hierarchy = field(default_factory=Hierarchy)
+
+    @cached_property
+    def _by_name(self) -> Mapping[str, Attribute]:
+        return {attribute.name: attribute for attribute in self.attributes}
+
+    def __getitem__(self, name: str) -> Attribute:
+        return self._by_name[name]
+
+    def sources(self, name: str) -> tuple[str, ...]:
+        """Return the attributes of the input from which this one is read or constructed."""
+        match self[name].construction:
+            case CountUnder(attribute, _):
+                return (attribute,)
+            case CountAcross(attributes, _):
+                return attributes
+            case Equality(left, right):
+                return (left, right)
+            case None:
+                return (name,)
+
+
+@dataclass(frozen=True)
+class Consequent:
+    """A class that gets rules, and the `column = value` terms that define it."""
+
+    label: str
+    terms: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Target:
+    """Either one of two classes has a consequent, or every class has."""
+
+    classes: tuple[str, ...]
+    consequents: tuple[Consequent, ...]

@@ -1,0 +1,30 @@
+"""Split rows by patient, keeping each class's share."""
+
+import numpy as np
+
+from learner.data.examples import Floats, Indices, Mask
+
+
+def held_out(classes: Indices, patients: Indices, share: float, seed: int) -> Mask:
+    """Hold out this share of the patients of each class. Each class keeps one for training."""
+    rank, size = _ranks(classes, patients, seed)
+    return rank < np.minimum(np.round(share * size), size - 1)
+
+
+def folds(classes: Indices, patients: Indices, count: int, seed: int) -> Indices:
+    """Return the fold of each row."""
+    rank, _ = _ranks(classes, patients, seed)
+    return (rank % count).astype(np.int32)
+
+
+def _ranks(classes: Indices, patients: Indices, seed: int) -> tuple[Floats, Floats]:
+    """Shuffle the patients within their rarest class. Return each row's rank, and of how many."""
+    rarity = np.argsort(np.argsort(-np.bincount(classes), kind="stable"))
+    stratum = np.full(patients.max() + 1, -1)
+    np.maximum.at(stratum, patients, rarity[classes])
+    random = np.random.default_rng(seed)
+    rank, size = np.zeros((2, len(stratum)))
+    for level in range(len(rarity)):
+        members = np.flatnonzero(stratum == level)
+        rank[members], size[members] = random.permutation(len(members)), len(members)
+    return rank[patients], size[patients]

@@ -1,0 +1,1 @@
+"""Constructed and selected attributes."""

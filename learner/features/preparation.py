@@ -1,0 +1,33 @@
+"""What both methods do before they search: construct, select, discretise and encode."""
+
+from dataclasses import replace
+
+from learner.coverage.binning import COARSE_CUTS, Cut, chimerge_cuts, quantile_cuts
+from learner.coverage.encoding import Encoding
+from learner.data.examples import KNOWN, Examples, Indices, Mask
+from learner.features.construction import with_constructions
+from learner.features.selection import with_best_attributes
+from learner.settings import Settings
+
+
+def prepare(examples: Examples, classes: Indices, settings: Settings) -> Examples:
+    known = tuple(a for a in examples.schema.attributes if (examples[a.name].state == KNOWN).any())
+    examples = examples.under(replace(examples.schema, attributes=known))
+    if settings.construct:
+        examples = with_constructions(examples, classes)
+    if settings.max_attributes:
+        examples = with_best_attributes(examples, classes, settings.max_attributes)
+    return examples
+
+
+def encode(examples: Examples, positive: Mask, settings: Settings) -> Encoding:
+    cuts: dict[str, list[Cut]] = {}
+    for attribute in examples.schema.attributes:
+        if attribute.kind == "numeric":
+            values = examples.values(attribute.name).values
+            intervals = attribute.intervals or settings.chimerge
+            if intervals:
+                cuts[attribute.name] = chimerge_cuts(values, positive, intervals)
+            else:
+                cuts[attribute.name] = quantile_cuts(values, COARSE_CUTS)
+    return Encoding(examples, positive, cuts, settings.min_depth)

@@ -1,0 +1,1 @@
+"""Conditions, the model, prediction and the notation."""

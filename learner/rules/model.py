@@ -1,0 +1,128 @@
+"""The rule model that both methods return. Its field names are those of the saved file."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from learner.data.hierarchy import Hierarchy
+from learner.data.schema import CountUnder, Schema, Target
+from learner.rules.conditions import Condition, Conjunction, Has
+
+
+@dataclass(frozen=True)
+class Level:
+    """What a rule would cover with another concept in the place of one of its own."""
+
+    concept: str
+    p: int
+    n: int
+    q: float
+
+
+@dataclass(frozen=True)
+class Lift:
+    """Why a condition names this concept, and not one above or below it."""
+
+    attribute: str
+    concept: str
+    reason: str
+    up: tuple[Level, ...]
+    down: tuple[Level, ...]
+    carriers: tuple[Level, ...]
+    """The recorded values through which the most positives meet the condition."""
+
+
+@dataclass(frozen=True)
+class Linear:
+    """A number clipped to a range, less `centre`. A value that is not known counts as 0."""
+
+    attribute: str
+    low: float
+    high: float
+    centre: float
+    spread: float = 1.0
+    """The term's standard deviation in training, on which its importance rests."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`label <= conditions |_ exception`, covering p positives and n negatives in training."""
+
+    label: str
+    conditions: Conjunction
+    p: int
+    n: int
+    q: float
+    weight: float = 0.0
+    """What the rule adds to the score of its class when it fires: see `prediction.risks_of`."""
+    u: int = 0
+    """The positives that no other rule of its class covers."""
+    exception: Conjunction = ()
+    exception_rows: tuple[int, ...] = ()
+    """The negatives that it covers, numbered from 1. Kept only on request."""
+    lifts: tuple[Lift, ...] = ()
+    linear: Linear | None = None
+    """Set for an ensemble's linear term, which has no conditions."""
+
+    @property
+    def every_condition(self) -> Conjunction:
+        return self.conditions + self.exception
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """A class before any rule fires."""
+
+    positives: int
+    negatives: int
+    bias: float
+    """The score of a row for which no rule fires."""
+
+    @property
+    def rate(self) -> float:
+        return self.positives / (self.positives + self.negatives)
+
+
+@dataclass(frozen=True)
+class Model:
+    method: Literal["aq", "ensemble"]
+    schema: Schema
+    target: Target
+    baselines: Mapping[str, Baseline]
+    """One for each consequent, by its label."""
+    rules: tuple[Rule, ...]
+    threshold: float = 0.5
+    """With one consequent, the probability from which its class is predicted."""
+    search: Mapping[str, int] = field(default_factory=dict)
+    """Counts that describe the search, such as the rules `harvested` before selection."""
+
+    def conditions(self) -> Iterator[Condition]:
+        for rule in self.rules:
+            yield from rule.every_condition
+
+    def attributes(self) -> set[str]:
+        """Return the attributes that the rules test, and those they are constructed from."""
+        tested = {condition.attribute for condition in self.conditions()}
+        tested |= {rule.linear.attribute for rule in self.rules if rule.linear}
+        return tested.union(*map(self.schema.sources, tested))
+
+    def concepts(self) -> set[str]:
+        """Return the concepts whose members prediction needs."""
+        constructions = [self.schema[name].construction for name in self.attributes()]
+        return {
+            part.concept
+            for part in (*self.conditions(), *constructions)
+            if isinstance(part, Has | CountUnder)
+        }
+
+    def named_concepts(self) -> set[str]:
+        """Return every concept that the model mentions, in its rules or their explanations."""
+        lifts = [lift for rule in self.rules for lift in rule.lifts]
+        levels = [level for lift in lifts for level in (*lift.up, *lift.down, *lift.carriers)]
+        return self.concepts() | {level.concept for level in levels}
+
+    def with_hierarchy(self, hierarchy: Hierarchy) -> "Model":
+        """Return the model over another hierarchy, without the attributes that it never tests."""
+        used = self.attributes()
+        attributes = tuple(a for a in self.schema.attributes if a.name in used)
+        return replace(self, schema=Schema(attributes, hierarchy))

@@ -1,0 +1,1 @@
+"""The public functions and estimators that span a whole study."""

@@ -1,0 +1,185 @@
+"""`demo`: the study of Min et al. 2017 on a synthetic cohort, shown as commands to paste."""
+
+import shlex
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+from textwrap import fill
+from typing import Any
+
+from learner.errors import InputError
+from learner.progress import quiet
+from ontokit.api.predict import write_predictions
+from ontokit.api.study import learn
+from ontokit.dataset.build import read_cohort
+from ontokit.dataset.outcome import outcome_of
+from ontokit.dataset.spec import listed, split_options
+from ontokit.files import PathLike, write_text
+from ontokit.hierarchy import extract
+from ontokit.mapping import map_codes
+from ontokit.mirror import Kind, load
+from ontokit.mirror.opening import is_default, open_unfilled
+from ontokit.report.run_folder import MAPPING, METRICS, check_folder
+from ontokit.report.text import WIDTH, run_text
+from ontokit.study.run import HOLDOUT, Run, fit_and_test
+from ontokit.tables import read_table
+
+ACTIVITIES = ("walking", "dressing", "bathing", "chair", "toileting", "eating")
+TARGETS = tuple(f"{activity}_after=yes" for activity in ACTIVITIES)
+COLUMNS: dict[str, Any] = {
+    "codes": "conditions:text",
+    "structured": "site",
+    "ordinal": ["stage=0,I,II,III,IV", "grade=1,2,3,4"],
+    "id": "patient",
+    "ignore": "*_after",
+}
+_COHORT = "cohort.csv"
+_HIERARCHY = "hierarchy.tsv"
+_PREDICTIONS = "predictions.csv"
+_WRITTEN = (_COHORT, MAPPING, _HIERARCHY, _PREDICTIONS, METRICS, "model.json", "report.html")
+
+Flags = dict[str, Any]
+
+
+def demo(output: PathLike = "ontokit-demo") -> Run:
+    """Map, extract, learn and predict on 723 synthetic patients, and print each step.
+
+    The folder `output` gets the data, and the files of the run that is returned.
+    """
+    folder = Path(output)
+    _copy_examples(folder)
+    _say(
+        f"{folder / _COHORT} holds 723 synthetic cancer patients, and whether each has difficulty "
+        "with six daily activities a year after diagnosis. The data is made up, with some effects "
+        "that run through disease groups. It shows the workflow, and is no finding."
+    )
+    db = _sample_mirror(folder)
+    _map(folder, db)
+    _extract(folder, db)
+    flags = COLUMNS | {"mapping": folder / MAPPING, "hierarchy": folder / _HIERARCHY} | db
+    run = _learn(folder, flags)
+    _predict(folder)
+    _tabulate(folder, flags)
+    _suggest(folder, flags, db)
+    return run
+
+
+def _copy_examples(folder: Path) -> None:
+    """Fill a new folder, or use one that the demo filled before and keep what was edited there."""
+    check_folder(folder)
+    cohort = folder / _COHORT
+    ours = cohort.is_file() and cohort.read_bytes() == _example(_COHORT).encode()
+    if not ours and (taken := [name for name in _WRITTEN if (folder / name).exists()]):
+        raise InputError(
+            f"The demo would overwrite {folder / taken[0]}. Name a new folder with -o."
+        )
+    copies = {_COHORT: _COHORT, "icd9.csv": "icd9.csv", MAPPING: "cohort_decisions.csv"}
+    for name, example in copies.items():
+        if not (folder / name).exists():
+            write_text(folder / name, _example(example))
+
+
+def _example(name: str) -> str:
+    return files("ontokit.examples").joinpath(name).read_text("utf-8")
+
+
+def _sample_mirror(folder: Path) -> Flags:
+    """Return the flag for a mirror of the sample alone. The user's own serves if it is one."""
+    if is_default(None) and all(
+        source.kind == Kind.SAMPLE for source in open_unfilled(None).sources().values()
+    ):
+        return {}
+    db = {"db": folder / "sample.sqlite"}
+    _step("Load the bundled sample, apart from your own mirror.", ["load", "sample"], db)
+    with quiet():
+        print(f"Loaded {', '.join(load('sample', db=db['db']).sources)}.")
+    return db
+
+
+def _map(folder: Path, db: Flags) -> None:
+    flags = {"codes": [COLUMNS["codes"], COLUMNS["structured"]], **db, "output": folder / MAPPING}
+    _step("1. Map the condition names and tumour sites.", ["map", folder / _COHORT], flags)
+    mapping = map_codes(folder / _COHORT, **flags)
+    _say(
+        f"{mapping.tally('mapped').values} values mapped by themselves. "
+        f"{mapping.tally('approved').values} names, such as 'stroke', need a curator's decision "
+        "(ontokit review): the demo brings model-labelled ones."
+    )
+
+
+def _extract(folder: Path, db: Flags) -> None:
+    flags = {"cuis": folder / MAPPING, **db, "output": folder / _HIERARCHY}
+    _step("2. Extract the hierarchy around those concepts.", ["extract"], flags)
+    print(extract(**flags).summary())
+
+
+def _learn(folder: Path, shared: Flags) -> Run:
+    flags = {"target": TARGETS[0], **shared, "output": folder}
+    _step("3. Learn rules for difficulty in walking.", ["learn", folder / _COHORT], flags)
+    run = learn(folder / _COHORT, **flags)
+    print(run_text(run), end="")
+    return run
+
+
+def _predict(folder: Path) -> None:
+    output = folder / _PREDICTIONS
+    words = ["predict", folder, folder / _COHORT]
+    _step("4. Apply the saved model, here to the same patients.", words, {"output": output})
+    write_predictions(folder, folder / _COHORT, output)
+    print(*output.read_text("utf-8").splitlines()[:4], "...", sep="\n")
+
+
+def _tabulate(folder: Path, flags: Flags) -> None:
+    """Print the paper's table: what `learn` gives for each outcome, both ways."""
+    print("\n## The best rule for each outcome: step 3 again, with and without --no-ontology.\n")
+    table = read_table(folder / _COHORT)
+    design, settings = split_options(flags)
+    heading = f"{'p':>6}{'n':>5}{f'Q({settings.w:g})':>8}{'AUC':>7}"
+    print(f"{'':<10}{'without the ontology':>26}  {'with the ontology':>26}")
+    print(f"{'outcome':<10}{heading}  {heading}")
+    with quiet():
+        cohorts = [read_cohort(table, (), replace(design, ontology=on)) for on in (False, True)]
+        for activity, target in zip(ACTIVITIES, TARGETS, strict=True):
+            outcome, cells = outcome_of(table, [target]), []
+            for cohort in cohorts:
+                classes = outcome.classes_of(table)
+                predictor, tested = fit_and_test(cohort, outcome, classes, settings, HOLDOUT)
+                assert tested is not None
+                best = max(predictor.model.rules, key=lambda rule: rule.q, default=None)
+                counts = f"{best.p:>6}{best.n:>5}{best.q:>8.3f}" if best else f"{'no rule':>19}"
+                cells.append(f"{counts}{tested.classes['yes'].auc:>7.3f}")
+            print(f"{activity:<10}{'  '.join(cells)}")
+    print()
+    _say(
+        "p and n are the training patients with and without the difficulty whom the rule covers. "
+        "AUC is that of all the rules, on the held-out fifth. One split of a small cohort is "
+        "noisy, and these patients are synthetic: the table says nothing about real ones."
+    )
+
+
+def _suggest(folder: Path, flags: Flags, db: Flags) -> None:
+    print("\n## Next: open the report, test the ontology on repeated folds, or map untidy codes.\n")
+    print(_command(["explore", folder], {}))
+    compared = {"target": TARGETS, **flags, "output": folder / "comparison"}
+    print(_command(["compare", folder / _COHORT], compared))
+    print(_command(["map", folder / "icd9.csv"], {**db, "output": folder / "icd9_mapping.csv"}))
+
+
+def _step(title: str, words: list[Any], flags: Flags) -> None:
+    print(f"\n## {title}\n\n{_command(words, flags)}\n", flush=True)
+
+
+def _command(words: list[Any], flags: Flags) -> str:
+    """Write the keyword arguments of a public function as its command, wrapped for a shell."""
+    lines = ["    " + shlex.join(["ontokit", *map(str, words)])]
+    for name, values in flags.items():
+        for value in listed(str(values) if isinstance(values, Path) else values):
+            option = shlex.join(["-o" if name == "output" else f"--{name}", value])
+            if len(lines[-1]) + len(option) + 3 > WIDTH:
+                lines.append(" " * 7)
+            lines[-1] += f" {option}"
+    return " \\\n".join(lines)
+
+
+def _say(text: str) -> None:
+    print(fill(text, WIDTH, break_long_words=False, break_on_hyphens=False), flush=True)

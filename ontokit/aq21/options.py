@@ -1,0 +1,81 @@
+"""The options of a run in a project file, and the settings that they stand for."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from learner.aq.lef import parse_lef
+from learner.settings import Settings
+from ontokit.aq21.lexer import Tokens
+
+LEF = "LEF"
+_SWITCH = {"true": True, "false": False}
+
+
+class Option(NamedTuple):
+    name: str
+    setting: str
+    values: type[int] | type[float] | dict[str, Any]
+
+
+_AMBIGUITY = {
+    "IncludeInPos": "positive",
+    "IncludeInNeg": "negative",
+    "IncludeInMajority": "majority",
+    "IgnoreForLearning": "ignore",
+    "Keep": "keep",
+}
+OPTIONS = {
+    option.name.lower(): option
+    for option in [
+        Option("Mode", "mode", {"PD": "pd", "ATF": "atf", "TF": "tf"}),
+        Option("Ambiguity", "ambiguity", _AMBIGUITY),
+        Option(
+            "Trim", "trim", {"MostGen": "general", "Optimal": "optimal", "MostSpec": "specific"}
+        ),
+        Option("W", "w", float),
+        Option("Maxstar", "maxstar", int),
+        Option("Maxrule", "maxrule", int),
+        Option("Epsilon", "epsilon", float),
+        Option("Minimum_u", "min_unique", int),
+        Option("Exceptions", "exceptions", _SWITCH),
+        Option("Random_seed", "seed", int),
+        Option("Max_rules", "max_rules", int),
+        Option("Max_conditions", "max_conditions", int),
+        Option("Min_support", "min_support", int),
+        Option("Min_depth", "min_depth", int),
+        Option("Max_attributes", "max_attributes", int),
+        Option("ChiMerge", "chimerge", int),
+        Option("Construct", "construct", _SWITCH),
+        Option("Significance", "significance", float),
+    ]
+}
+
+
+def read_option(tokens: Tokens, name: str) -> dict[str, Any]:
+    _, setting, values = OPTIONS[name.lower()]
+    if not isinstance(values, dict):
+        number = tokens.number()
+        if values is int and not number.is_integer():
+            raise tokens.fault(f"{name} must be a whole number.")
+        return {setting: values(number)}
+    text, meanings = tokens.word(), {key.lower(): value for key, value in values.items()}
+    if text.lower() not in meanings:
+        raise tokens.fault(f"{name} = {text} is not supported. Use {', '.join(values)}.")
+    return {setting: meanings[text.lower()]}
+
+
+def read_lef(tokens: Tokens) -> str:
+    """Read `{ MaxQ, 0.1  MinNumSelectors }` as the flag writes it."""
+    words = tokens.words()
+    return "".join(f":{w}" if w[:1] in "0123456789." else f",{w}" for w in words).lstrip(",")
+
+
+def option_lines(settings: Settings) -> Iterator[str]:
+    for name, setting, values in OPTIONS.values():
+        value = getattr(settings, setting)
+        if value is not None:
+            spelled = {v: k for k, v in values.items()} if isinstance(values, dict) else {}
+            yield f"{name} = {spelled.get(value, value)}"
+    if settings.lef:
+        criteria = (f"{name}, {tolerance}" for name, tolerance in parse_lef(settings.lef))
+        yield f"{LEF} {{ {'  '.join(criteria)} }}"

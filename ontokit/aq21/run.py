@@ -1,0 +1,155 @@
+"""Run the tasks of a project file."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from charset_normalizer import from_path
+from scipy.sparse import csr_array
+
+from learner.data.examples import KNOWN, Column, Examples, Sets
+from learner.data.hierarchy import Hierarchy
+from learner.data.schema import Attribute, Schema
+from learner.errors import InputError
+from learner.settings import Settings
+from ontokit.aq21.parser import Cell, Event, Project, Task, parse_project
+from ontokit.dataset.build import Cohort
+from ontokit.dataset.ontology import Ontology
+from ontokit.dataset.outcome import outcome_of
+from ontokit.dataset.parse_columns import read_categories, read_numbers, state_of
+from ontokit.dataset.spec import Design, Table
+from ontokit.dataset.table_encoder import Codes, Reading
+from ontokit.mapping import CodeReader, Mapping
+from ontokit.mapping.icd.spelling import normalise
+from ontokit.study.evaluation import evaluate_model, known_rows
+from ontokit.study.run import Run, fit_and_test, holdout_share, provenance_of
+from ontokit.tables import CodeGroup
+
+MAX_BYTES = 200_000_000
+UNSURE = "?"  # in a set, before a value that the event may or may not have
+
+
+def is_project(data: Table) -> bool:
+    return not isinstance(data, pd.DataFrame) and Path(data).suffix.lower() == ".aq21"
+
+
+def read_project(path: Path) -> Project:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. Check the name and the folder.")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes. Use a table instead.")
+    text = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    return parse_project(str(text or "").lstrip("\ufeff"), str(path))
+
+
+def run_project(
+    path: Path, overrides: dict[str, Any], holdout: float | None
+) -> Iterator[tuple[str, Run]]:
+    """Yield each run by its name. The `overrides` are settings that beat those of the file."""
+    project = read_project(path)
+    if holdout and project.testing_events:
+        raise InputError(f"{path} has Testing_events. Remove them, or leave out --holdout.")
+    for name, task in project.tasks.items():
+        # The original tests no condition against chance, and its examples are too small for it.
+        settings = replace(Settings(significance=1), **(task.options | overrides))
+        yield name, _run(path, project, task, settings, holdout_share(holdout or 0, None))
+
+
+def _run(path: Path, project: Project, task: Task, settings: Settings, share: float) -> Run:
+    table = events_table(project, project.events)
+    outcome = outcome_of(table, task.targets)
+    cohort = project_cohort(project, project.events, outcome.columns)
+    predictor, evaluation = fit_and_test(
+        cohort, outcome, outcome.classes_of(table), settings, share
+    )
+    if project.testing_events:
+        classes = outcome.classes_of(events_table(project, project.testing_events))
+        tested = project_cohort(project, project.testing_events, outcome.columns)
+        rows = known_rows(classes)
+        evaluation = evaluate_model(
+            predictor.model, tested.examples.take(rows), classes[rows], rows
+        )
+    holdout = None if project.testing_events else share
+    provenance = provenance_of(path, table, Design(), settings, holdout)
+    return Run(
+        predictor, evaluation, Mapping(), None, replace(provenance, ontology=bool(project.parents))
+    )
+
+
+def events_table(project: Project, events: Sequence[Event]) -> pd.DataFrame:
+    rows = [[c if isinstance(c, str) else ";".join(c) for c in cells] for _, cells in events]
+    return pd.DataFrame(rows, columns=[a.name for a in project.attributes], dtype="str")
+
+
+def project_cohort(project: Project, events: Sequence[Event], outcomes: Sequence[str]) -> Cohort:
+    table, columns = events_table(project, events), dict[str, Column]()
+    for index, attribute in enumerate(project.attributes):
+        if attribute.kind == "numeric":
+            columns[attribute.name] = read_numbers(table[attribute.name], ".")
+        elif attribute.holds_concepts:
+            columns[attribute.name] = _sets(project, attribute, [(n, e[index]) for n, e in events])
+        else:
+            columns[attribute.name], strangers = read_categories(attribute, table[attribute.name])
+            if strangers:
+                line = events[int((table[attribute.name] == strangers[0]).argmax())][0]
+                raise _outside(project, line, strangers[0], attribute)
+    attributes = tuple(
+        replace(attribute, domain=()) if attribute.holds_concepts else attribute
+        for attribute in project.attributes
+        if attribute.name not in outcomes
+    )
+    codes = {a.name: _codes(a) for a in project.attributes if a.holds_concepts}
+    nodes = {node for a in project.attributes if a.holds_concepts for node in a.domain}
+    hierarchy = Hierarchy(project.parents, {node: node for node in nodes})
+    return Cohort(
+        Examples(Schema(attributes, hierarchy), columns, len(events)),
+        np.arange(len(events)),
+        Reading(codes, {a.name: "." for a in attributes if a.kind == "numeric"}, None, (*table,)),
+        Mapping(),
+        Ontology(hierarchy, recorded=frozenset(nodes)),
+    )
+
+
+def _codes(attribute: Attribute) -> Codes:
+    """In a later table, a cell names values of the domain, with ; between them."""
+    name = attribute.name
+    nodes: dict[str, tuple[str, ...] | None] = {
+        normalise("text", n): (n,) for n in attribute.domain
+    }
+    return Codes(
+        CodeGroup(name, (name,), "text", separator=";"),
+        CodeReader(name, "text", {}, {"text": nodes}),
+    )
+
+
+def _sets(project: Project, attribute: Attribute, cells: list[tuple[int, Cell]]) -> Sets:
+    place = {node: index for index, node in enumerate(attribute.domain)}
+    state = np.array([state_of(c) if isinstance(c, str) else KNOWN for _, c in cells], np.int8)
+    marks: tuple[list[tuple[int, int]], ...] = ([], [])
+    for row in np.flatnonzero(state == KNOWN).tolist():
+        line, cell = cells[row]
+        unsure = False
+        for value in [cell] if isinstance(cell, str) else cell:
+            if value != UNSURE:
+                if value not in place:
+                    raise _outside(project, line, value, attribute)
+                marks[unsure].append((row, place[value]))
+            unsure = value == UNSURE
+    present, open_ = (
+        csr_array(
+            (np.ones(len(m), bool), np.array(m, np.int32).reshape(-1, 2).T),
+            (len(cells), len(place)),
+        )
+        for m in marks
+    )
+    return Sets(attribute.domain, present, state, open_ if open_.nnz else None)
+
+
+def _outside(project: Project, line: int, value: str, attribute: Attribute) -> InputError:
+    return InputError(
+        f"{project.origin}, line {line}: {value[:40]!r} is not in the domain of {attribute.name}. "
+        "Add it there, or write ? if it is unknown."
+    )

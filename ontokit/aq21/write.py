@@ -1,0 +1,152 @@
+"""Write a finished run's problem as a project file: domains, attributes, settings and events."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pydantic import TypeAdapter
+
+from learner.data.examples import KNOWN, Examples, Sets
+from learner.data.schema import Attribute
+from learner.errors import InputError
+from learner.progress import log
+from learner.rules.notation import number
+from ontokit.aq21.lexer import ARROW, word
+from ontokit.aq21.options import option_lines
+from ontokit.aq21.run import (
+    UNSURE,
+    events_table,
+    is_project,
+    project_cohort,
+    read_project,
+)
+from ontokit.dataset.build import Cohort, read_cohort
+from ontokit.dataset.ontology import concept_label
+from ontokit.dataset.parse_columns import categories, read_categories
+from ontokit.dataset.spec import Design, Table
+from ontokit.files import PathLike
+from ontokit.mirror import split_node
+from ontokit.predictor.model_file import read_predictor
+from ontokit.predictor.predictor import Predictor
+from ontokit.study.run import Provenance, file_hash, read_rows
+from ontokit.tables import text_values
+
+_TYPES = {"ordinal": "linear", "numeric": "continuous"}
+_META_VALUES = ["", "?", "N/A", "*"]  # by state
+
+
+def project_text(folder: PathLike, data: Table | None = None) -> str:
+    """Its events are the rows of `data`, or else of the file that the run learned from."""
+    predictor = read_predictor(folder)
+    table, cohort = _cohort(Path(folder), predictor, data)
+    log.warning("An AQ21 project holds a line for each patient. Guard it as you do the data.")
+    examples = _with_outcomes(cohort.examples, table, predictor.outcome.columns)
+    names, attributes = _node_names(examples), examples.schema.attributes
+    sources = ", ".join(f"{sab} ({release})" for sab, release in predictor.sources.items())
+    about = [f"Vocabulary: {sources}"] * bool(sources) + ["The run found:", *predictor.texts()]
+    events = zip(*(_cells(examples, attribute, names) for attribute in attributes), strict=True)
+    lines = [
+        *(f"# {' '.join(line.split())}" for line in about),
+        *_block("Domains", (line for a in attributes for line in _domain(examples, a, names))),
+        *_block("Attributes", map(_declaration, attributes)),
+        *_block("Runs", _block("run", [_consequent(predictor), *option_lines(predictor.settings)])),
+        *_block("Events", map(", ".join, events)),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _cohort(folder: Path, predictor: Predictor, data: Table | None) -> tuple[pd.DataFrame, Cohort]:
+    try:
+        saved = json.loads((folder / "metrics.json").read_bytes())["provenance"]
+        provenance = TypeAdapter(Provenance).validate_python(saved)
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{folder} has no usable metrics.json. Learn the model again.") from error
+    if data is None:
+        data = Path(provenance.file or "")
+        if not data.is_file() or file_hash(data) != provenance.sha256:
+            raise InputError("The run's data has moved or changed. Name its rows with --data.")
+    if not isinstance(data, pd.DataFrame) and is_project(data):
+        project = read_project(Path(data))
+        cohort = project_cohort(project, project.events, predictor.outcome.columns)
+        return events_table(project, project.events), cohort
+    mapping, hierarchy = folder / "mapping.csv", folder / "hierarchy.tsv"
+    coded = bool(provenance.columns.get("codes") or provenance.columns.get("structured"))
+    design = Design(
+        **provenance.columns,
+        ontology=provenance.ontology,
+        exclude=provenance.excluded,
+        mapping=mapping if coded and mapping.is_file() else None,
+        hierarchy=hierarchy if provenance.ontology and hierarchy.is_file() else None,
+    )
+    table = read_rows(data)
+    return table, read_cohort(table, predictor.outcome.columns, design)
+
+
+def _with_outcomes(examples: Examples, table: pd.DataFrame, outcomes: list[str]) -> Examples:
+    added = [Attribute(n, "nominal", tuple(categories(*text_values(table[n])))) for n in outcomes]
+    columns = {a.name: read_categories(a, table[a.name])[0] for a in added}
+    schema = replace(examples.schema, attributes=(*examples.schema.attributes, *added))
+    return Examples(schema, {**examples.columns, **columns}, examples.size)
+
+
+def _node_names(examples: Examples) -> dict[str, str]:
+    """A concept goes by its name where that is unique, and a code by its node."""
+    hierarchy = examples.schema.hierarchy
+    sets = [column for column in examples.columns.values() if isinstance(column, Sets)]
+    nodes = hierarchy.above(*(node for column in sets for node in column.nodes))
+    labels = {n: n if split_node(n) else concept_label(hierarchy, n) for n in nodes}
+    uses = Counter(labels.values())
+    return {n: word(label if uses[label] == 1 else f"{n} {label}") for n, label in labels.items()}
+
+
+def _domain(examples: Examples, attribute: Attribute, names: dict[str, str]) -> Iterator[str]:
+    if attribute.holds_concepts:
+        hierarchy, values = examples.schema.hierarchy, examples.sets(attribute.name).nodes
+        links = (
+            f"{names[child]} {ARROW} {names[parent]},"
+            for child in sorted(hierarchy.above(*values))
+            for parent in hierarchy.parents.get(child, ())
+        )
+        head = f"{word(attribute.name + '_domain')} {attribute.kind}"
+        yield from _block(f"{head} {{{', '.join(names[value] for value in values)}}}", links)
+
+
+def _declaration(attribute: Attribute) -> str:
+    parts = [word(attribute.name), _TYPES.get(attribute.kind, attribute.kind)]
+    if attribute.holds_concepts:
+        parts[1] = word(attribute.name + "_domain")
+    elif attribute.kind != "numeric":
+        parts.append(f"{{{', '.join(map(word, attribute.domain))}}}")
+    parts += [f"ChiMerge {attribute.intervals}"] * bool(attribute.intervals)
+    parts += [f"epsilon = {attribute.epsilon}"] * (attribute.epsilon is not None)
+    parts += [f"cost = {attribute.cost}"] * (attribute.cost != Attribute.cost)
+    return " ".join(parts)
+
+
+def _consequent(predictor: Predictor) -> str:
+    first, *others = predictor.model.target.consequents
+    terms = (f"[{word(column)}={'*' if others else word(value)}]" for column, value in first.terms)
+    return f"Consequent = {' & '.join(terms)}"
+
+
+def _cells(examples: Examples, attribute: Attribute, names: dict[str, str]) -> Iterator[str]:
+    column, domain = examples[attribute.name], [word(value) for value in attribute.domain]
+    for row, state in enumerate(column.state.tolist()):
+        if state != KNOWN:
+            yield _META_VALUES[state]
+        elif isinstance(column, Sets):
+            values = [names[node] for node in column.of_row(row)]
+            unsure = () if column.unsure is None else np.flatnonzero(column.unsure[[row]].toarray())
+            values += [f"{UNSURE} {names[column.nodes[index]]}" for index in map(int, unsure)]
+            single = attribute.kind == "structured" and len(values) == 1
+            yield values[0] if single else f"{{{', '.join(values)}}}"
+        else:
+            yield domain[int(column.values[row])] if domain else number(column.values[row])
+
+
+def _block(head: str, lines: Iterable[str]) -> list[str]:
+    return [head, "{", *(f"  {line}" for line in lines), "}"]

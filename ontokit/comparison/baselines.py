@@ -1,0 +1,151 @@
+"""The models that rules are compared with: a random forest and logistic regression."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import log_loss
+
+from learner.coverage.rollup import Graph, Rollup
+from learner.data.examples import KNOWN, Examples, Floats, Indices, Mask, Sets, Values
+from learner.data.hierarchy import Hierarchy
+from learner.data.splits import folds
+from learner.ensemble.liblinear import fit_lasso
+from learner.rules.threshold import best_threshold
+
+TREES = 200
+LEAF_ROWS = 3
+# No tree draws more rows than this, or the forest would take most of a large comparison's time.
+TREE_ROWS = 10_000
+INNER_FOLDS = 3
+# From this many rows on, one inner fold is enough to choose the penalty.
+MANY_ROWS = 20_000
+_PENALTIES = np.logspace(-2, 2, 9)
+_DENSE_CELLS = 5_000_000
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The training and test rows as numbers. All that shapes them comes from the former."""
+
+    train: sparse.csr_array
+    test: sparse.csr_array
+    patients: Indices
+    """Of the training rows."""
+
+
+class PeerFit(NamedTuple):
+    risks: Floats
+    """Of the test rows."""
+    threshold: float
+    size: int
+
+
+def columns_of(
+    examples: Examples, patients: Indices, train: Indices, test: Indices, min_depth: int
+) -> Columns:
+    blocks = [sparse.csr_array(block) for block in _blocks(examples, train, min_depth)]
+    whole = sparse.hstack(blocks, format="csr", dtype=np.float32)
+    used = np.unique(whole[train].indices)
+    whole = whole[:, used if len(used) else [0]]
+    whole.indices, whole.indptr = sparse.safely_cast_index_arrays(whole)  # as scikit-learn needs
+    return Columns(whole[train], whole[test], patients[train])
+
+
+def _blocks(examples: Examples, train: Indices, min_depth: int) -> Iterator[Any]:
+    # By name, so that the order of the table's columns changes no result.
+    for attribute in sorted(examples.schema.attributes, key=lambda each: each.name.lower()):
+        column = examples[attribute.name]
+        yield (column.state != KNOWN)[:, None]
+        if isinstance(column, Sets):
+            yield _concepts(column, examples.schema.hierarchy, train, min_depth)
+        elif attribute.kind == "nominal":
+            rows = np.flatnonzero(column.values >= 0)
+            cells = rows, column.values[rows].astype(np.intp)
+            shape = examples.size, len(attribute.domain)
+            yield sparse.coo_array((np.ones(len(rows), bool), cells), shape)
+        else:
+            yield _scaled(column, train)[:, None]
+
+
+def _concepts(sets: Sets, hierarchy: Hierarchy, train: Indices, min_depth: int) -> Any:
+    """Return a column for each concept that the rule learners could use, unless it is rare."""
+    graph = Graph.above(sets.nodes, hierarchy)
+    rollup = Rollup.of(sets.take(train), graph, min_depth)
+    heads = rollup.heads[rollup.support >= LEAF_ROWS].tolist()
+    place = {graph.nodes[head]: column for column, head in enumerate(heads)}
+    lineages = [[place[a] for a in hierarchy.above(node) if a in place] for node in sets.nodes]
+    under = sparse.lil_array((len(lineages), len(heads)), dtype=bool)
+    for node, lineage in enumerate(lineages):
+        under[node, lineage] = True
+    return (sets.present.astype(bool) @ under.tocsr()).sorted_indices()
+
+
+def _scaled(column: Values, train: Indices) -> Floats:
+    """Centre on the median, which stands in for unknowns, at the spread of a yes/no column."""
+    known = column.values[train][~np.isnan(column.values[train])]
+    if not len(known) or not known.std():
+        return np.zeros(len(column.values))
+    return np.nan_to_num((column.values - float(np.median(known))) / float(2 * known.std()))
+
+
+def fit_forest(columns: Columns, positive: Mask, seed: int) -> PeerFit:
+    """Its threshold is chosen on out-of-bag risks, and its size is its number of leaves."""
+    train, test = columns.train, columns.test
+    if np.prod(train.shape) <= _DENSE_CELLS:
+        train, test = train.toarray(), test.toarray()
+    forest = RandomForestClassifier(
+        TREES,
+        min_samples_leaf=LEAF_ROWS,
+        max_samples=min(len(positive), TREE_ROWS),
+        oob_score=True,
+        random_state=seed,
+    ).fit(train, positive)
+    return PeerFit(
+        forest.predict_proba(test)[:, 1],
+        _threshold(forest.oob_decision_function_[:, 1], positive),
+        sum(int(tree.get_n_leaves()) for tree in forest.estimators_),
+    )
+
+
+def fit_logistic(columns: Columns, positive: Mask, seed: int) -> PeerFit:
+    """Its L1 penalty and threshold are chosen on inner folds, and its size is its terms."""
+    penalty, risks, truth = _validated(columns, positive, seed)
+    model = _lasso(columns.train, positive, penalty, seed)
+    size = int(np.count_nonzero(model.coef_))
+    if not len(risks):
+        risks, truth = model.predict_proba(columns.train)[:, 1], positive
+    return PeerFit(model.predict_proba(columns.test)[:, 1], _threshold(risks, truth), size)
+
+
+def _validated(columns: Columns, positive: Mask, seed: int) -> tuple[float, Floats, Mask]:
+    """Weaken the penalty until the loss rises. Return the best C, with its held-out risks."""
+    fold = folds(positive.astype(np.intp), columns.patients, INNER_FOLDS, seed)
+    inner = [fold == k for k in range(1 if len(fold) >= MANY_ROWS else INNER_FOLDS)]
+    inner = [held for held in inner if held.any() and len(set(positive[~held].tolist())) == 2]
+    if not inner:
+        return 1.0, np.zeros(0), np.zeros(0, bool)
+    parts = [(columns.train[~held], positive[~held], columns.train[held]) for held in inner]
+    truth = np.concatenate([positive[held] for held in inner])
+    least, best = np.inf, (1.0, np.zeros(0), truth)
+    for penalty in _PENALTIES.tolist():
+        risks = np.concatenate(
+            [_lasso(x, y, penalty, seed).predict_proba(held)[:, 1] for x, y, held in parts]
+        )
+        loss = log_loss(truth, risks, labels=[False, True])
+        if loss < least:
+            least, best = loss, (penalty, risks, truth)
+        elif loss > 1.02 * least:
+            break
+    return best
+
+
+def _lasso(columns: Any, positive: Mask, penalty: float, seed: int) -> Any:
+    return fit_lasso(columns, positive, penalty, seed, bias_scale=10, steps=1000)
+
+
+def _threshold(risks: Floats, positive: Mask) -> float:
+    return best_threshold(risks, positive.astype(float), (~positive).astype(float))

@@ -1,0 +1,87 @@
+"""Repeated splits by patient, and intervals that allow for their overlap."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import t as student
+
+from learner.data.examples import Indices, Mask
+from learner.data.splits import folds, held_out
+from learner.errors import InputError
+
+FOLDS = 5
+REPEATS = 2
+HOLDOUT_REPEATS = 10
+MAX_SPLITS = 1_000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean over the splits, with its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+    def within(self, least: float, most: float) -> "Estimate":
+        return Estimate(self.mean, max(self.low, least), min(self.high, most))
+
+
+@dataclass(frozen=True)
+class Resampling:
+    """Repeats of either `folds`-fold cross-validation, or one split that holds out a share."""
+
+    folds: int | None
+    holdout: float | None
+    repeats: int
+    seed: int
+
+    @property
+    def splits(self) -> int:
+        return self.repeats * (self.folds or 1)
+
+    def tested(self, split: int, classes: Indices, patients: Indices) -> Mask:
+        """Say which rows a split holds out."""
+        repeat, fold = divmod(split, self.folds or 1)
+        seed = int(np.random.SeedSequence([self.seed, repeat]).generate_state(1)[0])
+        if self.holdout:
+            return held_out(classes, patients, self.holdout, seed)
+        held: Mask = folds(classes, patients, self.folds or FOLDS, seed) == fold
+        return held
+
+    def estimate(self, values: Sequence[float]) -> tuple[Estimate, float | None]:
+        """Return the mean of a value for each split, and its two-sided P against a mean of 0.
+
+        Training sets overlap, so the variance is widened as in the corrected resampled t test
+        (Nadeau and Bengio 2003). Values that never vary give no P.
+        """
+        share = self.holdout or 1 / (self.folds or FOLDS)
+        mean, count = float(np.mean(values)), len(values)
+        error = float(np.sqrt(np.var(values, ddof=1) * (1 / count + share / (1 - share))))
+        if error < 1e-12:
+            return Estimate(mean, mean, mean), None
+        margin = float(student.ppf(0.975, count - 1)) * error
+        p_value = float(2 * student.sf(abs(mean) / error, count - 1))
+        return Estimate(mean, mean - margin, mean + margin), p_value
+
+
+def resampling_of(
+    folds: int | None, holdout: float | None, repeats: int | None, seed: int
+) -> Resampling:
+    if holdout and folds is not None:
+        raise InputError("Give --folds or --holdout, not both.")
+    if holdout and not 0 < holdout < 1:
+        raise InputError(f"--holdout is a share of the patients, such as 0.2, not {holdout}.")
+    if folds is not None and folds < 2:
+        raise InputError(f"--folds must be 2 or more, not {folds}.")
+    if holdout:
+        plan = Resampling(None, holdout, HOLDOUT_REPEATS if repeats is None else repeats, seed)
+    else:
+        plan = Resampling(folds or FOLDS, None, REPEATS if repeats is None else repeats, seed)
+    if not 2 <= plan.splits <= MAX_SPLITS:
+        raise InputError(
+            f"A comparison takes from 2 to {MAX_SPLITS:,} splits, and this asks for "
+            f"{plan.splits:,}. Change --repeats or --folds."
+        )
+    return plan

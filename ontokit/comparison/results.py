@@ -1,0 +1,111 @@
+"""What a comparison finds. The field names are those of comparison.json."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from learner.data.hierarchy import Hierarchy
+from ontokit.comparison.resampling import Estimate, Resampling
+from ontokit.comparison.stability import RecurringRule, recurring_rules
+from ontokit.comparison.tasks import METRICS, Result
+from ontokit.study.run import Provenance
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One method on one outcome. A metric that is masked is left out."""
+
+    metrics: dict[str, Estimate]
+    splits: dict[str, list[float]]
+    """Each metric on each split."""
+    confusion: list[list[float]]
+    """For each consequent, true and false positives, then false and true negatives, in a repeat."""
+    size: float
+    """The mean number of rules, of a forest's leaves, or of a regression's terms."""
+    conditions: float | None
+    """The mean number in all the rules together."""
+    rules: tuple[RecurringRule, ...]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A metric of `method` less that of `against`, paired by split."""
+
+    metric: str
+    method: str
+    against: str
+    estimate: Estimate
+    p_value: float | None
+
+    def reversed(self) -> "Difference":
+        mean, low, high = self.estimate.mean, self.estimate.low, self.estimate.high
+        turned = Estimate(0 - mean, 0 - high, 0 - low)
+        return replace(self, method=self.against, against=self.method, estimate=turned)
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the interval leaves out 0."""
+        return self.p_value is not None and self.p_value < 0.05
+
+
+@dataclass(frozen=True)
+class Contest:
+    """All the methods on one outcome."""
+
+    outcome: str
+    rows: int
+    events: dict[str, int] | None
+    """The rows of each consequent, by its label. None if they are masked."""
+    methods: dict[str, Standing]
+    differences: tuple[Difference, ...]
+
+    def difference(self, metric: str, method: str, against: str) -> Difference | None:
+        for found in self.differences:
+            if found.metric == metric and {found.method, found.against} == {method, against}:
+                return found if found.method == method else found.reversed()
+        return None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    outcomes: tuple[Contest, ...]
+    resampling: Resampling
+    id: str | None
+    """The column that kept each patient's rows together."""
+    settings: dict[str, object]
+    sources: dict[str, str]
+    """The release of each vocabulary."""
+    provenance: Provenance
+    min_cell: int = 1
+
+    @property
+    def methods(self) -> list[str]:
+        return list(self.outcomes[0].methods)
+
+
+def standing_of(
+    results: Sequence[Result], whole: Result | None, plan: Resampling, hierarchy: Hierarchy
+) -> Standing:
+    """Sum up a method's `results` on the splits. `whole` is its fit to every row, if it has one."""
+    splits = {name: [result.metrics[name] for result in results] for name in METRICS}
+    models = [result.model for result in results if result.model]
+    return Standing(
+        {name: plan.estimate(values)[0].within(0, 1) for name, values in splits.items()},
+        splits,
+        (np.sum([result.confusion for result in results], axis=0) / plan.repeats).tolist(),
+        float(np.mean([result.size for result in results])),
+        float(np.mean([len(list(model.conditions())) for model in models])) if models else None,
+        recurring_rules(whole.model, models, hierarchy) if whole and whole.model else (),
+    )
+
+
+def differences_of(methods: Mapping[str, Standing], plan: Resampling) -> tuple[Difference, ...]:
+    found = []
+    for metric in METRICS:
+        for against, method in combinations(methods, 2):
+            gaps = np.subtract(methods[method].splits[metric], methods[against].splits[metric])
+            estimate, p_value = plan.estimate(gaps.tolist())
+            found.append(Difference(metric, method, against, estimate.within(-1, 1), p_value))
+    return tuple(found)

@@ -1,0 +1,130 @@
+"""One method on one split of one outcome: the unit of work for a thread or a cluster."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from learner.data.examples import Examples, Floats, Indices, Mask
+from learner.data.hierarchy import Hierarchy
+from learner.data.schema import Target
+from learner.fit import learn_model
+from learner.rules.model import Model
+from learner.rules.prediction import predict
+from learner.settings import Settings
+from ontokit.comparison.baselines import columns_of, fit_forest, fit_logistic
+from ontokit.comparison.resampling import Resampling
+from ontokit.study.evaluation import auc
+
+METHODS = {
+    "aq21": "AQ21",
+    "aq21-og": "AQ21-OG",
+    "ensemble": "Rule ensemble",
+    "forest": "Random forest",
+    "logistic": "Logistic regression",
+}
+METRICS = {
+    "auc": "AUC",
+    "f1": "F1",
+    "precision": "Precision",
+    "recall": "Recall",
+    "brier": "Brier",
+}
+PEERS = {"forest": fit_forest, "logistic": fit_logistic}
+
+
+class Trial(NamedTuple):
+    outcome: int
+    method: str
+    split: int | None
+    """None learns from every row, and tests on none."""
+
+
+class Result(NamedTuple):
+    size: int
+    model: Model | None
+    """The rules of a rule learner, without their hierarchy."""
+    metrics: dict[str, float]
+    confusion: Indices
+    """For each consequent: true positives, false positives, false negatives and true negatives."""
+
+
+@dataclass(frozen=True)
+class Bench:
+    """All that the trials of a comparison share. Call it with a trial."""
+
+    examples: Examples
+    patients: Indices
+    targets: Sequence[Target]
+    classes: Sequence[Indices]
+    """For each target the class of each row, or -1."""
+    resampling: Resampling
+    settings: Settings
+
+    def __call__(self, trial: Trial) -> Result:
+        target, classes = self.targets[trial.outcome], self.classes[trial.outcome]
+        train, test = self.rows(trial.outcome, trial.split)
+        fit = self._peer if trial.method in PEERS else self._rules
+        size, model, probabilities, predicted = fit(trial.method, target, classes, train, test)
+        own = _consequents(target)
+        called, positive = predicted[:, None] == own, classes[test, None] == own
+        cells = [called & positive, called & ~positive, ~called & positive, ~called & ~positive]
+        metrics = _metrics(probabilities[:, own], called, positive) if len(test) else {}
+        return Result(size, model, metrics, np.sum(cells, axis=1).T)
+
+    def rows(self, outcome: int, split: int | None) -> tuple[Indices, Indices]:
+        """Return the training and test rows, which are the same for every method."""
+        classes = self.classes[outcome]
+        known = np.flatnonzero(classes >= 0)
+        if split is None:
+            return known, known[:0]
+        held = self.resampling.tested(split, classes[known], self.patients[known])
+        return known[~held], known[held]
+
+    def _rules(
+        self, method: str, target: Target, classes: Indices, train: Indices, test: Indices
+    ) -> tuple[int, Model | None, Floats, Indices]:
+        examples = self.examples
+        if method == "aq21":
+            examples = examples.under(replace(examples.schema, hierarchy=Hierarchy()))
+        settings = replace(self.settings, method="ensemble" if method == "ensemble" else "aq")
+        model = learn_model(
+            examples.alone(train), classes[train], self.patients[train], target, settings
+        )
+        prediction = predict(model, examples.take(test))
+        rules = tuple(replace(rule, lifts=(), exception_rows=()) for rule in model.rules)
+        bare = replace(model, rules=rules).with_hierarchy(Hierarchy())
+        return len(rules), bare, prediction.probabilities, prediction.classes
+
+    def _peer(
+        self, method: str, target: Target, classes: Indices, train: Indices, test: Indices
+    ) -> tuple[int, Model | None, Floats, Indices]:
+        """Fit each consequent against the rest, and predict as the rule learners do."""
+        columns = columns_of(self.examples, self.patients, train, test, self.settings.min_depth)
+        own = _consequents(target)
+        fits = [PEERS[method](columns, classes[train] == k, self.settings.seed) for k in own]
+        size = sum(fit.size for fit in fits)
+        risks = np.zeros((len(test), len(target.classes)))
+        risks[:, own] = np.transpose([fit.risks for fit in fits])
+        if len(own) == 1:
+            return size, None, risks, np.where(fits[0].risks >= fits[0].threshold, own, 1 - own)
+        risks /= np.maximum(risks.sum(axis=1, keepdims=True), 1e-300)
+        return size, None, risks, risks.argmax(axis=1)
+
+
+def _consequents(target: Target) -> Indices:
+    return np.array([target.classes.index(each.label) for each in target.consequents])
+
+
+def _metrics(risks: Floats, called: Mask, positive: Mask) -> dict[str, float]:
+    """Average over the columns, which are the consequents. Calling no row has a precision of 0."""
+    hits, calls, events = (called & positive).sum(axis=0), called.sum(axis=0), positive.sum(axis=0)
+    each = {
+        "auc": np.array([auc(*pair) for pair in zip(risks.T, positive.T, strict=True)]),
+        "f1": 2 * hits / (calls + events),
+        "precision": hits / np.maximum(calls, 1),
+        "recall": hits / events,
+        "brier": (risks - positive) ** 2,
+    }
+    return {name: float(values.mean()) for name, values in each.items()}

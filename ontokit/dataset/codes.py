@@ -1,0 +1,67 @@
+"""Step 1 of AQ21-OG: map the code columns of a table to nodes of a hierarchy."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from learner.data.examples import Sets
+from learner.errors import InputError
+from learner.progress import log
+from ontokit.dataset.roles import Groups
+from ontokit.dataset.spec import Design
+from ontokit.dataset.table_encoder import Codes, sets_of
+from ontokit.mapping import Mapping, code_reader, map_cells, read_mapping
+from ontokit.mirror import Mirror
+from ontokit.tables import Cells, gather
+
+
+@dataclass
+class Coded:
+    mapping: Mapping = field(default_factory=Mapping)
+    codes: dict[str, Codes] = field(default_factory=dict)
+    sets: dict[str, Sets] = field(default_factory=dict)
+
+    def nodes(self) -> set[str]:
+        return {node for column in self.sets.values() for node in column.nodes}
+
+
+def map_groups(
+    mirror: Mirror,
+    groups: Groups,
+    table: pd.DataFrame,
+    long: pd.DataFrame | None,
+    design: Design,
+    whole: bool,
+) -> Coded:
+    earlier = read_mapping(design.mapping) if design.mapping else None
+    # Where the mirror gives no hierarchy, the titles of the codes come from the mapping.
+    complete = whole or bool(design.hierarchy) or not design.ontology
+    coded = Coded()
+    for attribute, group in groups.items():
+        cells = gather(group, table, long)
+        if not cells.values:
+            raise InputError(f"{group.name} holds no codes. Name the columns that do with --codes.")
+        mapping = map_cells(mirror, group, cells, earlier, complete=complete)
+        _report_doubts(group.name, mapping, cells, design.strict)
+        codes = coded.codes[group.name] = Codes(group, code_reader(mirror, mapping, group))
+        coded.sets[group.name] = sets_of(attribute, codes, cells, table)
+        coded.mapping += mapping
+    return coded
+
+
+def _report_doubts(name: str, mapping: Mapping, cells: Cells, strict: bool) -> None:
+    doubtful = {entry.key[1:] for entry in mapping.entries if entry.is_doubtful and entry.cells}
+    if not doubtful:
+        return
+    touched = cells.present @ np.array([value in doubtful for value in cells.values])
+    found = (
+        f"Flagged or unmapped values in {name}: {len(doubtful):,}, "
+        f"in {np.count_nonzero(touched):,} of {len(touched):,} rows."
+    )
+    if strict:
+        raise InputError(f"{found} Settle them with ontokit map and review, then give --mapping.")
+    log.warning(
+        f"{found} Each is read as its proposal if it has one, and otherwise as a code with no "
+        "ancestors. To settle them, use ontokit review."
+    )

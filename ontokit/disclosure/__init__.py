@@ -1,0 +1,1 @@
+"""Small cells: the one place that decides what may be shown."""

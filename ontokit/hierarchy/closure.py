@@ -1,0 +1,144 @@
+"""Parts of the repaired hierarchy.
+
+A node's repaired links depend only on what the sources put above it, so every part agrees with
+the whole, and with every other part.
+"""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from learner.data.hierarchy import Hierarchy
+from learner.progress import log
+from ontokit.hierarchy.cache import Names, Parents, cache_path, read_cached, write_cached
+from ontokit.hierarchy.repair import Repair, repair
+from ontokit.hierarchy.sources import followed_sources, source_of
+from ontokit.hierarchy.traversal import Code, Walk
+from ontokit.mirror import Mirror, preferred_names, split_node
+from ontokit.mirror.links import source_concepts
+
+# Sources of up to this many atoms, such as ICD-9-CM, are repaired whole and kept on disk.
+_SMALL_SOURCES = 60_000
+_SLOW_REPAIR = 100_000  # links
+
+
+@dataclass(eq=False)
+class _Known:
+    """What was read before from one state of a mirror. A node comes with all its ancestors."""
+
+    parents: Parents = field(default_factory=dict)
+    names: Names = field(default_factory=dict)
+    is_whole: bool = False
+    below: dict[str, set[str]] = field(default_factory=dict)
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        return Hierarchy(self.parents, self.names)
+
+    def learn(self, walk: Walk, repaired: Repair, nodes: Iterable[str]) -> None:
+        new = Hierarchy(repaired.parents).above(*nodes) - self.names.keys()
+        self.parents.update({n: repaired.parents[n] for n in new if repaired.parents.get(n)})
+        self.names.update(dict.fromkeys(new, "") | names_of(walk, repaired, new))
+
+
+@lru_cache(maxsize=4)
+def _known(stamp: str, sources: tuple[str, ...]) -> _Known:
+    cached = read_cached(cache_path(stamp, sources))
+    return _Known(*cached, is_whole=True) if cached else _Known()
+
+
+def _above(known: _Known, nodes: frozenset[str]) -> Hierarchy:
+    return part(known.parents, known.names, known.hierarchy.above(*nodes))
+
+
+def whole_hierarchy(mirror: Mirror, sources: tuple[str, ...]) -> Hierarchy | None:
+    """Return all of these sources if they are small, and so kept ready. It must not be changed."""
+    known = _known(mirror.stamp, sources)
+    if not known.is_whole:
+        _learn_whole(known, mirror, sources)
+    return known.hierarchy if known.is_whole else None
+
+
+def ancestry(
+    mirror: Mirror, nodes: Iterable[str], sources: Iterable[str] | None = None
+) -> Hierarchy:
+    """Return these concepts and code nodes with all their ancestors."""
+    nodes = frozenset(nodes)
+    followed = followed_sources(mirror, nodes, sources)
+    known = _known(mirror.stamp, followed)
+    if new := nodes.difference(known.names):
+        walk = Walk(mirror, followed)
+        concepts, codes = concepts_and_codes(new)
+        walk.up(concepts | walk.concepts_of(codes), every_code=False)
+        known.learn(walk, repaired_walk(walk), new)
+    return _above(known, nodes)
+
+
+def descendants(
+    mirror: Mirror, concepts: Iterable[str], sources: Iterable[str] | None
+) -> Hierarchy:
+    """Return all the concepts and codes below these concepts, each with all its ancestors.
+
+    To match an `ancestry`, pass the `followed_sources` of its nodes.
+    """
+    concepts = set(concepts)
+    followed = followed_sources(mirror, (), sources)
+    known = _known(mirror.stamp, followed)
+    if known.is_whole and not concepts.difference(known.names):
+        return _above(known, frozenset(known.hierarchy.below(*concepts)))
+    if new := concepts.difference(known.below):
+        walk = Walk(mirror, followed)
+        walk.up(walk.down(new), every_code=True)
+        repaired = repaired_walk(walk)
+        whole = Hierarchy(repaired.parents)
+        below = {concept: whole.below(concept) for concept in new}
+        known.learn(walk, repaired, set().union(*below.values()))
+        known.below.update(below)
+    return _above(known, frozenset().union(*(known.below[concept] for concept in concepts)))
+
+
+def _learn_whole(known: _Known, mirror: Mirror, sources: tuple[str, ...]) -> None:
+    loaded = mirror.sources()
+    if sum(loaded[sab].atoms for sab in sources) > _SMALL_SOURCES:
+        return
+    walk = Walk(mirror, sources)
+    walk.up(source_concepts(mirror, sources), every_code=True)
+    repaired = repaired_walk(walk)
+    whole = _Known()  # apart, so that nothing about the user's own codes reaches the disk
+    whole.learn(walk, repaired, walk.concepts | repaired.codes.keys())
+    write_cached(cache_path(mirror.stamp, sources), whole.parents, whole.names)
+    known.parents.update(whole.parents)
+    known.names.update(whole.names)
+    known.is_whole = True
+
+
+def repaired_walk(walk: Walk) -> Repair:
+    if len(walk.links) > _SLOW_REPAIR:
+        log.info(f"Repairing {len(walk.links):,} links.")
+    return repair(walk.links, walk.carriers, walk.widths)
+
+
+def concepts_and_codes(nodes: Iterable[str]) -> tuple[set[str], set[Code]]:
+    concepts, codes = set(), set()
+    for node in nodes:
+        if code := split_node(node):
+            codes.add((source_of(code[0]), code[1]))
+        else:
+            concepts.add(node)
+    return concepts, codes
+
+
+def names_of(walk: Walk, repaired: Repair, nodes: Collection[str]) -> Names:
+    """Name concepts by their preferred atoms, and codes by their own titles."""
+    codes = repaired.codes
+    names = preferred_names(walk.mirror, sorted(node for node in nodes if node not in codes))
+    names.update({node: walk.titles[codes[node]][-1] for node in nodes if node in codes})
+    return {node: " ".join(name.split()) for node, name in names.items()}
+
+
+def part(parents: Parents, names: Names, nodes: Iterable[str]) -> Hierarchy:
+    """Return the hierarchy of these nodes, which hold all their ancestors, in a fixed order."""
+    ordered = sorted(nodes)
+    named = {node: name for node in ordered if (name := names.get(node))}
+    links = {node: own for node in ordered if (own := parents.get(node, ())) or node in named}
+    return Hierarchy(links, named)

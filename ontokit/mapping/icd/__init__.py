@@ -1,0 +1,1 @@
+"""How ICD codes are written, and how they get damaged."""

@@ -1,0 +1,1 @@
+"""Read vocabularies, and write them into the mirror."""

@@ -1,0 +1,96 @@
+"""Read an OBO file: its terms, is_a links, exact synonyms and cross-references."""
+
+import gzip
+import io
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import fastobo
+
+from learner.errors import InputError
+from ontokit.mirror.loaders.incoming import UNKNOWN_RELEASE, Incoming
+from ontokit.mirror.loaders.ontology import Ontology, source_name
+from ontokit.mirror.loaders.release import intact
+from ontokit.mirror.store import Kind
+
+# OBO's prefixes for sources that UMLS names otherwise.
+_SOURCES = {
+    "ICD9": "ICD9CM",
+    "ICD_9_CM": "ICD9CM",
+    "ICD_10_CM": "ICD10CM",
+    "MEDDRA": "MDR",
+    "MESH": "MSH",
+    "NCIT": "NCI",
+    "SCTID": "SNOMEDCT_US",
+}
+_DATE = re.compile(r"(_\d+){3}$")  # as in SNOMEDCT_US_2023_03_01
+
+
+def read_obo(path: Path, name: str | None) -> Incoming:
+    document = _parsed(path)
+    terms = [frame for frame in document if isinstance(frame, fastobo.term.TermFrame)]
+    if not terms:
+        raise InputError(f"{path} has no [Term]. Name an ontology in OBO format.")
+    prefixes = Counter(getattr(term.id, "prefix", path.name.partition(".")[0]) for term in terms)
+    ontology = Ontology(source_name(name or prefixes.most_common(1)[0][0]))
+    for term in terms:
+        _add_term(ontology, term)
+    versions = [c.version for c in document.header if c.raw_tag() == "data-version"]
+    release = versions[0] if versions else UNKNOWN_RELEASE
+    date = re.search(r"\d{4}-\d\d-\d\d", release)
+    return ontology.incoming(Kind.OBO, date[0] if date else release)
+
+
+def _parsed(path: Path) -> Any:
+    with intact(path):
+        content = path.read_bytes()
+        content = gzip.decompress(content) if path.suffix.lower() == ".gz" else content
+    try:
+        text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
+        return fastobo.loads(text + "\n", threads=1)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: not UTF-8 text. Save the file as UTF-8.") from None
+    except SyntaxError as error:
+        raise InputError(
+            f"{path}, line {error.lineno}: not OBO 1.4 ({error.msg}). Mend the line, or convert "
+            "the ontology with ROBOT."
+        ) from None
+
+
+def _add_term(ontology: Ontology, term: Any) -> None:
+    key = str(term.id)
+    clauses: dict[str, list[Any]] = {}
+    for clause in term:
+        clauses.setdefault(clause.raw_tag(), []).append(clause)
+
+    def values(tag: str, attribute: str) -> list[Any]:
+        return [getattr(clause, attribute) for clause in clauses.get(tag, [])]
+
+    synonyms = [
+        synonym.desc for synonym in values("synonym", "synonym") if synonym.scope == "EXACT"
+    ]
+    obsolete = any(values("is_obsolete", "obsolete"))
+    ontology.add_concept(key, [*values("name", "name"), *synonyms], obsolete)
+    for alias in values("alt_id", "alt_id"):
+        ontology.retire(str(alias), "SY", key)
+    if obsolete:
+        _retire(ontology, key, values("replaced_by", "term"), values("consider", "term"))
+        return
+    for parent in values("is_a", "term"):
+        ontology.add_link(key, str(parent))
+    for xref in values("xref", "xref"):
+        if isinstance(xref.id, fastobo.id.PrefixedIdent):
+            prefix = _DATE.sub("", re.sub(r"\W", "_", xref.id.prefix.upper()))
+            ontology.add_code(key, _SOURCES.get(prefix, prefix), xref.id.local)
+
+
+def _retire(ontology: Ontology, key: str, replacements: list[Any], suggestions: list[Any]) -> None:
+    """Only a sole replacement is a merge, which is safe to follow."""
+    if len(replacements) == 1:
+        ontology.retire(key, "SY", str(replacements[0]))
+        return
+    for successor in replacements + suggestions:
+        ontology.retire(key, "RO", str(successor))

@@ -1,0 +1,1 @@
+"""The model that stands alone, and model.json."""

@@ -1,0 +1,73 @@
+"""A model's reading of codes as plain look-up tables, for the SQL and the patient form."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from learner.data.schema import CountUnder
+from learner.rules.conditions import Has
+from learner.rules.model import Model
+from ontokit.dataset.table_encoder import Codes
+from ontokit.mapping import CodeReader
+from ontokit.mapping.icd.codebook import Codebook
+from ontokit.mapping.icd.spelling import possible_spellings
+from ontokit.mapping.reader import UNPLACED
+from ontokit.mirror import code_node
+
+
+def tested_concepts(model: Model, attribute: str) -> list[str]:
+    """Return the concepts that the rules look for, or count, in a set or structured attribute."""
+    parts = [*model.conditions(), *(each.construction for each in model.schema.attributes)]
+    own = (p for p in parts if isinstance(p, Has | CountUnder) and p.attribute == attribute)
+    return list(dict.fromkeys(part.concept for part in own))
+
+
+def systems_of(codes: Codes) -> list[str]:
+    """Return the systems in which a group's values can mean something."""
+    if not codes.group.system_column:
+        return [codes.group.system]
+    reader = codes.reader
+    return sorted({*reader.codebooks, *reader.settled}) or [codes.group.system]
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """How a reader takes each spelling of one system."""
+
+    members: dict[str, list[str]]
+    """The spellings that read to some of the wanted nodes, with those nodes."""
+    placed: list[str]
+    """Every spelling that has a reading, or was rejected. Any well-formed CUI has one besides."""
+    rejected: list[str]
+
+
+def lookup(reader: CodeReader, system: str, wanted: Collection[str]) -> Lookup:
+    book, settled = reader.codebooks.get(system), reader.settled.get(system, {})
+    read = (_read_by(book) if book else {}) | settled
+    members = {
+        spelling: [node for node in nodes if node in wanted]
+        for spelling, nodes in read.items()
+        if nodes and any(map(wanted.__contains__, nodes))
+    }
+    # CUIs, and values that were never placed, are nodes of their own that no codebook lists.
+    unlisted = [node for node in wanted if system == "cui" or node.endswith(UNPLACED)]
+    for spelling in reader.spellings(system, unlisted):
+        members[spelling] = [node for node in reader.nodes(system, spelling) if node in wanted]
+    return Lookup(
+        dict(sorted(members.items())),
+        sorted(spelling for spelling, nodes in read.items() if nodes is not None),
+        sorted(spelling for spelling, nodes in settled.items() if nodes == ()),
+    )
+
+
+def _read_by(book: Codebook) -> dict[str, tuple[str, ...] | None]:
+    """Read every spelling of every code. Most are plainly one code, which saves the time."""
+    plain = {code: code for code in book.codes}
+    plain |= {code.replace(".", ""): code for code in book.codes if "-" not in code}
+    books = [book, book.rival] if book.rival else [book]
+    guesses = {s for b in books for code in b.codes for s in possible_spellings(b.system, code)}
+    unclear = book.unclear(guesses)
+    read: dict[str, tuple[str, ...] | None] = {
+        spelling: (code_node(book.system, plain[spelling]),) for spelling in guesses - unclear
+    }
+    choices = ((spelling, book.read(spelling).choice) for spelling in unclear)
+    return read | {spelling: (code_node(*choice),) for spelling, choice in choices if choice}

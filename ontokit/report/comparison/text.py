@@ -1,0 +1,126 @@
+"""A comparison as the terminal shows it, and the words that its page shares."""
+
+from collections.abc import Sequence
+from textwrap import fill
+
+from learner.rules.notation import percent
+from ontokit.comparison.results import Comparison, Contest, Difference, Standing
+from ontokit.comparison.stability import RecurringRule
+from ontokit.comparison.tasks import METHODS, METRICS
+from ontokit.disclosure.small_cells import MASKED, SmallCells
+from ontokit.report.text import WIDTH
+
+HEADLINES = ("auc", "f1")
+CAUTION = (
+    "Intervals are corrected resampled t intervals (Nadeau and Bengio 2003), which allow for "
+    "overlapping training sets. They are not adjusted for the number of comparisons."
+)
+_UNITS = {"forest": "leaves", "logistic": "terms"}
+
+
+def comparison_text(comparison: Comparison) -> str:
+    parts = [f"{splits_words(comparison)}, the same for every method."]
+    if comparison.sources:
+        parts[0] += f"\nVocabulary: {sources_words(comparison)}."
+    parts += [_contest_text(contest, reference(comparison)) for contest in comparison.outcomes]
+    if best := _best_rules(comparison):
+        parts.append(best)
+    notes = ["* The 95% interval leaves out 0.", CAUTION] if len(comparison.methods) > 1 else []
+    notes += [SmallCells(comparison.min_cell).note()] if comparison.min_cell > 1 else []
+    return "\n\n".join(filter(None, [*parts, fill(" ".join(notes), WIDTH)])) + "\n"
+
+
+def reference(comparison: Comparison) -> str:
+    """Return the method that the others are set against: plain AQ21, if it ran."""
+    return comparison.methods[0]
+
+
+def splits_words(comparison: Comparison) -> str:
+    plan, unit = comparison.resampling, "patient" if comparison.id else "row"
+    if plan.holdout:
+        return f"{plan.repeats} stratified splits that hold out {plan.holdout * 100:g}% of {unit}s"
+    times = {1: "", 2: ", run twice"}.get(plan.repeats, f", run {plan.repeats} times")
+    return f"Stratified {plan.folds}-fold cross-validation by {unit}{times}"
+
+
+def sources_words(comparison: Comparison) -> str:
+    return ", ".join(f"{sab} ({release})" for sab, release in comparison.sources.items())
+
+
+def events_words(contest: Contest) -> str:
+    if contest.events is None:
+        return f"{contest.rows:,} rows, events {MASKED}"
+    counts = (
+        f"{n:,} with {label} ({percent(n / contest.rows)})" for label, n in contest.events.items()
+    )
+    return f"{contest.rows:,} rows, {', '.join(counts)}"
+
+
+def size_words(method: str, standing: Standing) -> str:
+    digits = int(standing.size < 100)
+    return f"{standing.size:,.{digits}f} {_UNITS.get(method, 'rules')}"
+
+
+def difference_words(difference: Difference) -> str:
+    estimate = difference.estimate
+    return f"{estimate.mean:+.3f} ({estimate.low:+.3f} to {estimate.high:+.3f})"
+
+
+def ontology_words(contest: Contest) -> str:
+    """Say what the ontology did for AQ, if it ran both ways."""
+    gain = contest.difference("auc", "aq21-og", "aq21")
+    if gain is None:
+        return ""
+    verdict = "raised AQ21's" if gain.estimate.mean > 0 else "lowered AQ21's"
+    if not gain.is_clear:
+        verdict = "made no clear difference to AQ21's"
+    return f"The ontology {verdict} AUC: {difference_words(gain)}."
+
+
+def _contest_text(contest: Contest, against: str) -> str:
+    heading = ["method", "size"]
+    for metric in HEADLINES:
+        heading += [METRICS[metric], f"minus {METHODS[against]}" * (len(contest.methods) > 1)]
+    rows = [heading]
+    for method, standing in contest.methods.items():
+        rows.append([METHODS[method], size_words(method, standing)])
+        for metric in HEADLINES:
+            score, gap = standing.metrics.get(metric), contest.difference(metric, method, against)
+            rows[-1].append(f"{score.mean:.3f}" if score else MASKED)
+            rows[-1].append(
+                difference_words(gap).replace(" to ", ",") + "*" * gap.is_clear if gap else ""
+            )
+    lines = [f"{contest.outcome}: {events_words(contest)}", _aligned(rows, "<>><><")]
+    return "\n".join(filter(None, [*lines, ontology_words(contest)]))
+
+
+def _best_rules(comparison: Comparison) -> str:
+    """Return the table of Min et al. 2017."""
+    methods = [method for method in comparison.methods if method.startswith("aq")]
+    if not methods:
+        return ""
+    quality = f"Q({comparison.settings['w']:g})"
+    rows = [["outcome", "method", "p", "n", quality, "recurs"]]
+    for contest in comparison.outcomes:
+        for method in methods:
+            best = _best(contest.methods[method].rules, comparison.resampling.splits)
+            rows.append([contest.outcome * (method == methods[0]), METHODS[method], *best])
+    return "The best rule from all rows, and the splits in which it recurs:\n" + _aligned(
+        rows, "<<>>>>"
+    )
+
+
+def _best(rules: Sequence[RecurringRule], splits: int) -> list[str]:
+    """AQ lists each class's rules from the best down."""
+    if not rules:
+        return ["", "", "no rule", ""]
+    firsts = {rule.label: rule for rule in reversed(rules)}.values()
+    best = max(firsts, key=lambda rule: 2 if rule.q is None else rule.q)
+    counts = [MASKED] * 3 if best.q is None else [f"{best.p:,}", f"{best.n:,}", f"{best.q:.3f}"]
+    return [*counts, f"{best.recurs} of {splits}"]
+
+
+def _aligned(rows: Sequence[Sequence[str]], sides: str) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    formats = [f"{side}{width}" for side, width in zip(sides, widths, strict=True)]
+    return "\n".join(f"  {'  '.join(map(format, row, formats))}".rstrip() for row in rows)

@@ -1,0 +1,128 @@
+"""The model as the page's patient form needs it. `static/scoring.js` is the twin of `predict`."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+
+from learner.data.schema import Attribute, Equality
+from learner.rules.model import Rule
+from learner.rules.notation import premise_words
+from ontokit.disclosure.small_cells import SmallCells
+from ontokit.disclosure.training import Training
+from ontokit.mapping import CodeReader, Mapping
+from ontokit.mapping.icd.spelling import ICD, normalise
+from ontokit.mirror import split_node, system_named
+from ontokit.predictor.code_lookup import Lookup, lookup, systems_of, tested_concepts
+from ontokit.predictor.predictor import Predictor
+from ontokit.report.html import Json
+from ontokit.study.run import Run
+from ontokit.tables.values import PLACEHOLDERS
+
+
+def form_data(run: Run, training: Training, small: SmallCells) -> Json:
+    predictor, model = run.predictor, run.predictor.model
+    weighted = training.biases is not None
+    return {
+        "method": model.method,
+        "classes": model.target.classes,
+        "labels": [consequent.label for consequent in model.target.consequents],
+        "outcomes": [
+            " and ".join(f"{column} is {value}" for column, value in consequent.terms)
+            for consequent in model.target.consequents
+        ],
+        "biases": list(training.biases.values()) if training.biases else None,
+        "threshold": training.threshold,
+        "placeholders": sorted(PLACEHOLDERS),
+        "attributes": [
+            _coded(attribute, predictor, run.mapping, small)
+            if attribute.holds_concepts
+            else _plain(attribute, predictor, small)
+            for attribute in model.schema.attributes
+        ],
+        "rules": [
+            _rule(rule, finding.weight if weighted else None, predictor)
+            for rule, finding in zip(model.rules, training.findings, strict=True)
+        ],
+    }
+
+
+def _rule(rule: Rule, weight: float | None, predictor: Predictor) -> Json:
+    return {
+        "label": rule.label,
+        "words": premise_words(rule, predictor.model.schema),
+        "weight": weight,
+        "conditions": [asdict(condition) for condition in rule.conditions],
+        "exception": [asdict(condition) for condition in rule.exception],
+        "linear": asdict(rule.linear) if rule.linear else None,
+    }
+
+
+def _plain(attribute: Attribute, predictor: Predictor, small: SmallCells) -> Json:
+    domain, construction = attribute.domain, attribute.construction
+    if small and attribute.kind == "nominal":
+        domain = _named_values(attribute, predictor)
+    return {
+        "name": attribute.name,
+        "kind": attribute.kind,
+        "domain": domain,
+        "construction": asdict(construction) if construction else None,
+    }
+
+
+def _named_values(attribute: Attribute, predictor: Predictor) -> tuple[str, ...]:
+    """Leave out the values that no rule names: one may belong to very few patients."""
+    model = predictor.model
+    parts = [c for c in model.conditions() if c.attribute == attribute.name]
+    named = {value for condition in parts for value in getattr(condition, "values", ())}
+    for other in model.schema.attributes:
+        if other.construction and attribute.name in model.schema.sources(other.name):
+            if isinstance(other.construction, Equality):
+                return attribute.domain
+            named.add(getattr(other.construction, "value", ""))
+    return tuple(value for value in attribute.domain if value in named)
+
+
+def _coded(attribute: Attribute, predictor: Predictor, mapping: Mapping, small: SmallCells) -> Json:
+    """Nodes go by their place in `nodes`, which has only those that some value reads to."""
+    codes, below = predictor.reading.codes[attribute.name], predictor.model.schema.hierarchy.below
+    group, reader = codes.group, codes.reader
+    concepts = tested_concepts(predictor.model, attribute.name)
+    titles = {n: t for c in concepts for n, t in predictor.concepts[c].members.items()}
+    wanted, place = below(*concepts), dict[str, int]()
+
+    def places(nodes: Iterable[str]) -> list[int]:
+        return [place.setdefault(node, len(place)) for node in nodes if node in wanted]
+
+    def system_data(system: str, found: Lookup) -> Json:
+        return {
+            "name": system,
+            "title": system_named(system).title,
+            "icd": system in ICD,
+            "members": [[spelling, *places(nodes)] for spelling, nodes in found.members.items()],
+            "placed": [spelling for spelling in found.placed if spelling not in found.members],
+            "rejected": found.rejected,
+        }
+
+    data: Json = {"name": attribute.name, "kind": attribute.kind}
+    if group.shape == "ticks":
+        ticks = [(name, places(reader.nodes(group.system, name))) for name in group.columns]
+        data["ticks"] = [(name, nodes) for name, nodes in ticks if nodes]
+    else:
+        reader = _without_rare_values(reader, mapping, small) if small else reader
+        data["systems"] = [system_data(s, lookup(reader, s, wanted)) for s in systems_of(codes)]
+    return data | {
+        "nodes": [((split_node(node) or ("", node))[1], titles.get(node, "")) for node in place],
+        "concepts": [(c, sorted(place[n] for n in below(c) & place.keys())) for c in concepts],
+    }
+
+
+def _without_rare_values(reader: CodeReader, mapping: Mapping, small: SmallCells) -> CodeReader:
+    cells: Counter[tuple[str, str]] = Counter()
+    for entry in mapping.entries:
+        if entry.group == reader.group:
+            cells[entry.system, normalise(entry.system, entry.value)] += entry.cells
+    settled = {
+        system: {s: nodes for s, nodes in found.items() if not small.among(cells[system, s])}
+        for system, found in reader.settled.items()
+    }
+    return replace(reader, settled=settled)

@@ -1,0 +1,1 @@
+"""Find the codes in a table, whatever its shape."""

@@ -1,0 +1,150 @@
+"""Gather a group's cells into a sparse matrix of rows by distinct values."""
+
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from learner.errors import InputError
+from learner.progress import log
+from ontokit.tables.codes.groups import CodeGroup
+from ontokit.tables.codes.keys import shared_keys
+from ontokit.tables.codes.spelling import YES, is_tick, is_unsure, split_cell, system_meant
+from ontokit.tables.columns import match_column, match_columns
+from ontokit.tables.values import PLACEHOLDERS, shared_values, text_values
+
+_BLOCK_CELLS = 4_000_000  # worked on at a time, which bounds the scratch memory
+
+Value = tuple[str, str]  # system, raw text
+Codes = NDArray[np.integer]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """What each row of a table holds in one group."""
+
+    values: list[Value]  # distinct and sorted, with no placeholders
+    counts: NDArray[np.int64]  # the rows that hold each value
+    present: sparse.csr_array  # bool, rows x values
+    unsure: sparse.csr_array | None = None  # the same, for yes/no answers that are unknown
+
+
+def gather(group: CodeGroup, table: pd.DataFrame, long: pd.DataFrame | None = None) -> Cells:
+    """Return the set of values that each row of `table` holds, whatever the group's shape."""
+    holder = table if group.key is None else long
+    if holder is None:
+        raise InputError(
+            f"The codes of {group.name} come from a second table, joined on {group.key}. "
+            "Give it with --long."
+        )
+    values, present, unsure = (_ticks if group.shape == "ticks" else _codes)(group, holder)
+    if group.key is not None:
+        rows, keys = _joins(table, holder, group.key)
+        present = rows @ (keys @ present)
+        if unsure is not None:
+            unsure = (rows @ (keys @ unsure)) > present
+    counts = np.zeros(len(values), np.int64)
+    for start in range(0, present.nnz, _BLOCK_CELLS):
+        counts += np.bincount(present.indices[start : start + _BLOCK_CELLS], minlength=len(values))
+    if group.shape == "cells" and not counts.all():
+        held = np.flatnonzero(counts)
+        values, counts, present = [values[i] for i in held], counts[held], present[:, held]
+    present.sort_indices()
+    return Cells(values, counts, present, unsure if unsure is not None and unsure.nnz else None)
+
+
+def _codes(group: CodeGroup, table: pd.DataFrame) -> tuple[list[Value], sparse.csr_array, None]:
+    columns, texts = shared_values(table[name] for name in match_columns(table, group.columns))
+    row_systems, systems = _systems(group, table)
+    blocks = []
+    step = max(_BLOCK_CELLS // len(columns), 1)
+    for start in range(0, len(table) or 1, step):
+        rows = slice(start, start + step)
+        cells = np.stack([places.take(codes[rows]) for places, codes in columns], axis=1)
+        if row_systems is not None:  # each text is counted once under each system
+            cells = np.where(cells < 0, -1, cells + row_systems[rows, None] * len(texts))
+        blocks.append(_marks(cells, len(systems) * len(texts)))
+    present = sparse.vstack(blocks, "csr") if len(blocks) > 1 else blocks[0]
+    del blocks
+
+    if group.separator or not PLACEHOLDERS.isdisjoint(map(str.lower, texts)):
+        parts = [split_cell(text, group.separator) for text in texts]
+        texts = sorted(set(chain.from_iterable(parts)))
+        present = present @ sparse.block_diag([_lists(parts, texts)] * len(systems), "csr", bool)
+    if row_systems is not None and "" in systems:
+        _check_systems(group, table, row_systems == systems.index(""), present)
+    return [(system, text) for system in systems for text in texts], present, None
+
+
+def _lists(parts: list[list[str]], distinct: list[str]) -> sparse.csr_array:
+    place = {text: index for index, text in enumerate(distinct)}
+    indices = np.array([place[text] for own in parts for text in own], np.int32)
+    return _matrix(indices, np.array([len(own) for own in parts], np.int32), len(distinct))
+
+
+def _marks(cells: Codes, width: int) -> sparse.csr_array:
+    """Return a matrix that marks, in each row, the places that the row lists. -1 is none."""
+    cells = np.sort(cells, axis=1)
+    filled = cells >= 0
+    filled[:, 1:] &= cells[:, 1:] != cells[:, :-1]
+    return _matrix(cells[filled], np.einsum("ij->i", filled, dtype=np.int32), width)
+
+
+def _matrix(indices: Codes, lengths: Codes, width: int) -> sparse.csr_array:
+    starts = np.zeros(len(lengths) + 1, np.int32)
+    np.cumsum(lengths, out=starts[1:])
+    return sparse.csr_array((np.ones(len(indices), bool), indices, starts), (len(lengths), width))
+
+
+def _systems(group: CodeGroup, table: pd.DataFrame) -> tuple[Codes | None, list[str]]:
+    """Return each row's index into the sorted systems, where "" stands for none that is known."""
+    if group.system_column is None:
+        return None, [group.system]
+    codes, texts = text_values(table[match_column(table, group.system_column)])
+    meant = [system_meant(text, group.system) or "" for text in [*texts, ""]]
+    systems = sorted(set(meant))
+    return np.array([systems.index(system) for system in meant], np.int32).take(codes), systems
+
+
+def _check_systems(
+    group: CodeGroup, table: pd.DataFrame, unnamed: NDArray[np.bool], present: sparse.csr_array
+) -> None:
+    lost = np.flatnonzero(unnamed & (np.diff(present.indptr) > 0))
+    if len(lost):
+        column = match_column(table, str(group.system_column))
+        raise InputError(
+            f"A row with codes has {str(table[column].iloc[lost[0]])!r} in {column}, which names "
+            "no system. Write 9 or 10 in every such row."
+        )
+
+
+def _ticks(
+    group: CodeGroup, table: pd.DataFrame
+) -> tuple[list[Value], sparse.csr_array, sparse.csr_array]:
+    names = sorted(group.columns)
+    present, unsure = [], []
+    for name in names:
+        codes, texts = text_values(table[match_column(table, name)])
+        if odd := [text for text in texts if not is_tick(text)]:
+            raise InputError(f"{name!r} holds {odd[0]!r}. Write yes, no or unknown there.")
+        present.append(np.array([*(text.lower() in YES for text in texts), False]).take(codes))
+        unsure.append(np.array([*map(is_unsure, texts), True]).take(codes))
+    return (
+        [(group.system, name) for name in names],
+        sparse.csr_array(np.stack(present, axis=1)),
+        sparse.csr_array(np.stack(unsure, axis=1)),
+    )
+
+
+def _joins(
+    table: pd.DataFrame, long: pd.DataFrame, key: str
+) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Return the matrices of rows by keys, and of keys by rows of the long table."""
+    own, theirs = shared_keys(table, long, key)
+    count = int(own.max(initial=-1)) + 1
+    if len(table) and not count:
+        log.warning(f"No {key} of these {len(table):,} rows is in the long table: none has codes.")
+    return _marks(own[:, None], count), _marks(theirs[:, None], count).T.tocsr()

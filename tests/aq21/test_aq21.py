@@ -1,0 +1,103 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import ontokit
+from tests.stays import FLAGS, TRUTH, stays
+
+PROJECT = """\
+Problem_description { A made-up problem; it's "free" # text. }
+DOMAINS
+{
+  yesno nominal {yes, no}
+  organ structured {larynx, bronchus, colon, "small bowel"}
+    {larynx --> airway, bronchus-->airway, colon --> gut, "small bowel" --> gut}
+}
+Attributes
+{
+  smoker yesno epsilon = 0.5 cost = 2  # a comment
+  site organ
+  size continuous ChiMerge 3
+  outcome nominal {good, poor}
+}
+Runs
+{
+  poor_outcome
+  {
+    Consequent = [outcome=poor]
+    mode = tf
+    Ambiguity = IgnoreForLearning
+    LEF { MaxNewPositives, 0.1  MinCost }
+  }
+}
+Events
+{
+  yes, larynx, ?, poor
+  no, bronchus, 2, poor
+  *, bronchus, 1, poor
+  yes, colon, 2, good
+  no, "small bowel", N/A, good
+}
+Testing_events { no, larynx, 1, poor }
+"""
+
+
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_a_project_file_runs_with_its_own_hierarchy(cli, end):
+    Path("problem.aq21").write_bytes(PROJECT.replace("\n", end).encode("utf-8-sig"))
+    printed = cli("learn", "problem.aq21", "-o", "run").stdout
+    assert "[outcome = poor] <= [site in airway]\n    p=3 n=0" in printed
+    assert "held out: p=1 n=0" in printed
+    new = pd.DataFrame({"site": ["Larynx", "small bowel"]})
+    assert ontokit.predict("run", new).prediction.tolist() == ["poor", "good"]
+
+
+def test_several_runs_each_get_a_folder(cli):
+    Path("two.aq21").write_text(
+        PROJECT.replace("Runs\n{", "Runs { ../all { Consequent = [outcome=*] }")
+    )
+    runs = ontokit.learn_project("two.aq21", output="out", max_rules=1)
+    assert [len(run.rules) for run in runs.values()] == [2, 1]
+    assert sorted(path.name for path in Path("out").iterdir()) == ["poor_outcome", "run 1"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("mode = tf", "Compute_alternative_covers = true", "line 20: the option Compute_alt"),
+        ("mode = tf", "mode = fast", "line 20: mode = fast is not supported"),
+        ("cost = 2", "weight = 2", "line 10: the attribute option weight"),
+        ("Testing_events", "Input_hypotheses", "the section Input_hypotheses is not supported"),
+        ("size continuous", "size compound", "the type compound is not supported"),
+        ("yes, colon, 2,", "yes, colon,", "line 30: an event needs 4 values"),
+        ("yes, colon, 2,", "yes, colon, 2, 2,", "line 30: an event needs 4 values"),
+        ("yes, colon", "perhaps, colon", "line 30: 'perhaps' is not in the domain of smoker"),
+        ("colon --> gut", "colon --> gut, gut --> colon", "is its own ancestor"),
+        ("{yes, no}", "{yes, no, No}", "line 4: no and No would be read as one value"),
+        ("1, poor }", "1, poor", "the file ends too soon"),
+    ],
+)
+def test_what_is_wrong_or_unsupported_is_named(cli, old, new, message):
+    Path("problem.aq21").write_text(PROJECT.replace(old, new))
+    assert message in cli("learn", "problem.aq21", status=1).stderr
+
+
+def test_a_typed_flag_overrides_the_file_even_at_its_default(cli):
+    Path("problem.aq21").write_text(PROJECT)
+    for flags, mode in ([], "tf"), (["--mode", "pd"], "pd"):
+        cli("learn", "problem.aq21", *flags, "-o", "run")
+        assert json.loads(Path("run/model.json").read_text())["settings"]["mode"] == mode
+    assert "has Testing_events" in cli("learn", "problem.aq21", "--holdout", 0.2, status=1).stderr
+
+
+def test_an_exported_project_gives_the_same_rules(cli):
+    stays().to_csv("stays.csv", index=False)
+    cli("learn", "stays.csv", *FLAGS, "--holdout", 0, "--lef", "MaxGain:0.01", "-o", "run")
+    cli("export", "run", "--format", "aq21", "-o", "again.aq21")
+    assert "P0-" not in Path("again.aq21").read_text()
+    (run,) = ontokit.learn_project("again.aq21").values()
+    assert {*run.rules} == TRUTH
+    stays(seed=1).to_csv("stays.csv", index=False)
+    assert "--data" in cli("export", "run", "--format", "aq21", status=1).stderr

@@ -1,0 +1,141 @@
+import re
+import sqlite3
+from contextlib import closing
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ontokit
+from ontokit.exports.sql.syntax import chained, identifier, step, values
+from ontokit.mirror.database import database_url, engine_for
+from ontokit.report import export
+from tests.studies import KINDS, Study, cohort
+
+
+def run_sql(db, query, **tables):
+    """Load the tables, with numeric columns typed, and return what the query selects."""
+    engine = engine_for(database_url(db))
+    connection = engine.raw_connection()
+    try:
+        cursor, mark = connection.cursor(), "?" if engine.name == "sqlite" else "%s"
+        for name, table in tables.items():
+            kinds = {"f": "DOUBLE PRECISION", "i": "BIGINT", "b": "BOOLEAN"}
+            columns = [f"{identifier(c)} {kinds.get(table[c].dtype.kind, 'TEXT')}" for c in table]
+            cursor.execute(f"CREATE TABLE {identifier(name)} ({', '.join(columns)})")
+            rows = table.astype(object).where(table.notna(), None).to_numpy().tolist()
+            marks = ", ".join([mark] * len(columns))
+            cursor.executemany(f"INSERT INTO {identifier(name)} VALUES ({marks})", rows)
+        cursor.execute(query)
+        return pd.DataFrame(cursor.fetchall(), columns=[each[0] for each in cursor.description])
+    finally:
+        connection.close()
+        engine.dispose()
+
+
+@cache
+def query_of(folder, **options):
+    export(folder, "sql", folder / "model.sql", **options)
+    return (folder / "model.sql").read_bytes().decode()
+
+
+def assert_agrees(db, study):
+    tables = {"data": study.rows} | ({} if study.long is None else {"long": study.long})
+    found, expected = run_sql(db, query_of(study.folder), **tables), study.predictions()
+    # A table has no order, so rows are matched by what is returned beside the results.
+    keys = list(found.columns.drop(["prediction", "probability"]))
+    assert keys == ["id"] or "id" not in study.rows
+    found, expected = found.sort_values(keys), expected.loc[study.rows.sort_values(keys).index]
+    np.testing.assert_allclose(found["probability"], expected["probability"], rtol=0, atol=1e-11)
+    assert found["prediction"].tolist() == expected["prediction"].tolist()
+    return expected
+
+
+@pytest.fixture(scope="module", params=KINDS, ids="-".join)
+def study(request, study_of):
+    return study_of(*request.param)
+
+
+def test_sql_agrees_with_predict_on_untidy_text(db, study):
+    expected = assert_agrees(db, study)
+    assert expected["prediction"].nunique() > 1
+    assert expected["probability"].nunique() > 300
+
+
+def test_sql_agrees_with_predict_on_typed_columns_and_nulls(db, study):
+    rows = study.rows.replace("", None)
+    for name in ("age", "dose", "stage", "score1", "score2"):
+        rows[name] = pd.to_numeric(rows[name].str.replace(",", "."), errors="coerce")
+    rows.loc[::3, "age"] = np.nextafter(rows.loc[::3, "age"], 100)  # just past a rule's bound
+    assert_agrees(db, Study(study.folder, rows, study.long))
+
+
+def test_sql_uses_no_optional_function_of_sqlite(study):
+    code = re.sub(r"'[^']*'|\"[^\"]*\"|--.*", "", query_of(study.folder))
+    assert {*re.findall(r"(\w+)\(", code)} <= {
+        *("CAST", "COALESCE", "COUNT", "LENGTH", "LOWER", "LTRIM", "MAX", "REPLACE"),
+        *("ROW_NUMBER", "RTRIM", "SUBSTR", "TRIM", "UPPER"),
+    }
+
+
+def test_a_sum_may_have_more_terms_than_an_expression_may_be_deep(db):
+    assert run_sql(db, f"SELECT {chained(['1'] * 3_000, ' + ')} AS total")["total"][0] == 3_000
+
+
+@pytest.fixture
+def simple(tmp_path):
+    rows = pd.DataFrame({"age": np.arange(200), "smokes": np.arange(200) % 2 == 0})
+    ill = (rows["age"] > 100) & rows["smokes"]
+    ontokit.learn(rows.assign(ill=ill), "ill=True", output=tmp_path / "run")
+    return Study(tmp_path / "run", rows, None)
+
+
+def test_sql_reads_booleans_and_needs_no_id(db, simple):
+    assert set(assert_agrees(db, simple)["prediction"]) == {"True", "False"}
+
+
+def test_an_accent_may_be_a_character_of_its_own(db, tmp_path):
+    rows = pd.DataFrame({"hôpital": ["Zürich", "Bern"] * 50, "ill": ["yes", "no"] * 50})
+    ontokit.learn(rows, "ill=yes", output=tmp_path)
+    apart = rows.replace("Zürich", "Zu\N{COMBINING DIAERESIS}rich")
+    assert_agrees(db, Study(tmp_path, apart, None))
+    apart.columns = ["ho\N{COMBINING CIRCUMFLEX ACCENT}pital", "ill"]
+    assert list(ontokit.predict(tmp_path, apart)["prediction"]) == list(rows["ill"])
+
+
+def test_sql_gives_null_for_text_in_a_column_of_numbers(db, simple):
+    rows = pd.DataFrame({"age": ["150", "old", "?"], "smokes": "True"})
+    found = run_sql(db, query_of(simple.folder, table='my "stays"'), **{'my "stays"': rows})
+    assert found["prediction"].fillna("").tolist() == ["True", "", "False"]
+    assert found["probability"].isna().tolist() == [False, True, False]
+
+
+def test_sql_fails_on_a_table_that_lacks_a_column(db, simple):
+    with pytest.raises(Exception, match="age"):
+        run_sql(db, query_of(simple.folder), data=simple.rows.drop(columns="age"))
+
+
+def test_sql_of_a_model_without_rules_gives_the_base_rate(db, tmp_path):
+    rows = pd.DataFrame({"age": 1, "ill": ["yes", "no", "no", "no"] * 10})
+    ontokit.learn(rows, "ill=yes", output=tmp_path / "run", holdout=0)
+    expected = assert_agrees(db, Study(tmp_path / "run", rows, None))
+    assert expected["probability"].tolist() == pytest.approx([0.25] * 40)
+
+
+def test_sql_splits_lists_whose_codes_have_decimal_commas(db, tmp_path):
+    table = cohort(300)
+    codes = table[["dx1", "dx2"]].where(table[["dx1", "dx2"]].map(lambda c: "." in c), "486")
+    rows = table[["outcome"]].assign(
+        dx=codes.map(lambda c: c.strip().replace(".", ",")).agg(", ".join, axis=1)
+    )
+    run = ontokit.learn(rows, "outcome=yes", codes="dx", output=tmp_path / "run")
+    assert run.predictor.reading.codes["dx"].group.separator == ", "
+    assert_agrees(db, Study(tmp_path / "run", rows, None))
+
+
+def test_sqlite_indexes_a_very_long_list_of_codes():
+    members = step("m (code)", "", values([str(code)] for code in range(40_000)))
+    query = f"WITH {members} SELECT * FROM sqlite_master LEFT JOIN m ON m.code = UPPER(name)"
+    with closing(sqlite3.connect(":memory:")) as connection:
+        assert "SEARCH m" in str(connection.execute(f"EXPLAIN QUERY PLAN {query}").fetchall())

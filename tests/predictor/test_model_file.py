@@ -1,0 +1,43 @@
+import json
+
+import pytest
+
+import ontokit
+from ontokit.predictor.model_file import model_json, read_predictor
+from tests.stays import DESIGN, stays
+
+
+@pytest.fixture(scope="module")
+def predictor():
+    return ontokit.learn(stays(), "died=yes", **DESIGN).predictor
+
+
+def test_a_model_survives_its_file_and_holds_no_patient(predictor, tmp_path):
+    text = model_json(predictor)
+    (tmp_path / "model.json").write_text(text, encoding="utf-8")
+    assert model_json(read_predictor(tmp_path)) == text
+    assert "P0-" not in text
+    assert {"text", "conditions", "p", "n", "q"} <= json.loads(text)["rules"][0].keys()
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda saved: saved.update(format=2), "newer ontokit"),
+        (lambda saved: saved.pop("threshold"), "damaged"),
+        (lambda saved: saved.update(concepts={}), "damaged"),
+        (lambda saved: saved.update(codes={}), "damaged"),
+        (lambda saved: saved.update(attributes=[]), "damaged"),
+        (lambda saved: saved["rules"][0].update(weight=float("nan")), "damaged"),
+        (lambda saved: saved["rules"][0].update(weight=-3), "damaged"),
+        (lambda saved: saved["rules"][0].pop("weight"), "damaged"),
+        (lambda saved: saved["rules"][0].update(label="perhaps"), "damaged"),
+        (lambda saved: saved["rules"][0].update(conditions=[{"attribute": "age"}]), "damaged"),
+    ],
+)
+def test_a_damaged_model_is_refused(predictor, tmp_path, damage, message):
+    saved = json.loads(model_json(predictor))
+    damage(saved)
+    (tmp_path / "model.json").write_text(json.dumps(saved))
+    with pytest.raises(ontokit.InputError, match=message):
+        read_predictor(tmp_path)
