@@ -38,11 +38,11 @@ def main():
     parser.add_argument("--db", help="another mirror than the bundled sample")
     options = parser.parse_args()
     logging.getLogger("ontokit").setLevel(logging.ERROR)
-    design = {"codes": "dx*", "id": "id", "positive": True, "db": options.db}
+    spec = {"codes": "dx*", "id": "id", "positive": True, "db": options.db}
     print(f"{'':<32}{'F1':>7}{'AUC':>7}{'risk/observed':>15}  rules")
     if "aq" in options.methods:
-        aq = AQClassifier(max_rules=20, **design)
-        plain = AQClassifier(max_rules=20, ontology=False, **design)
+        aq = AQClassifier(max_rules=20, **spec)
+        plain = AQClassifier(max_rules=20, ontology=False, **spec)
         for task in FULL:
             row(f"AQ21-OG, {task}", [scores(aq, task, "train")])
         for task in SMALL:
@@ -51,10 +51,10 @@ def main():
     if "ensemble" in options.methods:
         for terms in (20, 200):
             for task in FULL[:4]:
-                ensemble = RuleEnsembleClassifier(max_rules=terms, **design)
+                ensemble = RuleEnsembleClassifier(max_rules=terms, **spec)
                 row(f"Ensemble of {terms}, {task}", [scores(ensemble, task, "train")])
         for task in SMALL[:2]:
-            row(f"Ensemble, {task}, small", small(RuleEnsembleClassifier(**design), task))
+            row(f"Ensemble, {task}, small", small(RuleEnsembleClassifier(**spec), task))
 
 
 if __name__ == "__main__":

@@ -41,10 +41,12 @@ def outcomes(path):
 
 def in_full(table, db):
     """Cross-validate with `ontokit compare`."""
-    (contest,) = compare(table, "outcome=yes", codes="dx*", method="aq", repeats=1, db=db).outcomes
-    plain, guided = contest.methods.values()
+    (outcome_result,) = compare(
+        table, "outcome=yes", codes="dx*", method="aq", repeats=1, db=db
+    ).outcomes
+    plain, guided = outcome_result.methods.values()
     for metric in METRICS:
-        gain = contest.difference(metric, "aq21-og", "aq21").estimate
+        gain = outcome_result.difference(metric, "aq21-og", "aq21").estimate
         yield plain.metrics[metric].mean, guided.metrics[metric].mean, gain.low, gain.high
     yield plain.size, guided.size
 

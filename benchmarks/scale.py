@@ -20,8 +20,8 @@ from tasks import measured, read_task, task_file
 from learner.aq import find_rules
 from learner.features.preparation import encode
 from learner.settings import Settings
-from ontokit.dataset.build import read_cohort
-from ontokit.dataset.spec import Design
+from ontokit.dataset.build import build_dataset
+from ontokit.dataset.spec import DataSpec
 from ontokit.tables import read_table
 
 ONTOKIT = [sys.executable, "-c", "from ontokit.cli import main; main()"]
@@ -57,7 +57,7 @@ def commands(folder, sizes):
 
 def threads(task):
     X, y = read_task(task, "train")
-    cohort = read_cohort(read_table(X), (), Design(codes="dx*", id="id"), whole=False)
+    cohort = build_dataset(read_table(X), (), DataSpec(codes="dx*", id="id"), whole=False)
     encoding = encode(cohort.examples, y, Settings())
 
     def seconds(jobs):

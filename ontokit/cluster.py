@@ -28,7 +28,7 @@ CONNECT_SECONDS = 10
 _AHEAD = 4
 
 
-def spread(
+def cluster_map(
     address: str, function: Callable[[Item], Result], items: Iterable[Item]
 ) -> Iterator[Result]:
     """Yield `function(item)` for each item, in order. What the function holds is sent once."""

@@ -16,7 +16,7 @@ from learner.errors import InputError
 from ontokit import cluster
 from ontokit.api import predict
 from ontokit.api.study import compare, learn
-from ontokit.cluster import spread
+from ontokit.cluster import cluster_map
 
 distributed = pytest.importorskip("distributed")
 
@@ -60,10 +60,10 @@ def notes(result, kind):
 
 
 def killing_a_worker(client, after):
-    """Return `spread`, but with one of this cluster's workers killed after some results."""
+    """Return `cluster_map`, but with one of this cluster's workers killed after some results."""
 
     def interrupted(*arguments):
-        for count, result in enumerate(spread(*arguments), start=1):
+        for count, result in enumerate(cluster_map(*arguments), start=1):
             if count == after:
                 os.kill(min(client.run(os.getpid).values()), signal.SIGKILL)
             yield result
@@ -79,7 +79,7 @@ def test_the_function_is_sent_once_and_results_keep_their_order(address):
             sent.append(self)
             return partial, (operator.getitem, "abcdefghijklmnopqrstuvwxyz")
 
-    assert "".join(spread(address, Lookup(), range(26))) == "abcdefghijklmnopqrstuvwxyz"
+    assert "".join(cluster_map(address, Lookup(), range(26))) == "abcdefghijklmnopqrstuvwxyz"
     assert len(sent) == 1
 
 
@@ -88,7 +88,7 @@ def test_every_worker_gets_work(client, address):
         return client.run(lambda dask_worker: dask_worker.state.executed_count)
 
     before = executed()
-    list(spread(address, time.sleep, [0.1] * 20))
+    list(cluster_map(address, time.sleep, [0.1] * 20))
     assert min(count - before[worker] for worker, count in executed().items()) > 2
 
 
@@ -96,7 +96,7 @@ def test_compare_gives_the_local_result_though_a_worker_dies(client, address, mo
     target = "walking_after=yes"
     options = {"folds": 2, "repeats": 1, "max_rules": 3, "method": "aq,ensemble,logistic", **FLAGS}
     before = set(client.run(os.getpid).values())
-    monkeypatch.setattr("ontokit.comparison.run.spread", killing_a_worker(client, after=3))
+    monkeypatch.setattr("ontokit.comparison.run.cluster_map", killing_a_worker(client, after=3))
     assert compare(COHORT, target, cluster=address, **options) == compare(COHORT, target, **options)
     assert len(before & set(client.run(os.getpid).values())) == 1
 
@@ -121,7 +121,7 @@ def test_predict_scores_a_parquet_folder_as_one_machine_does(run, address, cli, 
 def test_predict_loses_no_row_when_a_worker_dies(run, client, address, cli, monkeypatch):
     cli("predict", run, COHORT, "-o", "local.csv")
     monkeypatch.setattr(predict, "CHUNK_ROWS", 30)
-    monkeypatch.setattr(predict, "spread", killing_a_worker(client, after=2))
+    monkeypatch.setattr(predict, "cluster_map", killing_a_worker(client, after=2))
     cli("predict", run, COHORT, "--cluster", address)
     assert Path("predictions.csv").read_bytes() == Path("local.csv").read_bytes()
 
@@ -135,7 +135,7 @@ def test_a_fault_in_a_part_is_one_line_and_leaves_no_file(run, address, cli):
 
 
 def test_the_cluster_keeps_no_data_afterwards(client, address):
-    assert list(spread(address, abs, [-1, -2])) == [1, 2]
+    assert list(cluster_map(address, abs, [-1, -2])) == [1, 2]
     deadline = time.monotonic() + 10
     while any(client.has_what().values()) and time.monotonic() < deadline:
         time.sleep(0.05)
@@ -145,7 +145,7 @@ def test_the_cluster_keeps_no_data_afterwards(client, address):
 def test_a_scheduler_that_goes_away_is_one_line(monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
     with local_cluster(1) as running:
-        results = spread(running.scheduler_address, time.sleep, [0.1] * 100)
+        results = cluster_map(running.scheduler_address, time.sleep, [0.1] * 100)
         next(results)
     with pytest.raises(InputError, match="went away"):
         list(results)

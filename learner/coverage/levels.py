@@ -9,7 +9,7 @@ from learner.coverage.encoding import Encoding
 from learner.coverage.kernels import Bits
 from learner.coverage.quality import quality
 from learner.rules.conditions import Conjunction, Has, are_kin
-from learner.rules.model import Level, Lift
+from learner.rules.model import Level, LevelChoice
 from learner.settings import Settings
 
 MOST_LEVELS = 8
@@ -17,7 +17,7 @@ MOST_LEVELS = 8
 
 def explain_levels(
     encoding: Encoding, premise: Conjunction, exception: Conjunction, settings: Settings
-) -> tuple[Lift, ...]:
+) -> tuple[LevelChoice, ...]:
     """Return a record for each concept of the premise that has a place in the hierarchy."""
     return tuple(
         _explain(encoding, condition, premise, exception, settings)
@@ -32,7 +32,7 @@ def _explain(
     premise: Conjunction,
     exception: Conjunction,
     settings: Settings,
-) -> Lift:
+) -> LevelChoice:
     hierarchy, concept, w = encoding.schema.hierarchy, condition.concept, settings.w
     others = [other for other in premise if other != condition]
     rest = encoding.cover_all(others, exception)
@@ -59,7 +59,7 @@ def _explain(
         kin = any(are_kin(wider, other, hierarchy) for other in others)
         reason = _obstacle(level(concept), up, kin, settings)
     carriers = _carriers(encoding, condition, rest & encoding.cover(condition), w)
-    return Lift(condition.attribute, concept, reason, up, down, carriers)
+    return LevelChoice(condition.attribute, concept, reason, up, down, carriers)
 
 
 def _obstacle(here: Level, up: tuple[Level, ...], kin: bool, settings: Settings) -> str:

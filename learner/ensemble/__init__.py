@@ -12,9 +12,9 @@ from learner.coverage.quality import quality
 from learner.data.examples import Examples, Indices
 from learner.data.schema import Target
 from learner.ensemble.lasso import lasso_fit
-from learner.ensemble.logistic import Fit, Sample
+from learner.ensemble.logistic import Fit, TrainingSet
 from learner.ensemble.stepwise import stepwise_fit
-from learner.ensemble.terms import LINEAR_SPREAD, Term, Vocabulary
+from learner.ensemble.terms import LINEAR_SPREAD, Term, TermFactory
 from learner.ensemble.validation import folds
 from learner.features.preparation import encode
 from learner.progress import log
@@ -44,7 +44,7 @@ def learn_ensemble(
 
     rules, baselines = [], {}
     for label, fit in zip(labels, fits, strict=True):
-        encoding = fit.sample.vocabulary.encoding
+        encoding = fit.sample.factory.encoding
         baselines[label] = Baseline(encoding.positives, encoding.negatives, float(fit.weights[0]))
         for term, weight in zip(fit.terms[1:], fit.weights[1:].tolist(), strict=True):
             rules.append(_rule(encoding, label, term, weight, settings))
@@ -57,8 +57,8 @@ def learn_ensemble(
 def _class_fit(
     encoding: Encoding, label: str, patients: Indices, settings: Settings
 ) -> tuple[Fit, int]:
-    whole = Sample(Vocabulary(encoding, settings), np.ones(len(patients), bool))
-    held = folds(whole.vocabulary, patients, settings.seed)
+    whole = TrainingSet(TermFactory(encoding, settings), np.ones(len(patients), bool))
+    held = folds(whole.factory, patients, settings.seed)
     if not held:
         log.warning(
             f"Fewer than two patients are {label!r}, or fewer than two are not, so no rule for it "
@@ -100,7 +100,7 @@ def _reason(up: Sequence[object]) -> str:
 
 def _threshold(fit: Fit) -> float:
     """Return the threshold with the best F1 in training, unless 0.5 does nearly as well."""
-    encoding = fit.sample.vocabulary.encoding
+    encoding = fit.sample.factory.encoding
     real = encoding.row_at >= 0
     risks, positive = expit(fit.scores())[real], encoding.positive[encoding.row_at[real]]
 

@@ -16,7 +16,7 @@ from learner.coverage.encoding import Encoding
 from learner.data.examples import Floats, Indices, Mask
 from learner.data.schema import Attribute
 from learner.ensemble.liblinear import fit_regression
-from learner.ensemble.logistic import Sample
+from learner.ensemble.logistic import TrainingSet
 from learner.ensemble.terms import FEWEST_ROWS, distinct, is_absence
 from learner.rules.conditions import Among, Condition, Conjunction, Has
 from learner.settings import Settings
@@ -38,11 +38,11 @@ class Column(NamedTuple):
 class Forest:
     """A forest on up to MOST_ROWS of a sample's rows. Its rules come from the trees' tops."""
 
-    def __init__(self, sample: Sample, trees: int, settings: Settings) -> None:
-        vocabulary, encoding = sample.vocabulary, sample.vocabulary.encoding
+    def __init__(self, sample: TrainingSet, trees: int, settings: Settings) -> None:
+        factory, encoding = sample.factory, sample.factory.encoding
         self.rows = _drawn_rows(sample, settings.seed)
         self._positive = encoding.positive[self.rows]
-        rows, depth = np.flatnonzero(self.rows), vocabulary.max_conditions
+        rows, depth = np.flatnonzero(self.rows), factory.max_conditions
         columns = [column for column in _columns(sample, rows) if column.sides]
         # scikit-learn needs a column, even if no attribute varies.
         ranks = [column.ranks for column in columns] or [np.zeros(len(rows))]
@@ -56,7 +56,7 @@ class Forest:
             n_jobs=settings.jobs,
         ).fit(self._ranks, self._positive)
         paths = (_paths(tree.tree_, columns, depth) for tree in self._forest.estimators_)
-        terms = (vocabulary.rule(path) for each in paths for path in islice(each, MOST_PATHS))
+        terms = (factory.rule(path) for each in paths for path in islice(each, MOST_PATHS))
         rules = [term for term in terms if term]
         # Of a condition and its complement, the one that singles out fewer rows reads better.
         rules.sort(key=lambda rule: sum(encoding.count(rule.bits)))
@@ -93,9 +93,9 @@ def _calibrated(votes: Floats, out_of_bag: Floats, positive: Mask) -> Floats:
     return risks
 
 
-def _drawn_rows(sample: Sample, seed: int) -> Mask:
+def _drawn_rows(sample: TrainingSet, seed: int) -> Mask:
     """Choose up to MOST_ROWS of the sample's rows, sparing the rarer class."""
-    positive, random = sample.vocabulary.encoding.positive, np.random.default_rng(seed)
+    positive, random = sample.factory.encoding.positive, np.random.default_rng(seed)
     rare, common = sorted((np.flatnonzero(sample.rows & s) for s in (positive, ~positive)), key=len)
     rare = random.permutation(rare)[: MOST_ROWS // 2]
     drawn = np.zeros(len(positive), bool)
@@ -121,8 +121,8 @@ def _paths(tree: Any, columns: Sequence[Column], depth: int) -> Iterator[Conjunc
             queue.append((child, (*earlier, *step), level + 1))
 
 
-def _columns(sample: Sample, rows: Indices) -> Iterator[Column]:
-    encoding = sample.vocabulary.encoding
+def _columns(sample: TrainingSet, rows: Indices) -> Iterator[Column]:
+    encoding = sample.factory.encoding
     for attribute in encoding.schema.attributes:
         if attribute.holds_concepts:
             continue

@@ -6,8 +6,8 @@ import numpy as np
 
 from learner.data.examples import Floats
 from learner.ensemble.kernels import gram, term_sums
-from learner.ensemble.logistic import Fit, Optimum, Sample
-from learner.ensemble.residual import Literals, Search
+from learner.ensemble.logistic import Fit, Optimum, TrainingSet
+from learner.ensemble.residual import Literals, ResidualSearch
 from learner.ensemble.terms import Term, design_of, distinct
 
 # The least that a round looks at. A round that adds many terms looks at more.
@@ -22,7 +22,9 @@ ROUGH = 0.3
 class Growth:
     """A model as it grows, from the residuals and from the rules of a forest, if any."""
 
-    def __init__(self, sample: Sample, literals: Literals, pool: Sequence[Term], seed: int) -> None:
+    def __init__(
+        self, sample: TrainingSet, literals: Literals, pool: Sequence[Term], seed: int
+    ) -> None:
         self.sample, self.literals, self.pool = sample, literals, pool
         self.fit = sample.base_rate().refit()
         self.harvested = {term.key for term in pool}
@@ -55,7 +57,7 @@ class Growth:
         return Fit(self.sample, (*self.fit.terms, *chosen), start).refit(ROUGH)
 
     def _candidates(self, residuals: tuple[Floats, Floats], count: int) -> list[Term]:
-        search = Search(self.sample, self.literals, *residuals)
+        search = ResidualSearch(self.sample, self.literals, *residuals)
         found = search.beam(BEAM + count // 4, SINGLES + 3 * count)
         rules = [term for term in self.fit.terms if term.conditions]
         revisited = self._random.permutation(len(rules))[: REVISITED + count // 2]
@@ -64,7 +66,7 @@ class Growth:
             residual, variance = (term_sums(self._pool_design, amounts) for amounts in residuals)
             gains = search.gains(residual, variance, self._pool_ridges) - self._pool_costs
             found += [self.pool[i] for i in np.argsort(-gains, kind="stable")[:FROM_FOREST]]
-        return distinct([*self.sample.vocabulary.linear, *found], besides=self.fit.terms)
+        return distinct([*self.sample.factory.linear, *found], besides=self.fit.terms)
 
     def _best(
         self, candidates: list[Term], residuals: tuple[Floats, Floats], count: int

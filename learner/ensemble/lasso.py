@@ -9,7 +9,7 @@ from learner.coverage.kernels import Ints, positions_of
 from learner.data.examples import Floats
 from learner.ensemble.forest import Forest
 from learner.ensemble.liblinear import fit_lasso
-from learner.ensemble.logistic import Fit, Sample
+from learner.ensemble.logistic import Fit, TrainingSet
 from learner.ensemble.terms import Term
 from learner.ensemble.validation import CHANCE
 from learner.progress import progress_bar
@@ -23,11 +23,11 @@ TREES = 100
 class Lasso:
     """The rules of a forest that was grown on one sample, as vectors for the solver."""
 
-    def __init__(self, sample: Sample, settings: Settings) -> None:
-        vocabulary, encoding = sample.vocabulary, sample.vocabulary.encoding
+    def __init__(self, sample: TrainingSet, settings: Settings) -> None:
+        factory, encoding = sample.factory, sample.factory.encoding
         self.sample, self.seed = sample, settings.seed
         self.forest = Forest(sample, TREES, settings)
-        self._terms = [*self.forest.rules, *vocabulary.linear]
+        self._terms = [*self.forest.rules, *factory.linear]
         drawn = encoding.pack(self.forest.rows)
         positions = positions_of(drawn)
         self._positive = positions < encoding.positives
@@ -47,11 +47,11 @@ class Lasso:
         terms = [self._terms[index] for index in survivors]
         weights = solver.coef_[0, survivors] * [_scale(term) for term in terms]
         weights = np.concatenate([solver.intercept_ - self._shift, weights])
-        return Fit(self.sample, (self.sample.vocabulary.bias, *terms), weights)
+        return Fit(self.sample, (self.sample.factory.bias, *terms), weights)
 
 
 def lasso_fit(
-    whole: Sample, folds: Sequence[Sample], cap: int, settings: Settings
+    whole: TrainingSet, folds: Sequence[TrainingSet], cap: int, settings: Settings
 ) -> tuple[Fit, int]:
     """Return the fit at the cross-validated penalty, and how many rules were harvested.
 

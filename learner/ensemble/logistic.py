@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from learner.data.examples import Floats, Mask
 from learner.ensemble.kernels import gram, term_sums, weighted_sum
-from learner.ensemble.terms import Term, Vocabulary, design_of
+from learner.ensemble.terms import Term, TermFactory, design_of
 
 # Keeps the equations solvable when every row is fitted with certainty.
 BIAS_RIDGE = 1e-6
@@ -44,7 +44,7 @@ PLAIN = Penalty(ridge=2.0, cost=4.0)
 class Fit:
     """Terms and their weights, on the sample that they were fitted to. The first is the bias."""
 
-    sample: "Sample"
+    sample: "TrainingSet"
     terms: tuple[Term, ...]
     weights: Floats
 
@@ -115,7 +115,7 @@ class Optimum(Fit):
         )
 
 
-class Sample:
+class TrainingSet:
     """The rows that a model is trained on, and what it aims at there. The others are held out.
 
     `rows` is in the order of the examples. The other arrays are by bit position.
@@ -123,13 +123,13 @@ class Sample:
 
     def __init__(
         self,
-        vocabulary: Vocabulary,
+        factory: TermFactory,
         rows: Mask,
         penalty: Penalty = PLAIN,
         targets: Floats | None = None,
     ) -> None:
-        encoding = vocabulary.encoding
-        self.vocabulary, self.rows, self.penalty = vocabulary, rows, penalty
+        encoding = factory.encoding
+        self.factory, self.rows, self.penalty = factory, rows, penalty
         self.bits = encoding.pack(rows)
         real = encoding.row_at >= 0
         self.training = (rows[encoding.row_at] & real).astype(np.float64)
@@ -139,8 +139,8 @@ class Sample:
 
     def base_rate(self) -> Fit:
         """Return the model without terms. A class without rows is given half of one."""
-        p, n = self.vocabulary.encoding.count(self.bits)
-        return Fit(self, (self.vocabulary.bias,), np.log([(p or 0.5) / (n or 0.5)]))
+        p, n = self.factory.encoding.count(self.bits)
+        return Fit(self, (self.factory.bias,), np.log([(p or 0.5) / (n or 0.5)]))
 
     def residuals(self, scores: Floats) -> tuple[Floats, Floats]:
         """Return target less risk, and the risk's variance: both 0 where a row is held out."""

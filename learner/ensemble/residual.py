@@ -9,8 +9,8 @@ from learner.coverage import kernels
 from learner.coverage.kernels import Bits
 from learner.data.examples import Floats
 from learner.ensemble.kernels import histogram, row_lists
-from learner.ensemble.logistic import Sample
-from learner.ensemble.terms import FEWEST_ROWS, Term, Vocabulary, distinct, is_absence
+from learner.ensemble.logistic import TrainingSet
+from learner.ensemble.terms import FEWEST_ROWS, Term, TermFactory, distinct, is_absence
 from learner.rules.conditions import Among, Conjunction
 
 # The extensions kept for each rule, and the most values that one condition groups.
@@ -25,13 +25,13 @@ class Literals:
     A literal and its complement share a list, which holds the rarer of the two.
     """
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        encoding = vocabulary.encoding
+    def __init__(self, factory: TermFactory) -> None:
+        encoding = factory.encoding
         covers, everyone, size = encoding.covers, encoding.everyone, encoding.examples.size
         counts = kernels.count_columns(covers, everyone)
         support = counts.sum(axis=1)
         usable = (support >= FEWEST_ROWS) & (support < size)
-        columns = np.flatnonzero(usable & (counts[:, 0] >= vocabulary.min_support)).astype(np.int32)
+        columns = np.flatnonzero(usable & (counts[:, 0] >= factory.min_support)).astype(np.int32)
         self.conditions = [encoding.literals[column] for column in columns]
         self._flipped = (2 * support[columns] > size) & (covers.slot[columns] >= 0)
         numbers: dict[int | bytes, int] = {}
@@ -67,13 +67,13 @@ class Found(NamedTuple):
     term: Term
 
 
-class Search:
+class ResidualSearch:
     """One search, against the residuals of one fit."""
 
     def __init__(
-        self, sample: Sample, literals: Literals, residuals: Floats, variances: Floats
+        self, sample: TrainingSet, literals: Literals, residuals: Floats, variances: Floats
     ) -> None:
-        self.sample, self.vocabulary, self.literals = sample, sample.vocabulary, literals
+        self.sample, self.factory, self.literals = sample, sample.factory, literals
         self._variances, self._variance = variances, variances.sum() + TINY
         self._residuals = residuals - variances * (residuals.sum() / self._variance)
         self._extended: set[Conjunction] = set()
@@ -82,7 +82,7 @@ class Search:
         """Return the best single conditions, and the best extensions of the best at each length."""
         level = self._extensions((), singles)
         found = list(level)
-        for _ in range(1, self.vocabulary.max_conditions):
+        for _ in range(1, self.factory.max_conditions):
             level.sort(key=lambda each: -each.gain)
             parents = [each.term.conditions for each in level]
             parents = [parent for parent in parents if parent not in self._extended][:width]
@@ -96,7 +96,7 @@ class Search:
         for rule in rules:
             own = rule.conditions
             shorter = [own[:i] + own[i + 1 :] for i in range(len(own))] if len(own) > 1 else []
-            found += map(self.vocabulary.rule, shorter)
+            found += map(self.factory.rule, shorter)
             for parent in [own, *shorter]:
                 found += [each.term for each in self._extensions(parent, OFFSPRING)]
         return distinct(found)
@@ -107,10 +107,10 @@ class Search:
         return gains
 
     def _extensions(self, parent: Conjunction, most: int) -> list[Found]:
-        if parent in self._extended or len(parent) >= self.vocabulary.max_conditions:
+        if parent in self._extended or len(parent) >= self.factory.max_conditions:
             return []
         self._extended.add(parent)
-        within = self.vocabulary.encoding.cover_all(parent) & self.sample.bits
+        within = self.factory.encoding.cover_all(parent) & self.sample.bits
         sums, total = self.literals.sums(within, self._residuals, self._variances)
         ridge = self.sample.penalty.ridge * (len(parent) + 1)
         gains = self._gains_within(sums, total, ridge) * self.literals.preference
@@ -123,7 +123,7 @@ class Search:
         for gain, condition in sorted(options, key=lambda option: -option[0]):
             if len(found) == most or gain < TINY:
                 break
-            term = self.vocabulary.rule((*parent, condition))
+            term = self.factory.rule((*parent, condition))
             if term and term.conditions != parent:
                 found.setdefault(term.key, Found(gain, term))
         return list(found.values())

@@ -8,7 +8,7 @@ import numpy as np
 
 from learner.ensemble.forest import MOST_ROWS, Forest
 from learner.ensemble.growth import Growth
-from learner.ensemble.logistic import PLAIN, Fit, Penalty, Sample
+from learner.ensemble.logistic import PLAIN, Fit, Penalty, TrainingSet
 from learner.ensemble.residual import Literals
 from learner.ensemble.validation import CHANCE
 from learner.progress import progress_bar
@@ -39,10 +39,10 @@ class Plan(NamedTuple):
 
 
 def stepwise_fit(
-    whole: Sample, folds: Sequence[Sample], cap: int, settings: Settings
+    whole: TrainingSet, folds: Sequence[TrainingSet], cap: int, settings: Settings
 ) -> tuple[Fit, int]:
     """Return the fit, and how many rules were candidates for it."""
-    literals = Literals(whole.vocabulary)
+    literals = Literals(whole.factory)
     small = len(whole.rows) <= MOST_ROWS
     # With more rows the residuals alone do better, and a forest would take most of the time.
     mixed = small and settings.source == "mixed"
@@ -51,9 +51,9 @@ def stepwise_fit(
     if mixed:
         plans.append(Plan(SMOOTH_PENALTY, smoothed=True))
 
-    def growth(sample: Sample, forest: Forest | None, plan: Plan) -> Growth:
+    def growth(sample: TrainingSet, forest: Forest | None, plan: Plan) -> Growth:
         targets = forest.risks() if forest and plan.smoothed else None
-        aimed = Sample(sample.vocabulary, sample.rows, plan.penalty, targets)
+        aimed = TrainingSet(sample.factory, sample.rows, plan.penalty, targets)
         return Growth(aimed, literals, forest.rules if forest else [], settings.seed)
 
     forests = [(fold, Forest(fold, TREES_IN_FOLDS, settings) if mixed else None) for fold in folds]

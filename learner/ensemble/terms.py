@@ -45,7 +45,7 @@ class Term:
     """A linear term's value at each position, scaled to LINEAR_SPREAD."""
 
 
-class Vocabulary:
+class TermFactory:
     """Makes the terms for one class."""
 
     def __init__(self, encoding: Encoding, settings: Settings) -> None:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from learner.data.examples import Indices
-from learner.ensemble.logistic import Sample
-from learner.ensemble.terms import Vocabulary
+from learner.ensemble.logistic import TrainingSet
+from learner.ensemble.terms import TermFactory
 
 FOLDS = 5
 # Once this many rows of the rarer class have been held out, more folds change little.
@@ -13,9 +13,9 @@ ENOUGH_HELD_OUT = 400
 CHANCE = 3.0
 
 
-def folds(vocabulary: Vocabulary, patients: Indices, seed: int) -> list[Sample]:
+def folds(factory: TermFactory, patients: Indices, seed: int) -> list[TrainingSet]:
     """Return the training side of each fold, or none if a class is too rare to hold any out."""
-    positive = vocabulary.encoding.positive
+    positive = factory.encoding.positive
     rare = positive if 2 * positive.sum() <= len(positive) else ~positive
     _, patient = np.unique(patients, return_inverse=True)
     has_rare = np.bincount(patient, rare) > 0
@@ -27,4 +27,4 @@ def folds(vocabulary: Vocabulary, patients: Indices, seed: int) -> list[Sample]:
     fold = np.empty(len(has_rare), np.intp)
     fold[shuffled[np.argsort(has_rare[shuffled], kind="stable")]] = np.arange(len(fold)) % count
     needed = min(count, -(-count * ENOUGH_HELD_OUT // int(rare.sum())))
-    return [Sample(vocabulary, fold[patient] != index) for index in range(needed)]
+    return [TrainingSet(factory, fold[patient] != index) for index in range(needed)]

@@ -20,7 +20,7 @@ class Level:
 
 
 @dataclass(frozen=True)
-class Lift:
+class LevelChoice:
     """Why a condition names this concept, and not one above or below it."""
 
     attribute: str
@@ -60,7 +60,7 @@ class Rule:
     exception: Conjunction = ()
     exception_rows: tuple[int, ...] = ()
     """The negatives that it covers, numbered from 1. Kept only on request."""
-    lifts: tuple[Lift, ...] = ()
+    lifts: tuple[LevelChoice, ...] = ()
     linear: Linear | None = None
     """Set for an ensemble's linear term, which has no conditions."""
 

@@ -11,7 +11,7 @@ from learner.errors import InputError
 from learner.progress import quiet
 from ontokit.api.predict import write_predictions
 from ontokit.api.study import learn
-from ontokit.dataset.build import read_cohort
+from ontokit.dataset.build import build_dataset
 from ontokit.dataset.outcome import outcome_of
 from ontokit.dataset.spec import listed, split_options
 from ontokit.files import PathLike, write_text
@@ -133,12 +133,12 @@ def _tabulate(folder: Path, flags: Flags) -> None:
     """Print the paper's table: what `learn` gives for each outcome, both ways."""
     print("\n## The best rule for each outcome: step 3 again, with and without --no-ontology.\n")
     table = read_table(folder / _COHORT)
-    design, settings = split_options(flags)
+    spec, settings = split_options(flags)
     heading = f"{'p':>6}{'n':>5}{f'Q({settings.w:g})':>8}{'AUC':>7}"
     print(f"{'':<10}{'without the ontology':>26}  {'with the ontology':>26}")
     print(f"{'outcome':<10}{heading}  {heading}")
     with quiet():
-        cohorts = [read_cohort(table, (), replace(design, ontology=on)) for on in (False, True)]
+        cohorts = [build_dataset(table, (), replace(spec, ontology=on)) for on in (False, True)]
         for activity, target in zip(ACTIVITIES, TARGETS, strict=True):
             outcome, cells = outcome_of(table, [target]), []
             for cohort in cohorts:

@@ -19,10 +19,10 @@ from learner.errors import InputError
 from learner.rules.importance import contributions, feature_importances
 from learner.rules.prediction import Prediction, predict
 from learner.settings import Settings
-from ontokit.dataset.build import read_cohort
+from ontokit.dataset.build import build_dataset
 from ontokit.dataset.outcome import Outcome, rarer_of, target_of
 from ontokit.dataset.spec import Texts, split_options
-from ontokit.dataset.table_encoder import Surprises
+from ontokit.dataset.table_encoder import InputWarnings
 from ontokit.files import PathLike, write_text
 from ontokit.predictor.model_file import model_json
 from ontokit.predictor.predictor import fit_predictor
@@ -61,13 +61,13 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
         jobs = jobs if jobs > 0 else max((os.cpu_count() or 1) + 1 + jobs, 1)
-        design, settings = split_options(
+        spec, settings = split_options(
             options | {"method": self._method, "seed": int(seed), "jobs": jobs}
         )
         with _collector_paused():
-            cohort = read_cohort(table, (), design, whole=False)
+            dataset = build_dataset(table, (), spec, whole=False)
             rows = np.arange(len(table))
-            self._predictor = fit_predictor(cohort, outcome, classes, rows, settings)
+            self._predictor = fit_predictor(dataset, outcome, classes, rows, settings)
         model = self._predictor.model
         self.rules_ = self._predictor.texts()
         importances = {f.words(model.schema): x for f, x in feature_importances(model).items()}
@@ -115,9 +115,9 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _examples(self, X: Features) -> Examples:
         check_is_fitted(self)
-        surprises = Surprises()
-        examples = self._predictor.examples(self._table(X, reset=False), None, surprises)
-        surprises.warn()
+        warnings = InputWarnings()
+        examples = self._predictor.examples(self._table(X, reset=False), None, warnings)
+        warnings.warn()
         return examples
 
     def _table(self, X: Features, reset: bool) -> pd.DataFrame:

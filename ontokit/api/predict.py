@@ -8,9 +8,9 @@ import pandas as pd
 
 from learner.errors import InputError
 from learner.progress import progress_bar
-from ontokit.cluster import spread
+from ontokit.cluster import cluster_map
 from ontokit.dataset.spec import Table
-from ontokit.dataset.table_encoder import Surprises
+from ontokit.dataset.table_encoder import InputWarnings
 from ontokit.files import PathLike
 from ontokit.predictor.model_file import read_predictor
 from ontokit.predictor.predictor import Predictor
@@ -61,20 +61,20 @@ def _predictions(
     flexible: bool,
     cluster: str | None = None,
 ) -> Iterator[pd.DataFrame]:
-    second, surprises = None if long is None else read_table(long), Surprises()
+    second, warnings = None if long is None else read_table(long), InputWarnings()
     if cluster is None:
         for chunk in read_chunks(data, CHUNK_ROWS):
-            yield predictor.predictions(chunk, second, surprises, flexible)
+            yield predictor.predictions(chunk, second, warnings, flexible)
     else:
         score = partial(_scored, predictor, second, flexible)
-        for frames, found in spread(cluster, score, read_parts(data, CHUNK_ROWS)):
-            surprises.update(found)
+        for frames, found in cluster_map(cluster, score, read_parts(data, CHUNK_ROWS)):
+            warnings.update(found)
             yield from frames
-    surprises.warn()
+    warnings.warn()
 
 
 def _scored(
     predictor: Predictor, long: pd.DataFrame | None, flexible: bool, part: Part
-) -> tuple[list[pd.DataFrame], Surprises]:
-    surprises = Surprises()
-    return [predictor.predictions(chunk, long, surprises, flexible) for chunk in part()], surprises
+) -> tuple[list[pd.DataFrame], InputWarnings]:
+    warnings = InputWarnings()
+    return [predictor.predictions(chunk, long, warnings, flexible) for chunk in part()], warnings

@@ -11,7 +11,7 @@ from ontokit.aq21 import is_project, run_project
 from ontokit.comparison.resampling import resampling_of
 from ontokit.comparison.results import Comparison
 from ontokit.comparison.run import run_comparison
-from ontokit.dataset.spec import Design, Table, Texts, given_settings, listed, split_options
+from ontokit.dataset.spec import DataSpec, Table, Texts, given_settings, listed, split_options
 from ontokit.disclosure.comparison import masked
 from ontokit.disclosure.small_cells import SmallCells
 from ontokit.files import PathLike
@@ -41,13 +41,13 @@ def learn(
     """
     if is_project(data):
         raise InputError(f"{data} may hold several runs. Use ontokit.learn_project for it.")
-    design, settings = split_options(options)
+    spec, settings = split_options(options)
     small = SmallCells(min_cell)
     if output is not None:
         check_folder(output)
-        design = _keeping_decisions(design, Path(output, MAPPING))
+        spec = _keeping_decisions(spec, Path(output, MAPPING))
     with small.in_notes():
-        run = run_study(data, listed(target), design, settings, holdout, test)
+        run = run_study(data, listed(target), spec, settings, holdout, test)
     if output is not None:
         write_run(run, output, small)
     return run
@@ -66,14 +66,8 @@ def learn_project(
     A single run is written to `output`; several, each to a folder in it. Settings among the
     `options`, such as `max_rules=5`, override those of the file.
     """
-    design, _ = split_options(options)
-    if (
-        design.roles()
-        or design.mapping
-        or design.hierarchy
-        or design.exclude
-        or not design.ontology
-    ):
+    spec, _ = split_options(options)
+    if spec.roles() or spec.mapping or spec.hierarchy or spec.exclude or not spec.ontology:
         raise InputError("A project file declares its own attributes. Give it settings alone.")
     small = SmallCells(min_cell)
     if output is not None:
@@ -114,13 +108,13 @@ def compare(
     "aq21-og", "ensemble", "forest" and "logistic". The other `options` are those of `learn`.
     `min_cell` masks the result as well as the files in `output`.
     """
-    design, settings = split_options(options)
+    spec, settings = split_options(options)
     resampling, small = resampling_of(folds, holdout, repeats, settings.seed), SmallCells(min_cell)
     if output is not None:
         check_folder(output)
     with small.in_notes():
         found = run_comparison(
-            data, listed(target), listed(method), design, settings, resampling, cluster
+            data, listed(target), listed(method), spec, settings, resampling, cluster
         )
     comparison = masked(found, small)
     if output is not None:
@@ -128,16 +122,16 @@ def compare(
     return comparison
 
 
-def _keeping_decisions(design: Design, earlier: Path) -> Design:
+def _keeping_decisions(spec: DataSpec, earlier: Path) -> DataSpec:
     """A curator's work in the output folder is about to be overwritten, so it must be read."""
-    if not earlier.is_file() or not (design.codes or design.structured):
-        return design
-    if design.mapping and earlier.samefile(design.mapping):
-        return design
+    if not earlier.is_file() or not (spec.codes or spec.structured):
+        return spec
+    if spec.mapping and earlier.samefile(spec.mapping):
+        return spec
     if not any(entry.is_curated for entry in read_mapping(earlier).entries):
-        return design
-    if design.mapping is None:
+        return spec
+    if spec.mapping is None:
         log.info(f"Keeping the decisions in {earlier}.")
-        return replace(design, mapping=earlier)
+        return replace(spec, mapping=earlier)
     earlier.with_suffix(".previous.csv").write_bytes(earlier.read_bytes())
-    return design
+    return spec

@@ -16,12 +16,12 @@ from learner.data.schema import Attribute, Schema
 from learner.errors import InputError
 from learner.settings import Settings
 from ontokit.aq21.parser import Cell, Event, Project, Task, parse_project
-from ontokit.dataset.build import Cohort
+from ontokit.dataset.build import Dataset
 from ontokit.dataset.ontology import Ontology
 from ontokit.dataset.outcome import outcome_of
 from ontokit.dataset.parse_columns import read_categories, read_numbers, state_of
-from ontokit.dataset.spec import Design, Table
-from ontokit.dataset.table_encoder import Codes, Reading
+from ontokit.dataset.spec import DataSpec, Table
+from ontokit.dataset.table_encoder import Codes, TableEncoder
 from ontokit.mapping import CodeReader, Mapping
 from ontokit.mapping.icd.spelling import normalise
 from ontokit.study.evaluation import evaluate_model, known_rows
@@ -61,19 +61,19 @@ def run_project(
 def _run(path: Path, project: Project, task: Task, settings: Settings, share: float) -> Run:
     table = events_table(project, project.events)
     outcome = outcome_of(table, task.targets)
-    cohort = project_cohort(project, project.events, outcome.columns)
+    dataset = project_dataset(project, project.events, outcome.columns)
     predictor, evaluation = fit_and_test(
-        cohort, outcome, outcome.classes_of(table), settings, share
+        dataset, outcome, outcome.classes_of(table), settings, share
     )
     if project.testing_events:
         classes = outcome.classes_of(events_table(project, project.testing_events))
-        tested = project_cohort(project, project.testing_events, outcome.columns)
+        tested = project_dataset(project, project.testing_events, outcome.columns)
         rows = known_rows(classes)
         evaluation = evaluate_model(
             predictor.model, tested.examples.take(rows), classes[rows], rows
         )
     holdout = None if project.testing_events else share
-    provenance = provenance_of(path, table, Design(), settings, holdout)
+    provenance = provenance_of(path, table, DataSpec(), settings, holdout)
     return Run(
         predictor, evaluation, Mapping(), None, replace(provenance, ontology=bool(project.parents))
     )
@@ -84,7 +84,7 @@ def events_table(project: Project, events: Sequence[Event]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[a.name for a in project.attributes], dtype="str")
 
 
-def project_cohort(project: Project, events: Sequence[Event], outcomes: Sequence[str]) -> Cohort:
+def project_dataset(project: Project, events: Sequence[Event], outcomes: Sequence[str]) -> Dataset:
     table, columns = events_table(project, events), dict[str, Column]()
     for index, attribute in enumerate(project.attributes):
         if attribute.kind == "numeric":
@@ -104,10 +104,12 @@ def project_cohort(project: Project, events: Sequence[Event], outcomes: Sequence
     codes = {a.name: _codes(a) for a in project.attributes if a.holds_concepts}
     nodes = {node for a in project.attributes if a.holds_concepts for node in a.domain}
     hierarchy = Hierarchy(project.parents, {node: node for node in nodes})
-    return Cohort(
+    return Dataset(
         Examples(Schema(attributes, hierarchy), columns, len(events)),
         np.arange(len(events)),
-        Reading(codes, {a.name: "." for a in attributes if a.kind == "numeric"}, None, (*table,)),
+        TableEncoder(
+            codes, {a.name: "." for a in attributes if a.kind == "numeric"}, None, (*table,)
+        ),
         Mapping(),
         Ontology(hierarchy, recorded=frozenset(nodes)),
     )

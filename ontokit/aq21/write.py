@@ -21,13 +21,13 @@ from ontokit.aq21.run import (
     UNSURE,
     events_table,
     is_project,
-    project_cohort,
+    project_dataset,
     read_project,
 )
-from ontokit.dataset.build import Cohort, read_cohort
+from ontokit.dataset.build import Dataset, build_dataset
 from ontokit.dataset.ontology import concept_label
 from ontokit.dataset.parse_columns import categories, read_categories
-from ontokit.dataset.spec import Design, Table
+from ontokit.dataset.spec import DataSpec, Table
 from ontokit.files import PathLike
 from ontokit.mirror import split_node
 from ontokit.predictor.model_file import read_predictor
@@ -42,9 +42,9 @@ _META_VALUES = ["", "?", "N/A", "*"]  # by state
 def project_text(folder: PathLike, data: Table | None = None) -> str:
     """Its events are the rows of `data`, or else of the file that the run learned from."""
     predictor = read_predictor(folder)
-    table, cohort = _cohort(Path(folder), predictor, data)
+    table, dataset = _dataset(Path(folder), predictor, data)
     log.warning("An AQ21 project holds a line for each patient. Guard it as you do the data.")
-    examples = _with_outcomes(cohort.examples, table, predictor.outcome.columns)
+    examples = _with_outcomes(dataset.examples, table, predictor.outcome.columns)
     names, attributes = _node_names(examples), examples.schema.attributes
     sources = ", ".join(f"{sab} ({release})" for sab, release in predictor.sources.items())
     about = [f"Vocabulary: {sources}"] * bool(sources) + ["The run found:", *predictor.texts()]
@@ -59,7 +59,9 @@ def project_text(folder: PathLike, data: Table | None = None) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _cohort(folder: Path, predictor: Predictor, data: Table | None) -> tuple[pd.DataFrame, Cohort]:
+def _dataset(
+    folder: Path, predictor: Predictor, data: Table | None
+) -> tuple[pd.DataFrame, Dataset]:
     try:
         saved = json.loads((folder / "metrics.json").read_bytes())["provenance"]
         provenance = TypeAdapter(Provenance).validate_python(saved)
@@ -71,11 +73,11 @@ def _cohort(folder: Path, predictor: Predictor, data: Table | None) -> tuple[pd.
             raise InputError("The run's data has moved or changed. Name its rows with --data.")
     if not isinstance(data, pd.DataFrame) and is_project(data):
         project = read_project(Path(data))
-        cohort = project_cohort(project, project.events, predictor.outcome.columns)
-        return events_table(project, project.events), cohort
+        dataset = project_dataset(project, project.events, predictor.outcome.columns)
+        return events_table(project, project.events), dataset
     mapping, hierarchy = folder / "mapping.csv", folder / "hierarchy.tsv"
     coded = bool(provenance.columns.get("codes") or provenance.columns.get("structured"))
-    design = Design(
+    spec = DataSpec(
         **provenance.columns,
         ontology=provenance.ontology,
         exclude=provenance.excluded,
@@ -83,7 +85,7 @@ def _cohort(folder: Path, predictor: Predictor, data: Table | None) -> tuple[pd.
         hierarchy=hierarchy if provenance.ontology and hierarchy.is_file() else None,
     )
     table = read_rows(data)
-    return table, read_cohort(table, predictor.outcome.columns, design)
+    return table, build_dataset(table, predictor.outcome.columns, spec)
 
 
 def _with_outcomes(examples: Examples, table: pd.DataFrame, outcomes: list[str]) -> Examples:

@@ -9,12 +9,12 @@ import numpy as np
 from learner.data.hierarchy import Hierarchy
 from ontokit.comparison.resampling import Estimate, Resampling
 from ontokit.comparison.stability import RecurringRule, recurring_rules
-from ontokit.comparison.tasks import METRICS, Result
+from ontokit.comparison.tasks import METRICS, FoldResult
 from ontokit.study.run import Provenance
 
 
 @dataclass(frozen=True)
-class Standing:
+class MethodResult:
     """One method on one outcome. A metric that is masked is left out."""
 
     metrics: dict[str, Estimate]
@@ -51,14 +51,14 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Contest:
+class OutcomeResult:
     """All the methods on one outcome."""
 
     outcome: str
     rows: int
     events: dict[str, int] | None
     """The rows of each consequent, by its label. None if they are masked."""
-    methods: dict[str, Standing]
+    methods: dict[str, MethodResult]
     differences: tuple[Difference, ...]
 
     def difference(self, metric: str, method: str, against: str) -> Difference | None:
@@ -70,7 +70,7 @@ class Contest:
 
 @dataclass(frozen=True)
 class Comparison:
-    outcomes: tuple[Contest, ...]
+    outcomes: tuple[OutcomeResult, ...]
     resampling: Resampling
     id: str | None
     """The column that kept each patient's rows together."""
@@ -85,13 +85,13 @@ class Comparison:
         return list(self.outcomes[0].methods)
 
 
-def standing_of(
-    results: Sequence[Result], whole: Result | None, plan: Resampling, hierarchy: Hierarchy
-) -> Standing:
+def method_result(
+    results: Sequence[FoldResult], whole: FoldResult | None, plan: Resampling, hierarchy: Hierarchy
+) -> MethodResult:
     """Sum up a method's `results` on the splits. `whole` is its fit to every row, if it has one."""
     splits = {name: [result.metrics[name] for result in results] for name in METRICS}
     models = [result.model for result in results if result.model]
-    return Standing(
+    return MethodResult(
         {name: plan.estimate(values)[0].within(0, 1) for name, values in splits.items()},
         splits,
         (np.sum([result.confusion for result in results], axis=0) / plan.repeats).tolist(),
@@ -101,7 +101,7 @@ def standing_of(
     )
 
 
-def differences_of(methods: Mapping[str, Standing], plan: Resampling) -> tuple[Difference, ...]:
+def differences_of(methods: Mapping[str, MethodResult], plan: Resampling) -> tuple[Difference, ...]:
     found = []
     for metric in METRICS:
         for against, method in combinations(methods, 2):

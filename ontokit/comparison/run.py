@@ -12,13 +12,13 @@ from learner.data.schema import Target
 from learner.errors import InputError
 from learner.progress import log, progress_bar, quiet
 from learner.settings import Settings
-from ontokit.cluster import spread
+from ontokit.cluster import cluster_map
 from ontokit.comparison.resampling import Resampling
-from ontokit.comparison.results import Comparison, Contest, differences_of, standing_of
-from ontokit.comparison.tasks import METHODS, PEERS, Bench, Result, Trial
-from ontokit.dataset.build import read_cohort
+from ontokit.comparison.results import Comparison, OutcomeResult, differences_of, method_result
+from ontokit.comparison.tasks import METHODS, PEERS, FitRunner, FitTask, FoldResult
+from ontokit.dataset.build import build_dataset
 from ontokit.dataset.outcome import outcome_of
-from ontokit.dataset.spec import Design, Table
+from ontokit.dataset.spec import DataSpec, Table
 from ontokit.study.evaluation import known_rows
 from ontokit.study.run import provenance_of, read_rows
 
@@ -27,62 +27,64 @@ def run_comparison(
     data: Table,
     targets: Sequence[str],
     methods: Sequence[str],
-    design: Design,
+    spec: DataSpec,
     settings: Settings,
     resampling: Resampling,
     cluster: str | None,
 ) -> Comparison:
-    methods = _chosen(methods, design)
+    methods = _chosen(methods, spec)
     table = read_rows(data)
     specs = [[target] for target in targets] or [[]]
-    outcomes = list({o.target: o for o in (outcome_of(table, spec) for spec in specs)}.values())
-    cohort = read_cohort(table, [name for o in outcomes for name in o.columns], design)
-    bench = Bench(
-        cohort.examples,
-        cohort.patients,
+    outcomes = list({o.target: o for o in (outcome_of(table, given) for given in specs)}.values())
+    dataset = build_dataset(table, [name for o in outcomes for name in o.columns], spec)
+    runner = FitRunner(
+        dataset.examples,
+        dataset.patients,
         [outcome.target for outcome in outcomes],
         [outcome.classes_of(table) for outcome in outcomes],
         resampling,
-        replace(settings, jobs=1),  # the threads go to whole trials
+        replace(settings, jobs=1),  # the threads go to whole tasks
     )
-    provenance = provenance_of(data, table, design, settings, resampling.holdout)
+    provenance = provenance_of(data, table, spec, settings, resampling.holdout)
     del table  # the learners need the memory
     for index in range(len(outcomes)):
-        _check_splits(bench, index)
+        _check_splits(runner, index)
 
-    trials = [
-        Trial(index, method, split)
+    tasks = [
+        FitTask(index, method, split)
         for index in range(len(outcomes))
         for split in [*range(resampling.splits), None]
         for method in methods
         if split is not None or method not in PEERS
     ]
-    log.info(f"Fitting {len(trials):,} models.")
+    log.info(f"Fitting {len(tasks):,} models.")
     results = {}
-    with progress_bar("Comparing", len(trials), "fit") as bar:
-        for result, trial in zip(
-            _results(bench, trials, settings.jobs, cluster), trials, strict=True
+    with progress_bar("Comparing", len(tasks), "fit") as bar:
+        for result, task in zip(
+            _results(runner, tasks, settings.jobs, cluster), tasks, strict=True
         ):
-            results[trial] = result
+            results[task] = result
             bar.update()
 
-    hierarchy, extraction = cohort.ontology.hierarchy, cohort.ontology.extraction
+    hierarchy, extraction = dataset.ontology.hierarchy, dataset.ontology.extraction
     return Comparison(
-        tuple(_contest(bench, i, methods, results, hierarchy) for i in range(len(outcomes))),
+        tuple(
+            _outcome_result(runner, i, methods, results, hierarchy) for i in range(len(outcomes))
+        ),
         resampling,
-        cohort.reading.id,
+        dataset.encoder.id,
         {name: v for name, v in asdict(settings).items() if name not in ("method", "jobs")},
-        {**cohort.mapping.sources, **(extraction.sources if extraction else {})},
+        {**dataset.mapping.sources, **(extraction.sources if extraction else {})},
         provenance,
     )
 
 
-def _chosen(specs: Sequence[str], design: Design) -> list[str]:
+def _chosen(specs: Sequence[str], spec: DataSpec) -> list[str]:
     """Return the methods in their usual order. `aq` is AQ21, and AQ21-OG where it can run."""
-    named = {name.strip().lower() for spec in specs for name in spec.split(",")} - {""}
+    named = {name.strip().lower() for given in specs for name in given.split(",")} - {""}
     if unknown := sorted(named - {*METHODS, "aq"}):
         raise InputError(f"There is no method {unknown[0]!r}. Choose from {', '.join(METHODS)}.")
-    guided = design.ontology and bool(design.codes or design.structured)
+    guided = spec.ontology and bool(spec.codes or spec.structured)
     if "aq21-og" in named and not guided:
         raise InputError("aq21-og needs a hierarchy. Name --codes, and leave out --no-ontology.")
     named = named or {"aq", "ensemble", *PEERS}
@@ -93,15 +95,15 @@ def _chosen(specs: Sequence[str], design: Design) -> list[str]:
     return [method for method in METHODS if method in named]
 
 
-def _check_splits(bench: Bench, outcome: int) -> None:
+def _check_splits(runner: FitRunner, outcome: int) -> None:
     """Every split needs each class on both of its sides, or its scores would mean nothing."""
-    target, classes = bench.targets[outcome], bench.classes[outcome]
+    target, classes = runner.targets[outcome], runner.classes[outcome]
     known_rows(classes)
-    for split in range(bench.resampling.splits):
-        for rows in bench.rows(outcome, split):
+    for split in range(runner.resampling.splits):
+        for rows in runner.rows(outcome, split):
             counts = np.bincount(classes[rows], minlength=len(target.classes))
             if not counts.all():
-                fix = "Change --holdout" if bench.resampling.holdout else "Use fewer --folds"
+                fix = "Change --holdout" if runner.resampling.holdout else "Use fewer --folds"
                 raise InputError(
                     f"For {_name(target)}, too few patients have "
                     f"{target.classes[counts.argmin()]!r} for every split to train and test on "
@@ -110,46 +112,46 @@ def _check_splits(bench: Bench, outcome: int) -> None:
 
 
 def _results(
-    bench: Bench, trials: Sequence[Trial], jobs: int, cluster: str | None
-) -> Iterator[Result]:
+    runner: FitRunner, tasks: Sequence[FitTask], jobs: int, cluster: str | None
+) -> Iterator[FoldResult]:
     if cluster is not None:
-        yield from spread(cluster, bench, trials)
+        yield from cluster_map(cluster, runner, tasks)
         return
     with quiet(logging.ERROR):
         if jobs == 1:
-            yield from map(bench, trials)
+            yield from map(runner, tasks)
             return
         with ThreadPool(jobs) as threads:  # after Ctrl-C, an executor would wait for its fits
-            for fit in [threads.apply_async(bench, [trial]) for trial in trials]:
+            for fit in [threads.apply_async(runner, [task]) for task in tasks]:
                 while not fit.ready():
                     fit.wait(0.5)  # an endless wait can miss a signal
                 yield fit.get()
 
 
-def _contest(
-    bench: Bench,
+def _outcome_result(
+    runner: FitRunner,
     outcome: int,
     methods: Sequence[str],
-    results: dict[Trial, Result],
+    results: dict[FitTask, FoldResult],
     hierarchy: Hierarchy,
-) -> Contest:
-    plan, target, classes = bench.resampling, bench.targets[outcome], bench.classes[outcome]
-    standings = {
-        method: standing_of(
-            [results[Trial(outcome, method, split)] for split in range(plan.splits)],
-            results.get(Trial(outcome, method, None)),
+) -> OutcomeResult:
+    plan, target, classes = runner.resampling, runner.targets[outcome], runner.classes[outcome]
+    by_method = {
+        method: method_result(
+            [results[FitTask(outcome, method, split)] for split in range(plan.splits)],
+            results.get(FitTask(outcome, method, None)),
             plan,
             hierarchy,
         )
         for method in methods
     }
     labels = [consequent.label for consequent in target.consequents]
-    return Contest(
+    return OutcomeResult(
         _name(target),
         int((classes >= 0).sum()),
         {label: int((classes == target.classes.index(label)).sum()) for label in labels},
-        standings,
-        differences_of(standings, plan),
+        by_method,
+        differences_of(by_method, plan),
     )
 
 

@@ -12,7 +12,7 @@ from ontokit.dataset.ontology import concept_label
 
 
 @dataclass(frozen=True)
-class Term:
+class RecurringTerm:
     """A concept, or a plain attribute, and the number of splits whose model uses it too."""
 
     name: str
@@ -32,7 +32,7 @@ class RecurringRule:
     q: float | None
     recurs: int
     """The splits with a rule that joins nearly these terms, at any values of plain attributes."""
-    terms: tuple[Term, ...]
+    terms: tuple[RecurringTerm, ...]
 
 
 class _Key(NamedTuple):
@@ -50,9 +50,9 @@ def recurring_rules(
     joined = [{frozenset(_keys(rule)) for rule in other.rules} for other in others]
     used = [frozenset[_Key]().union(*rules) for rules in joined]
 
-    def term(key: _Key, condition: Condition) -> Term:
+    def term(key: _Key, condition: Condition) -> RecurringTerm:
         near = _near(key, hierarchy)
-        return Term(
+        return RecurringTerm(
             condition_notation(condition, model.schema)
             if isinstance(condition, Has)
             else attribute_words(key.attribute, model.schema),

@@ -34,14 +34,14 @@ METRICS = {
 PEERS = {"forest": fit_forest, "logistic": fit_logistic}
 
 
-class Trial(NamedTuple):
+class FitTask(NamedTuple):
     outcome: int
     method: str
     split: int | None
     """None learns from every row, and tests on none."""
 
 
-class Result(NamedTuple):
+class FoldResult(NamedTuple):
     size: int
     model: Model | None
     """The rules of a rule learner, without their hierarchy."""
@@ -51,8 +51,8 @@ class Result(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Bench:
-    """All that the trials of a comparison share. Call it with a trial."""
+class FitRunner:
+    """All that the tasks of a comparison share. Call it with a task."""
 
     examples: Examples
     patients: Indices
@@ -62,16 +62,16 @@ class Bench:
     resampling: Resampling
     settings: Settings
 
-    def __call__(self, trial: Trial) -> Result:
-        target, classes = self.targets[trial.outcome], self.classes[trial.outcome]
-        train, test = self.rows(trial.outcome, trial.split)
-        fit = self._peer if trial.method in PEERS else self._rules
-        size, model, probabilities, predicted = fit(trial.method, target, classes, train, test)
+    def __call__(self, task: FitTask) -> FoldResult:
+        target, classes = self.targets[task.outcome], self.classes[task.outcome]
+        train, test = self.rows(task.outcome, task.split)
+        fit = self._peer if task.method in PEERS else self._rules
+        size, model, probabilities, predicted = fit(task.method, target, classes, train, test)
         own = _consequents(target)
         called, positive = predicted[:, None] == own, classes[test, None] == own
         cells = [called & positive, called & ~positive, ~called & positive, ~called & ~positive]
         metrics = _metrics(probabilities[:, own], called, positive) if len(test) else {}
-        return Result(size, model, metrics, np.sum(cells, axis=1).T)
+        return FoldResult(size, model, metrics, np.sum(cells, axis=1).T)
 
     def rows(self, outcome: int, split: int | None) -> tuple[Indices, Indices]:
         """Return the training and test rows, which are the same for every method."""

@@ -12,51 +12,51 @@ from ontokit.dataset.codes import Coded, map_groups
 from ontokit.dataset.ontology import Ontology, excluded_nodes, ontology_of, without_nodes
 from ontokit.dataset.patients import patients_of
 from ontokit.dataset.roles import Roles, roles_of
-from ontokit.dataset.spec import Design
-from ontokit.dataset.table_encoder import Reading, Surprises
+from ontokit.dataset.spec import DataSpec
+from ontokit.dataset.table_encoder import InputWarnings, TableEncoder
 from ontokit.mapping import Mapping
 from ontokit.mirror import open_mirror
 from ontokit.tables import read_table
 
 
 @dataclass(frozen=True)
-class Cohort:
+class Dataset:
     examples: Examples
     patients: Indices
     """A number for each row, equal for the rows of one patient."""
-    reading: Reading
+    encoder: TableEncoder
     mapping: Mapping
     ontology: Ontology
 
 
-def read_cohort(
-    table: pd.DataFrame, outcomes: Collection[str], design: Design, *, whole: bool = True
-) -> Cohort:
+def build_dataset(
+    table: pd.DataFrame, outcomes: Collection[str], spec: DataSpec, *, whole: bool = True
+) -> Dataset:
     """Read every column but the `outcomes`. Step 5, learning, is `fit_predictor`.
 
     Without `whole`, map and extract only what learning needs, and not the study's full record.
     """
-    long = None if design.long is None else read_table(design.long)
-    roles = roles_of(table, long, outcomes, design)
+    long = None if spec.long is None else read_table(spec.long)
+    roles = roles_of(table, long, outcomes, spec)
     if not roles.groups:
-        return _cohort(table, roles, Coded(), Ontology())
-    mirror = open_mirror(design.db)
+        return _dataset(table, roles, Coded(), Ontology())
+    mirror = open_mirror(spec.db)
     # 1. Map the values to concepts.
-    coded = map_groups(mirror, roles.groups, table, long, design, whole)
+    coded = map_groups(mirror, roles.groups, table, long, spec, whole)
     # 2 to 4. Extract their sub-hierarchy and repair it, as the pairs that `extract` writes.
-    ontology = ontology_of(mirror, coded.mapping, coded.nodes(), design, whole)
-    ontology = replace(ontology, excluded=excluded_nodes(mirror, ontology, design))
-    return _cohort(table, roles, coded, ontology)
+    ontology = ontology_of(mirror, coded.mapping, coded.nodes(), spec, whole)
+    ontology = replace(ontology, excluded=excluded_nodes(mirror, ontology, spec))
+    return _dataset(table, roles, coded, ontology)
 
 
-def _cohort(table: pd.DataFrame, roles: Roles, coded: Coded, ontology: Ontology) -> Cohort:
-    reading = Reading(coded.codes, roles.decimals, roles.id, tuple(map(str, table)))
+def _dataset(table: pd.DataFrame, roles: Roles, coded: Coded, ontology: Ontology) -> Dataset:
+    encoder = TableEncoder(coded.codes, roles.decimals, roles.id, tuple(map(str, table)))
     columns: dict[str, Column] = {
         name: without_nodes(sets, ontology.excluded) for name, sets in coded.sets.items()
     }
-    columns |= {a.name: reading.plain(a, table, Surprises()) for a in roles.plain}
+    columns |= {a.name: encoder.plain(a, table, InputWarnings()) for a in roles.plain}
     if starred := [name for name, column in columns.items() if (column.state == IRRELEVANT).any()]:
         log.warning(f"A * in {', '.join(starred)} means irrelevant: it meets every condition.")
     schema = Schema((*roles.plain, *roles.groups), ontology.hierarchy)
     examples = Examples(schema, columns, len(table))
-    return Cohort(examples, patients_of(table, roles.id), reading, coded.mapping, ontology)
+    return Dataset(examples, patients_of(table, roles.id), encoder, coded.mapping, ontology)

@@ -9,7 +9,7 @@ from learner.data.examples import Sets
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.dataset.roles import Groups
-from ontokit.dataset.spec import Design
+from ontokit.dataset.spec import DataSpec
 from ontokit.dataset.table_encoder import Codes, sets_of
 from ontokit.mapping import Mapping, code_reader, map_cells, read_mapping
 from ontokit.mirror import Mirror
@@ -31,19 +31,19 @@ def map_groups(
     groups: Groups,
     table: pd.DataFrame,
     long: pd.DataFrame | None,
-    design: Design,
+    spec: DataSpec,
     whole: bool,
 ) -> Coded:
-    earlier = read_mapping(design.mapping) if design.mapping else None
+    earlier = read_mapping(spec.mapping) if spec.mapping else None
     # Where the mirror gives no hierarchy, the titles of the codes come from the mapping.
-    complete = whole or bool(design.hierarchy) or not design.ontology
+    complete = whole or bool(spec.hierarchy) or not spec.ontology
     coded = Coded()
     for attribute, group in groups.items():
         cells = gather(group, table, long)
         if not cells.values:
             raise InputError(f"{group.name} holds no codes. Name the columns that do with --codes.")
         mapping = map_cells(mirror, group, cells, earlier, complete=complete)
-        _report_doubts(group.name, mapping, cells, design.strict)
+        _report_doubts(group.name, mapping, cells, spec.strict)
         codes = coded.codes[group.name] = Codes(group, code_reader(mirror, mapping, group))
         coded.sets[group.name] = sets_of(attribute, codes, cells, table)
         coded.mapping += mapping

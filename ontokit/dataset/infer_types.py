@@ -12,7 +12,7 @@ from learner.data.schema import Attribute
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.dataset import parse_columns
-from ontokit.dataset.spec import Design, listed
+from ontokit.dataset.spec import DataSpec, listed
 from ontokit.tables import decimal_mark, is_placeholder, match_columns, text_values
 from ontokit.tables.values import cell_text, encoded
 
@@ -26,12 +26,12 @@ _LEADING_ZERO = re.compile(r"0\d{2,}")
 
 
 def plain_attributes(
-    table: pd.DataFrame, names: Sequence[str], design: Design
+    table: pd.DataFrame, names: Sequence[str], spec: DataSpec
 ) -> tuple[list[Attribute], dict[str, str]]:
     """Return the attributes of these columns, and the decimal mark of those written as text."""
-    nominal = {name for spec in listed(design.nominal) for name in match_columns(table, spec)}
+    nominal = {name for pattern in listed(spec.nominal) for name in match_columns(table, pattern)}
     orders = {
-        n: order for spec, order in design.orders().items() for n in match_columns(table, spec)
+        n: order for pattern, order in spec.orders().items() for n in match_columns(table, pattern)
     }
     attributes, decimals = [], {}
     for name in names:
@@ -47,7 +47,7 @@ def plain_attributes(
             )
         elif _IDENTIFIER.search(name) and (distinct := _distinct(series)) > max(len(series) / 2, 2):
             # Only an id that repeats has rows to keep together.
-            ask = not design.id and distinct < series.count()
+            ask = not spec.id and distinct < series.count()
             hint = " If it names the patient, give it as --id." if ask else ""
             log.warning(f"{name} looks like an identifier and is left out.{hint}")
         elif mark := _decimal_mark(series):

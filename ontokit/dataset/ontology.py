@@ -8,7 +8,7 @@ from learner.data.hierarchy import Hierarchy
 from learner.errors import InputError
 from learner.progress import log
 from learner.rules.model import Model
-from ontokit.dataset.spec import Design, listed
+from ontokit.dataset.spec import DataSpec, listed
 from ontokit.hierarchy import (
     Extraction,
     ancestry,
@@ -95,22 +95,22 @@ def concept_label(hierarchy: Hierarchy, concept: str) -> str:
 
 
 def ontology_of(
-    mirror: Mirror, mapping: CodeMapping, nodes: set[str], design: Design, whole: bool
+    mirror: Mirror, mapping: CodeMapping, nodes: set[str], spec: DataSpec, whole: bool
 ) -> Ontology:
     """Return the hierarchy above the data's nodes: with `whole`, also below and beside them."""
     extraction, sources = None, tuple[str, ...]()
     placed = {node for node in nodes if not node.endswith(UNPLACED)}
-    if not design.ontology or not (placed or design.hierarchy):
+    if not spec.ontology or not (placed or spec.hierarchy):
         hierarchy = Hierarchy({}, _titles(mapping))
-    elif design.hierarchy:
-        extraction = read_hierarchy(design.hierarchy)
+    elif spec.hierarchy:
+        extraction = read_hierarchy(spec.hierarchy)
         hierarchy = _with_codes(extraction.hierarchy, mapping)
-        _check_fit(hierarchy, placed, design)
+        _check_fit(hierarchy, placed, spec)
         sources = tuple(
             sab for sab in extraction.sources or mapping.sources if sab in mirror.sources()
         )
     else:
-        sources = _followed(mirror, mapping, placed, design)
+        sources = _followed(mirror, mapping, placed, spec)
         if whole:
             extraction = extract(placed, sources=sources, db=mirror)
         elif ready := whole_hierarchy(mirror, sources):
@@ -120,7 +120,7 @@ def ontology_of(
 
 
 def _followed(
-    mirror: Mirror, mapping: CodeMapping, nodes: set[str], design: Design
+    mirror: Mirror, mapping: CodeMapping, nodes: set[str], spec: DataSpec
 ) -> tuple[str, ...]:
     """Names are followed up the sources in which they were found, just as codes are."""
     found = {
@@ -130,7 +130,7 @@ def _followed(
         for target in entry.targets
         if target.code
     }
-    return followed_sources(mirror, nodes | found, design.sources)
+    return followed_sources(mirror, nodes | found, spec.sources)
 
 
 def _titles(mapping: CodeMapping) -> dict[str, str]:
@@ -148,16 +148,16 @@ def _with_codes(hierarchy: Hierarchy, mapping: CodeMapping) -> Hierarchy:
     return Hierarchy({**hierarchy.parents, **codes}, {**_titles(mapping), **hierarchy.names})
 
 
-def _check_fit(hierarchy: Hierarchy, nodes: set[str], design: Design) -> None:
+def _check_fit(hierarchy: Hierarchy, nodes: set[str], spec: DataSpec) -> None:
     outside = sorted(node for node in nodes if node not in hierarchy)
     if nodes and len(outside) == len(nodes):
         raise InputError(
-            f"{design.hierarchy} has none of the data's codes, such as {outside[0]}. "
+            f"{spec.hierarchy} has none of the data's codes, such as {outside[0]}. "
             "Extract it again from this data's mapping, or leave out --hierarchy."
         )
     if outside:
         log.warning(
-            f"{design.hierarchy} lacks {len(outside):,} of the data's codes, such as "
+            f"{spec.hierarchy} lacks {len(outside):,} of the data's codes, such as "
             f"{outside[0]}. They count under no concept."
         )
 
@@ -175,15 +175,15 @@ def without_nodes(sets: Sets, banned: Collection[str]) -> Sets:
     )
 
 
-def excluded_nodes(mirror: Mirror, ontology: Ontology, design: Design) -> frozenset[str]:
+def excluded_nodes(mirror: Mirror, ontology: Ontology, spec: DataSpec) -> frozenset[str]:
     """Return all at or under what `--exclude` names by code, code range or concept identifier.
 
     The mirror says what lies under it, so a ban holds for unseen codes and with --no-ontology.
     """
-    wanted = [part.strip() for spec in listed(design.exclude) for part in spec.split(",")]
+    wanted = [part.strip() for text_list in listed(spec.exclude) for part in text_list.split(",")]
     banned: set[str] = set()
     for text in filter(None, wanted):
-        sources = followed_sources(mirror, ontology.recorded, design.sources)
+        sources = followed_sources(mirror, ontology.recorded, spec.sources)
         node = _named(mirror, text, sources, ontology)
         concept = concept_of(ancestry(mirror, [node], sources), node) if split_node(node) else node
         tree = descendants(mirror, [concept], sources) if concept else Hierarchy()

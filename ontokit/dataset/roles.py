@@ -8,7 +8,7 @@ import pandas as pd
 from learner.data.schema import Attribute
 from learner.errors import InputError
 from ontokit.dataset.infer_types import plain_attributes
-from ontokit.dataset.spec import Design, listed
+from ontokit.dataset.spec import DataSpec, listed
 from ontokit.tables import CodeGroup, find_group, match_column, match_columns
 
 Groups = dict[Attribute, CodeGroup]
@@ -23,35 +23,35 @@ class Roles:
 
 
 def roles_of(
-    table: pd.DataFrame, long: pd.DataFrame | None, outcomes: Collection[str], design: Design
+    table: pd.DataFrame, long: pd.DataFrame | None, outcomes: Collection[str], spec: DataSpec
 ) -> Roles:
-    """Every column is a plain attribute unless it is an outcome, or `design` says otherwise."""
-    identifier = match_column(table, design.id) if design.id else None
-    key = match_column(table, design.key) if design.key else None
+    """Every column is a plain attribute unless it is an outcome, or `spec` says otherwise."""
+    identifier = match_column(table, spec.id) if spec.id else None
+    key = match_column(table, spec.key) if spec.key else None
     reserved = {*outcomes, identifier, key}
-    reserved |= {name for spec in listed(design.ignore) for name in match_columns(table, spec)}
+    reserved |= {name for pattern in listed(spec.ignore) for name in match_columns(table, pattern)}
     usable = [name for name in table if name not in reserved or (name == key and long is not None)]
-    groups = _groups(table[usable], long, design)
+    groups = _groups(table[usable], long, spec)
     for group in groups.values():
         if not group.key:
             reserved |= {*group.columns, group.system_column}
-    plain, decimals = plain_attributes(table, [str(n) for n in table if n not in reserved], design)
+    plain, decimals = plain_attributes(table, [str(n) for n in table if n not in reserved], spec)
     if not plain and not groups:
         raise InputError("No column is left to predict from. Add some, or shorten --ignore.")
-    if not groups and (design.mapping or design.hierarchy or design.exclude):
+    if not groups and (spec.mapping or spec.hierarchy or spec.exclude):
         raise InputError("Say with --codes which columns hold the codes.")
     return Roles(identifier, groups, plain, decimals)
 
 
-def _groups(table: pd.DataFrame, long: pd.DataFrame | None, design: Design) -> Groups:
+def _groups(table: pd.DataFrame, long: pd.DataFrame | None, spec: DataSpec) -> Groups:
     found = [
         (
             "set",
-            find_group(spec, table, long=long, key=design.key, system_column=design.system_column),
+            find_group(pattern, table, long=long, key=spec.key, system_column=spec.system_column),
         )
-        for spec in listed(design.codes)
+        for pattern in listed(spec.codes)
     ]
-    found += [("structured", find_group(spec, table)) for spec in listed(design.structured)]
+    found += [("structured", find_group(pattern, table)) for pattern in listed(spec.structured)]
     if long is not None and not any(group.key for _, group in found):
         raise InputError("Say with --codes which column of the long table holds the codes.")
     groups: Groups = {}

@@ -18,7 +18,7 @@ Texts = str | Sequence[str] | None
 
 
 @dataclass(frozen=True, kw_only=True)
-class Design:
+class DataSpec:
     codes: Texts = None
     structured: Texts = None
     nominal: Texts = None
@@ -52,21 +52,21 @@ class Design:
         """Return the values of each ordinal column, from low to high."""
         if isinstance(self.ordinal, Mapping):
             return {name: list(map(cell_text, order)) for name, order in self.ordinal.items()}
-        parts = (spec.partition("=") for spec in listed(self.ordinal))
+        parts = (pattern.partition("=") for pattern in listed(self.ordinal))
         return {name: [value.strip() for value in order.split(",")] for name, _, order in parts}
 
 
-_DESIGN = {field.name for field in fields(Design)}
+_SPEC = {field.name for field in fields(DataSpec)}
 
 
 def listed(texts: Texts) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts or ())
 
 
-def split_options(options: Mapping[str, Any]) -> tuple[Design, Settings]:
-    """Sort keyword arguments, which follow the flags, into the design and the settings."""
-    own = {name: value for name, value in options.items() if name in _DESIGN and value is not None}
-    return Design(**own), Settings(**given_settings(options))
+def split_options(options: Mapping[str, Any]) -> tuple[DataSpec, Settings]:
+    """Sort keyword arguments, which follow the flags, into the spec and the settings."""
+    own = {name: value for name, value in options.items() if name in _SPEC and value is not None}
+    return DataSpec(**own), Settings(**given_settings(options))
 
 
 def given_settings(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -74,5 +74,5 @@ def given_settings(options: Mapping[str, Any]) -> dict[str, Any]:
     return {
         name: value.item() if isinstance(value, np.generic) else value
         for name, value in options.items()
-        if name not in _DESIGN and value is not None
+        if name not in _SPEC and value is not None
     }

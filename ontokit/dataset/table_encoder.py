@@ -26,14 +26,14 @@ class Codes:
 
 
 @dataclass
-class Surprises:
+class InputWarnings:
     """What a later file holds that training did not prepare for, gathered over its chunks."""
 
     unplaced: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     unseen: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     doubts: set[str] = field(default_factory=set)
 
-    def update(self, other: "Surprises") -> None:
+    def update(self, other: "InputWarnings") -> None:
         self.doubts |= other.doubts
         for name, counts in other.unplaced.items():
             self.unplaced[name].update(counts)
@@ -56,7 +56,7 @@ class Surprises:
 
 
 @dataclass(frozen=True)
-class Reading:
+class TableEncoder:
     codes: Mapping[str, Codes]
     """By attribute."""
     decimals: Mapping[str, str]
@@ -65,7 +65,7 @@ class Reading:
     header: tuple[str, ...]
     """Every column of the training table."""
 
-    def only(self, attributes: Collection[str]) -> "Reading":
+    def only(self, attributes: Collection[str]) -> "TableEncoder":
         return replace(
             self,
             codes={name: codes for name, codes in self.codes.items() if name in attributes},
@@ -73,7 +73,11 @@ class Reading:
         )
 
     def examples(
-        self, schema: Schema, table: pd.DataFrame, long: pd.DataFrame | None, surprises: Surprises
+        self,
+        schema: Schema,
+        table: pd.DataFrame,
+        long: pd.DataFrame | None,
+        warnings: InputWarnings,
     ) -> Examples:
         for attribute in schema.attributes:  # a wrong file shows best by the columns that it lacks
             if not (attribute.holds_concepts or attribute.construction):
@@ -81,18 +85,18 @@ class Reading:
         columns: dict[str, Column] = {}
         for attribute in schema.attributes:
             if attribute.holds_concepts:
-                columns[attribute.name] = self._sets(attribute, table, long, surprises)
+                columns[attribute.name] = self._sets(attribute, table, long, warnings)
             elif not attribute.construction:
-                columns[attribute.name] = self.plain(attribute, table, surprises)
+                columns[attribute.name] = self.plain(attribute, table, warnings)
         return Examples(schema, columns, len(table))
 
-    def plain(self, attribute: Attribute, table: pd.DataFrame, surprises: Surprises) -> Column:
+    def plain(self, attribute: Attribute, table: pd.DataFrame, warnings: InputWarnings) -> Column:
         series = table[match_column(table, attribute.name)]
         if attribute.kind == "numeric":
             return read_numbers(series, self.decimals.get(attribute.name))
         values, strangers = read_categories(attribute, series)
         if strangers:
-            surprises.unseen[attribute.name].update(strangers[:100])
+            warnings.unseen[attribute.name].update(strangers[:100])
         return values
 
     def _sets(
@@ -100,19 +104,19 @@ class Reading:
         attribute: Attribute,
         table: pd.DataFrame,
         long: pd.DataFrame | None,
-        surprises: Surprises,
+        warnings: InputWarnings,
     ) -> Sets:
         codes = self.codes[attribute.name]
-        group = self._as_laid_out(codes.group, table, surprises)
+        group = self._as_laid_out(codes.group, table, warnings)
         cells = gather(group, table, long)
-        surprises.doubts.update(codes.reader.doubts(cells))
+        warnings.doubts.update(codes.reader.doubts(cells))
         for value, count in zip(cells.values, cells.counts.tolist(), strict=True):
             if not codes.reader.placed(*value):
-                surprises.unplaced[attribute.name][value[1]] += count
+                warnings.unplaced[attribute.name][value[1]] += count
         return sets_of(attribute, codes, cells, table)
 
     def _as_laid_out(
-        self, group: CodeGroup, table: pd.DataFrame, surprises: Surprises
+        self, group: CodeGroup, table: pd.DataFrame, warnings: InputWarnings
     ) -> CodeGroup:
         """Follow a file that has fewer or more numbered code columns than training had."""
         if group.key or group.shape == "ticks" or len(group.columns) == 1:
@@ -125,7 +129,7 @@ class Reading:
         kept = [name for name in map(str, table) if name.lower() in trained]
         added = [n for n in map(str, table) if n.lower() not in known and _series_of(n) & numbered]
         if kept + added and (added or len(kept) < len(trained)):
-            surprises.doubts.add(
+            warnings.doubts.add(
                 f"Training had {len(trained)} columns of {group.name}, and this table has others. "
                 f"Reading {_some(kept + added)}."
             )

@@ -9,7 +9,7 @@ from learner.rules.model import Model
 from ontokit.disclosure.nesting import nesting
 from ontokit.disclosure.small_cells import MASKED, Ledger, SmallCells
 from ontokit.disclosure.training import shown_bases, shown_rules
-from ontokit.study.evaluation import Band, Evaluation, Risk, Scores
+from ontokit.study.evaluation import Bin, Evaluation, Proportion, Scores
 
 # With no more bands than this, AUC and the like are simple enough to solve for a count.
 _FEW_BANDS = 4
@@ -19,8 +19,8 @@ _FEW_BANDS = 4
 class Measures:
     """One class against the rest."""
 
-    base: Risk | None
-    predicted: Risk | None
+    base: Proportion | None
+    predicted: Proportion | None
     figures: Mapping[str, str]
     """Precision, recall, F1, AUC and Brier as they are printed."""
     mean_probability: float | None
@@ -37,9 +37,9 @@ class Summary:
 
 @dataclass(frozen=True)
 class Details:
-    rules: tuple[Risk | None, ...]
-    calibration: Mapping[str, Sequence[Band]]
-    curves: Mapping[str, Sequence[Band]]
+    rules: tuple[Proportion | None, ...]
+    calibration: Mapping[str, Sequence[Bin]]
+    curves: Mapping[str, Sequence[Bin]]
 
 
 def held_out_summary(evaluation: Evaluation, small: SmallCells) -> Summary:
@@ -58,7 +58,7 @@ def held_out_summary(evaluation: Evaluation, small: SmallCells) -> Summary:
     )
 
 
-def _measures(scores: Scores, base: Risk | None, tabled: bool, small: SmallCells) -> Measures:
+def _measures(scores: Scores, base: Proportion | None, tabled: bool, small: SmallCells) -> Measures:
     counts = [count for band in scores.curve for count in (band.observed.p, band.observed.n)]
     ranked = bool(base) and not (len(scores.curve) <= _FEW_BANDS and small.among(*counts))
     figures = {
@@ -96,7 +96,7 @@ def held_out_details(model: Model, evaluation: Evaluation, small: SmallCells) ->
     return Details(rules, calibration, curves)
 
 
-def _merged(bands: Sequence[Band], ledger: Ledger, small: SmallCells) -> list[Band]:
+def _merged(bands: Sequence[Bin], ledger: Ledger, small: SmallCells) -> list[Bin]:
     """Keep the cuts whose running totals, from the highest risk down, may be shown."""
     if not small:
         return list(bands)
@@ -106,7 +106,7 @@ def _merged(bands: Sequence[Band], ledger: Ledger, small: SmallCells) -> list[Ba
     return [_joined(bands[start:end]) for start, end in pairwise([0, *cuts, len(bands)])]
 
 
-def _joined(bands: Sequence[Band]) -> Band:
+def _joined(bands: Sequence[Bin]) -> Bin:
     p, n = sum(band.observed.p for band in bands), sum(band.observed.n for band in bands)
     expected = sum(band.predicted * (band.observed.p + band.observed.n) for band in bands)
-    return Band(float(f"{expected / (p + n):.2g}"), Risk.of(p, n))
+    return Bin(float(f"{expected / (p + n):.2g}"), Proportion.of(p, n))

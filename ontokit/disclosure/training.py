@@ -11,12 +11,12 @@ import numpy as np
 
 from learner.data.hierarchy import Hierarchy
 from learner.rules.conditions import Conjunction, Has
-from learner.rules.model import Baseline, Level, Lift, Model, Rule
+from learner.rules.model import Baseline, Level, LevelChoice, Model, Rule
 from learner.rules.notation import consequent_words, notation, premise_words, sentence
 from learner.rules.prediction import risks_of
 from ontokit.disclosure.nesting import nesting
 from ontokit.disclosure.small_cells import Ledger, SmallCells
-from ontokit.study.evaluation import Risk
+from ontokit.study.evaluation import Proportion
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Finding:
     notation: str
     sentence: str
     linear: bool
-    counts: Risk | None = None
+    counts: Proportion | None = None
     q: float | None = None
     u: int | None = None
     weight: float | None = None
@@ -38,7 +38,7 @@ class Finding:
 class Levels:
     """The hierarchy around a concept of a rule. `hidden` names the levels that are masked."""
 
-    lift: Lift
+    lift: LevelChoice
     hidden_up: tuple[str, ...]
     hidden_down: tuple[str, ...]
 
@@ -46,7 +46,7 @@ class Levels:
 @dataclass(frozen=True)
 class Training:
     rows: int | None
-    bases: Mapping[str, Risk | None]
+    bases: Mapping[str, Proportion | None]
     findings: tuple[Finding, ...]
     biases: Mapping[str, float] | None
     threshold: float | None
@@ -92,11 +92,13 @@ def training_figures(model: Model, small: SmallCells, links: Hierarchy | None = 
     )
 
 
-def shown_bases(totals: Mapping[str, tuple[int, int]], small: SmallCells) -> dict[str, Risk | None]:
+def shown_bases(
+    totals: Mapping[str, tuple[int, int]], small: SmallCells
+) -> dict[str, Proportion | None]:
     """Return each class's positives and negatives. The classes add up to the rows."""
     shown = small.shown_parts([p for p, _ in totals.values()])
     return {
-        label: Risk.of(p, n) if show and not small.among(p, n) else None
+        label: Proportion.of(p, n) if show and not small.among(p, n) else None
         for (label, (p, n)), show in zip(totals.items(), shown, strict=True)
     }
 
@@ -154,7 +156,7 @@ def _finding(number: int, rule: Rule, model: Model, small: SmallCells, few: bool
     if rule.linear:
         return finding
     u = None if few or small.among(rule.u, rule.p - rule.u) else rule.u
-    return replace(finding, counts=Risk.of(rule.p, rule.n), q=rule.q, u=u)
+    return replace(finding, counts=Proportion.of(rule.p, rule.n), q=rule.q, u=u)
 
 
 def _masked(number: int, rule: Rule, model: Model) -> Finding:
@@ -169,7 +171,7 @@ def _rounded(value: float, small: SmallCells) -> float:
     return float(f"{value:.3g}") if small else value
 
 
-def _levels(rule: Rule, lift: Lift, ledger: Ledger, small: SmallCells) -> Levels:
+def _levels(rule: Rule, lift: LevelChoice, ledger: Ledger, small: SmallCells) -> Levels:
     if not small:
         return Levels(lift, (), ())
 

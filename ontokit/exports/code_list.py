@@ -20,7 +20,7 @@ def code_list(predictor: Predictor, mapping: Mapping | None) -> pd.DataFrame:
     """`cells` says how often the run's data held the code. It is left out with no `mapping`."""
     cells: Counter[tuple[str, str]] = Counter()
     for entry in mapping.entries if mapping else ():
-        if codes := predictor.reading.codes.get(entry.group):
+        if codes := predictor.encoder.codes.get(entry.group):
             for node in codes.reader.nodes(entry.system, entry.value):
                 cells[entry.group, node] += entry.cells
     rows = []
@@ -28,7 +28,7 @@ def code_list(predictor: Predictor, mapping: Mapping | None) -> pd.DataFrame:
         for part, text, tested in _tests_of_concepts(rule, predictor.model.schema):
             for node, title in predictor.concepts[tested.concept].members.items():
                 system, code = split_node(node) or ("cui", node)
-                read_as = predictor.reading.codes[tested.attribute].group.system
+                read_as = predictor.encoder.codes[tested.attribute].group.system
                 if system == "cui" and read_as not in ("cui", "text"):
                     continue  # a concept between the condition and its codes
                 held = cells[tested.attribute, node]

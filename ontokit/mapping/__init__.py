@@ -1,6 +1,6 @@
 """Step 1: values to codes to concepts. A value is read rightly or flagged, never guessed."""
 
-from ontokit.mapping.entries import Entry, Mapping, Tally, Target
+from ontokit.mapping.entries import Entry, MappedConcept, Mapping, Tally
 from ontokit.mapping.groups import code_reader, map_cells
 from ontokit.mapping.map_table import map_codes
 from ontokit.mapping.mapping_file import read_mapping, write_mapping
@@ -10,9 +10,9 @@ from ontokit.mapping.sssom import write_sssom
 __all__ = [
     "CodeReader",
     "Entry",
+    "MappedConcept",
     "Mapping",
     "Tally",
-    "Target",
     "code_reader",
     "map_cells",
     "map_codes",

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 
 from ontokit.mapping.codes import concepts_of
-from ontokit.mapping.entries import Target
-from ontokit.mapping.icd.code_format import Verdict
+from ontokit.mapping.entries import MappedConcept
+from ontokit.mapping.icd.code_format import CodeFormat
 from ontokit.mapping.icd.codebook import Code, Codebook
 from ontokit.mapping.icd.spelling import ICD, normalise
 from ontokit.mirror import Mirror, preferred_names
@@ -18,7 +18,7 @@ class Choices:
         self,
         mirror: Mirror,
         system: str,
-        targets: Iterable[Target],
+        targets: Iterable[MappedConcept],
         codes_of: Callable[[str], frozenset[str]],
     ) -> None:
         self._systems = list(dict.fromkeys([system, *ICD]))
@@ -29,43 +29,43 @@ class Choices:
         self._concepts = concepts_of(mirror, wanted).targets
         cuis = {cui for target in self._meant for cui in (target.cui, target.cui.upper())}
         self._names = preferred_names(mirror, cuis)
-        self._coded: dict[str, dict[str, Target]] = {}
+        self._coded: dict[str, dict[str, MappedConcept]] = {}
         for code, cui, name, _ in atoms_of_concepts(mirror, system, self._names):
-            self._coded.setdefault(cui, {}).setdefault(code, Target(system, code, cui, name))
+            self._coded.setdefault(cui, {}).setdefault(code, MappedConcept(system, code, cui, name))
 
-    def _codes_meant(self, target: Target) -> list[Code]:
+    def _codes_meant(self, target: MappedConcept) -> list[Code]:
         for system in [target.system] if target.system else self._systems if target.code else []:
             if system not in self._books:
-                self._books[system] = Codebook(system, self._codes_of(system), Verdict("dotted"))
+                self._books[system] = Codebook(system, self._codes_of(system), CodeFormat("dotted"))
             if found := self._books[system].matches(normalise(system, target.code)):
                 return [(system, code) for code in found]
         return []
 
-    def by_both(self, target: Target) -> Target | None:
+    def by_both(self, target: MappedConcept) -> MappedConcept | None:
         """Return the code that has this concept, even if it has lost its trailing zeros."""
         found = (
             t for code in _with_zeros(self._meant[target]) for t in self._concepts.get(code, ())
         )
         return next((t for t in found if t.cui.upper() == target.cui.upper()), None)
 
-    def by_code(self, target: Target) -> Target | None:
+    def by_code(self, target: MappedConcept) -> MappedConcept | None:
         """Return the one code that is meant, with its concept if it has just one."""
         if len(self._meant[target]) != 1:
             return None
         first, *others = self._concepts[self._meant[target][0]]
         return first._replace(cui="") if others else first
 
-    def by_concept(self, target: Target) -> Target | None:
+    def by_concept(self, target: MappedConcept) -> MappedConcept | None:
         cui = target.cui if target.cui in self._names else target.cui.upper()
-        return Target("", "", cui, self._names[cui]) if cui in self._names else None
+        return MappedConcept("", "", cui, self._names[cui]) if cui in self._names else None
 
-    def with_code(self, concept: Target, offered: Iterable[Target]) -> Target:
+    def with_code(self, concept: MappedConcept, offered: Iterable[MappedConcept]) -> MappedConcept:
         """Give a concept the code that it was offered with, or else its only code."""
         codes = list(self._coded.get(concept.cui, {}).values())
         only = codes[0] if len(codes) == 1 else concept
         return next((target for target in offered if target.cui == concept.cui), only)
 
-    def current(self, target: Target) -> Target | None:
+    def current(self, target: MappedConcept) -> MappedConcept | None:
         """Return the target as this mirror has it. A code outlives a change of its CUI."""
         if target.code:
             return self.by_both(target) or self.by_code(target)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ontokit.mapping import flags
-from ontokit.mapping.entries import Entry, Status, Target
+from ontokit.mapping.entries import Entry, MappedConcept, Status
 from ontokit.mapping.icd.candidates import resemblances
 from ontokit.mapping.icd.code_format import may_be_clipped
 from ontokit.mapping.icd.codebook import Code, Codebook, Reading
@@ -24,7 +24,7 @@ class Value(NamedTuple):
 class Concepts(NamedTuple):
     """The concepts of some codes, and which of those codes are obsolete."""
 
-    targets: dict[Code, tuple[Target, ...]]
+    targets: dict[Code, tuple[MappedConcept, ...]]
     obsolete: set[Code]
 
 
@@ -42,7 +42,7 @@ def concepts_of(mirror: Mirror, codes: Iterable[Code]) -> Concepts:
                 found.obsolete.add(key)
             # Usable atoms come first, and a suppressed one adds no concept to theirs.
             if not known or (suppress == "N" and all(cui != target.cui for target in known)):
-                found.targets[key] = (*known, Target(system, code, cui, name))
+                found.targets[key] = (*known, MappedConcept(system, code, cui, name))
     return found
 
 
@@ -81,10 +81,10 @@ def _entry(
     reading: Reading,
     doubts: tuple[str, ...],
     concepts: Concepts,
-    wide: dict[str, Target],
+    wide: dict[str, MappedConcept],
 ) -> Entry:
     chosen = concepts.targets[reading.choice] if reading.choice else ()
-    others: tuple[Target, ...] = ()
+    others: tuple[MappedConcept, ...] = ()
     if len(chosen) > 1:
         doubts += (flags.SEVERAL_CUIS,)
     if reading.choice in concepts.obsolete:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from ontokit.mapping import flags
 from ontokit.mapping.codes import Value
-from ontokit.mapping.entries import Entry, Target
+from ontokit.mapping.entries import Entry, MappedConcept
 from ontokit.mirror import Mirror, preferred_names
 from ontokit.mirror.codes import successors
 
@@ -18,7 +18,7 @@ def map_cuis(mirror: Mirror, group: str, values: list[Value]) -> list[Entry]:
         entry = Entry(group, "cui", value.raw, value.cells, "unmapped", (), (flags.NOT_FOUND,))
         if cui in names:
             repairs = () if cui == value.raw else (flags.TIDIED,)
-            target = Target("", "", cui, names[cui])
+            target = MappedConcept("", "", cui, names[cui])
             entry = entry._replace(status="mapped", targets=(target,), flags=repairs)
         elif cui in heirs:
             merged, candidates = heirs[cui]
@@ -34,7 +34,7 @@ def map_cuis(mirror: Mirror, group: str, values: list[Value]) -> list[Entry]:
 
 def heirs_of(
     mirror: Mirror, cuis: Collection[str]
-) -> dict[str, tuple[tuple[Target, ...], tuple[Target, ...]]]:
+) -> dict[str, tuple[tuple[MappedConcept, ...], tuple[MappedConcept, ...]]]:
     """Return, for each retired CUI, the concept that it was merged into and all its successors."""
     if not cuis:
         return {}
@@ -42,7 +42,9 @@ def heirs_of(
     names = preferred_names(mirror, [heir for pairs in retired.values() for _, heir in pairs])
     found = {}
     for cui, pairs in retired.items():
-        heirs = {heir: Target("", "", heir, names[heir]) for _, heir in pairs if heir in names}
+        heirs = {
+            heir: MappedConcept("", "", heir, names[heir]) for _, heir in pairs if heir in names
+        }
         merged = [heirs[heir] for rel, heir in pairs if rel == "SY" and heir in heirs]
         found[cui] = tuple(merged[:1]), tuple(heirs.values())
     return found

@@ -8,7 +8,7 @@ from learner.progress import log
 from ontokit.mapping import flags
 from ontokit.mapping.choices import Choices
 from ontokit.mapping.cuis import heirs_of
-from ontokit.mapping.entries import Entry, Mapping, Target, distinct
+from ontokit.mapping.entries import Entry, MappedConcept, Mapping, distinct
 from ontokit.mapping.icd.spelling import as_number, normalise
 from ontokit.mirror import Mirror
 
@@ -149,8 +149,8 @@ def _checked(
 
 
 def _current(
-    target: Target, row: Entry, fresh: Entry, choices: Choices, warnings: list[str]
-) -> Target | None:
+    target: MappedConcept, row: Entry, fresh: Entry, choices: Choices, warnings: list[str]
+) -> MappedConcept | None:
     if agreed := choices.by_both(target):
         return agreed
     concept = choices.by_concept(target)

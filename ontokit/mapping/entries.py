@@ -14,7 +14,7 @@ Status = Literal["mapped", "flagged", "unmapped", "approved", "rejected"]
 STATUSES: tuple[Status, ...] = ("mapped", "flagged", "unmapped", "approved", "rejected")
 
 
-class Target(NamedTuple):
+class MappedConcept(NamedTuple):
     """Something that a value can mean: a code with its concept, or a concept alone."""
 
     system: str
@@ -31,9 +31,9 @@ class Entry(NamedTuple):
     value: str
     cells: int
     status: Status
-    targets: tuple[Target, ...] = ()
+    targets: tuple[MappedConcept, ...] = ()
     flags: tuple[str, ...] = ()
-    candidates: tuple[Target, ...] = ()
+    candidates: tuple[MappedConcept, ...] = ()
     curator: str = ""
     decided: str = ""
     comment: str = ""
@@ -113,9 +113,9 @@ class Mapping:
         ]
 
 
-def distinct(targets: Iterable[Target]) -> tuple[Target, ...]:
+def distinct(targets: Iterable[MappedConcept]) -> tuple[MappedConcept, ...]:
     """Keep the first of the targets that have the same code and concept."""
-    first: dict[tuple[str, ...], Target] = {}
+    first: dict[tuple[str, ...], MappedConcept] = {}
     for target in targets:
         first.setdefault(target[:3], target)
     return tuple(first.values())

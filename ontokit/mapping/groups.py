@@ -7,7 +7,7 @@ from learner.progress import log
 from ontokit.mapping.codes import Value, concepts_of, map_coded
 from ontokit.mapping.cuis import map_cuis
 from ontokit.mapping.decisions import earlier_entries, with_decisions
-from ontokit.mapping.entries import Entry, Mapping, Target
+from ontokit.mapping.entries import Entry, MappedConcept, Mapping
 from ontokit.mapping.history import with_suggestions
 from ontokit.mapping.icd.codebook import Codebook, open_codebook
 from ontokit.mapping.icd.spelling import normalise
@@ -96,7 +96,7 @@ def _map_system(
 
 
 def _witnesses(values: list[Value], before: list[Entry]) -> set[str]:
-    """Return the spellings to judge. Part of a mapped table is read as the whole was."""
+    """Return the spellings to infer a format from. Part of a mapped table is read as the whole was."""
     spellings = {value.spelling for value in values}
     whole = {normalise(row.system, row.value) for row in before if row.exact and row.cells}
     return whole if spellings <= whole else spellings
@@ -178,7 +178,7 @@ def _settled(
     coded = [t[:2] for e in entries if e.status == "approved" for t in e.targets if t.code]
     shared = {code for code, found in concepts_of(mirror, coded).targets.items() if len(found) > 1}
 
-    def node(target: Target) -> str:
+    def node(target: MappedConcept) -> str:
         # A code's node is under all of its concepts, so a choice of one has to name it.
         concept = system in _UNCODED or not target.code or target[:2] in shared
         return target.cui if concept and target.cui else code_node(target.system, target.code)

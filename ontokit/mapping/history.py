@@ -11,7 +11,7 @@ from learner.progress import log
 from ontokit.files import PathLike
 from ontokit.mapping import flags
 from ontokit.mapping.choices import Choices
-from ontokit.mapping.entries import Entry, Target, distinct
+from ontokit.mapping.entries import Entry, MappedConcept, distinct
 from ontokit.mapping.icd.spelling import normalise
 from ontokit.mirror import Mirror, code_node, split_node
 from ontokit.mirror.history import Decision, record, standing_decisions
@@ -54,10 +54,10 @@ def remember(mirror: Mirror, entries: Iterable[Entry], mapping_path: PathLike) -
         log.warning(f"The decisions are in {mapping_path}, but not in the history. {error}")
 
 
-def targets_of(decision: Decision) -> list[Target]:
+def targets_of(decision: Decision) -> list[MappedConcept]:
     parts = (text.split("|") for text in (decision.code, decision.cui, decision.name))
     return [
-        Target(*(split_node(node) or ("", "")), cui, name)
+        MappedConcept(*(split_node(node) or ("", "")), cui, name)
         for node, cui, name in zip_longest(*parts, fillvalue="")
         if node or cui
     ]
@@ -71,7 +71,7 @@ def with_suggestions(
     It is never the proposal: 389 may mean something else in this study.
     """
     doubtful = {e.value: normalise(system, e.value) for e in entries if e.is_doubtful}
-    chosen: dict[str, list[Target]] = {}
+    chosen: dict[str, list[MappedConcept]] = {}
     for decision in standing_decisions(mirror, system, doubtful.values()) if doubtful else []:
         chosen.setdefault(decision.value, []).extend(targets_of(decision))
     if not chosen:

@@ -14,7 +14,7 @@ import pandas as pd
 from learner.errors import InputError
 from ontokit.files import PathLike
 from ontokit.mapping import flags
-from ontokit.mapping.entries import STATUSES, Entry, Mapping, Status, Target
+from ontokit.mapping.entries import STATUSES, Entry, MappedConcept, Mapping, Status
 from ontokit.mapping.icd.candidates import is_date_or_number
 from ontokit.mapping.icd.spelling import category_of
 from ontokit.mirror import code_node, split_node, system_named
@@ -39,7 +39,7 @@ class _Record(NamedTuple):
     status: str
     code: str
     proposal: str
-    targets: tuple[Target, ...]
+    targets: tuple[MappedConcept, ...]
 
 
 def write_mapping(mapping: Mapping, path: PathLike) -> None:
@@ -67,7 +67,7 @@ def _cells(entry: Entry, release: str) -> list[str | int]:
     ]
 
 
-def _code_cells(system: str, status: str, targets: tuple[Target, ...]) -> tuple[str, str]:
+def _code_cells(system: str, status: str, targets: tuple[MappedConcept, ...]) -> tuple[str, str]:
     """Return `code`, which only ever holds a sure code, and `proposal`."""
     text = "|".join(
         category_of(target.code)
@@ -79,7 +79,7 @@ def _code_cells(system: str, status: str, targets: tuple[Target, ...]) -> tuple[
     return ("", text) if status == "flagged" else (text, "")
 
 
-def _candidate_text(target: Target) -> str:
+def _candidate_text(target: MappedConcept) -> str:
     node = f"{code_node(target.system, target.code)} " if target.code else ""
     return f"{node}[{target.cui}] {target.name.replace('|', '/')}"
 
@@ -127,7 +127,7 @@ def _record(row: Row, path: PathLike) -> _Record | None:
         newer = version > FORMAT
         names = row["name"].split("|")[: len(triples)]
         targets = tuple(
-            Target._make([*map(str, triple), name])
+            MappedConcept._make([*map(str, triple), name])
             for triple, name in zip_longest(triples, names, fillvalue="")
         )
         same = _is_same_value(row["value"], value)
@@ -174,7 +174,7 @@ def _entry(row: Row, record: _Record | None, intact: set[str], path: PathLike) -
         status=status,
         flags=tuple(filter(None, map(str.strip, row["flags"].split(";")))),
         candidates=tuple(
-            Target(*match.groups(""))
+            MappedConcept(*match.groups(""))
             for text in row["candidates"].split(" | ")
             if (match := _CANDIDATE.fullmatch(text))
         ),
@@ -241,8 +241,9 @@ def _with_edited(reasons: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys((*reasons, flags.EDITED)))
 
 
-def _typed(codes: str, cuis: str) -> tuple[Target, ...]:
+def _typed(codes: str, cuis: str) -> tuple[MappedConcept, ...]:
     pairs = zip_longest(re.findall(r"[^|;]+", codes), re.findall(r"[^|;,\s]+", cuis), fillvalue="")
     return tuple(
-        Target(*(split_node(code.strip()) or ("", code.strip())), cui, "") for code, cui in pairs
+        MappedConcept(*(split_node(code.strip()) or ("", code.strip())), cui, "")
+        for code, cui in pairs
     )

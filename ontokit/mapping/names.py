@@ -10,7 +10,7 @@ from learner.progress import progress_bar
 from ontokit.mapping import flags
 from ontokit.mapping.abbreviations import parts_of, spaced, written_out
 from ontokit.mapping.codes import Value
-from ontokit.mapping.entries import Entry, Target, distinct
+from ontokit.mapping.entries import Entry, MappedConcept, distinct
 from ontokit.mapping.icd.spelling import ICD
 from ontokit.mirror import Mirror, carries_code, system_of
 from ontokit.mirror.codes import atoms_of_concepts
@@ -29,8 +29,8 @@ _ABOUT = re.compile(r"\b(history|screening|without|except|encounter)\b", re.IGNO
 class _Found(NamedTuple):
     """The result for one name. With no `doubt`, `chosen` is sure; with one, it is a proposal."""
 
-    chosen: tuple[Target, ...]
-    candidates: tuple[Target, ...]
+    chosen: tuple[MappedConcept, ...]
+    candidates: tuple[MappedConcept, ...]
     doubt: str = ""
     repair: str = ""
 
@@ -112,7 +112,7 @@ def _agrees(name: str, other: str) -> bool:
     return same_signs and (not _RELATIONS.search(name) or clauses(name) == clauses(other))
 
 
-def nearest(mirror: Mirror, name: str) -> dict[NameMatch, Target]:
+def nearest(mirror: Mirror, name: str) -> dict[NameMatch, MappedConcept]:
     """Return the names nearest to this one, best first, each with its concept's code and title."""
 
     def merit(match: NameMatch) -> tuple[float, bool, bool]:
@@ -128,15 +128,15 @@ def nearest(mirror: Mirror, name: str) -> dict[NameMatch, Target]:
         for atom in reversed(atoms_of_concepts(mirror, system, [match.cui for match in terms]))
     }
 
-    def target(match: NameMatch) -> Target:
+    def target(match: NameMatch) -> MappedConcept:
         title = titles.get((match.code, match.cui)) if match in terms else match.str
         if title is None or match.code == "NOCODE":
-            return Target("", "", match.cui, match.str)
-        return Target(system_of(match.sab, match.code), match.code, match.cui, title)
+            return MappedConcept("", "", match.cui, match.str)
+        return MappedConcept(system_of(match.sab, match.code), match.code, match.cui, title)
 
     return {match: target(match) for match in sorted(found, key=merit)}
 
 
-def _in_turn(*lists: tuple[Target, ...]) -> tuple[Target, ...]:
+def _in_turn(*lists: tuple[MappedConcept, ...]) -> tuple[MappedConcept, ...]:
     """Take the first of each list, then the second of each, and so on."""
     return distinct(filter(None, chain.from_iterable(zip_longest(*lists))))

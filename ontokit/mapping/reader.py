@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from learner.errors import InputError
-from ontokit.mapping.icd.code_format import Verdict
+from ontokit.mapping.icd.code_format import CodeFormat
 from ontokit.mapping.icd.codebook import Codebook
 from ontokit.mapping.icd.format_drift import contradictions
 from ontokit.mapping.icd.spelling import normalise, normalise_sql, possible_spellings
@@ -144,4 +144,4 @@ def _book_from_json(saved: dict[str, Any]) -> Codebook:
         raise ValueError("the list is cut short, or far too long")
     rival = _book_from_json(saved["rival"]) if saved["rival"] else None
     codes = frozenset(text.splitlines())
-    return Codebook(saved["system"], codes, Verdict(**saved["verdict"]), rival, saved["foreign"])
+    return Codebook(saved["system"], codes, CodeFormat(**saved["verdict"]), rival, saved["foreign"])

@@ -12,7 +12,7 @@ import pandas as pd
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.files import PathLike, written_whole
-from ontokit.mapping.entries import Entry, Mapping, Target
+from ontokit.mapping.entries import Entry, MappedConcept, Mapping
 from ontokit.mapping.mapping_file import read_mapping
 from ontokit.mirror import system_named
 from ontokit.tables import write_table
@@ -91,7 +91,7 @@ def _predicate(entry: Entry) -> str:
     return "skos:closeMatch" if entry.is_curated else "skos:exactMatch"
 
 
-def _code_id(target: Target, prefixes: dict[str, str]) -> str:
+def _code_id(target: MappedConcept, prefixes: dict[str, str]) -> str:
     if _OBO.fullmatch(target.code):
         return _concept_id(target.code, prefixes)
     source = system_named(target.system).source

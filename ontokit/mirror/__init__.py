@@ -5,7 +5,7 @@ from ontokit.mirror.opening import Database, open_mirror
 from ontokit.mirror.queries import among, preferred_names
 from ontokit.mirror.search import NameMatch, search_names
 from ontokit.mirror.store import Kind, Mirror, Source
-from ontokit.mirror.summary import Summary, info
+from ontokit.mirror.summary import MirrorSummary, info
 from ontokit.mirror.systems import (
     System,
     carries_code,
@@ -20,9 +20,9 @@ __all__ = [
     "Database",
     "Kind",
     "Mirror",
+    "MirrorSummary",
     "NameMatch",
     "Source",
-    "Summary",
     "System",
     "among",
     "carries_code",

@@ -10,7 +10,7 @@ from ontokit.mirror.store import Kind, Source
 
 
 @dataclass(frozen=True)
-class Summary:
+class MirrorSummary:
     """What a mirror holds. It prints as a table. `location` has no password."""
 
     location: str
@@ -28,12 +28,12 @@ class Summary:
         return "\n".join(lines)
 
 
-def info(db: Database = None) -> Summary:
+def info(db: Database = None) -> MirrorSummary:
     """Return the sources in a mirror, with their releases and counts."""
     mirror = open_mirror(db)
     with mirror.engine.connect() as connection:
         count = connection.execute(select(func.count()).select_from(decisions)).scalar_one()
-    return Summary(mirror.location, mirror.sources(), count)
+    return MirrorSummary(mirror.location, mirror.sources(), count)
 
 
 def _table(sources: dict[str, Source]) -> list[str]:

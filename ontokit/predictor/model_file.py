@@ -14,7 +14,7 @@ from learner.rules.model import Baseline, Model, Rule
 from learner.settings import Settings
 from ontokit.dataset.ontology import Concept, flat_hierarchy
 from ontokit.dataset.outcome import Outcome
-from ontokit.dataset.table_encoder import Codes, Reading
+from ontokit.dataset.table_encoder import Codes, TableEncoder
 from ontokit.files import PathLike
 from ontokit.mapping import CodeReader
 from ontokit.predictor.predictor import Predictor
@@ -56,7 +56,7 @@ _ADAPTER = TypeAdapter(_Saved)
 
 
 def model_json(predictor: Predictor) -> str:
-    model, reading = predictor.model, predictor.reading
+    model, encoder = predictor.model, predictor.encoder
     saved = _Saved(
         FORMAT,
         model.method,
@@ -67,14 +67,14 @@ def model_json(predictor: Predictor) -> str:
         dict(model.search),
         predictor.settings,
         dict(predictor.sources),
-        reading.id,
-        reading.header,
+        encoder.id,
+        encoder.header,
         model.schema.attributes,
-        dict(reading.decimals),
+        dict(encoder.decimals),
         dict(predictor.concepts),
         {
             name: _SavedCodes(codes.group, codes.reader.to_json())
-            for name, codes in reading.codes.items()
+            for name, codes in encoder.codes.items()
         },
     )
     plain = _ADAPTER.dump_python(saved, mode="json")
@@ -113,7 +113,7 @@ def _predictor(saved: _Saved) -> Predictor:
     return Predictor(
         replace(model, threshold=saved.threshold, search=saved.search),
         saved.concepts,
-        Reading(codes, saved.decimals, saved.id, saved.header),
+        TableEncoder(codes, saved.decimals, saved.id, saved.header),
         saved.outcome,
         saved.settings,
         saved.sources,
@@ -131,7 +131,7 @@ def _checked(predictor: Predictor) -> Predictor:
         model.method == "ensemble" or all(rule.weight >= 0 for rule in model.rules),
         all(predictor.concepts[concept].members for concept in model.concepts()),
         all(
-            model.schema[name].holds_concepts == (name in predictor.reading.codes)
+            model.schema[name].holds_concepts == (name in predictor.encoder.codes)
             for name in model.attributes()
         ),
     ]

@@ -12,10 +12,10 @@ from learner.rules.model import Model
 from learner.rules.notation import notation
 from learner.rules.prediction import predict
 from learner.settings import Settings
-from ontokit.dataset.build import Cohort
+from ontokit.dataset.build import Dataset
 from ontokit.dataset.ontology import Concept, flat_hierarchy
 from ontokit.dataset.outcome import Outcome
-from ontokit.dataset.table_encoder import Reading, Surprises
+from ontokit.dataset.table_encoder import InputWarnings, TableEncoder
 from ontokit.tables import match_columns
 
 
@@ -23,7 +23,7 @@ from ontokit.tables import match_columns
 class Predictor:
     model: Model
     concepts: Mapping[str, Concept]
-    reading: Reading
+    encoder: TableEncoder
     outcome: Outcome
     settings: Settings
     sources: Mapping[str, str]
@@ -34,20 +34,24 @@ class Predictor:
         return [notation(rule, self.model) for rule in self.model.rules]
 
     def examples(
-        self, table: pd.DataFrame, long: pd.DataFrame | None, surprises: Surprises
+        self, table: pd.DataFrame, long: pd.DataFrame | None, warnings: InputWarnings
     ) -> Examples:
-        return self.reading.examples(self.model.schema, table, long, surprises)
+        return self.encoder.examples(self.model.schema, table, long, warnings)
 
     def predictions(
-        self, table: pd.DataFrame, long: pd.DataFrame | None, surprises: Surprises, flexible: bool
+        self,
+        table: pd.DataFrame,
+        long: pd.DataFrame | None,
+        warnings: InputWarnings,
+        flexible: bool,
     ) -> pd.DataFrame:
         """Return the id if the table has it, the class, a probability and the rules that fired."""
         model = self.model
-        result = predict(model, self.examples(table, long, surprises), flexible=flexible)
+        result = predict(model, self.examples(table, long, warnings), flexible=flexible)
         named = model.target.classes.index(model.target.consequents[0].label)
         shown = np.full(len(table), named) if self.outcome.named else result.classes
         fired = (result.terms != 0) & np.array([not rule.linear for rule in model.rules], bool)
-        keys = {codes.group.key for codes in self.reading.codes.values()} | {self.reading.id}
+        keys = {codes.group.key for codes in self.encoder.codes.values()} | {self.encoder.id}
         wanted = {key.lower() for key in keys if key}
         identifiers = match_columns(table, [n for n in map(str, table) if n.lower() in wanted])
         return table[identifiers].assign(
@@ -58,25 +62,25 @@ class Predictor:
 
 
 def fit_predictor(
-    cohort: Cohort, outcome: Outcome, classes: Indices, rows: Indices, settings: Settings
+    dataset: Dataset, outcome: Outcome, classes: Indices, rows: Indices, settings: Settings
 ) -> Predictor:
-    """Step 5: learn from these rows, and keep of the cohort only what prediction needs."""
-    examples = cohort.examples.alone(rows)
-    model = learn_model(examples, classes[rows], cohort.patients[rows], outcome.target, settings)
+    """Step 5: learn from these rows, and keep of the dataset only what prediction needs."""
+    examples = dataset.examples.alone(rows)
+    model = learn_model(examples, classes[rows], dataset.patients[rows], outcome.target, settings)
     rules = tuple(
         replace(rule, exception_rows=tuple(int(rows[row - 1]) + 1 for row in rule.exception_rows))
         for rule in model.rules
     )
-    concepts = cohort.ontology.concepts(model)
+    concepts = dataset.ontology.concepts(model)
     model = replace(model, rules=rules).with_hierarchy(flat_hierarchy(concepts))
-    extraction = cohort.ontology.extraction
+    extraction = dataset.ontology.extraction
     return Predictor(
         model,
         concepts,
-        cohort.reading.only(model.attributes()),
+        dataset.encoder.only(model.attributes()),
         outcome,
         replace(settings, jobs=Settings.jobs),  # the model does not depend on it
-        {**cohort.mapping.sources, **(extraction.sources if extraction else {})},
+        {**dataset.mapping.sources, **(extraction.sources if extraction else {})},
     )
 
 

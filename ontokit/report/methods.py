@@ -106,7 +106,7 @@ def _evaluation(run: Run, summary: Summary | None) -> list[str]:
     if summary is None:
         return ["No rows were held out, so every figure describes the training data."]
     share = run.provenance.holdout
-    unit = "patients" if run.predictor.reading.id else "rows"
+    unit = "patients" if run.predictor.encoder.id else "rows"
     origin = (
         f"{percent(share)} of the {unit}, stratified by outcome" if share else "a separate file"
     )

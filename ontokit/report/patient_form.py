@@ -84,7 +84,7 @@ def _named_values(attribute: Attribute, predictor: Predictor) -> tuple[str, ...]
 
 def _coded(attribute: Attribute, predictor: Predictor, mapping: Mapping, small: SmallCells) -> Json:
     """Nodes go by their place in `nodes`, which has only those that some value reads to."""
-    codes, below = predictor.reading.codes[attribute.name], predictor.model.schema.hierarchy.below
+    codes, below = predictor.encoder.codes[attribute.name], predictor.model.schema.hierarchy.below
     group, reader = codes.group, codes.reader
     concepts = tested_concepts(predictor.model, attribute.name)
     titles = {n: t for c in concepts for n, t in predictor.concepts[c].members.items()}

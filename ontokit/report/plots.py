@@ -6,14 +6,14 @@ from textwrap import shorten, wrap
 
 from ontokit.disclosure.held_out import Measures
 from ontokit.report.html import Json, plot, plot_text
-from ontokit.study.evaluation import Band
+from ontokit.study.evaluation import Bin
 
 MOST_BARS = 15
 _STEPS = 8
 _GUIDE = {"mode": "lines", "hoverinfo": "skip", "showlegend": False}
 _DOTTED = {"color": "#8a94a3", "dash": "dot", "width": 1}
 
-Bands = Mapping[str, Sequence[Band]]
+Bands = Mapping[str, Sequence[Bin]]
 
 
 def roc_plot(curves: Bands, classes: Mapping[str, Measures]) -> Json:
@@ -94,7 +94,7 @@ def bar_plot(importances: Sequence[tuple[str, float]]) -> Json:
     )
 
 
-def _running_totals(bands: Sequence[Band]) -> tuple[list[int], list[int]]:
+def _running_totals(bands: Sequence[Bin]) -> tuple[list[int], list[int]]:
     p, n = [band.observed.p for band in bands], [band.observed.n for band in bands]
     return [0, *accumulate(p)], [0, *accumulate(n)]
 

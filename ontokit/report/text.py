@@ -8,7 +8,7 @@ from learner.rules.notation import percent
 from ontokit.disclosure.held_out import Measures, held_out_details, held_out_summary
 from ontokit.disclosure.small_cells import MASKED, UNMASKED, SmallCells
 from ontokit.disclosure.training import Finding, Training, training_figures
-from ontokit.study.evaluation import ENOUGH_EVENTS, Evaluation, Risk
+from ontokit.study.evaluation import ENOUGH_EVENTS, Evaluation, Proportion
 from ontokit.study.run import Run
 
 WIDTH = 100
@@ -77,7 +77,7 @@ def count_text(count: int | None) -> str:
     return MASKED if count is None else f"{count:,}"
 
 
-def rate_text(risk: Risk | None) -> str:
+def rate_text(risk: Proportion | None) -> str:
     return percent(risk.risk or 0) if risk else MASKED
 
 
@@ -102,7 +102,7 @@ def _heading(run: Run, training: Training) -> str:
 
 
 def _rule_text(
-    finding: Finding, method: str, tested: Sequence[Risk | None], rows: str, w: float
+    finding: Finding, method: str, tested: Sequence[Proportion | None], rows: str, w: float
 ) -> str:
     figures = []
     if counts := finding.counts:
@@ -119,7 +119,7 @@ def _rule_text(
     return f"{finding.number:>2}. {finding.notation}\n    {' '.join(figures)}\n{words}"
 
 
-def _risk_text(risk: Risk | None) -> str:
+def _risk_text(risk: Proportion | None) -> str:
     if risk is None:
         return MASKED
     counts = f"p={risk.p:,} n={risk.n:,}"

@@ -8,9 +8,17 @@ from flask import Flask, Response, abort, render_template, request
 from werkzeug.exceptions import HTTPException
 
 from learner.errors import InputError
-from ontokit.mapping import Entry, Target, flags
+from ontokit.mapping import Entry, MappedConcept, flags
 from ontokit.review import lookup
-from ontokit.review.session import MAX_COMMENT, Action, Change, Conflict, Desk, id_of, version_of
+from ontokit.review.session import (
+    MAX_COMMENT,
+    Action,
+    Change,
+    Conflict,
+    ReviewSession,
+    id_of,
+    version_of,
+)
 
 MAX_REQUEST = 20_000_000  # bytes: a bulk action on some 200,000 values
 
@@ -28,7 +36,7 @@ _HEADERS = {
 Json = dict[str, Any]
 
 
-def review_app(desk: Desk, token: str) -> Flask:
+def review_app(session: ReviewSession, token: str) -> Flask:
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST
     _guard(app, token)
@@ -37,36 +45,38 @@ def review_app(desk: Desk, token: str) -> Flask:
     @app.get("/")
     def page() -> str:
         limits = {"max_comment": MAX_COMMENT, "max_query": lookup.MAX_QUERY}
-        return render_template("review.html", desk=desk, token=token, **limits)
+        return render_template("review.html", session=session, token=token, **limits)
 
     @app.get("/api/rows")
     def rows() -> Json:
         return {
-            "rows": [_row(entry) for entry in desk.entries().values()],
+            "rows": [_row(entry) for entry in session.entries().values()],
             "meanings": flags.REPAIRS | flags.DOUBTS,
         }
 
     @app.get("/api/candidates")
     def candidates() -> Json:
-        return lookup.candidates(desk.mirror, desk.entry(request.args["id"]), desk.path)
+        return lookup.candidates(session.mirror, session.entry(request.args["id"]), session.path)
 
     @app.get("/api/search")
     def search() -> Json:
-        system = desk.entry(request.args["id"]).system
-        return {"cards": lookup.search(desk.mirror, system, request.args["text"])}
+        system = session.entry(request.args["id"]).system
+        return {"cards": lookup.search(session.mirror, system, request.args["text"])}
 
     @app.get("/api/card")
     def card() -> Json:
-        return lookup.card(desk.mirror, Target(*(request.args[name] for name in Target._fields)))
+        return lookup.card(
+            session.mirror, MappedConcept(*(request.args[name] for name in MappedConcept._fields))
+        )
 
     @app.post("/api/changes")
     def changes() -> Json:
-        step, entries = desk.apply(_changes(request.get_json()))
+        step, entries = session.apply(_changes(request.get_json()))
         return {"step": step, "rows": list(map(_row, entries))}
 
     @app.post("/api/undo/<step>")
     def undo(step: str) -> Json:
-        return {"rows": list(map(_row, desk.undo(step)))}
+        return {"rows": list(map(_row, session.undo(step)))}
 
     return app
 
@@ -118,7 +128,9 @@ def _changes(body: Any) -> list[Change]:
     try:
         changes = [Change(**change) for change in body]
         changes = [
-            c if c.targets is None else c._replace(targets=tuple(map(Target._make, c.targets)))
+            c
+            if c.targets is None
+            else c._replace(targets=tuple(map(MappedConcept._make, c.targets)))
             for c in changes
         ]
         for change in changes:

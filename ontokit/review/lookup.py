@@ -6,13 +6,13 @@ from typing import Any
 
 from learner.errors import InputError
 from ontokit.files import PathLike
-from ontokit.mapping import Entry, Target
+from ontokit.mapping import Entry, MappedConcept
 from ontokit.mapping.abbreviations import written_out
 from ontokit.mapping.choices import Choices
 from ontokit.mapping.codes import concepts_of
 from ontokit.mapping.entries import distinct
 from ontokit.mapping.history import study_name, targets_of
-from ontokit.mapping.icd.code_format import Verdict
+from ontokit.mapping.icd.code_format import CodeFormat
 from ontokit.mapping.icd.codebook import Codebook
 from ontokit.mapping.icd.spelling import ICD, SHAPES, normalise
 from ontokit.mapping.names import nearest
@@ -26,9 +26,11 @@ _MOST_RELATIVES = 60
 _MOST_PRECEDENTS = 5
 
 
-def checked(mirror: Mirror, chosen: Iterable[tuple[str, Iterable[Target]]]) -> dict[Target, Target]:
+def checked(
+    mirror: Mirror, chosen: Iterable[tuple[str, Iterable[MappedConcept]]]
+) -> dict[MappedConcept, MappedConcept]:
     """Return each target, given with its value's system, as the mirror has it."""
-    by_system: dict[str, set[Target]] = {}
+    by_system: dict[str, set[MappedConcept]] = {}
     for system, targets in chosen:
         by_system.setdefault(system, set()).update(targets)
     found = {}
@@ -44,7 +46,7 @@ def checked(mirror: Mirror, chosen: Iterable[tuple[str, Iterable[Target]]]) -> d
     return found
 
 
-def _choices(mirror: Mirror, system: str, targets: Iterable[Target]) -> Choices:
+def _choices(mirror: Mirror, system: str, targets: Iterable[MappedConcept]) -> Choices:
     return Choices(mirror, system, targets, cache(partial(valid_codes, mirror)))
 
 
@@ -80,12 +82,12 @@ def search(mirror: Mirror, system: str, text: str) -> list[dict[str, Any]]:
     for name in dict.fromkeys([system, *ICD]):
         spelling = normalise(name, text)
         if name == system or SHAPES[name].match(spelling):
-            book = Codebook(name, valid_codes(mirror, name), Verdict())
+            book = Codebook(name, valid_codes(mirror, name), CodeFormat())
             codes += [(name, code) for code in book.matches(spelling)]
     concepts = concepts_of(mirror, codes).targets
     exact = [target for code in codes for target in concepts[code]]
     cuis = preferred_names(mirror, [text.strip(), text.strip().upper()])
-    exact += [Target("", "", cui, name) for cui, name in cuis.items()]
+    exact += [MappedConcept("", "", cui, name) for cui, name in cuis.items()]
     named = [
         target
         for wording in dict.fromkeys([written_out(text), text] if not exact else [])
@@ -95,7 +97,7 @@ def search(mirror: Mirror, system: str, text: str) -> list[dict[str, Any]]:
     return [card(mirror, target) for target in distinct([*exact, *own, *named])[:_MOST_RESULTS]]
 
 
-def card(mirror: Mirror, target: Target) -> dict[str, Any]:
+def card(mirror: Mirror, target: MappedConcept) -> dict[str, Any]:
     """Return a candidate with its parents and children."""
     parents, children = (relatives(mirror, *target[:3], rel) for rel in ("PAR", "CHD"))
     return {

@@ -16,7 +16,7 @@ from ontokit.files import PathLike
 from ontokit.mapping.history import login_name
 from ontokit.mirror import Database, open_mirror
 from ontokit.review.app import review_app
-from ontokit.review.session import Desk
+from ontokit.review.session import ReviewSession
 
 _HOST = "127.0.0.1"
 
@@ -38,8 +38,8 @@ def serve_review(
 
     Port 0 is any free port. Decisions are signed by `curator`, or else with the login name.
     """
-    desk = Desk(mapping, open_mirror(db), (curator or "").strip() or login_name())
-    with serving(desk, port) as link, suppress(KeyboardInterrupt):
+    session = ReviewSession(mapping, open_mirror(db), (curator or "").strip() or login_name())
+    with serving(session, port) as link, suppress(KeyboardInterrupt):
         print(link, flush=True)
         log.info(f"Each decision is saved to {mapping} at once. Press Ctrl-C here to stop.")
         if browser:
@@ -49,7 +49,7 @@ def serve_review(
 
 
 @contextmanager
-def serving(desk: Desk, port: int = 0) -> Iterator[str]:
+def serving(session: ReviewSession, port: int = 0) -> Iterator[str]:
     """Serve in a thread, and yield the link."""
     try:
         listener = socket.create_server((_HOST, port))
@@ -60,7 +60,7 @@ def serving(desk: Desk, port: int = 0) -> Iterator[str]:
     token = secrets.token_urlsafe(24)
     with listener:
         port = listener.getsockname()[1]
-        app = review_app(desk, token)
+        app = review_app(session, token)
         server = make_server(
             _HOST, port, app, threaded=True, request_handler=_Quiet, fd=listener.fileno()
         )
@@ -71,4 +71,4 @@ def serving(desk: Desk, port: int = 0) -> Iterator[str]:
     finally:
         server.shutdown()
         thread.join()
-        desk.finish()
+        session.finish()

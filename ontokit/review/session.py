@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from learner.errors import InputError
 from ontokit.files import PathLike
-from ontokit.mapping import Entry, Mapping, Target, flags, read_mapping, write_mapping
+from ontokit.mapping import Entry, MappedConcept, Mapping, flags, read_mapping, write_mapping
 from ontokit.mapping.history import remember, signed
 from ontokit.mirror import Mirror
 from ontokit.review.lookup import checked
@@ -31,7 +31,7 @@ class Change(NamedTuple):
     id: str
     version: str
     action: Action
-    targets: tuple[Target, ...] | None = None
+    targets: tuple[MappedConcept, ...] | None = None
     comment: str | None = None
 
 
@@ -48,7 +48,7 @@ def _digest(content: object) -> str:
     return hashlib.blake2b(repr(content).encode(), digest_size=8).hexdigest()
 
 
-class Desk:
+class ReviewSession:
     """One mapping file, shared by every tab, and read again whenever something else saves it."""
 
     def __init__(self, path: PathLike, mirror: Mirror, curator: str) -> None:
@@ -115,7 +115,9 @@ class Desk:
         with self._lock:
             self._steps.clear()
 
-    def _changed(self, entry: Entry, change: Change, current: dict[Target, Target]) -> Entry:
+    def _changed(
+        self, entry: Entry, change: Change, current: dict[MappedConcept, MappedConcept]
+    ) -> Entry:
         if change.comment is not None:
             if len(change.comment) > MAX_COMMENT:
                 raise InputError(f"A comment may have {MAX_COMMENT:,} characters. Shorten it.")
@@ -156,7 +158,7 @@ class Desk:
         return status.st_mtime_ns, status.st_size, status.st_ino
 
 
-def _chosen(entry: Entry, change: Change) -> tuple[Target, ...]:
+def _chosen(entry: Entry, change: Change) -> tuple[MappedConcept, ...]:
     targets = entry.targets if change.targets is None else change.targets
     if change.action == "approve" and not 0 < len(targets) <= MAX_TARGETS:
         raise InputError(f"Choose from 1 to {MAX_TARGETS} candidates for {entry.value}.")

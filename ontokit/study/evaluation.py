@@ -14,7 +14,7 @@ from learner.rules.model import Model
 from learner.rules.prediction import predict
 from ontokit.dataset.patients import one_row_each, patients_of
 from ontokit.dataset.spec import Table
-from ontokit.dataset.table_encoder import Surprises
+from ontokit.dataset.table_encoder import InputWarnings
 from ontokit.predictor.predictor import Predictor
 from ontokit.tables import read_table
 
@@ -28,7 +28,7 @@ _CHUNK = 500_000
 
 
 @dataclass(frozen=True)
-class Risk:
+class Proportion:
     """p positives and n negatives, with their risk and its 95% Wilson interval."""
 
     p: int
@@ -38,7 +38,7 @@ class Risk:
     high: float | None
 
     @classmethod
-    def of(cls, p: int, n: int) -> "Risk":
+    def of(cls, p: int, n: int) -> "Proportion":
         if p + n == 0:
             return cls(0, 0, None, None, None)
         centre = p + Z95**2 / 2
@@ -48,19 +48,19 @@ class Risk:
 
 
 @dataclass(frozen=True)
-class Band:
+class Bin:
     """Rows with like probabilities: their mean probability, and what was observed."""
 
     predicted: float
-    observed: Risk
+    observed: Proportion
 
 
 @dataclass(frozen=True)
 class Scores:
     """One class against the rest. A figure that these rows cannot give is None."""
 
-    base: Risk
-    predicted: Risk
+    base: Proportion
+    predicted: Proportion
     """The rows that were predicted to be of this class."""
     precision: float | None
     recall: float | None
@@ -70,9 +70,9 @@ class Scores:
     mean_probability: float
     p_value: float
     """For the ranking being no better than chance, on one row for each patient."""
-    calibration: tuple[Band, ...]
+    calibration: tuple[Bin, ...]
     """From low to high."""
-    curve: tuple[Band, ...]
+    curve: tuple[Bin, ...]
     """Finer bands, high to low. Their running totals are the ROC and precision-recall curves."""
 
 
@@ -84,7 +84,7 @@ class Evaluation:
     balanced_accuracy: float
     classes: dict[str, Scores]
     """For each consequent, by its label."""
-    rules: tuple[Risk, ...]
+    rules: tuple[Proportion, ...]
     """For each rule, the rows on which it fires. A linear term has none."""
     beats_chance: bool
     enough_events: bool
@@ -122,7 +122,7 @@ def evaluate_model(
         accuracy=float((predicted == classes).mean()),
         balanced_accuracy=float(np.mean(recalls)),
         classes=scores,
-        rules=tuple(Risk.of(p, n) for p, n in counts.T.tolist()),
+        rules=tuple(Proportion.of(p, n) for p, n in counts.T.tolist()),
         beats_chance=min(s.p_value for s in scores.values()) * len(scores) <= LEVEL,
         enough_events=bool(max(events) >= ENOUGH_EVENTS),
     )
@@ -152,12 +152,12 @@ def auc(risks: Floats, positive: Mask) -> float | None:
     return float(p @ (n.cumsum() - n / 2) / pairs) if pairs else None
 
 
-def _risk(positive: Mask) -> Risk:
+def _risk(positive: Mask) -> Proportion:
     p = int(positive.sum())
-    return Risk.of(p, len(positive) - p)
+    return Proportion.of(p, len(positive) - p)
 
 
-def _bands(risks: Floats, positive: Mask, most: int) -> tuple[Band, ...]:
+def _bands(risks: Floats, positive: Mask, most: int) -> tuple[Bin, ...]:
     """Group the rows by rising probability. Equal probabilities stay together."""
     levels, band, sizes = np.unique(risks, return_inverse=True, return_counts=True)
     if len(levels) > most:
@@ -166,12 +166,12 @@ def _bands(risks: Floats, positive: Mask, most: int) -> tuple[Band, ...]:
         band = ((weights.cumsum() - weights / 2) * most / 2).astype(np.intp)[band]
     total, p, expected = np.bincount(band), np.bincount(band, positive), np.bincount(band, risks)
     return tuple(
-        Band(float(expected[i] / total[i]), Risk.of(int(p[i]), int(total[i] - p[i])))
+        Bin(float(expected[i] / total[i]), Proportion.of(int(p[i]), int(total[i] - p[i])))
         for i in np.flatnonzero(total)
     )
 
 
-def _chance(bands: Sequence[Band]) -> float:
+def _chance(bands: Sequence[Bin]) -> float:
     """Return how often shuffled classes give the positives as high a sum of ranks."""
     p = np.array([band.observed.p for band in bands])
     sizes = p + [band.observed.n for band in bands]
@@ -184,10 +184,10 @@ def evaluate_table(
     predictor: Predictor, table: pd.DataFrame, long: Table | None, flexible: bool
 ) -> Evaluation:
     classes = predictor.outcome.classes_of(table)
-    rows, surprises = known_rows(classes), Surprises()
-    examples = predictor.examples(table, None if long is None else read_table(long), surprises)
-    surprises.warn()
-    patients = patients_of(table, predictor.reading.id)
+    rows, warnings = known_rows(classes), InputWarnings()
+    examples = predictor.examples(table, None if long is None else read_table(long), warnings)
+    warnings.warn()
+    patients = patients_of(table, predictor.encoder.id)
     return evaluate_model(
         predictor.model, examples.take(rows), classes[rows], patients[rows], flexible=flexible
     )

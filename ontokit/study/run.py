@@ -16,10 +16,10 @@ from learner.data.splits import held_out
 from learner.errors import InputError
 from learner.progress import log
 from learner.settings import Settings
-from ontokit.dataset.build import Cohort, read_cohort
+from ontokit.dataset.build import Dataset, build_dataset
 from ontokit.dataset.outcome import Outcome, outcome_of
 from ontokit.dataset.patients import new_patients
-from ontokit.dataset.spec import Design, Table, listed
+from ontokit.dataset.spec import DataSpec, Table, listed
 from ontokit.hierarchy import Extraction
 from ontokit.mapping import Mapping
 from ontokit.predictor.predictor import Predictor, fit_predictor
@@ -65,7 +65,7 @@ class Run:
 def run_study(
     data: Table,
     targets: Sequence[str],
-    design: Design,
+    spec: DataSpec,
     settings: Settings,
     holdout: float | None,
     test: Table | None,
@@ -73,15 +73,15 @@ def run_study(
     share = holdout_share(holdout, test)
     table = read_rows(data)
     outcome = outcome_of(table, targets)
-    cohort = read_cohort(table, outcome.columns, design)
+    dataset = build_dataset(table, outcome.columns, spec)
     classes = outcome.classes_of(table)
-    provenance = provenance_of(data, table, design, settings, None if test is not None else share)
-    tested = None if test is None else _test_rows(test, table, cohort.reading.id)
+    provenance = provenance_of(data, table, spec, settings, None if test is not None else share)
+    tested = None if test is None else _test_rows(test, table, dataset.encoder.id)
     del table  # the learner needs the memory
-    predictor, evaluation = fit_and_test(cohort, outcome, classes, settings, share)
+    predictor, evaluation = fit_and_test(dataset, outcome, classes, settings, share)
     if tested is not None:
-        evaluation = evaluate_table(predictor, tested, design.long, flexible=False)
-    return Run(predictor, evaluation, cohort.mapping, cohort.ontology.extraction, provenance)
+        evaluation = evaluate_table(predictor, tested, spec.long, flexible=False)
+    return Run(predictor, evaluation, dataset.mapping, dataset.ontology.extraction, provenance)
 
 
 def _test_rows(test: Table, trained: pd.DataFrame, identifier: str | None) -> pd.DataFrame:
@@ -94,12 +94,12 @@ def _test_rows(test: Table, trained: pd.DataFrame, identifier: str | None) -> pd
 
 
 def fit_and_test(
-    cohort: Cohort, outcome: Outcome, classes: Indices, settings: Settings, share: float
+    dataset: Dataset, outcome: Outcome, classes: Indices, settings: Settings, share: float
 ) -> tuple[Predictor, Evaluation | None]:
     rows = known_rows(classes)
     if len(np.unique(classes[rows])) < 2:
         raise InputError("All rows fall on one side of the target. Rules need both sides.")
-    held = held_out(classes[rows], cohort.patients[rows], share, settings.seed)
+    held = held_out(classes[rows], dataset.patients[rows], share, settings.seed)
     train, test = rows[~held], rows[held]
     if missing := np.setdiff1d(classes[rows], classes[train]).tolist():
         raise InputError(
@@ -107,10 +107,10 @@ def fit_and_test(
             "Use --holdout 0."
         )
     log.info(f"Learning from {len(train):,} rows.")
-    predictor = fit_predictor(cohort, outcome, classes, train, settings)
+    predictor = fit_predictor(dataset, outcome, classes, train, settings)
     if not len(test):
         return predictor, None
-    examples, patients = cohort.examples.take(test), cohort.patients[test]
+    examples, patients = dataset.examples.take(test), dataset.patients[test]
     return predictor, evaluate_model(predictor.model, examples, classes[test], patients)
 
 
@@ -132,7 +132,7 @@ def read_rows(data: Table) -> pd.DataFrame:
 
 
 def provenance_of(
-    data: Table, table: pd.DataFrame, design: Design, settings: Settings, holdout: float | None
+    data: Table, table: pd.DataFrame, spec: DataSpec, settings: Settings, holdout: float | None
 ) -> Provenance:
     return Provenance(
         file=None if isinstance(data, pd.DataFrame) else str(Path(data)),
@@ -140,9 +140,9 @@ def provenance_of(
         rows=len(table),
         seed=settings.seed,
         holdout=holdout,
-        ontology=design.ontology and bool(design.codes or design.structured),
-        excluded=tuple(listed(design.exclude)),
-        columns=design.roles(),
+        ontology=spec.ontology and bool(spec.codes or spec.structured),
+        excluded=tuple(listed(spec.exclude)),
+        columns=spec.roles(),
         versions={"python": python_version()} | {name: version(name) for name in _LIBRARIES},
     )
 

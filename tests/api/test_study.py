@@ -155,8 +155,8 @@ def test_the_key_of_a_long_table_is_no_predictor(key):
     table = stays().assign(stay=lambda t: (t.died == "yes") * 1000 + t.index)
     long = table.melt("stay", ["dx1", "dx2", "dx3"], value_name="dx").rename(columns={"stay": key})
     table = table[["stay", "age", "died"]]
-    for design in ({}, {"id": "stay"}):
-        run = ontokit.learn(table, "died=yes", codes="dx", long=long, key=key, **design)
+    for spec in ({}, {"id": "stay"}):
+        run = ontokit.learn(table, "died=yes", codes="dx", long=long, key=key, **spec)
         assert {*run.rules} == TRUTH
     assert "stay" not in str(ontokit.learn(table, "died=yes", key=key).rules)
 

@@ -51,15 +51,15 @@ def test_compare_does_not_wait_for_its_threads(tmp_path):
     code = """
 import os, signal, threading
 from ontokit.cli import main
-from ontokit.comparison.tasks import Bench, Trial
+from ontokit.comparison.tasks import FitRunner, FitTask
 from tests.stays import FLAGS, stays
 
-def endless(_, trial):
-    if trial == Trial(0, "aq21", 0):
+def endless(_, task):
+    if task == FitTask(0, "aq21", 0):
         os.kill(os.getpid(), signal.SIGINT)
     threading.Event().wait()
 
-Bench.__call__ = endless
+FitRunner.__call__ = endless
 stays().to_csv(r"{0}/stays.csv", index=False)
 main(["compare", r"{0}/stays.csv", *FLAGS, "--jobs", "2", "-o", r"{0}/out"])
 """

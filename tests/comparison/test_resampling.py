@@ -3,7 +3,7 @@ import pytest
 
 from learner.errors import InputError
 from ontokit.comparison.resampling import resampling_of
-from ontokit.comparison.results import Standing, differences_of
+from ontokit.comparison.results import MethodResult, differences_of
 from ontokit.comparison.tasks import METRICS
 
 PATIENTS = np.repeat(np.arange(100), 3)
@@ -56,9 +56,9 @@ def test_a_plan_that_cannot_work_is_refused(plan, words):
 
 
 def test_the_interval_of_a_difference_holds_only_what_is_possible():
-    def standing(values):
-        return Standing({}, dict.fromkeys(METRICS, values), [], 0, None, ())
+    def result(values):
+        return MethodResult({}, dict.fromkeys(METRICS, values), [], 0, None, ())
 
-    methods = {"aq21": standing([0.2, 0.9]), "forest": standing([0.9, 0.3])}
+    methods = {"aq21": result([0.2, 0.9]), "forest": result([0.9, 0.3])}
     found = differences_of(methods, resampling_of(2, None, 1, seed=0))[0]
     assert (found.estimate.low, found.estimate.high, found.is_clear) == (-1, 1, False)

@@ -2,7 +2,7 @@ from learner.data.hierarchy import Hierarchy
 from learner.data.schema import Attribute, Consequent, Schema, Target
 from learner.rules.conditions import Between, Has
 from learner.rules.model import Model, Rule
-from ontokit.comparison.stability import Term, recurring_rules
+from ontokit.comparison.stability import RecurringTerm, recurring_rules
 
 TREE = Hierarchy({"heart": ["body"], "valve": ["heart"], "lung": ["body"]})
 SCHEMA = Schema((Attribute("dx", "set"), Attribute("age", "numeric")))
@@ -23,5 +23,5 @@ def test_concepts_recur_exactly_or_nearly_and_rules_as_a_whole():
         model(),
     ]
     (rule,) = recurring_rules(model((heart, old)), splits, TREE)
-    assert rule.terms == (Term("dx has heart", 2, 3), Term("age", 3, 3))
+    assert rule.terms == (RecurringTerm("dx has heart", 2, 3), RecurringTerm("age", 3, 3))
     assert rule.recurs == 2

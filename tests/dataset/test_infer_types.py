@@ -4,16 +4,16 @@ import pytest
 
 from learner.data.examples import IRRELEVANT, KNOWN, NOT_APPLICABLE, UNKNOWN
 from ontokit import InputError
-from ontokit.dataset.build import read_cohort
-from ontokit.dataset.spec import Design
+from ontokit.dataset.build import build_dataset
+from ontokit.dataset.spec import DataSpec
 from ontokit.tables import read_table
 
 NUMBERS = [str(number) for number in range(20)]
 
 
-def read(cells, name="x", **design):
+def read(cells, name="x", **spec):
     table = read_table(pd.DataFrame({name: cells, "other": 1}))
-    examples = read_cohort(table, (), Design(**design)).examples
+    examples = build_dataset(table, (), DataSpec(**spec)).examples
     return examples.schema.attributes[0], examples.columns.get(name)
 
 
@@ -79,10 +79,10 @@ def test_lists_read_as_categories_are_pointed_out(caplog, cells, warned):
 
 
 @pytest.mark.parametrize(
-    ("cells", "design", "asked"),
+    ("cells", "spec", "asked"),
     [([*NUMBERS, "0"], {}, True), (NUMBERS, {}, False), ([*NUMBERS, "0"], {"id": "extra"}, False)],
 )
-def test_only_an_identifier_that_repeats_is_proposed_as_the_id(caplog, cells, design, asked):
-    read_cohort(pd.DataFrame({"subject_id": cells, "other": 1, "extra": 1}), (), Design(**design))
+def test_only_an_identifier_that_repeats_is_proposed_as_the_id(caplog, cells, spec, asked):
+    build_dataset(pd.DataFrame({"subject_id": cells, "other": 1, "extra": 1}), (), DataSpec(**spec))
     assert "subject_id looks like an identifier" in caplog.text
     assert ("--id" in caplog.text) == asked

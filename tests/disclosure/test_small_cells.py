@@ -13,11 +13,11 @@ import ontokit
 from learner.data.hierarchy import Hierarchy
 from learner.data.schema import Attribute, Consequent, Schema, Target
 from learner.rules.conditions import Between, Has
-from learner.rules.model import Baseline, Level, Lift, Model, Rule
+from learner.rules.model import Baseline, Level, LevelChoice, Model, Rule
 from ontokit.disclosure.held_out import held_out_details, held_out_summary
 from ontokit.disclosure.small_cells import SmallCells
 from ontokit.disclosure.training import training_figures
-from ontokit.study.evaluation import Evaluation, Risk, class_scores
+from ontokit.study.evaluation import Evaluation, Proportion, class_scores
 from tests.studies import cohort
 
 SMALL = SmallCells(11)
@@ -76,7 +76,9 @@ def test_a_baseline_that_rests_on_few_rows_is_withheld():
 
 def test_levels_that_differ_little_or_leave_a_small_rest_are_masked():
     down = Level("a1", 60, 100, 0.3), Level("a2", 37, 40, 0.2)
-    lift = Lift("dx", "a", "", (Level("top", 103, 900, 0.1),), down, (Level("a2", 3, 40, 0.1),))
+    lift = LevelChoice(
+        "dx", "a", "", (Level("top", 103, 900, 0.1),), down, (Level("a2", 3, 40, 0.1),)
+    )
     (levels,) = training_figures(model_of(rule(100, 200, lifts=(lift,))), SMALL, LINKS).levels[1]
     assert levels.lift == replace(lift, up=(), down=down[:1], carriers=())
     assert (levels.hidden_up, levels.hidden_down) == (("top",), ("a2",))
@@ -112,7 +114,7 @@ def test_no_two_held_out_totals_differ_by_a_small_count(seed, size, levels):
 def test_a_held_out_rule_close_to_the_predicted_rows_is_masked():
     risks = np.repeat([0.8, 0.1], [100, 400])
     scores = class_scores(risks, risks > 0.5, np.arange(500) % 2 == 0, np.arange(20))
-    tested = Risk.of(47, 30), Risk.of(20, 15)
+    tested = Proportion.of(47, 30), Proportion.of(20, 15)
     evaluation = Evaluation(500, 500, 0.5, 0.5, {"yes": scores}, tested, True, True)
     model = model_of(rule(100, 200), rule(50, 50, OLD))
     assert held_out_details(model, evaluation, SMALL).rules == (None, tested[1])

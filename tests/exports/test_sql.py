@@ -130,7 +130,7 @@ def test_sql_splits_lists_whose_codes_have_decimal_commas(db, tmp_path):
         dx=codes.map(lambda c: c.strip().replace(".", ",")).agg(", ".join, axis=1)
     )
     run = ontokit.learn(rows, "outcome=yes", codes="dx", output=tmp_path / "run")
-    assert run.predictor.reading.codes["dx"].group.separator == ", "
+    assert run.predictor.encoder.codes["dx"].group.separator == ", "
     assert_agrees(db, Study(tmp_path / "run", rows, None))
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from learner.errors import InputError
-from ontokit.mapping import CodeReader, Entry, Mapping, Target, code_reader, map_cells
+from ontokit.mapping import CodeReader, Entry, MappedConcept, Mapping, code_reader, map_cells
 from ontokit.mapping.icd.spelling import normalise, normalise_sql
 from ontokit.mirror.codes import valid_codes
 from ontokit.mirror.database import database_url, engine_for
@@ -98,9 +98,9 @@ def test_decisions_reach_the_reader(made_up):
 
     earlier = Mapping(
         (
-            decided("389", "approved", Target("icd9cm", "038.9", "CL1", "")),
-            decided("4019", "approved", Target("icd9cm", "401.9", "CL6", "")),
-            decided("odd", "approved", Target("", "", "CL12", "")),
+            decided("389", "approved", MappedConcept("icd9cm", "038.9", "CL1", "")),
+            decided("4019", "approved", MappedConcept("icd9cm", "401.9", "CL6", "")),
+            decided("odd", "approved", MappedConcept("", "", "CL12", "")),
             decided("4280", "rejected"),
         )
     )

@@ -7,8 +7,8 @@ from tests.mapping.columns import edit
 
 
 @pytest.fixture
-def client(desk):
-    client = review_app(desk, "secret").test_client()
+def client(session):
+    client = review_app(session, "secret").test_client()
     client.environ_base["HTTP_X_TOKEN"] = "secret"
     return client
 
@@ -18,8 +18,8 @@ def change(client, value, action, **fields):
     return {"id": row["id"], "version": row["version"], "action": action, **fields}
 
 
-def saved(desk, value):
-    return next(entry for entry in read_mapping(desk.path).entries if entry.value == value)
+def saved(session, value):
+    return next(entry for entry in read_mapping(session.path).entries if entry.value == value)
 
 
 @pytest.mark.parametrize("path", ["/", "/api/rows", "/static/view.js"])
@@ -42,39 +42,39 @@ def test_requests_without_the_token_or_from_elsewhere_are_refused(client, path, 
     assert client.get(path, headers=headers).status_code == 403
 
 
-def test_a_decision_is_saved_at_once_and_undo_withdraws_it(client, desk):
+def test_a_decision_is_saved_at_once_and_undo_withdraws_it(client, session):
     def history():
-        found = standing_decisions(desk.mirror, "icd9cm", ["389"])
-        return [decision.code for decision in found if decision.study == str(desk.path)]
+        found = standing_decisions(session.mirror, "icd9cm", ["389"])
+        return [decision.code for decision in found if decision.study == str(session.path)]
 
-    before = desk.path.read_bytes()
+    before = session.path.read_bytes()
     step = client.post("/api/changes", json=[change(client, "389", "approve")]).json["step"]
-    entry = saved(desk, "389")
+    entry = saved(session, "389")
     assert (entry.status, entry.curator, entry.decided[:2]) == ("approved", "curator", "20")
     assert history() == ["icd9cm:038.9"]
     client.post(f"/api/undo/{step}")
-    assert (desk.path.read_bytes(), history()) == (before, [])
+    assert (session.path.read_bytes(), history()) == (before, [])
 
 
-def test_a_stale_change_is_refused_whole(client, desk):
+def test_a_stale_change_is_refused_whole(client, session):
     stale = [change(client, "42", "reject"), change(client, "389", "reject")]
     client.post("/api/changes", json=[change(client, "389", "approve")])
     assert client.post("/api/changes", json=stale).status_code == 409
-    assert (saved(desk, "42").status, saved(desk, "389").status) == ("flagged", "approved")
+    assert (saved(session, "42").status, saved(session, "389").status) == ("flagged", "approved")
 
 
-def test_undo_does_not_overwrite_a_later_decision(client, desk):
+def test_undo_does_not_overwrite_a_later_decision(client, session):
     step = client.post("/api/changes", json=[change(client, "389", "approve")]).json["step"]
     client.post("/api/changes", json=[change(client, "389", "reject")])
     assert client.post(f"/api/undo/{step}").status_code == 409
-    assert saved(desk, "389").status == "rejected"
+    assert saved(session, "389").status == "rejected"
 
 
-def test_a_spreadsheets_edits_during_a_review_are_kept(client, desk):
+def test_a_spreadsheets_edits_during_a_review_are_kept(client, session):
     pending = change(client, "389", "approve")
-    edit(desk.path, {"42": {"code": "042"}}, spreadsheet=True)
+    edit(session.path, {"42": {"code": "042"}}, spreadsheet=True)
     assert client.post("/api/changes", json=[pending]).status_code == 200
-    assert saved(desk, "42").status == "approved"
+    assert saved(session, "42").status == "approved"
     cards = client.get("/api/candidates", query_string=change(client, "42", "")).json["cards"]
     assert [card["target"][1] for card in cards if card["chosen"]] == ["042"]
 
@@ -91,10 +91,10 @@ def test_a_spreadsheets_edits_during_a_review_are_kept(client, desk):
         {"action": "reject", "surplus": 1},
     ],
 )
-def test_a_bad_change_saves_nothing(client, desk, fields):
-    before = desk.path.read_bytes()
+def test_a_bad_change_saves_nothing(client, session, fields):
+    before = session.path.read_bytes()
     assert client.post("/api/changes", json=[change(client, "42", **fields)]).status_code == 400
-    assert desk.path.read_bytes() == before
+    assert session.path.read_bytes() == before
 
 
 def test_an_oversized_request_is_refused(client):

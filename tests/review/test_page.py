@@ -10,9 +10,9 @@ expect.set_options(timeout=20_000)
 
 
 @pytest.fixture
-def open_tab(browser, desk):
+def open_tab(browser, session):
     faults = []
-    with serving(desk) as link, browser.new_context() as context:
+    with serving(session) as link, browser.new_context() as context:
 
         def opened():
             page = context.new_page()
@@ -27,12 +27,12 @@ def open_tab(browser, desk):
     assert faults == []
 
 
-def decisions(desk):
-    entries = read_mapping(desk.path).entries
+def decisions(session):
+    entries = read_mapping(session.path).entries
     return {e.value: [t.code for t in e.targets] for e in entries if e.is_curated}
 
 
-def test_flags_are_cleared_by_keyboard_and_learn_uses_the_decisions(open_tab, desk, cli):
+def test_flags_are_cleared_by_keyboard_and_learn_uses_the_decisions(open_tab, session, cli):
     page = open_tab()
     expect(page.locator("#reasons")).to_contain_text("several readings")
     expect(page.locator("article")).to_contain_text(["038Septicemia", "389.0"])
@@ -48,31 +48,31 @@ def test_flags_are_cleared_by_keyboard_and_learn_uses_the_decisions(open_tab, de
     page.keyboard.type("u")
     expect(page.locator("#remaining")).to_contain_text("2 values left")
 
-    assert decisions(desk) == {"389": ["038.9"], "4111": ["041.11"], "42": [], "junk": ["724.3"]}
-    assert "'=asked the ward" in desk.path.read_text()
+    assert decisions(session) == {"389": ["038.9"], "4111": ["041.11"], "42": [], "junk": ["724.3"]}
+    assert "'=asked the ward" in session.path.read_text()
 
     # 4111 had no proposal: only the curator's choice makes it the same infection as 041.11.
     study = ["stays.csv", "--target", "died=yes", "--codes", "dx", "--holdout", 0]
-    cli("learn", *study, "--mapping", desk.path, "--db", desk.mirror.location, "-o", "run")
-    (desk.path.parent / "later.csv").write_text("dx\n041.11\n411.1\n")
+    cli("learn", *study, "--mapping", session.path, "--db", session.mirror.location, "-o", "run")
+    (session.path.parent / "later.csv").write_text("dx\n041.11\n411.1\n")
     cli("predict", "run", "later.csv", "-o", "predictions.csv")
-    predictions = rows_of(desk.path.parent / "predictions.csv")
+    predictions = rows_of(session.path.parent / "predictions.csv")
     assert [row["prediction"] for row in predictions] == ["yes", "no"]
 
 
-def test_bulk_approval_takes_only_proposals_and_several_concepts_can_be_ticked(open_tab, desk):
+def test_bulk_approval_takes_only_proposals_and_several_concepts_can_be_ticked(open_tab, session):
     page = open_tab()
     for key in ["*", "Shift+A", "Shift+Digit1", "Shift+Digit2", "a"]:
         page.keyboard.press(key)
     expect(page.locator("#remaining")).to_contain_text("3 values left")
-    assert decisions(desk) == {"389": ["038.9"], "4O19": ["401.9"], "4111": ["411.1", "041.11"]}
+    assert decisions(session) == {"389": ["038.9"], "4O19": ["401.9"], "4111": ["411.1", "041.11"]}
 
 
-def test_a_second_tab_is_told_and_overwrites_nothing(open_tab, desk):
+def test_a_second_tab_is_told_and_overwrites_nothing(open_tab, session):
     first, second = open_tab(), open_tab()
     first.keyboard.type("a")
     expect(first.locator("#value")).to_have_text("4111")
     second.keyboard.type("r")
     expect(second.locator("#message")).to_contain_text("changed in another tab")
     expect(second.locator("#status")).to_have_text("approved")
-    assert decisions(desk) == {"389": ["038.9"]}
+    assert decisions(session) == {"389": ["038.9"]}

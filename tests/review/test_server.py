@@ -5,8 +5,8 @@ import sys
 from urllib.request import ProxyHandler, build_opener
 
 
-def test_the_command_prints_a_link_serves_it_and_ends_on_ctrl_c(desk):
-    words = ["review", str(desk.path), "--no-browser", "--db", desk.mirror.location]
+def test_the_command_prints_a_link_serves_it_and_ends_on_ctrl_c(session):
+    words = ["review", str(session.path), "--no-browser", "--db", session.mirror.location]
     start = "import signal; signal.signal(2, signal.default_int_handler); import ontokit.cli as c"
     command = [sys.executable, "-c", f"{start}; c.main()", *words]
     with subprocess.Popen(
@@ -24,8 +24,8 @@ def test_the_command_prints_a_link_serves_it_and_ends_on_ctrl_c(desk):
     assert link.partition("token=")[2] not in notes
 
 
-def test_a_taken_port_and_a_missing_file_get_one_line(cli, desk):
+def test_a_taken_port_and_a_missing_file_get_one_line(cli, session):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        assert "is taken" in cli("review", desk.path, "--port", port, status=1).stderr
+        assert "is taken" in cli("review", session.path, "--port", port, status=1).stderr
     assert "no file" in cli("review", "absent.csv", status=1).stderr

@@ -15,7 +15,7 @@ import ontokit
 from ontokit.hierarchy import ancestry
 from ontokit.mapping import read_mapping
 from ontokit.mirror import open_mirror
-from ontokit.review.session import Change, Desk, id_of, version_of
+from ontokit.review.session import Change, ReviewSession, id_of, version_of
 from tests.mirror.releases import write_release
 from tests.stays import stays
 
@@ -64,10 +64,10 @@ def small_release(table):
 
 
 def curate():
-    desk = Desk("mapping.csv", open_mirror("mirror.sqlite"), "synthetic")
+    session = ReviewSession("mapping.csv", open_mirror("mirror.sqlite"), "synthetic")
     entries = {entry.value: entry for entry in read_mapping("mapping.csv").entries}
     with patch("ontokit.mapping.history.study_name", return_value="/study/mapping.csv"):
-        desk.apply(
+        session.apply(
             Change(id_of(entries[value]), version_of(entries[value]), action, targets, comment)
             for value, action, targets, comment in [
                 ("48699", "approve", entries["486"].targets, "Padded with nines"),

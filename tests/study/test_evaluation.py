@@ -6,7 +6,7 @@ from scipy.stats import binomtest, fisher_exact
 from sklearn import metrics
 
 from learner.data.splits import folds, held_out
-from ontokit.study.evaluation import Risk, class_scores
+from ontokit.study.evaluation import Proportion, class_scores
 
 
 @given(st.integers(0, 1000), st.sampled_from([1, 6]))
@@ -24,7 +24,7 @@ def test_the_scores_equal_scikit_learns(seed, digits):
 
 def test_the_interval_is_wilsons():
     interval = binomtest(7, 40).proportion_ci(method="wilson")
-    assert (Risk.of(7, 33).low, Risk.of(7, 33).high) == pytest.approx(interval)
+    assert (Proportion.of(7, 33).low, Proportion.of(7, 33).high) == pytest.approx(interval)
 
 
 def test_for_one_rule_the_test_against_chance_is_fishers(monkeypatch):

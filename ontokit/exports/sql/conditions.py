@@ -14,7 +14,7 @@ class SqlReading:
     """`steps` lead up to `source`, a FROM clause with one row, `r`, for each row of the table."""
 
     def __init__(self, predictor: Predictor, table: str, long_table: str) -> None:
-        self._model, self._reading = predictor.model, predictor.reading
+        self._model, self._reading = predictor.model, predictor.encoder
         self._schema, groups = self._model.schema, [c.group for c in self._reading.codes.values()]
         plain = [a for a in self._schema.attributes if not a.holds_concepts and not a.construction]
         self._numeric = [a.name for a in plain if a.kind == "numeric"]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from ontokit.mapping import flags
-from ontokit.mapping.icd.code_format import Verdict
+from ontokit.mapping.icd.code_format import CodeFormat
 from ontokit.mapping.icd.codebook import Code, Codebook, Reading
 from ontokit.mapping.icd.spelling import (
     ICD,
@@ -69,13 +69,13 @@ def _guesses(
     if system not in ICD:
         yield flags.WITHIN_TEXT, system, within
         return
-    lenient = Codebook(system, book.codes, Verdict(floats=book.verdict.floats))
+    lenient = Codebook(system, book.codes, CodeFormat(floats=book.verdict.floats))
     dotless = re.sub(r"[.\s_/-]", "", spelling)
     yield flags.ZERO_MISSING, system, lenient.matches(spelling)
     moved = lenient.matches(dotless) if dotless != spelling else []
     yield flags.MISPLACED_DOT, system, moved
     others = [
-        (other, Codebook(other, codes_of(other), Verdict(zeros="kept")).matches(spelling))
+        (other, Codebook(other, codes_of(other), CodeFormat(zeros="kept")).matches(spelling))
         for other in ICD
         if other != system and SHAPES[other].fullmatch(spelling)
     ]

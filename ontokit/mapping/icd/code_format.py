@@ -26,7 +26,7 @@ _MANY = 10  # this many values with no subcode among them were cut to their cate
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CodeFormat:
     """How a group's codes are written.
 
     `zeros` is about the leading zeros of dotless values. `billable` means that the group avoids
@@ -60,10 +60,10 @@ def is_heading(code: str, codes: frozenset[str]) -> bool:
     return any(stem + digit in codes for digit in "0918234567")
 
 
-def judge(system: str, spellings: Collection[str], codes: frozenset[str]) -> Verdict:
+def infer_format(system: str, spellings: Collection[str], codes: frozenset[str]) -> CodeFormat:
     """Return the verdict on distinct spellings. Only ICD-9 codes can be taken for numbers."""
     if system not in ICD9:
-        return Verdict()
+        return CodeFormat()
     dotted = [spelling for spelling in spellings if "." in spelling]
     dotless = [spelling for spelling in spellings if "." not in spelling]
     numbers = [number for number in map(whole_number, dotted) if number]
@@ -78,9 +78,9 @@ def judge(system: str, spellings: Collection[str], codes: frozenset[str]) -> Ver
     if dots == "dotted":
         written = [with_zeros(system, spelling) for spelling in spellings]
         billable = _billable([[code] for code in _sample(written)], codes)
-        return Verdict(dots, "unknown", floats, billable, _clipped(written, codes))
+        return CodeFormat(dots, "unknown", floats, billable, _clipped(written, codes))
     billable = _billable([paddings(system, spelling) for spelling in _sample(dotless)], codes)
-    return Verdict(dots, _zeros(system, dotless, codes), floats, billable)
+    return CodeFormat(dots, _zeros(system, dotless, codes), floats, billable)
 
 
 def _is_float(system: str, number: str, codes: frozenset[str]) -> bool:

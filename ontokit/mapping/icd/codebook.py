@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ontokit.mapping import flags
-from ontokit.mapping.icd.code_format import Verdict, is_heading, judge, outweighs
+from ontokit.mapping.icd.code_format import CodeFormat, infer_format, is_heading, outweighs
 from ontokit.mapping.icd.spelling import (
     ICD,
     ICD9,
@@ -43,7 +43,7 @@ class Codebook:
 
     system: str
     codes: frozenset[str]
-    verdict: Verdict
+    verdict: CodeFormat
     rival: Codebook | None = None
     foreign: bool = False
 
@@ -154,12 +154,12 @@ def open_codebook(
     system: str, spellings: Set[str], codes_of: Callable[[str], frozenset[str]]
 ) -> Codebook:
     """Judge a group's distinct spellings. Another system's codes are fetched only on suspicion."""
-    book = Codebook(system, codes_of(system), judge(system, spellings, codes_of(system)))
+    book = Codebook(system, codes_of(system), infer_format(system, spellings, codes_of(system)))
     if system not in ICD:
         return book
     strangers = [spelling for spelling in book.unclear(spellings) if not book.matches(spelling)]
     for name in _suspects(system, strangers, len(spellings) - len(strangers)):
-        rival = Codebook(name, codes_of(name), judge(name, spellings, codes_of(name)))
+        rival = Codebook(name, codes_of(name), infer_format(name, spellings, codes_of(name)))
         theirs = sum(bool(rival.matches(s)) for s in strangers) if rival.codes else len(strangers)
         ours = sum(bool(book.matches(s)) and not _may_hold(rival, s) for s in spellings)
         if outweighs(theirs, ours):

@@ -3,7 +3,7 @@
 from collections.abc import Set
 from dataclasses import replace
 
-from ontokit.mapping.icd.code_format import is_heading, judge, may_be_clipped
+from ontokit.mapping.icd.code_format import infer_format, is_heading, may_be_clipped
 from ontokit.mapping.icd.codebook import Codebook, other_era
 from ontokit.mapping.icd.spelling import ICD, paddings, with_zeros
 
@@ -30,7 +30,7 @@ def _other_era(book: Codebook, spellings: Set[str]) -> str | None:
 
 
 def _other_habit(book: Codebook, spellings: Set[str], decided: Set[str]) -> str | None:
-    then, now = book.verdict, judge(book.system, spellings, book.codes)
+    then, now = book.verdict, infer_format(book.system, spellings, book.codes)
     # A file that shows no habit, such as a single patient's, belies nothing.
     dots = then.dots if now.dots == "unknown" else now.dots
     zeros = then.zeros if now.zeros == "unknown" and now.dots != "dotted" else now.zeros

@@ -20,7 +20,7 @@ from ontokit.mirror.loaders.writing import write
 from ontokit.mirror.opening import Database, is_default, open_mirror, open_unfilled, sample_folder
 from ontokit.mirror.schema import atoms
 from ontokit.mirror.store import Kind, Mirror
-from ontokit.mirror.summary import Summary, info
+from ontokit.mirror.summary import MirrorSummary, info
 
 
 def load(
@@ -32,7 +32,7 @@ def load(
     name: str | None = None,
     release: str | None = None,
     db: Database = None,
-) -> Summary:
+) -> MirrorSummary:
     """Copy vocabularies into the mirror, in the place of their earlier versions.
 
     `source` is a META folder, NLM's zip, the URL of a UMLS mirror, an OBO file, a table of parents

@@ -11,7 +11,7 @@ import fastobo
 
 from learner.errors import InputError
 from ontokit.mirror.loaders.incoming import UNKNOWN_RELEASE, Incoming
-from ontokit.mirror.loaders.ontology import Ontology, source_name
+from ontokit.mirror.loaders.ontology import OntologyRows, source_name
 from ontokit.mirror.loaders.release import intact
 from ontokit.mirror.store import Kind
 
@@ -34,7 +34,7 @@ def read_obo(path: Path, name: str | None) -> Incoming:
     if not terms:
         raise InputError(f"{path} has no [Term]. Name an ontology in OBO format.")
     prefixes = Counter(getattr(term.id, "prefix", path.name.partition(".")[0]) for term in terms)
-    ontology = Ontology(source_name(name or prefixes.most_common(1)[0][0]))
+    ontology = OntologyRows(source_name(name or prefixes.most_common(1)[0][0]))
     for term in terms:
         _add_term(ontology, term)
     versions = [c.version for c in document.header if c.raw_tag() == "data-version"]
@@ -60,7 +60,7 @@ def _parsed(path: Path) -> Any:
         ) from None
 
 
-def _add_term(ontology: Ontology, term: Any) -> None:
+def _add_term(ontology: OntologyRows, term: Any) -> None:
     key = str(term.id)
     clauses: dict[str, list[Any]] = {}
     for clause in term:
@@ -87,7 +87,9 @@ def _add_term(ontology: Ontology, term: Any) -> None:
             ontology.add_code(key, _SOURCES.get(prefix, prefix), xref.id.local)
 
 
-def _retire(ontology: Ontology, key: str, replacements: list[Any], suggestions: list[Any]) -> None:
+def _retire(
+    ontology: OntologyRows, key: str, replacements: list[Any], suggestions: list[Any]
+) -> None:
     """Only a sole replacement is a merge, which is safe to follow."""
     if len(replacements) == 1:
         ontology.retire(key, "SY", str(replacements[0]))

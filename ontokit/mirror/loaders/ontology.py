@@ -19,7 +19,7 @@ def source_name(text: str) -> str:
     return sab
 
 
-class Ontology:
+class OntologyRows:
     """Concepts keep their own ids, which serve as their codes too."""
 
     def __init__(self, sab: str) -> None:

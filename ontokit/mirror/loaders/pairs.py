@@ -8,7 +8,7 @@ import pandas as pd
 
 from learner.errors import InputError
 from ontokit.mirror.loaders.incoming import UNKNOWN_RELEASE, Incoming
-from ontokit.mirror.loaders.ontology import Ontology, source_name
+from ontokit.mirror.loaders.ontology import OntologyRows, source_name
 from ontokit.mirror.store import Kind
 from ontokit.mirror.systems import SYSTEMS, split_node
 from ontokit.tables import read_table, text_values, unescape
@@ -32,7 +32,7 @@ def read_pairs(path: Path, name: str | None) -> Incoming:
             f"{', '.join(map(str, table.columns[:8]))}. Rename two of them."
         )
     _check_spellings(path, parents, children)
-    ontology = Ontology(source_name(name or path.name.partition(".")[0]))
+    ontology = OntologyRows(source_name(name or path.name.partition(".")[0]))
     rows = zip(parents, children, parent_names, child_names, strict=True)
     for parent, child, parent_name, child_name in sorted(rows):
         if parent and not child:

@@ -37,21 +37,21 @@ def write_comparison(comparison: Comparison, folder: PathLike) -> None:
 
 def _scores(comparison: Comparison) -> pd.DataFrame:
     rows = []
-    for contest in comparison.outcomes:
-        for method, standing in contest.methods.items():
-            row: dict[str, object] = {"outcome": contest.outcome, "method": method}
+    for outcome_result in comparison.outcomes:
+        for method, result in outcome_result.methods.items():
+            row: dict[str, object] = {"outcome": outcome_result.outcome, "method": method}
             for metric in METRICS:
-                each = standing.metrics.get(metric)
+                each = result.metrics.get(metric)
                 figures = (each.mean, each.low, each.high) if each else (None, None, None)
                 row |= zip((metric, f"{metric}_low", f"{metric}_high"), figures, strict=True)
-            rows.append(row | {"size": standing.size, "conditions": standing.conditions})
+            rows.append(row | {"size": result.size, "conditions": result.conditions})
     return pd.DataFrame(rows).round(6)
 
 
 def _differences(comparison: Comparison) -> pd.DataFrame:
     rows = [
-        {"outcome": contest.outcome, **asdict(each), **asdict(each.estimate)}
-        for contest in comparison.outcomes
-        for each in contest.differences
+        {"outcome": outcome_result.outcome, **asdict(each), **asdict(each.estimate)}
+        for outcome_result in comparison.outcomes
+        for each in outcome_result.differences
     ]
     return pd.DataFrame(rows, columns=_DIFFERENCES).round(dict.fromkeys(["mean", "low", "high"], 6))

@@ -2,7 +2,7 @@
 
 from ontokit.comparison import baselines
 from ontokit.comparison.resampling import Estimate
-from ontokit.comparison.results import Comparison, Contest
+from ontokit.comparison.results import Comparison, OutcomeResult
 from ontokit.comparison.tasks import METHODS, METRICS
 from ontokit.disclosure.small_cells import MASKED, SmallCells
 from ontokit.report.comparison import text as words
@@ -16,8 +16,8 @@ def comparison_page(comparison: Comparison) -> str:
         styles=["report.css"],
         comparison=comparison,
         small=SmallCells(comparison.min_cell),
-        scores=[_scores(contest) for contest in comparison.outcomes],
-        gaps=[_gaps(contest, against) for contest in comparison.outcomes],
+        scores=[_scores(outcome_result) for outcome_result in comparison.outcomes],
+        gaps=[_gaps(outcome_result, against) for outcome_result in comparison.outcomes],
         words=words,
         paragraph=_paragraph(comparison),
         METHODS=METHODS,
@@ -47,19 +47,21 @@ def _paragraph(comparison: Comparison) -> str:
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
 
-def _scores(contest: Contest) -> Json:
+def _scores(outcome_result: OutcomeResult) -> Json:
     points = {
-        metric: {name: each.metrics.get(metric) for name, each in contest.methods.items()}
+        metric: {name: each.metrics.get(metric) for name, each in outcome_result.methods.items()}
         for metric in words.HEADLINES
     }
     return _intervals(points, "Held-out score")
 
 
-def _gaps(contest: Contest, against: str) -> Json:
+def _gaps(outcome_result: OutcomeResult, against: str) -> Json:
     points = {
         metric: {
-            name: gap.estimate if (gap := contest.difference(metric, name, against)) else None
-            for name in contest.methods
+            name: gap.estimate
+            if (gap := outcome_result.difference(metric, name, against))
+            else None
+            for name in outcome_result.methods
             if name != against
         }
         for metric in words.HEADLINES

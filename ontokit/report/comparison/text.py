@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from textwrap import fill
 
 from learner.rules.notation import percent
-from ontokit.comparison.results import Comparison, Contest, Difference, Standing
+from ontokit.comparison.results import Comparison, Difference, MethodResult, OutcomeResult
 from ontokit.comparison.stability import RecurringRule
 from ontokit.comparison.tasks import METHODS, METRICS
 from ontokit.disclosure.small_cells import MASKED, SmallCells
@@ -22,7 +22,10 @@ def comparison_text(comparison: Comparison) -> str:
     parts = [f"{splits_words(comparison)}, the same for every method."]
     if comparison.sources:
         parts[0] += f"\nVocabulary: {sources_words(comparison)}."
-    parts += [_contest_text(contest, reference(comparison)) for contest in comparison.outcomes]
+    parts += [
+        _contest_text(outcome_result, reference(comparison))
+        for outcome_result in comparison.outcomes
+    ]
     if best := _best_rules(comparison):
         parts.append(best)
     notes = ["* The 95% interval leaves out 0.", CAUTION] if len(comparison.methods) > 1 else []
@@ -47,18 +50,19 @@ def sources_words(comparison: Comparison) -> str:
     return ", ".join(f"{sab} ({release})" for sab, release in comparison.sources.items())
 
 
-def events_words(contest: Contest) -> str:
-    if contest.events is None:
-        return f"{contest.rows:,} rows, events {MASKED}"
+def events_words(outcome_result: OutcomeResult) -> str:
+    if outcome_result.events is None:
+        return f"{outcome_result.rows:,} rows, events {MASKED}"
     counts = (
-        f"{n:,} with {label} ({percent(n / contest.rows)})" for label, n in contest.events.items()
+        f"{n:,} with {label} ({percent(n / outcome_result.rows)})"
+        for label, n in outcome_result.events.items()
     )
-    return f"{contest.rows:,} rows, {', '.join(counts)}"
+    return f"{outcome_result.rows:,} rows, {', '.join(counts)}"
 
 
-def size_words(method: str, standing: Standing) -> str:
-    digits = int(standing.size < 100)
-    return f"{standing.size:,.{digits}f} {_UNITS.get(method, 'rules')}"
+def size_words(method: str, result: MethodResult) -> str:
+    digits = int(result.size < 100)
+    return f"{result.size:,.{digits}f} {_UNITS.get(method, 'rules')}"
 
 
 def difference_words(difference: Difference) -> str:
@@ -66,9 +70,9 @@ def difference_words(difference: Difference) -> str:
     return f"{estimate.mean:+.3f} ({estimate.low:+.3f} to {estimate.high:+.3f})"
 
 
-def ontology_words(contest: Contest) -> str:
+def ontology_words(outcome_result: OutcomeResult) -> str:
     """Say what the ontology did for AQ, if it ran both ways."""
-    gain = contest.difference("auc", "aq21-og", "aq21")
+    gain = outcome_result.difference("auc", "aq21-og", "aq21")
     if gain is None:
         return ""
     verdict = "raised AQ21's" if gain.estimate.mean > 0 else "lowered AQ21's"
@@ -77,21 +81,27 @@ def ontology_words(contest: Contest) -> str:
     return f"The ontology {verdict} AUC: {difference_words(gain)}."
 
 
-def _contest_text(contest: Contest, against: str) -> str:
+def _contest_text(outcome_result: OutcomeResult, against: str) -> str:
     heading = ["method", "size"]
     for metric in HEADLINES:
-        heading += [METRICS[metric], f"minus {METHODS[against]}" * (len(contest.methods) > 1)]
+        heading += [
+            METRICS[metric],
+            f"minus {METHODS[against]}" * (len(outcome_result.methods) > 1),
+        ]
     rows = [heading]
-    for method, standing in contest.methods.items():
-        rows.append([METHODS[method], size_words(method, standing)])
+    for method, result in outcome_result.methods.items():
+        rows.append([METHODS[method], size_words(method, result)])
         for metric in HEADLINES:
-            score, gap = standing.metrics.get(metric), contest.difference(metric, method, against)
+            score, gap = (
+                result.metrics.get(metric),
+                outcome_result.difference(metric, method, against),
+            )
             rows[-1].append(f"{score.mean:.3f}" if score else MASKED)
             rows[-1].append(
                 difference_words(gap).replace(" to ", ",") + "*" * gap.is_clear if gap else ""
             )
-    lines = [f"{contest.outcome}: {events_words(contest)}", _aligned(rows, "<>><><")]
-    return "\n".join(filter(None, [*lines, ontology_words(contest)]))
+    lines = [f"{outcome_result.outcome}: {events_words(outcome_result)}", _aligned(rows, "<>><><")]
+    return "\n".join(filter(None, [*lines, ontology_words(outcome_result)]))
 
 
 def _best_rules(comparison: Comparison) -> str:
@@ -101,10 +111,10 @@ def _best_rules(comparison: Comparison) -> str:
         return ""
     quality = f"Q({comparison.settings['w']:g})"
     rows = [["outcome", "method", "p", "n", quality, "recurs"]]
-    for contest in comparison.outcomes:
+    for outcome_result in comparison.outcomes:
         for method in methods:
-            best = _best(contest.methods[method].rules, comparison.resampling.splits)
-            rows.append([contest.outcome * (method == methods[0]), METHODS[method], *best])
+            best = _best(outcome_result.methods[method].rules, comparison.resampling.splits)
+            rows.append([outcome_result.outcome * (method == methods[0]), METHODS[method], *best])
     return "The best rule from all rows, and the splits in which it recurs:\n" + _aligned(
         rows, "<<>>>>"
     )

@@ -5,9 +5,9 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from learner.ensemble.kernels import gram, term_sums, weighted_sum
-from learner.ensemble.logistic import Fit, Sample
+from learner.ensemble.logistic import Fit, TrainingSet
 from learner.ensemble.residual import Literals
-from learner.ensemble.terms import Vocabulary, design_of, distinct
+from learner.ensemble.terms import TermFactory, design_of, distinct
 from learner.ensemble.validation import folds
 from learner.features.preparation import encode
 from learner.rules.conditions import Between, Has, holds
@@ -19,7 +19,7 @@ SIZE = 1000
 
 def vocabulary_of(examples):
     settings = Settings(linear=True)
-    return Vocabulary(encode(examples, drawn(np.full(SIZE, 0.3)) == 1, settings), settings)
+    return TermFactory(encode(examples, drawn(np.full(SIZE, 0.3)) == 1, settings), settings)
 
 
 def unpacked(bits):
@@ -28,12 +28,12 @@ def unpacked(bits):
 
 @pytest.fixture(scope="module")
 def sample():
-    return Sample(vocabulary_of(cohort(SIZE, gaps=0.1)), np.arange(SIZE) % 4 > 0)
+    return TrainingSet(vocabulary_of(cohort(SIZE, gaps=0.1)), np.arange(SIZE) % 4 > 0)
 
 
 @pytest.fixture(scope="module")
 def terms(sample):
-    words = sample.vocabulary
+    words = sample.factory
     rules = distinct(words.rule([literal]) for literal in words.encoding.literals[::5])
     return (words.bias, *words.linear, *rules)
 
@@ -53,7 +53,7 @@ def test_sums_over_terms_are_matrix_products(sample, terms, matrix):
 
 
 def test_one_pass_sums_over_the_rows_of_every_literal(sample):
-    encoding, literals = sample.vocabulary.encoding, Literals(sample.vocabulary)
+    encoding, literals = sample.factory.encoding, Literals(sample.factory)
     amounts = np.random.default_rng(0).random((2, len(encoding.row_at)))
     met = np.array([holds(c, encoding.examples)[encoding.row_at] for c in literals.conditions])
     sums, total = literals.sums(sample.bits, *amounts)
@@ -83,6 +83,6 @@ def test_a_rule_and_its_complement_are_one_candidate():
 
 def test_folds_hold_out_each_patient_whole_and_once(sample):
     patients = np.arange(SIZE) // 2
-    held = np.array([~fold.rows for fold in folds(sample.vocabulary, patients, seed=0)])
+    held = np.array([~fold.rows for fold in folds(sample.factory, patients, seed=0)])
     assert (held[:, ::2] == held[:, 1::2]).all()
     assert (held.sum(axis=0) == 1).all()
