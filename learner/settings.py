@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from learner.errors import InputError
+from learner.methods import METHODS
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    # Both methods
-    method: Literal["aq", "ensemble"] = "aq"
+    # Every method
+    method: str = "aq"
     w: float = 0.3
     max_rules: int | None = None
     """For each class with AQ, and for all classes together with the ensemble."""
@@ -74,6 +75,8 @@ _RANGES = {
 
 def choices(name: str) -> list[str]:
     """Return the words that a setting may be, or none if it is not a choice."""
+    if name == "method":
+        return list(METHODS)
     options = get_args(Settings.__annotations__[name])
     return [word for o in options for word in (o, *get_args(o)) if isinstance(word, str)]
 

@@ -110,8 +110,8 @@ def random_study(folder, shape="wide", method="aq", target="outcome=yes", rules=
     table, long, options = shaped(cohort(400), shape)
     ignore = "grade" if target.startswith("outcome") else "outcome"
 
-    def drawn(examples, classes, patients, target, settings):
-        return random_model(examples, classes, target, method, rules)
+    def drawn(examples, labels, settings):
+        return random_model(examples, labels.classes, labels.target, method, rules)
 
     with patch("ontokit.predictor.predictor.learn_model", drawn):
         options |= {"long": long, "ignore": ignore, "method": method}
@@ -170,7 +170,14 @@ def random_model(examples, classes, target, method, count):
     for consequent in target.consequents:
         positives = int((classes == target.classes.index(consequent.label)).sum())
         baselines[consequent.label] = Baseline(positives, len(classes) - positives, 0.05)
-    model = Model(method, schema, target, baselines, tuple(drawn))
+    model = Model(
+        method,
+        "log-complement" if method == "aq" else "logit",
+        schema,
+        target,
+        baselines,
+        tuple(drawn),
+    )
     risks = predict(model, examples).probabilities[:, target.classes.index(drawn[0].label)]
     upper = (risks > np.median(risks)).astype(float)
     return replace(model, threshold=best_threshold(risks, upper, 1 - upper))

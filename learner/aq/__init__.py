@@ -15,21 +15,20 @@ from learner.aq.truncation import truncate, unique_positives
 from learner.coverage.encoding import Encoding
 from learner.coverage.levels import explain_levels
 from learner.coverage.threads import Threads
-from learner.data.examples import Examples, Indices
-from learner.data.schema import Target
+from learner.data.examples import Examples
+from learner.data.labels import Labels
 from learner.features.preparation import encode
 from learner.progress import log
 from learner.rules.model import Baseline, Model, Rule
 from learner.settings import Settings
 
 
-def learn_aq(examples: Examples, classes: Indices, target: Target, settings: Settings) -> Model:
-    """Learn a rule set for each consequent. `classes` indexes `target.classes` for each row."""
+def learn(examples: Examples, labels: Labels, settings: Settings) -> Model:
+    """Learn a rule set for each consequent."""
     rules: list[Rule] = []
     baselines, threshold = {}, 0.5
-    for consequent in target.consequents:
-        label = consequent.label
-        encoding = encode(examples, classes == target.classes.index(label), settings)
+    for label in labels.described:
+        encoding = encode(examples, labels.positive(label), settings)
         # Counts and risks are of the rows as they were given, however ambiguity was settled.
         search = Search(encoding, settings)
         found = [
@@ -43,11 +42,13 @@ def learn_aq(examples: Examples, classes: Indices, target: Target, settings: Set
         for rule, weight, unique in zip(found, risks.weights.tolist(), uniques, strict=True):
             rules.append(replace(_finished(search, rule, label), weight=weight, u=unique))
         baselines[label] = Baseline(encoding.positives, encoding.negatives, risks.bias)
-        if len(target.consequents) == 1:
+        if len(labels.described) == 1:
             threshold = risks.threshold
         if search.consistent:
             _report_gaps(search, found, label)
-    return Model("aq", examples.schema, target, baselines, tuple(rules), threshold)
+    return Model(
+        "aq", "log-complement", examples.schema, labels.target, baselines, tuple(rules), threshold
+    )
 
 
 def find_rules(encoding: Encoding, settings: Settings) -> list[Candidate]:

@@ -40,9 +40,9 @@ def fit_risks(encoding: Encoding, covers: list[Bits]) -> Risks:
     exposure = transposed @ (p_fit + n_fit) + np.append(0, [DOUBT] * len(covers))
     weights = np.full(len(exposure), 0.5)
     for _ in range(ROUNDS):
-        weights *= transposed @ (p_fit / risks_of("aq", causes @ weights)) / exposure
+        weights *= transposed @ (p_fit / risks_of("log-complement", causes @ weights)) / exposure
     fitted = np.array([float(f"{weight:.6g}") for weight in weights])
-    risks = risks_of("aq", fitted[0] + fires @ fitted[1:])
+    risks = risks_of("log-complement", fitted[0] + fires @ fitted[1:])
     return Risks(float(fitted[0]), fitted[1:], best_threshold(risks, p, n))
 
 

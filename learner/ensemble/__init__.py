@@ -10,7 +10,7 @@ from learner.coverage.encoding import Encoding
 from learner.coverage.levels import explain_levels
 from learner.coverage.quality import quality
 from learner.data.examples import Examples, Indices
-from learner.data.schema import Target
+from learner.data.labels import Labels
 from learner.ensemble.lasso import lasso_fit
 from learner.ensemble.logistic import Fit, TrainingSet
 from learner.ensemble.stepwise import stepwise_fit
@@ -29,29 +29,34 @@ READABLE = 30
 WORTHWHILE = 0.02
 
 
-def learn_ensemble(
-    examples: Examples, classes: Indices, patients: Indices, target: Target, settings: Settings
-) -> Model:
+def learn(examples: Examples, labels: Labels, settings: Settings) -> Model:
     """Fit a logistic model for each consequent against the rest."""
-    labels = [consequent.label for consequent in target.consequents]
+    names = labels.described
     found = [
-        _class_fit(
-            encode(examples, classes == target.classes.index(c), settings), c, patients, settings
-        )
-        for c in labels
+        _class_fit(encode(examples, labels.positive(c), settings), c, labels.patients, settings)
+        for c in names
     ]
-    fits = _capped([fit for fit, _ in found], settings.max_rules or READABLE * len(labels))
+    fits = _capped([fit for fit, _ in found], settings.max_rules or READABLE * len(names))
 
     rules, baselines = [], {}
-    for label, fit in zip(labels, fits, strict=True):
+    for label, fit in zip(names, fits, strict=True):
         encoding = fit.sample.factory.encoding
         baselines[label] = Baseline(encoding.positives, encoding.negatives, float(fit.weights[0]))
         for term, weight in zip(fit.terms[1:], fit.weights[1:].tolist(), strict=True):
             rules.append(_rule(encoding, label, term, weight, settings))
     rules.sort(key=lambda rule: -rule_importance(rule, baselines[rule.label]))
-    threshold = _threshold(fits[0]) if len(labels) == 1 else 0.5
+    threshold = _threshold(fits[0]) if len(names) == 1 else 0.5
     search = {"harvested": sum(count for _, count in found), "survived": len(rules)}
-    return Model("ensemble", examples.schema, target, baselines, tuple(rules), threshold, search)
+    return Model(
+        "ensemble",
+        "logit",
+        examples.schema,
+        labels.target,
+        baselines,
+        tuple(rules),
+        threshold,
+        search,
+    )
 
 
 def _class_fit(

@@ -1,4 +1,4 @@
-"""The rule model that both methods return. Its field names are those of the saved file."""
+"""The rule model that every method returns. Its field names are those of the saved file."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -7,6 +7,10 @@ from typing import Literal
 from learner.data.hierarchy import Hierarchy
 from learner.data.schema import CountUnder, Schema, Target
 from learner.rules.conditions import Condition, Conjunction, Has
+
+Link = Literal["logit", "log-complement"]
+"""What a row's score is: its log-odds, or -log(1 - risk), under which adding the weights of two
+rules gives the probabilistic sum of their risks."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,8 @@ class Baseline:
 
 @dataclass(frozen=True)
 class Model:
-    method: Literal["aq", "ensemble"]
+    method: str
+    link: Link
     schema: Schema
     target: Target
     baselines: Mapping[str, Baseline]

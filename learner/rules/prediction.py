@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from learner.data.examples import Examples, Floats, Indices, Mask
 from learner.rules.conditions import holds, undecided
-from learner.rules.model import Linear, Model
+from learner.rules.model import Linear, Link, Model
 
 # Under flexible matching a row must meet more than this share of a rule's conditions.
 ACCEPTANCE = 0.5
@@ -29,7 +29,7 @@ def predict(model: Model, examples: Examples, *, flexible: bool = False) -> Pred
     terms = _term_values(model, examples)
     if flexible:
         terms = _with_nearest_rule(model, examples, terms)
-    risks = risks_of(model.method, total_scores(model, terms))
+    risks = risks_of(model.link, total_scores(model, terms))
     if len(model.target.consequents) > 1:
         probabilities = risks / risks.sum(axis=1, keepdims=True)
         return Prediction(terms, probabilities, probabilities.argmax(axis=1))
@@ -38,10 +38,8 @@ def predict(model: Model, examples: Examples, *, flexible: bool = False) -> Pred
     return Prediction(terms, probabilities, np.where(risks[:, 0] >= model.threshold, own, 1 - own))
 
 
-def risks_of(method: str, scores: Floats) -> Floats:
-    """An ensemble's score is the log-odds. AQ's is -log(1 - risk), so that adding the weights of
-    two rules gives the probabilistic sum of their risks."""
-    risks: Floats = expit(scores) if method == "ensemble" else -np.expm1(-scores)
+def risks_of(link: Link, scores: Floats) -> Floats:
+    risks: Floats = expit(scores) if link == "logit" else -np.expm1(-scores)
     return risks
 
 

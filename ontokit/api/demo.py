@@ -138,12 +138,12 @@ def _tabulate(folder: Path, flags: Flags) -> None:
     print(f"{'':<10}{'without the ontology':>26}  {'with the ontology':>26}")
     print(f"{'outcome':<10}{heading}  {heading}")
     with quiet():
-        cohorts = [build_dataset(table, (), replace(spec, ontology=on)) for on in (False, True)]
+        datasets = [build_dataset(table, (), replace(spec, ontology=on)) for on in (False, True)]
         for activity, target in zip(ACTIVITIES, TARGETS, strict=True):
             outcome, cells = outcome_of(table, [target]), []
-            for cohort in cohorts:
-                classes = outcome.classes_of(table)
-                predictor, tested = fit_and_test(cohort, outcome, classes, settings, HOLDOUT)
+            for dataset in datasets:
+                labels = outcome.labels(table, dataset.patients)
+                predictor, tested = fit_and_test(dataset, outcome, labels, settings, HOLDOUT)
                 assert tested is not None
                 best = max(predictor.model.rules, key=lambda rule: rule.q, default=None)
                 counts = f"{best.p:>6}{best.n:>5}{best.q:>8.3f}" if best else f"{'no rule':>19}"

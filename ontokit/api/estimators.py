@@ -15,6 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from learner.data.examples import Examples
+from learner.data.labels import Labels
 from learner.errors import InputError
 from learner.rules.importance import contributions, feature_importances
 from learner.rules.prediction import Prediction, predict
@@ -66,8 +67,8 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         with _collector_paused():
             dataset = build_dataset(table, (), spec, whole=False)
-            rows = np.arange(len(table))
-            self._predictor = fit_predictor(dataset, outcome, classes, rows, settings)
+            labels, rows = Labels(outcome.target, classes, dataset.patients), np.arange(len(table))
+            self._predictor = fit_predictor(dataset, outcome, labels, rows, settings)
         model = self._predictor.model
         self.rules_ = self._predictor.texts()
         importances = {f.words(model.schema): x for f, x in feature_importances(model).items()}

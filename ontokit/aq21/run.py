@@ -63,15 +63,13 @@ def _run(path: Path, project: Project, task: Task, settings: Settings, share: fl
     outcome = outcome_of(table, task.targets)
     dataset = project_dataset(project, project.events, outcome.columns)
     predictor, evaluation = fit_and_test(
-        dataset, outcome, outcome.classes_of(table), settings, share
+        dataset, outcome, outcome.labels(table, dataset.patients), settings, share
     )
     if project.testing_events:
-        classes = outcome.classes_of(events_table(project, project.testing_events))
         tested = project_dataset(project, project.testing_events, outcome.columns)
-        rows = known_rows(classes)
-        evaluation = evaluate_model(
-            predictor.model, tested.examples.take(rows), classes[rows], rows
-        )
+        labels = outcome.labels(events_table(project, project.testing_events), tested.patients)
+        rows = known_rows(labels.classes)
+        evaluation = evaluate_model(predictor.model, tested.examples.take(rows), labels.take(rows))
     holdout = None if project.testing_events else share
     provenance = provenance_of(path, table, DataSpec(), settings, holdout)
     return Run(

@@ -39,9 +39,7 @@ def run_comparison(
     dataset = build_dataset(table, [name for o in outcomes for name in o.columns], spec)
     runner = FitRunner(
         dataset.examples,
-        dataset.patients,
-        [outcome.target for outcome in outcomes],
-        [outcome.classes_of(table) for outcome in outcomes],
+        [outcome.labels(table, dataset.patients) for outcome in outcomes],
         resampling,
         replace(settings, jobs=1),  # the threads go to whole tasks
     )
@@ -97,7 +95,7 @@ def _chosen(specs: Sequence[str], spec: DataSpec) -> list[str]:
 
 def _check_splits(runner: FitRunner, outcome: int) -> None:
     """Every split needs each class on both of its sides, or its scores would mean nothing."""
-    target, classes = runner.targets[outcome], runner.classes[outcome]
+    target, classes = runner.outcomes[outcome].target, runner.outcomes[outcome].classes
     known_rows(classes)
     for split in range(runner.resampling.splits):
         for rows in runner.rows(outcome, split):
@@ -135,7 +133,11 @@ def _outcome_result(
     results: dict[FitTask, FoldResult],
     hierarchy: Hierarchy,
 ) -> OutcomeResult:
-    plan, target, classes = runner.resampling, runner.targets[outcome], runner.classes[outcome]
+    plan, target, classes = (
+        runner.resampling,
+        runner.outcomes[outcome].target,
+        runner.outcomes[outcome].classes,
+    )
     by_method = {
         method: method_result(
             [results[FitTask(outcome, method, split)] for split in range(plan.splits)],

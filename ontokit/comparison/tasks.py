@@ -8,6 +8,7 @@ import numpy as np
 
 from learner.data.examples import Examples, Floats, Indices, Mask
 from learner.data.hierarchy import Hierarchy
+from learner.data.labels import Labels
 from learner.data.schema import Target
 from learner.fit import learn_model
 from learner.rules.model import Model
@@ -55,57 +56,52 @@ class FitRunner:
     """All that the tasks of a comparison share. Call it with a task."""
 
     examples: Examples
-    patients: Indices
-    targets: Sequence[Target]
-    classes: Sequence[Indices]
-    """For each target the class of each row, or -1."""
+    outcomes: Sequence[Labels]
     resampling: Resampling
     settings: Settings
 
     def __call__(self, task: FitTask) -> FoldResult:
-        target, classes = self.targets[task.outcome], self.classes[task.outcome]
+        labels = self.outcomes[task.outcome]
         train, test = self.rows(task.outcome, task.split)
         fit = self._peer if task.method in PEERS else self._rules
-        size, model, probabilities, predicted = fit(task.method, target, classes, train, test)
-        own = _consequents(target)
-        called, positive = predicted[:, None] == own, classes[test, None] == own
+        size, model, probabilities, predicted = fit(task.method, labels, train, test)
+        own = _consequents(labels.target)
+        called, positive = predicted[:, None] == own, labels.classes[test, None] == own
         cells = [called & positive, called & ~positive, ~called & positive, ~called & ~positive]
         metrics = _metrics(probabilities[:, own], called, positive) if len(test) else {}
         return FoldResult(size, model, metrics, np.sum(cells, axis=1).T)
 
     def rows(self, outcome: int, split: int | None) -> tuple[Indices, Indices]:
         """Return the training and test rows, which are the same for every method."""
-        classes = self.classes[outcome]
+        classes, patients = self.outcomes[outcome].classes, self.outcomes[outcome].patients
         known = np.flatnonzero(classes >= 0)
         if split is None:
             return known, known[:0]
-        held = self.resampling.tested(split, classes[known], self.patients[known])
+        held = self.resampling.tested(split, classes[known], patients[known])
         return known[~held], known[held]
 
     def _rules(
-        self, method: str, target: Target, classes: Indices, train: Indices, test: Indices
+        self, method: str, labels: Labels, train: Indices, test: Indices
     ) -> tuple[int, Model | None, Floats, Indices]:
         examples = self.examples
         if method == "aq21":
             examples = examples.under(replace(examples.schema, hierarchy=Hierarchy()))
-        settings = replace(self.settings, method="ensemble" if method == "ensemble" else "aq")
-        model = learn_model(
-            examples.alone(train), classes[train], self.patients[train], target, settings
-        )
+        settings = replace(self.settings, method="aq" if method.startswith("aq21") else method)
+        model = learn_model(examples.alone(train), labels.take(train), settings)
         prediction = predict(model, examples.take(test))
         rules = tuple(replace(rule, lifts=(), exception_rows=()) for rule in model.rules)
         bare = replace(model, rules=rules).with_hierarchy(Hierarchy())
         return len(rules), bare, prediction.probabilities, prediction.classes
 
     def _peer(
-        self, method: str, target: Target, classes: Indices, train: Indices, test: Indices
+        self, method: str, labels: Labels, train: Indices, test: Indices
     ) -> tuple[int, Model | None, Floats, Indices]:
         """Fit each consequent against the rest, and predict as the rule learners do."""
-        columns = columns_of(self.examples, self.patients, train, test, self.settings.min_depth)
-        own = _consequents(target)
-        fits = [PEERS[method](columns, classes[train] == k, self.settings.seed) for k in own]
+        columns = columns_of(self.examples, labels.patients, train, test, self.settings.min_depth)
+        own = _consequents(labels.target)
+        fits = [PEERS[method](columns, labels.classes[train] == k, self.settings.seed) for k in own]
         size = sum(fit.size for fit in fits)
-        risks = np.zeros((len(test), len(target.classes)))
+        risks = np.zeros((len(test), len(labels.target.classes)))
         risks[:, own] = np.transpose([fit.risks for fit in fits])
         if len(own) == 1:
             return size, None, risks, np.where(fits[0].risks >= fits[0].threshold, own, 1 - own)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from learner.data.examples import Floats, Indices, Values
+from learner.data.labels import Labels
 from learner.data.schema import Attribute, Consequent, Target
 from learner.errors import InputError
 from learner.progress import log
@@ -28,6 +29,9 @@ class Outcome:
     @property
     def columns(self) -> list[str]:
         return [column for column, _ in self.target.consequents[0].terms]
+
+    def labels(self, table: pd.DataFrame, patients: Indices) -> Labels:
+        return Labels(self.target, self.classes_of(table), patients)
 
     def classes_of(self, table: pd.DataFrame) -> Indices:
         """Return each row's index into the classes, or -1 where its outcome is not known."""

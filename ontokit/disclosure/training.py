@@ -142,9 +142,9 @@ def _has_few_uncovered(model: Model, label: str, small: SmallCells) -> bool:
     rows = base.positives + base.negatives
     rules = [rule for rule in model.rules if rule.label == label and not rule.linear]
     uncovered = rows * prod(1 - (rule.p + rule.n) / rows for rule in rules)
-    risk = float(risks_of(model.method, np.array(base.bias)))
-    # An ensemble's rules may lower the risk too, and its bias is no plain ratio of counts.
-    plain = model.method == "aq" or len(rules) < 3
+    risk = float(risks_of(model.link, np.array(base.bias)))
+    # On the logit scale rules may lower the risk too, and the bias is no plain ratio of counts.
+    plain = model.link == "log-complement" or len(rules) < 3
     return plain and uncovered * min(risk, 1 - risk) < small.least
 
 

@@ -96,7 +96,7 @@ def _map_system(
 
 
 def _witnesses(values: list[Value], before: list[Entry]) -> set[str]:
-    """Return the spellings to infer a format from. Part of a mapped table is read as the whole was."""
+    """Return the spellings that decide the format. Part of a table is read as the whole was."""
     spellings = {value.spelling for value in values}
     whole = {normalise(row.system, row.value) for row in before if row.exact and row.cells}
     return whole if spellings <= whole else spellings

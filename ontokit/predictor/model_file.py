@@ -3,14 +3,14 @@
 import json
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, with_config
 
 from learner.data.schema import Attribute, Schema
 from learner.errors import InputError
 from learner.rules.conditions import Among, Between, Has
-from learner.rules.model import Baseline, Model, Rule
+from learner.rules.model import Baseline, Link, Model, Rule
 from learner.settings import Settings
 from ontokit.dataset.ontology import Concept, flat_hierarchy
 from ontokit.dataset.outcome import Outcome
@@ -24,6 +24,7 @@ FORMAT = 1
 NAME = "model.json"
 MAX_BYTES = 500_000_000
 _NEEDED = {"weight", "exception", "linear"}
+_FORMAT_1_LINKS = {"aq": "log-complement", "ensemble": "logit"}
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class _SavedCodes:
 @dataclass(frozen=True)
 class _Saved:
     format: int
-    method: Literal["aq", "ensemble"]
+    method: str
+    link: Link
     rules: tuple[Rule, ...]
     outcome: Outcome
     baselines: dict[str, Baseline]
@@ -60,6 +62,7 @@ def model_json(predictor: Predictor) -> str:
     saved = _Saved(
         FORMAT,
         model.method,
+        model.link,
         model.rules,
         predictor.outcome,
         dict(model.baselines),
@@ -93,6 +96,8 @@ def read_predictor(source: PathLike) -> Predictor:
     try:
         plain = json.loads(path.read_bytes())
         if plain["format"] <= FORMAT:
+            if plain["format"] == 1:
+                plain["link"] = _FORMAT_1_LINKS[plain["method"]]
             if any(_NEEDED - rule.keys() for rule in plain["rules"]):
                 raise ValueError("a default would stand in for a lost part of a rule")
             return _checked(_predictor(_ADAPTER.validate_python(plain)))
@@ -105,7 +110,9 @@ def read_predictor(source: PathLike) -> Predictor:
 
 def _predictor(saved: _Saved) -> Predictor:
     schema = Schema(saved.attributes, flat_hierarchy(saved.concepts))
-    model = Model(saved.method, schema, saved.outcome.target, saved.baselines, saved.rules)
+    model = Model(
+        saved.method, saved.link, schema, saved.outcome.target, saved.baselines, saved.rules
+    )
     codes = {
         name: Codes(codes.group, CodeReader.from_json(codes.reader))
         for name, codes in saved.codes.items()
@@ -128,7 +135,7 @@ def _checked(predictor: Predictor) -> Predictor:
         labels == model.baselines.keys() and labels <= {*model.target.classes},
         len(model.target.classes) == max(len(labels), 2) and bool(labels),
         all(rule.label in labels for rule in model.rules),
-        model.method == "ensemble" or all(rule.weight >= 0 for rule in model.rules),
+        model.link == "logit" or all(rule.weight >= 0 for rule in model.rules),
         all(predictor.concepts[concept].members for concept in model.concepts()),
         all(
             model.schema[name].holds_concepts == (name in predictor.encoder.codes)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from learner.data.examples import Examples, Indices
+from learner.data.labels import Labels
 from learner.fit import learn_model
 from learner.rules.model import Model
 from learner.rules.notation import notation
@@ -62,11 +63,11 @@ class Predictor:
 
 
 def fit_predictor(
-    dataset: Dataset, outcome: Outcome, classes: Indices, rows: Indices, settings: Settings
+    dataset: Dataset, outcome: Outcome, labels: Labels, rows: Indices, settings: Settings
 ) -> Predictor:
     """Step 5: learn from these rows, and keep of the dataset only what prediction needs."""
     examples = dataset.examples.alone(rows)
-    model = learn_model(examples, classes[rows], dataset.patients[rows], outcome.target, settings)
+    model = learn_model(examples, labels.take(rows), settings)
     rules = tuple(
         replace(rule, exception_rows=tuple(int(rows[row - 1]) + 1 for row in rule.exception_rows))
         for rule in model.rules

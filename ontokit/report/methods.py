@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from learner.methods import METHODS
 from learner.rules.notation import percent
 from learner.settings import Settings
 from ontokit.disclosure.held_out import Summary
@@ -88,17 +89,8 @@ def _vocabulary(run: Run) -> list[str]:
 
 def _learning(run: Run) -> str:
     settings, count = run.predictor.settings, len(run.predictor.model.rules)
-    if settings.method == "ensemble":
-        terms = "rules and linear terms" if settings.linear else "rules"
-        return (
-            f"Candidate {terms} were selected and weighted by penalised logistic regression, "
-            f"which kept {count:,}; a row's log-odds is the sum of the weights that apply to it."
-        )
-    return (
-        f"The AQ21 algorithm, in {_MODES[settings.mode]} mode with the quality measure "
-        f"Q(w = {settings.w:g}), gave {count:,} rule{'s' * (count != 1)}; a row's risk is the "
-        "probabilistic sum of a baseline risk and those of the rules that fire, fitted by "
-        "maximum likelihood."
+    return METHODS[settings.method].description.format(
+        rules=f"{count:,} rule{'s' * (count != 1)}", mode=_MODES[settings.mode], settings=settings
     )
 
 

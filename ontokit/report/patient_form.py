@@ -23,7 +23,7 @@ def form_data(run: Run, training: Training, small: SmallCells) -> Json:
     predictor, model = run.predictor, run.predictor.model
     weighted = training.biases is not None
     return {
-        "method": model.method,
+        "link": model.link,
         "classes": model.target.classes,
         "labels": [consequent.label for consequent in model.target.consequents],
         "outcomes": [

@@ -49,7 +49,7 @@ def report_html(run: Run, small: SmallCells = UNMASKED) -> str:
         masking=f"{small.note()} {text.MASKED_FILES}" if small else "",
         outcome=outcome_words(run),
         method=text.method_name(run),
-        ensemble=model.method == "ensemble",
+        log_odds=model.link == "logit",
         w=run.predictor.settings.w,
         verdict=text.verdict(run.held_out, small) if run.held_out else text.NOT_TESTED,
         beats_chance=bool(run.held_out and run.held_out.beats_chance),

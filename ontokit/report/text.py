@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from textwrap import fill
 
-from learner.rules.model import Model
+from learner.methods import METHODS
+from learner.rules.model import Link, Model
 from learner.rules.notation import percent
 from ontokit.disclosure.held_out import Measures, held_out_details, held_out_summary
 from ontokit.disclosure.small_cells import MASKED, UNMASKED, SmallCells
@@ -43,7 +44,7 @@ def rules_text(
     tested = held_out_details(model, evaluation, small).rules if evaluation else ()
     rows = "whole file" if evaluation and evaluation.trained_on else "held out"
     findings = training_figures(model, small).findings
-    return "\n\n".join(_rule_text(finding, model.method, tested, rows, w) for finding in findings)
+    return "\n\n".join(_rule_text(finding, model.link, tested, rows, w) for finding in findings)
 
 
 def evaluation_text(evaluation: Evaluation, small: SmallCells = UNMASKED) -> str:
@@ -68,9 +69,8 @@ def verdict(evaluation: Evaluation, small: SmallCells = UNMASKED) -> str:
 
 
 def method_name(run: Run) -> str:
-    if run.predictor.model.method == "ensemble":
-        return "Rule ensemble"
-    return "AQ21-OG" if run.provenance.ontology else "AQ21"
+    title = METHODS[run.predictor.model.method].title
+    return "AQ21-OG" if title == "AQ21" and run.provenance.ontology else title
 
 
 def count_text(count: int | None) -> str:
@@ -102,14 +102,14 @@ def _heading(run: Run, training: Training) -> str:
 
 
 def _rule_text(
-    finding: Finding, method: str, tested: Sequence[Proportion | None], rows: str, w: float
+    finding: Finding, link: Link, tested: Sequence[Proportion | None], rows: str, w: float
 ) -> str:
     figures = []
     if counts := finding.counts:
         figures.append(f"p={counts.p:,} n={counts.n:,} Q({w:g})={finding.q:.3f}")
     if finding.weight is None:
         figures.append(f"training: {MASKED}")
-    elif method == "ensemble":
+    elif link == "logit":
         figures.append(f"weight={finding.weight:+.3g}")
     else:
         figures.append(f"u={count_text(finding.u)}")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from learner.data.examples import Examples, Floats, Indices, Mask
+from learner.data.labels import Labels
 from learner.errors import InputError
 from learner.progress import log
 from learner.rules.model import Model
@@ -93,8 +94,9 @@ class Evaluation:
 
 
 def evaluate_model(
-    model: Model, examples: Examples, classes: Indices, patients: Indices, *, flexible: bool = False
+    model: Model, examples: Examples, labels: Labels, *, flexible: bool = False
 ) -> Evaluation:
+    classes = labels.classes
     own = np.array([model.target.classes.index(rule.label) for rule in model.rules], np.intp)
     counts, parts = np.zeros((2, len(model.rules)), np.int64), []
     for start in range(0, examples.size, _CHUNK):
@@ -107,7 +109,7 @@ def evaluate_model(
     probabilities, predicted = map(np.concatenate, zip(*parts, strict=True))
 
     # A patient's rows are alike, so counting them all would overstate the evidence.
-    sample = one_row_each(patients)
+    sample = one_row_each(labels.patients)
     scores, events = {}, []
     for consequent in model.target.consequents:
         index = model.target.classes.index(consequent.label)
@@ -183,13 +185,12 @@ def _chance(bands: Sequence[Bin]) -> float:
 def evaluate_table(
     predictor: Predictor, table: pd.DataFrame, long: Table | None, flexible: bool
 ) -> Evaluation:
-    classes = predictor.outcome.classes_of(table)
-    rows, warnings = known_rows(classes), InputWarnings()
+    labels = predictor.outcome.labels(table, patients_of(table, predictor.encoder.id))
+    rows, warnings = known_rows(labels.classes), InputWarnings()
     examples = predictor.examples(table, None if long is None else read_table(long), warnings)
     warnings.warn()
-    patients = patients_of(table, predictor.encoder.id)
     return evaluate_model(
-        predictor.model, examples.take(rows), classes[rows], patients[rows], flexible=flexible
+        predictor.model, examples.take(rows), labels.take(rows), flexible=flexible
     )
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from learner.data.examples import Indices
+from learner.data.labels import Labels
 from learner.data.splits import held_out
 from learner.errors import InputError
 from learner.progress import log
@@ -74,11 +74,11 @@ def run_study(
     table = read_rows(data)
     outcome = outcome_of(table, targets)
     dataset = build_dataset(table, outcome.columns, spec)
-    classes = outcome.classes_of(table)
+    labels = outcome.labels(table, dataset.patients)
     provenance = provenance_of(data, table, spec, settings, None if test is not None else share)
     tested = None if test is None else _test_rows(test, table, dataset.encoder.id)
     del table  # the learner needs the memory
-    predictor, evaluation = fit_and_test(dataset, outcome, classes, settings, share)
+    predictor, evaluation = fit_and_test(dataset, outcome, labels, settings, share)
     if tested is not None:
         evaluation = evaluate_table(predictor, tested, spec.long, flexible=False)
     return Run(predictor, evaluation, dataset.mapping, dataset.ontology.extraction, provenance)
@@ -94,12 +94,13 @@ def _test_rows(test: Table, trained: pd.DataFrame, identifier: str | None) -> pd
 
 
 def fit_and_test(
-    dataset: Dataset, outcome: Outcome, classes: Indices, settings: Settings, share: float
+    dataset: Dataset, outcome: Outcome, labels: Labels, settings: Settings, share: float
 ) -> tuple[Predictor, Evaluation | None]:
+    classes = labels.classes
     rows = known_rows(classes)
     if len(np.unique(classes[rows])) < 2:
         raise InputError("All rows fall on one side of the target. Rules need both sides.")
-    held = held_out(classes[rows], dataset.patients[rows], share, settings.seed)
+    held = held_out(classes[rows], labels.patients[rows], share, settings.seed)
     train, test = rows[~held], rows[held]
     if missing := np.setdiff1d(classes[rows], classes[train]).tolist():
         raise InputError(
@@ -107,11 +108,12 @@ def fit_and_test(
             "Use --holdout 0."
         )
     log.info(f"Learning from {len(train):,} rows.")
-    predictor = fit_predictor(dataset, outcome, classes, train, settings)
+    predictor = fit_predictor(dataset, outcome, labels, train, settings)
     if not len(test):
         return predictor, None
-    examples, patients = dataset.examples.take(test), dataset.patients[test]
-    return predictor, evaluate_model(predictor.model, examples, classes[test], patients)
+    return predictor, evaluate_model(
+        predictor.model, dataset.examples.take(test), labels.take(test)
+    )
 
 
 def holdout_share(holdout: float | None, test: Table | None) -> float:

@@ -10,7 +10,14 @@ TARGET = Target(("no", "yes"), (Consequent("yes", (("died", "yes"),)),))
 
 
 def model(*premises):
-    return Model("aq", SCHEMA, TARGET, {}, tuple(Rule("yes", each, 9, 1, 0.5) for each in premises))
+    return Model(
+        "aq",
+        "log-complement",
+        SCHEMA,
+        TARGET,
+        {},
+        tuple(Rule("yes", each, 9, 1, 0.5) for each in premises),
+    )
 
 
 def test_concepts_recur_exactly_or_nearly_and_rules_as_a_whole():

@@ -28,7 +28,9 @@ OLD, A = Between("age", 60, None), Has("dx", "a")
 def model_of(*rules, positives=500, negatives=5_000, bias=0.05):
     schema = Schema((Attribute("age", "numeric"), Attribute("dx", "set")), LINKS)
     target = Target(("no", "yes"), (Consequent("yes", (("ill", "yes"),)),))
-    return Model("aq", schema, target, {"yes": Baseline(positives, negatives, bias)}, rules)
+    return Model(
+        "aq", "log-complement", schema, target, {"yes": Baseline(positives, negatives, bias)}, rules
+    )
 
 
 def rule(p, n, *conditions, **more):

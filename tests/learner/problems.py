@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from learner.data.examples import IRRELEVANT, KNOWN, NOT_APPLICABLE, UNKNOWN, Examples, Sets, Values
 from learner.data.hierarchy import Hierarchy
+from learner.data.labels import Labels
 from learner.data.schema import (
     Attribute,
     Consequent,
@@ -64,7 +65,7 @@ class Problem:
 
     def learn(self, **settings):
         classes, patients = np.array(self.positive, int), np.arange(len(self.rows))
-        return learn_model(self.examples, classes, patients, TARGET, Settings(**settings))
+        return learn_model(self.examples, Labels(TARGET, classes, patients), Settings(**settings))
 
     def covered(self, conditions, exception=(), schema=None):
         def meets_all(row, conjunction):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from learner.rules.conditions import Conjunction
-from learner.rules.model import Model, Rule
+from learner.rules.model import Link, Model, Rule
 from learner.rules.notation import notation, number
 from ontokit.exports.sql import syntax as sql
 from ontokit.exports.sql.conditions import SqlReading
@@ -32,7 +32,7 @@ def model_sql(predictor: Predictor, table: str, long_table: str, heading: Sequen
     steps = [
         *reading.steps,
         sql.step("_scores", "The rules.", sql.select(scores, reading.source)),
-        *_risk_steps(model.method, places),
+        *_risk_steps(model.link, places),
     ]
     prediction, probability = _one_class(predictor) if len(places) == 1 else _every_class(model)
     named = [
@@ -76,7 +76,7 @@ def _term(rule: Rule, reading: SqlReading) -> str:
     return f"CASE {excepted}WHEN {met(rule.conditions)} THEN {number(rule.weight)} ELSE 0 END"
 
 
-def _risk_steps(method: str, places: range) -> list[str]:
+def _risk_steps(link: Link, places: range) -> list[str]:
     """Return the twin of `risks_of`. Not every SQLite has EXP, so it is worked out."""
     small, roots, risks = ["*"], ["*"], ["*"]
     for place in places:
@@ -87,13 +87,13 @@ def _risk_steps(method: str, places: range) -> list[str]:
         odd = f"{x} * (332640 + {x} * {x} * (10080 + {x} * {x} * 42))"
         roots.append(f"({even} + {odd})\n      / ({even} - {odd}) AS e_{place}")
         power = " * ".join([f"e_{place}"] * _POWER)
-        risk = f"1 / (1 + {power})" if method == "ensemble" else f"1 - {power}"
+        risk = f"1 / (1 + {power})" if link == "logit" else f"1 - {power}"
         risks.append(f"{risk} AS risk_{place}")
-    link = "1 / (1 + exp(-score))" if method == "ensemble" else "1 - exp(-score)"
+    formula = "1 / (1 + exp(-score))" if link == "logit" else "1 - exp(-score)"
     return [
         sql.step("_small", f"x = -score / {_POWER}.", sql.select(small, "FROM _scores")),
         sql.step("_roots", "exp(x), by its Pade approximant.", sql.select(roots, "FROM _small")),
-        sql.step("_risks", f"risk = {link}.", sql.select(risks, "FROM _roots")),
+        sql.step("_risks", f"risk = {formula}.", sql.select(risks, "FROM _roots")),
     ]
 
 

@@ -141,7 +141,7 @@ function resultNodes(model, { terms, risks, prediction }) {
   const fired = model.rules.flatMap((rule, index) => {
     if (!terms[index]) return [];
     const notes = model.labels.length > 1 ? [`for ${rule.label}`] : [];
-    if (risks && model.method === "ensemble") {
+    if (risks && model.link === "logit") {
       const added = rule.weight * terms[index];
       notes.push(`${added > 0 ? "+" : ""}${added.toFixed(2)} to the log-odds`);
     }

@@ -48,7 +48,7 @@ function scorePatient(model, entered) {
   model.rules.forEach((rule, index) => {
     scores[model.labels.indexOf(rule.label)] += rule.weight * terms[index];
   });
-  const link = (score) => (model.method === "ensemble" ? 1 / (1 + Math.exp(-score)) : -Math.expm1(-score));
+  const link = (score) => (model.link === "logit" ? 1 / (1 + Math.exp(-score)) : -Math.expm1(-score));
   const risks = scores.map(link);
   if (risks.length === 1) {
     const [label] = model.labels;

@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 
 from learner.data.examples import IRRELEVANT, UNKNOWN, Examples, Sets, Values
 from learner.data.hierarchy import Hierarchy
+from learner.data.labels import Labels
 from learner.data.schema import Attribute, Consequent, Schema, Target
 from learner.fit import learn_model
 from learner.rules.conditions import holds
@@ -55,4 +56,6 @@ def learn(examples, classes, patients=None, **settings):
     described = labels[1:] if len(labels) == 2 else labels
     target = Target(labels, tuple(Consequent(label, (("class", label),)) for label in described))
     patients = np.arange(examples.size) if patients is None else patients
-    return learn_model(examples, classes, patients, target, Settings(method="ensemble", **settings))
+    return learn_model(
+        examples, Labels(target, classes, patients), Settings(method="ensemble", **settings)
+    )

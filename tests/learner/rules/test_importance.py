@@ -28,6 +28,7 @@ RULES = (
 )
 MODEL = Model(
     "ensemble",
+    "logit",
     Schema((Attribute("age", "numeric"), Attribute("dx", "set"))),
     Target(("no", "yes"), (Consequent("yes", (("died", "yes"),)),)),
     {"yes": Baseline(40, 60, -0.7)},

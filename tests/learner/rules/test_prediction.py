@@ -19,7 +19,7 @@ def model_of(problem, *rules):
     """Without a rule the risk is 10%, and each rule alone brings 50%."""
     rules = tuple(Rule("yes", r[0], 30, 10, 0.5, log(2), exception=r[1]) for r in rules)
     baselines = {"yes": Baseline(50, 150, -log(0.9))}
-    return Model("aq", problem.schema, TARGET, baselines, rules, threshold=0.3)
+    return Model("aq", "log-complement", problem.schema, TARGET, baselines, rules, threshold=0.3)
 
 
 def test_risks_combine_as_a_probabilistic_sum():
