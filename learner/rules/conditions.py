@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
@@ -36,8 +36,23 @@ class Has:
     present: bool = True
 
 
-Condition = Among | Between | Has
+@dataclass(frozen=True, slots=True)
+class HasAny:
+    """A set or structured attribute has a value at or under at least one of the concepts."""
+
+    attribute: str
+    concepts: tuple[str, ...]
+
+
+Condition = Among | Between | Has | HasAny
 Conjunction = tuple[Condition, ...]
+
+
+def concepts_of(condition: Condition) -> tuple[str, ...]:
+    """Return the concepts that the condition names: none for a plain attribute."""
+    if isinstance(condition, HasAny):
+        return condition.concepts
+    return (condition.concept,) if isinstance(condition, Has) else ()
 
 
 def holds(condition: Condition, examples: Examples) -> Mask:
@@ -52,10 +67,11 @@ def holds(condition: Condition, examples: Examples) -> Mask:
             numbers = examples.values(attribute).values
             met = numbers >= (-np.inf if low is None else low)
             met &= numbers <= (np.inf if high is None else high)
-        case Has(attribute, concept, present):
-            sets, members = examples.sets(attribute), examples.schema.hierarchy.below(concept)
+        case Has(attribute) | HasAny(attribute):
+            sets = examples.sets(attribute)
+            members = examples.schema.hierarchy.below(*concepts_of(condition))
             met = sets.count(members) > 0
-            if not present:
+            if isinstance(condition, Has) and not condition.present:
                 met = ~met & ~sets.may_have(members) & (state == KNOWN)
     met[state == IRRELEVANT] = True
     return met
@@ -64,33 +80,31 @@ def holds(condition: Condition, examples: Examples) -> Mask:
 def undecided(condition: Condition, examples: Examples) -> Mask:
     """Say for each row whether an unknown value leaves the condition open."""
     unknown: Mask = examples[condition.attribute].state == UNKNOWN
-    if isinstance(condition, Has):
+    if concepts := concepts_of(condition):
         sets = examples.sets(condition.attribute)
-        members = examples.schema.hierarchy.below(condition.concept)
+        members = examples.schema.hierarchy.below(*concepts)
         unknown = sets.may_have(members) & (sets.count(members) == 0)
     return unknown
 
 
 def conjunction(conditions: Iterable[Condition]) -> Conjunction:
     """Merge the conditions on each attribute, and put them in a standard order."""
-    merged: dict[tuple[bool, str, str], Condition] = {}
+    merged: dict[tuple[bool, str, tuple[str, ...]], Condition] = {}
     for condition in conditions:
-        if isinstance(condition, Has):
-            merged[not condition.present, condition.attribute, condition.concept] = condition
-        else:
-            key = (False, condition.attribute, "")
-            merged[key] = _intersection(merged.get(key, condition), condition)
+        absence = isinstance(condition, Has) and not condition.present
+        key = (absence, condition.attribute, concepts_of(condition))
+        merged[key] = _intersection(merged.get(key, condition), condition)
     return tuple(merged[key] for key in sorted(merged))
 
 
 def _intersection(one: Condition, other: Condition) -> Condition:
     if isinstance(one, Among) and isinstance(other, Among):
         return Among(one.attribute, tuple(v for v in one.values if v in other.values))
-    assert isinstance(one, Between)
-    assert isinstance(other, Between)
-    low = max((end for end in (one.low, other.low) if end is not None), default=None)
-    high = min((end for end in (one.high, other.high) if end is not None), default=None)
-    return Between(one.attribute, low, high)
+    if isinstance(one, Between) and isinstance(other, Between):
+        low = max((end for end in (one.low, other.low) if end is not None), default=None)
+        high = min((end for end in (one.high, other.high) if end is not None), default=None)
+        return Between(one.attribute, low, high)
+    return one
 
 
 def is_empty(condition: Condition) -> bool:
@@ -105,14 +119,9 @@ def is_empty(condition: Condition) -> bool:
 
 def are_kin(one: Condition, other: Condition, hierarchy: Hierarchy) -> bool:
     """Say whether the two name one concept, or a concept and its ancestor."""
-    return (
-        isinstance(one, Has)
-        and isinstance(other, Has)
-        and one.attribute == other.attribute
-        and (
-            one.concept in hierarchy.above(other.concept)
-            or other.concept in hierarchy.above(one.concept)
-        )
+    return one.attribute == other.attribute and any(
+        mine in hierarchy.above(theirs) or theirs in hierarchy.above(mine)
+        for mine, theirs in product(concepts_of(one), concepts_of(other))
     )
 
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from learner.data.examples import Examples, Floats
 from learner.data.schema import Schema
-from learner.rules.conditions import Between, Has
+from learner.rules.conditions import Between, concepts_of
 from learner.rules.model import Baseline, Model, Rule
 from learner.rules.notation import attribute_words
-from learner.rules.prediction import predict, total_scores
+from learner.rules.prediction import predict
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Contributions:
     biases: Floats
     """One for each consequent."""
     terms: Floats
-    """Rows by rules: what each adds to the score of its own class, 0 if it does not fire."""
+    """Rows by `model.terms`: what each adds to the score of its class, 0 if it does not fire."""
     scores: Floats
     """Rows by consequents."""
 
@@ -92,8 +92,8 @@ def feature_importances(model: Model) -> dict[Feature, float]:
     A concept's share counts for its attribute too, so the attributes alone add up to the rules.
     """
     totals: dict[Feature, float] = defaultdict(float)
-    for rule, importance in zip(model.rules, rule_importances(model), strict=True):
-        features = _features(rule)
+    for rule in model.terms:
+        features, importance = _features(rule), rule_importance(rule, model.baselines[rule.label])
         for feature in features:
             for owner in dict.fromkeys([Feature(feature.attribute), feature]):
                 totals[owner] += importance / len(features)
@@ -129,18 +129,20 @@ def pairs(model: Model) -> list[Pair]:
 
 def contributions(model: Model, examples: Examples, *, flexible: bool = False) -> Contributions:
     """Take each row's score apart into the terms that `predict` adds up."""
-    values = predict(model, examples, flexible=flexible).terms
+    result = predict(model, examples, flexible=flexible)
     biases = [model.baselines[consequent.label].bias for consequent in model.target.consequents]
-    weights = np.array([rule.weight for rule in model.rules])
+    weights = np.array([rule.weight for rule in model.terms])
     # Adding 0 turns the -0.0 of an unfired negative weight into 0.0.
-    return Contributions(np.array(biases), values * weights + 0.0, total_scores(model, values))
+    terms = np.hstack([result.terms, result.parts]) * weights + 0.0
+    return Contributions(np.array(biases), terms, result.scores)
 
 
 def _features(rule: Rule) -> list[Feature]:
     if rule.linear:
         return [Feature(rule.linear.attribute)]
     features = {
-        Feature(c.attribute, c.concept if isinstance(c, Has) else None)
-        for c in rule.every_condition
+        Feature(condition.attribute, concept)
+        for condition in rule.every_condition
+        for concept in concepts_of(condition) or [None]
     }
     return sorted(features, key=lambda feature: (feature.attribute, feature.concept or ""))

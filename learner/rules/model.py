@@ -6,7 +6,7 @@ from typing import Literal
 
 from learner.data.hierarchy import Hierarchy
 from learner.data.schema import CountUnder, Schema, Target
-from learner.rules.conditions import Condition, Conjunction, Has
+from learner.rules.conditions import Condition, Conjunction, concepts_of
 
 Link = Literal["logit", "log-complement"]
 """What a row's score is: its log-odds, or -log(1 - risk), under which adding the weights of two
@@ -46,6 +46,8 @@ class Linear:
     centre: float
     spread: float = 1.0
     """The term's standard deviation in training, on which its importance rests."""
+    step: float = 0.0
+    """If set, the term is the number of whole steps from `centre`, such as decades of age."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,9 @@ class Rule:
     """The negatives that it covers, numbered from 1. Kept only on request."""
     lifts: tuple[LevelChoice, ...] = ()
     linear: Linear | None = None
-    """Set for an ensemble's linear term, which has no conditions."""
+    """Set for a linear term, which has no conditions."""
+    points: int | None = None
+    """Set for an item of a score. Its weight is then its points times `Model.scale`."""
 
     @property
     def every_condition(self) -> Conjunction:
@@ -81,6 +85,8 @@ class Baseline:
     negatives: int
     bias: float
     """The score of a row for which no rule fires."""
+    emphasis: float = 1.0
+    """With several consequents, the class predicted has the highest probability times this."""
 
     @property
     def rate(self) -> float:
@@ -100,25 +106,34 @@ class Model:
     """With one consequent, the probability from which its class is predicted."""
     search: Mapping[str, int] = field(default_factory=dict)
     """Counts that describe the search, such as the rules `harvested` before selection."""
+    parts: tuple[Rule, ...] = ()
+    """Weighted single conditions that add to the score, but are not printed as rules."""
+
+    @property
+    def terms(self) -> tuple[Rule, ...]:
+        """All that adds to the score."""
+        return self.rules + self.parts
+
+    @property
+    def scale(self) -> float | None:
+        """The log-odds that one point adds, or `None` if the model is not a points score."""
+        return next((rule.weight / rule.points for rule in self.rules if rule.points), None)
 
     def conditions(self) -> Iterator[Condition]:
-        for rule in self.rules:
+        for rule in self.terms:
             yield from rule.every_condition
 
     def attributes(self) -> set[str]:
         """Return the attributes that the rules test, and those they are constructed from."""
         tested = {condition.attribute for condition in self.conditions()}
-        tested |= {rule.linear.attribute for rule in self.rules if rule.linear}
+        tested |= {rule.linear.attribute for rule in self.terms if rule.linear}
         return tested.union(*map(self.schema.sources, tested))
 
     def concepts(self) -> set[str]:
         """Return the concepts whose members prediction needs."""
         constructions = [self.schema[name].construction for name in self.attributes()]
-        return {
-            part.concept
-            for part in (*self.conditions(), *constructions)
-            if isinstance(part, Has | CountUnder)
-        }
+        counted = {each.concept for each in constructions if isinstance(each, CountUnder)}
+        return counted.union(*map(concepts_of, self.conditions()))
 
     def named_concepts(self) -> set[str]:
         """Return every concept that the model mentions, in its rules or their explanations."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from learner.data.schema import CountAcross, CountUnder, Equality, Schema
-from learner.rules.conditions import Among, Between, Condition, Conjunction, Has
+from learner.rules.conditions import Among, Between, Condition, Conjunction, Has, HasAny
 from learner.rules.model import Linear, Model, Rule
 
 
@@ -122,6 +122,9 @@ def _phrase(condition: Condition, schema: Schema, forms: dict[str, str]) -> str:
         case Has(_, concept, present):
             yes, no = ("has", "has no") if attribute.kind == "set" else ("is in", "is not in")
             return forms[yes if present else no].format(subject, schema.hierarchy.name(concept))
+        case HasAny(_, concepts):
+            names = " or ".join(map(schema.hierarchy.name, concepts))
+            return forms["has" if attribute.kind == "set" else "is in"].format(subject, names)
         case Between(_, low, high):
             ends = (None if end is None else number(end) for end in (low, high))
             return _range(subject, *ends, forms=forms)
@@ -157,7 +160,10 @@ def _range(subject: str, *ends: str | None, forms: dict[str, str]) -> str:
 
 def _linear_words(linear: Linear, schema: Schema) -> str:
     subject = attribute_words(linear.attribute, schema)
-    return f"each unit of {subject} from {number(linear.low)} to {number(linear.high)}"
+    size = number(linear.step) if linear.step else "unit"
+    text = f"each {size} of {subject} from {number(linear.low)} to {number(linear.high)}"
+    off_centre = linear.step and linear.centre != linear.low
+    return text + (f", counted from {number(linear.centre)}" if off_centre else "")
 
 
 def _terms(rule: Rule, model: Model) -> tuple[tuple[str, str], ...]:

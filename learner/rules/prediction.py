@@ -1,17 +1,20 @@
 """Apply a model to examples. Nothing here depends on how the model was learned."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
 from scipy.special import expit
 
-from learner.data.examples import Examples, Floats, Indices, Mask
+from learner.data.examples import Examples, Floats, Indices
 from learner.rules.conditions import holds, undecided
-from learner.rules.model import Linear, Link, Model
+from learner.rules.model import Linear, Link, Model, Rule
 
 # Under flexible matching a row must meet more than this share of a rule's conditions.
 ACCEPTANCE = 0.5
+# In floating point, 0.3 is a little less than three steps of 0.1.
+STEP_SLACK = 1e-9
 
 
 @dataclass(frozen=True)
@@ -22,20 +25,31 @@ class Prediction:
     """Rows by `model.target.classes`."""
     classes: Indices
     """The index of each row's predicted class."""
+    parts: Floats
+    """Rows by `model.parts`."""
+    scores: Floats
+    """Rows by consequents: the bias plus the weighted terms."""
+    points: Floats | None
+    """Each row's total, if the model is a points score."""
 
 
 def predict(model: Model, examples: Examples, *, flexible: bool = False) -> Prediction:
     examples = examples.under(model.schema)
-    terms = _term_values(model, examples)
-    if flexible:
-        terms = _with_nearest_rule(model, examples, terms)
-    risks = risks_of(model.link, total_scores(model, terms))
-    if len(model.target.consequents) > 1:
+    values = term_values(model.terms, examples)
+    terms, parts = np.hsplit(values, [len(model.rules)])
+    if flexible and model.scale is None:
+        _match_nearest_rule(model, examples, terms)
+    scores, points = _scores(model, values)
+    risks, labels = risks_of(model.link, scores), [c.label for c in model.target.consequents]
+    if len(labels) > 1:
         probabilities = risks / risks.sum(axis=1, keepdims=True)
-        return Prediction(terms, probabilities, probabilities.argmax(axis=1))
-    own = model.target.classes.index(model.target.consequents[0].label)
-    probabilities = np.hstack([1 - risks, risks] if own else [risks, 1 - risks])
-    return Prediction(terms, probabilities, np.where(risks[:, 0] >= model.threshold, own, 1 - own))
+        emphases = [model.baselines[label].emphasis for label in labels]
+        classes = (probabilities * emphases).argmax(axis=1)
+    else:
+        own = model.target.classes.index(labels[0])
+        probabilities = np.hstack([1 - risks, risks] if own else [risks, 1 - risks])
+        classes = np.where(risks[:, 0] >= model.threshold, own, 1 - own)
+    return Prediction(terms, probabilities, classes, parts, scores, points)
 
 
 def risks_of(link: Link, scores: Floats) -> Floats:
@@ -43,44 +57,42 @@ def risks_of(link: Link, scores: Floats) -> Floats:
     return risks
 
 
-def total_scores(model: Model, terms: Floats) -> Floats:
-    """Return rows by consequents: the bias plus the weighted terms of each class."""
-    labels = [consequent.label for consequent in model.target.consequents]
-    totals = np.tile([model.baselines[label].bias for label in labels], (len(terms), 1))
-    # Summed rule by rule, so that a row's result does not depend on the rows beside it.
-    for rule, column in zip(model.rules, terms.T, strict=True):
-        totals[:, labels.index(rule.label)] += rule.weight * column
-    return totals
-
-
-def _term_values(model: Model, examples: Examples) -> Floats:
+def term_values(rules: Sequence[Rule], examples: Examples) -> Floats:
     """Return rows by rules: whether each rule fires, or the value of a linear term."""
     met = cache(partial(holds, examples=examples))
-    terms = np.zeros((examples.size, len(model.rules)), order="F")
-    for index, rule in enumerate(model.rules):
+    terms = np.ones((examples.size, len(rules)), order="F")
+    for rule, column in zip(rules, terms.T, strict=True):
         if rule.linear:
-            terms[:, index] = linear_values(rule.linear, examples)
-            continue
-        fires = _all([met(condition) for condition in rule.conditions], examples.size)
+            column[:] = linear_values(rule.linear, examples)
+        for condition in rule.conditions:
+            column *= met(condition)
         if rule.exception:
-            fires &= ~_all([met(condition) for condition in rule.exception], examples.size)
-        terms[:, index] = fires
+            column *= ~np.all([met(condition) for condition in rule.exception], axis=0)
     return terms
 
 
 def linear_values(linear: Linear, examples: Examples) -> Floats:
     clipped = np.clip(examples.values(linear.attribute).values, linear.low, linear.high)
-    return np.nan_to_num(clipped - linear.centre)
+    values: Floats = np.nan_to_num(clipped - linear.centre)
+    return np.floor(values / linear.step + STEP_SLACK) if linear.step else values
 
 
-def _all(masks: list[Mask], size: int) -> Mask:
-    result = np.ones(size, dtype=bool)
-    for mask in masks:
-        result &= mask
-    return result
+def _scores(model: Model, terms: Floats) -> tuple[Floats, Floats | None]:
+    """Return rows by consequents of the bias plus the weighted terms, and a score's points."""
+    labels = [consequent.label for consequent in model.target.consequents]
+    totals = np.zeros((len(terms), len(labels)))
+    biases = np.array([model.baselines[label].bias for label in labels])
+    scale = model.scale
+    if scale is None:
+        totals += biases
+    # Summed term by term, so that a row's result does not depend on the rows beside it.
+    for rule, column in zip(model.terms, terms.T, strict=True):
+        totals[:, labels.index(rule.label)] += (rule.points or rule.weight) * column
+    # Points are added up before they are scaled, so that equal totals have equal risks.
+    return (totals, None) if scale is None else (biases + scale * totals, totals[:, 0])
 
 
-def _with_nearest_rule(model: Model, examples: Examples, terms: Floats) -> Floats:
+def _match_nearest_rule(model: Model, examples: Examples, terms: Floats) -> None:
     """Give each row that no rule covers the rule that it comes closest to, at its degree.
 
     The degree is the share of the conditions that are met; one left open counts a half.
@@ -91,10 +103,8 @@ def _with_nearest_rule(model: Model, examples: Examples, terms: Floats) -> Float
             degree = holds(condition, examples) + 0.5 * undecided(condition, examples)
             degrees[:, index] += degree / len(rule.conditions)
         if rule.exception:
-            excepted = _all([holds(c, examples) for c in rule.exception], examples.size)
-            degrees[excepted, index] = 0
+            degrees[np.all([holds(c, examples) for c in rule.exception], axis=0), index] = 0
     best = degrees.max(axis=1, initial=0)
     rows = np.flatnonzero(~terms.any(axis=1) & (best > ACCEPTANCE + 1e-9))
     if len(rows):
         terms[rows, degrees[rows].argmax(axis=1)] = best[rows]
-    return terms

@@ -1,9 +1,12 @@
+from dataclasses import replace
 from math import log
 
 import pytest
+from scipy.special import expit
 
-from learner.rules.conditions import Among, Between, Has, holds
-from learner.rules.model import Baseline, Model, Rule
+from learner.data.schema import Consequent, Target
+from learner.rules.conditions import Among, Between, Has, HasAny, holds, undecided
+from learner.rules.model import Baseline, Linear, Model, Rule
 from learner.rules.notation import notation, percent, sentence
 from learner.rules.prediction import predict
 from tests.learner.problems import ATTRIBUTES, TARGET, problem_of
@@ -66,3 +69,46 @@ def test_a_rule_reads_in_notation_and_in_words():
 def test_a_share_is_never_rounded_to_certainty():
     shares = [0, 0.0001, 0.019, 0.996, 0.9999, 1]
     assert list(map(percent, shares)) == ["0%", "under 0.1%", "1.9%", "99.6%", "over 99.9%", "100%"]
+
+
+def test_any_of_several_concepts_meets_a_condition():
+    problem = rows_of(*[("red", 1, dx) for dx in (["copd"], ["gout"], ["angina"], ["?gout"])])
+    either = HasAny("dx", ("lung", "gout"))
+    assert holds(either, problem.examples).tolist() == [True, True, False, False]
+    assert undecided(either, problem.examples).tolist() == [False, False, False, True]
+    model = model_of(problem, ((either,), ()))
+    assert notation(model.rules[0], model) == "[outcome = yes] <= [dx has lung or gout]"
+    assert model.concepts() == {"lung", "gout"}
+
+
+def test_a_score_adds_points_for_each_whole_step():
+    problem = rows_of(("red", 0.3, []), ("blue", 0.29, []), ("blue", 9, []), ("red", "?", []))
+    steps = Rule("yes", (), 0, 0, 0, 0.5, linear=Linear("size", 0, 1, 0, step=0.1), points=2)
+    red = Rule("yes", (RED,), 0, 0, 0, -0.25, points=-1)
+    model = Model(
+        "score", "logit", problem.schema, TARGET, {"yes": Baseline(1, 1, -2)}, (steps, red)
+    )
+    result = predict(model, problem.examples)
+    assert result.points.tolist() == [5, 4, 20, -1]
+    assert result.probabilities[:, 1] == pytest.approx(expit([-0.75, -1, 3, -2.25]))
+    assert notation(steps, model) == "[outcome = yes] <= [each 0.1 of size from 0 to 1]"
+
+
+def test_parts_add_to_the_score_without_being_rules():
+    problem = rows_of(("red", 3, []), ("red", 1, []))
+    model = replace(model_of(problem, ((RED, LARGE), ())), parts=(Rule("yes", (RED,), 1, 1, 0, 1),))
+    result = predict(model, problem.examples)
+    assert result.terms.tolist() == [[1], [0]]
+    assert result.scores[:, 0] == pytest.approx([1 - log(0.45), 1 - log(0.9)])
+
+
+def test_emphasis_lets_a_rare_class_be_predicted():
+    problem = rows_of(("red", 1, []), ("blue", 1, []))
+    target = Target(tuple("abc"), tuple(Consequent(label, (("y", label),)) for label in "abc"))
+    baselines = {"a": Baseline(8, 2, 1), "b": Baseline(1, 9, -2), "c": Baseline(1, 9, -2, 3.0)}
+    rules = (Rule("c", (RED,), 1, 1, 0, 1.5),)
+    result = predict(
+        Model("aq", "logit", problem.schema, target, baselines, rules), problem.examples
+    )
+    assert result.probabilities.argmax(axis=1).tolist() == [0, 0]
+    assert result.classes.tolist() == [2, 0]
