@@ -1,9 +1,10 @@
 """model.json. It is plain JSON, and holds no row of the data."""
 
 import json
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from pydantic import ConfigDict, TypeAdapter, with_config
 
@@ -86,8 +87,20 @@ def model_json(predictor: Predictor) -> str:
     return json.dumps(plain, indent=1, ensure_ascii=False) + "\n"
 
 
-def read_predictor(source: PathLike) -> Predictor:
-    """Open a model.json, or the folder that holds one."""
+class Fitted(Protocol):
+    """A run or a fitted estimator."""
+
+    @property
+    def predictor(self) -> Predictor: ...
+
+
+ModelSource = PathLike | Predictor | Fitted
+
+
+def read_predictor(source: ModelSource) -> Predictor:
+    """Open a model.json or the folder that holds one, or take the model of a run or estimator."""
+    if not isinstance(source, str | os.PathLike):
+        return source if isinstance(source, Predictor) else source.predictor
     path = Path(source, NAME) if Path(source).is_dir() else Path(source)
     if not path.is_file():
         raise InputError(f"There is no model at {path}. Give the folder that ontokit learn wrote.")
