@@ -15,9 +15,10 @@ from load import measured
 from sqlalchemy import select
 
 from ontokit.hierarchy import ancestry
-from ontokit.mirror import code_atoms, code_node, open_mirror, system_of
+from ontokit.mirror import code_node, open_mirror, system_of
 from ontokit.mirror.links import links_down
 from ontokit.mirror.schema import atoms, links
+from ontokit.mirror.systems import code_atoms
 
 
 def some_codes(mirror, count):

@@ -1,11 +1,11 @@
 """Extract the IS-A hierarchy from the mirror, repair it, and write it as parent-child pairs."""
 
-from ontokit.hierarchy.changes import Change, Reason
 from ontokit.hierarchy.closure import ancestry, descendants, whole_hierarchy
 from ontokit.hierarchy.codes import concept_of, own_codes
 from ontokit.hierarchy.extraction import extract
 from ontokit.hierarchy.hierarchy_file import Extraction, read_hierarchy, write_hierarchy
 from ontokit.hierarchy.lookup import code_readings, show
+from ontokit.hierarchy.repair import Change, Reason
 from ontokit.hierarchy.sources import followed_sources
 
 __all__ = [

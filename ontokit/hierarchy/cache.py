@@ -18,9 +18,8 @@ _KEPT_FILES = 8
 
 def cache_path(stamp: str, sources: tuple[str, ...]) -> Path:
     key = hashlib.sha256(json.dumps([stamp, sources]).encode())
-    for module in sorted(
-        Path(__file__).parent.glob("*.py")
-    ):  # another version may repair otherwise
+    # Another version of ontokit may repair the same links differently.
+    for module in sorted(Path(__file__).parent.glob("*.py")):
         key.update(module.read_bytes())
     home = os.environ.get("ONTOKIT_HOME") or user_cache_path("ontokit", appauthor=False)
     return Path(home, "hierarchies", f"{key.hexdigest()[:24]}.json")

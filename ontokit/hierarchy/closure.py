@@ -12,9 +12,9 @@ from learner.data.hierarchy import Hierarchy
 from learner.progress import log
 from ontokit.hierarchy.cache import Names, Parents, cache_path, read_cached, write_cached
 from ontokit.hierarchy.repair import Repair, repair
-from ontokit.hierarchy.sources import followed_sources, source_of
+from ontokit.hierarchy.sources import followed_sources
 from ontokit.hierarchy.traversal import Code, Walk
-from ontokit.mirror import Mirror, preferred_names, split_node
+from ontokit.mirror import Mirror, preferred_names, split_node, system_named
 from ontokit.mirror.links import source_concepts
 
 # Sources of up to this many atoms, such as ICD-9-CM, are repaired whole and kept on disk.
@@ -23,7 +23,7 @@ _SLOW_REPAIR = 100_000  # links
 
 
 @dataclass(eq=False)
-class _Known:
+class _Repaired:
     """What was read before from one state of a mirror. A node comes with all its ancestors."""
 
     parents: Parents = field(default_factory=dict)
@@ -35,19 +35,19 @@ class _Known:
     def hierarchy(self) -> Hierarchy:
         return Hierarchy(self.parents, self.names)
 
-    def learn(self, walk: Walk, repaired: Repair, nodes: Iterable[str]) -> None:
+    def add(self, walk: Walk, repaired: Repair, nodes: Iterable[str]) -> None:
         new = Hierarchy(repaired.parents).above(*nodes) - self.names.keys()
         self.parents.update({n: repaired.parents[n] for n in new if repaired.parents.get(n)})
         self.names.update(dict.fromkeys(new, "") | names_of(walk, repaired, new))
 
 
 @lru_cache(maxsize=4)
-def _known(stamp: str, sources: tuple[str, ...]) -> _Known:
+def _known(stamp: str, sources: tuple[str, ...]) -> _Repaired:
     cached = read_cached(cache_path(stamp, sources))
-    return _Known(*cached, is_whole=True) if cached else _Known()
+    return _Repaired(*cached, is_whole=True) if cached else _Repaired()
 
 
-def _above(known: _Known, nodes: frozenset[str]) -> Hierarchy:
+def _above(known: _Repaired, nodes: frozenset[str]) -> Hierarchy:
     return part(known.parents, known.names, known.hierarchy.above(*nodes))
 
 
@@ -55,7 +55,7 @@ def whole_hierarchy(mirror: Mirror, sources: tuple[str, ...]) -> Hierarchy | Non
     """Return all of these sources if they are small, and so kept ready. It must not be changed."""
     known = _known(mirror.stamp, sources)
     if not known.is_whole:
-        _learn_whole(known, mirror, sources)
+        _read_whole(known, mirror, sources)
     return known.hierarchy if known.is_whole else None
 
 
@@ -70,7 +70,7 @@ def ancestry(
         walk = Walk(mirror, followed)
         concepts, codes = concepts_and_codes(new)
         walk.up(concepts | walk.concepts_of(codes), every_code=False)
-        known.learn(walk, repaired_walk(walk), new)
+        known.add(walk, repaired_walk(walk), new)
     return _above(known, nodes)
 
 
@@ -92,20 +92,20 @@ def descendants(
         repaired = repaired_walk(walk)
         whole = Hierarchy(repaired.parents)
         below = {concept: whole.below(concept) for concept in new}
-        known.learn(walk, repaired, set().union(*below.values()))
+        known.add(walk, repaired, set().union(*below.values()))
         known.below.update(below)
     return _above(known, frozenset().union(*(known.below[concept] for concept in concepts)))
 
 
-def _learn_whole(known: _Known, mirror: Mirror, sources: tuple[str, ...]) -> None:
+def _read_whole(known: _Repaired, mirror: Mirror, sources: tuple[str, ...]) -> None:
     loaded = mirror.sources()
     if sum(loaded[sab].atoms for sab in sources) > _SMALL_SOURCES:
         return
     walk = Walk(mirror, sources)
     walk.up(source_concepts(mirror, sources), every_code=True)
     repaired = repaired_walk(walk)
-    whole = _Known()  # apart, so that nothing about the user's own codes reaches the disk
-    whole.learn(walk, repaired, walk.concepts | repaired.codes.keys())
+    whole = _Repaired()  # apart, so that nothing about the user's own codes reaches the disk
+    whole.add(walk, repaired, walk.concepts | repaired.codes.keys())
     write_cached(cache_path(mirror.stamp, sources), whole.parents, whole.names)
     known.parents.update(whole.parents)
     known.names.update(whole.names)
@@ -122,7 +122,7 @@ def concepts_and_codes(nodes: Iterable[str]) -> tuple[set[str], set[Code]]:
     concepts, codes = set(), set()
     for node in nodes:
         if code := split_node(node):
-            codes.add((source_of(code[0]), code[1]))
+            codes.add((system_named(code[0]).source, code[1]))
         else:
             concepts.add(node)
     return concepts, codes

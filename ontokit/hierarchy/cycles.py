@@ -63,9 +63,7 @@ def _needed_cuts(links: list[tuple[str, str]], rank: Mapping[str, Rank]) -> list
     """Keep the links that lead toward the root, and then each other one that closes no cycle."""
     kept: dict[str, list[str]] = defaultdict(list)
     cuts = []
-    for child, parent in sorted(
-        links, key=lambda link: _backwardness(rank[link[0]], rank[link[1]])
-    ):
+    for child, parent in sorted(links, key=lambda link: _order(rank[link[0]], rank[link[1]])):
         if rank[parent] < rank[child] or child not in {parent, *reach([parent], kept)}:
             kept[child].append(parent)
         else:
@@ -73,7 +71,8 @@ def _needed_cuts(links: list[tuple[str, str]], rank: Mapping[str, Rank]) -> list
     return cuts
 
 
-def _backwardness(child: Rank, parent: Rank) -> tuple[int, bool, Rank, Rank]:
+def _order(child: Rank, parent: Rank) -> tuple[int, bool, Rank, Rank]:
+    """Put first the links that lead most directly toward the root."""
     return parent[0] - child[0], parent >= child, child, parent
 
 

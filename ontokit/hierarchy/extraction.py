@@ -6,11 +6,10 @@ from learner.data.hierarchy import Hierarchy
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.files import PathLike
-from ontokit.hierarchy.changes import Change, Reason
 from ontokit.hierarchy.closure import concepts_and_codes, names_of, part, repaired_walk
 from ontokit.hierarchy.hierarchy_file import Extraction, write_hierarchy
 from ontokit.hierarchy.inputs import Cuis, absent_concepts, named_nodes
-from ontokit.hierarchy.repair import Repair
+from ontokit.hierarchy.repair import Change, Reason, Repair
 from ontokit.hierarchy.sources import followed_sources
 from ontokit.hierarchy.traversal import Walk
 from ontokit.mirror import Database, Mirror, open_mirror, preferred_names
@@ -28,10 +27,33 @@ def extract(
 ) -> Extraction:
     """Return the repaired hierarchy around some concepts, and write it to `output` if given.
 
-    It holds their descendants, their siblings, the ancestors of all those, and every code of
-    each. `cuis` is a mapping file, a table with a `cui` column, a file with one CUI a line, or
-    the CUIs themselves. `codes` are nodes such as "icd9cm:428.0". Their sources are followed
-    together with `sources`; with neither, every loaded source is.
+    It holds their descendants, their siblings, the ancestors of all those, and every code of each.
+
+    Parameters
+    ----------
+    cuis : Mapping, path, str or list of str
+        What `map_codes` returned or wrote, a table with a ``cui`` column, a file with one CUI a
+        line, or the CUIs themselves.
+    codes : list of str, optional
+        Codes with their systems, such as ``"icd9cm:428.0"``.
+    sources : str or list of str, optional
+        Sources to follow besides those of the codes. With neither, every loaded source.
+    db : path or URL, optional
+        The mirror. By default ``$ONTOKIT_DB``, or else the user's own.
+    output : path, optional
+        The parent-child table to write, or GraphML if the name ends in ``.graphml``.
+
+    Returns
+    -------
+    Extraction
+        The `hierarchy`, the `changes` that repaired it, and the release of each of its `sources`.
+
+    Examples
+    --------
+    >>> mapping = ontokit.map_codes(pd.DataFrame({"dx": ["428.0", "401.9"]}), codes="dx")
+    >>> hierarchy = ontokit.extract(mapping).hierarchy
+    >>> hierarchy.name(hierarchy.parents["ICD9CM_428.0"][0])
+    'Heart failure'
     """
     asked = named_nodes(cuis) | set(codes)
     if not asked:

@@ -1,6 +1,7 @@
 """An extraction, and its files: the parent-child pairs, the changes, and the provenance."""
 
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
@@ -13,27 +14,22 @@ import pandas as pd
 from learner.data.hierarchy import Hierarchy
 from learner.errors import InputError
 from ontokit.files import PathLike, written_whole
-from ontokit.hierarchy.changes import Change, Reason
+from ontokit.hierarchy.codes import own_codes
 from ontokit.hierarchy.cycles import cyclic_core
-from ontokit.hierarchy.graphml import write_graphml
+from ontokit.hierarchy.repair import Change, Reason
 from ontokit.mirror import split_node
-from ontokit.tables import (
-    match_column,
-    read_table,
-    table_writer,
-    text_values,
-    unescape,
-)
+from ontokit.tables import match_column, read_table, table_writer, text_values, unescape
 
 FORMAT = 1
 _PAIR_COLUMNS = ["parent", "child", "parent_name", "child_name", "link"]
 _CHANGE_COLUMNS = [*_PAIR_COLUMNS[:4], "change", "source", "reason", "detail"]
 _OWN_CODE = "code"
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 Row = tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Extraction:
     """A repaired hierarchy, with what was changed and where it came from."""
 
@@ -42,6 +38,9 @@ class Extraction:
     sources: Mapping[str, str] = field(default_factory=dict)  # the release of each
     is_sample: bool = False  # whether the concepts' identifiers are stand-ins
     former_parents: Mapping[str, str] = field(default_factory=dict)  # named only in `changes`
+
+    def __repr__(self) -> str:
+        return f"<Extraction: {self.summary().splitlines()[0]}>"
 
     def summary(self) -> str:
         parents = self.hierarchy.parents
@@ -68,7 +67,7 @@ def write_hierarchy(extraction: Extraction, path: PathLike) -> None:
     target = Path(path)
     with ExitStack() as files:  # none appears until all are written
         if target.suffix.lower() == ".graphml":
-            write_graphml(extraction.hierarchy, about, files.enter_context(written_whole(target)))
+            _write_graphml(extraction.hierarchy, about, files.enter_context(written_whole(target)))
         else:
             _write_rows(files, target, _PAIR_COLUMNS, _pairs(extraction.hierarchy))
         if (target.exists() and not target.resolve().is_file()) or target.parent == Path("/dev"):
@@ -78,9 +77,26 @@ def write_hierarchy(extraction: Extraction, path: PathLike) -> None:
         scratch.write_text(json.dumps(about, indent=2) + "\n", encoding="utf-8")
 
 
+def _write_graphml(hierarchy: Hierarchy, about: Mapping[str, object], path: Path) -> None:
+    """Write a graph whose edges run from parent to child, for Cytoscape, Gephi or yEd."""
+    import networkx as nx
+
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    graph.graph.update({key: json.dumps(value) for key, value in about.items()})
+    for node, parents in hierarchy.parents.items():
+        graph.add_node(
+            node,
+            label=_NOT_XML.sub(" ", hierarchy.name(node)),
+            kind="code" if split_node(node) else "concept",
+            codes=own_codes(hierarchy, node),
+        )
+        graph.add_edges_from((parent, node) for parent in parents)
+    nx.write_graphml(graph, path)
+
+
 def _write_rows(files: ExitStack, path: Path, columns: list[str], rows: Iterator[Row]) -> None:
     write = files.enter_context(table_writer(path))
-    write(pd.DataFrame(columns=columns, dtype="str"))
+    write(pd.DataFrame(columns=columns, dtype="string"))
     while chunk := list(islice(rows, 100_000)):
         write(pd.DataFrame(chunk, columns=columns))
 
@@ -109,16 +125,12 @@ def read_hierarchy(path: PathLike) -> Extraction:
         raise InputError(f"{path} is for viewers. Give the parent-child table that extract writes.")
     sources, is_sample = _read_about(beside(path, "sources.json"))
     hierarchy = _read_pairs(path)
-    if not beside(path, "changes.tsv").is_file():
-        return Extraction(hierarchy, (), sources, is_sample)
+    listed = beside(path, "changes.tsv")
+    rows = _read_rows(listed, _CHANGE_COLUMNS) if listed.is_file() else ()
     changes, former_parents = [], {}
-    for parent, child, name, _, _, source, reason, detail in _read_rows(
-        beside(path, "changes.tsv"), _CHANGE_COLUMNS
-    ):
+    for parent, child, name, _, _, source, reason, detail in rows:
         if reason not in list(Reason):
-            raise InputError(
-                f"{beside(path, 'changes.tsv')} is damaged. Remove it, or extract again."
-            )
+            raise InputError(f"{listed} is damaged. Remove it, or extract again.")
         changes.append(Change(parent, child, source, Reason(reason), detail))
         if name and parent not in hierarchy.parents:
             former_parents[parent] = name

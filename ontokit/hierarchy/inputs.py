@@ -1,25 +1,40 @@
 """The base of an extraction: the concepts and codes that the user named."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
 
 from learner.errors import InputError
-from ontokit.hierarchy.changes import Change, Reason
+from ontokit.hierarchy.repair import Change, Reason
 from ontokit.mirror import Mirror, code_node, split_node, system_named
-from ontokit.mirror.links import known_concepts, retirement_rows
+from ontokit.mirror.codes import successors
+from ontokit.mirror.links import known_concepts
 from ontokit.tables import is_placeholder, read_table, text_values, unescape
 
-Cuis = str | PathLike[str] | Iterable[str]
+
+@runtime_checkable
+class Mapped(Protocol):
+    """What `map_codes` returns: entries, each with a `status` and its `targets`."""
+
+    @property
+    def entries(self) -> Iterable[Any]: ...
+
+
+Cuis = str | PathLike[str] | Iterable[str] | Mapped
+Successors = dict[str, list[tuple[str, str]]]  # for each retired CUI: REL and successor
 
 _FILE_NAME = re.compile(r"(?i)[^:]*[/\\].*|.*\.(csv|tsv|txt|gz|xlsx?|parquet|dta)")
 _CUI = re.compile(r"(?i)CL?\d{6,7}")
 
 
 def named_nodes(cuis: Cuis) -> set[str]:
-    """Read a file, a comma-separated text or a collection."""
+    """Read a mapping, a file, a comma-separated text or a collection."""
+    if isinstance(cuis, Mapped):
+        targets = [t for entry in cuis.entries if entry.status != "rejected" for t in entry.targets]
+        codes = {code_node(target.system, target.code) for target in targets if target.code}
+        return codes | {target.cui for target in targets if target.cui}
     if isinstance(cuis, PathLike) or (isinstance(cuis, str) and _is_file(cuis)):
         return _nodes_in(Path(cuis))
     return _split([cuis] if isinstance(cuis, str) else cuis)
@@ -69,30 +84,28 @@ def _code_nodes(system_name: str, cell: str) -> set[str]:
 
 def absent_concepts(mirror: Mirror, cuis: set[str]) -> list[Change]:
     """Say what became of each CUI that is merged or not in the mirror, following merges."""
-    fates = defaultdict(list)
+    retired: Successors = {}
     current: set[str] = set()
     frontier = cuis
     while frontier:  # a successor may have been retired in its turn
-        rows = retirement_rows(mirror, frontier)
-        for cui, relation, successor in rows:
-            fates[cui].append((relation, successor))
-        merges = [(cui, successor) for cui, relation, successor in rows if relation == "SY"]
+        retired |= (found := successors(mirror, frontier))
+        merges = [(cui, new) for cui in found for relation, new in found[cui] if relation == "SY"]
         current |= known_concepts(mirror, frontier) - {cui for cui, _ in merges}
-        frontier = {successor for _, successor in merges} - current - fates.keys()
-    return [_fate(cui, fates, current) for cui in sorted(cuis - current)]
+        frontier = {successor for _, successor in merges} - current - retired.keys()
+    return [_retirement(cui, retired, current) for cui in sorted(cuis - current)]
 
 
-def _fate(cui: str, fates: dict[str, list[tuple[str, str]]], current: set[str]) -> Change:
-    if cui not in fates:
+def _retirement(cui: str, retired: Successors, current: set[str]) -> Change:
+    if cui not in retired:
         return Change("", cui, "", Reason.UNKNOWN, "not in the mirror")
     last = cui
-    for _ in fates:  # no chain is longer, unless it is a loop
-        merges = {successor for relation, successor in fates.get(last, ()) if relation == "SY"}
+    for _ in retired:  # no chain is longer, unless it is a loop
+        merges = {successor for relation, successor in retired.get(last, ()) if relation == "SY"}
         if len(merges) != 1:
             break
         (last,) = merges
         if last in current:
             return Change(last, cui, "MRCUI", Reason.MERGED)
-    near = sorted({successor for _, successor in fates.get(last, fates[cui]) if successor})
+    near = sorted({successor for _, successor in retired.get(last, retired[cui]) if successor})
     detail = f"consider {', '.join(near)}" if near else "deleted, with no successor"
     return Change("", cui, "MRCUI", Reason.RETIRED, detail)

@@ -5,22 +5,15 @@ from typing import NamedTuple
 
 from learner.data.hierarchy import Hierarchy
 from learner.errors import InputError
-from ontokit.hierarchy.changes import Reason
 from ontokit.hierarchy.closure import names_of, part, repaired_walk
 from ontokit.hierarchy.codes import concept_of, own_codes
 from ontokit.hierarchy.inputs import absent_concepts
-from ontokit.hierarchy.sources import followed_sources, source_of
+from ontokit.hierarchy.repair import Reason
+from ontokit.hierarchy.sources import followed_sources
 from ontokit.hierarchy.traversal import Code, Walk
-from ontokit.mirror import (
-    Database,
-    Mirror,
-    code_node,
-    open_mirror,
-    search_names,
-    split_node,
-    system_of,
-)
+from ontokit.mirror import Database, Mirror, open_mirror, search_names
 from ontokit.mirror.links import known_concepts
+from ontokit.mirror.systems import code_node, split_node, system_named, system_of
 
 _OTHER_MATCHES = 5
 
@@ -32,7 +25,27 @@ class _Found(NamedTuple):
 
 
 def show(query: str, *, sources: Iterable[str] | None = None, db: Database = None) -> str:
-    """Describe what a code, a CUI or a name stands for, and list its other readings."""
+    """Describe what a code, a CUI or a name stands for, and list its other readings.
+
+    Parameters
+    ----------
+    query : str
+        A code, dotted or not, a range, a code with its system, a CUI or a name.
+    sources : str or list of str, optional
+        The sources to look in, by SAB. By default, every loaded one.
+    db : path or URL, optional
+        The mirror. By default ``$ONTOKIT_DB``, or else the user's own.
+
+    Returns
+    -------
+    str
+        The concept with its codes, parents and children, as ``ontokit show`` prints it.
+
+    Examples
+    --------
+    >>> ontokit.show("icd9cm:428.2").splitlines()[0]
+    'ICD9CM_428.2  Systolic heart failure (428.2)'
+    """
     query = query.strip()
     mirror = open_mirror(db)
     walk = Walk(mirror, followed_sources(mirror, (), sources))
@@ -48,10 +61,10 @@ def _as_concept(walk: Walk, query: str) -> _Found | None:
     match absent_concepts(walk.mirror, {cui}):
         case []:
             return _Found([cui])
-        case [fate] if fate.reason == Reason.MERGED:
-            return _Found([fate.parent], f"{cui} was merged into {fate.parent}.")
-        case [fate] if fate.reason == Reason.RETIRED:
-            raise InputError(f"{cui} is retired: {fate.detail}.")
+        case [change] if change.reason == Reason.MERGED:
+            return _Found([change.parent], f"{cui} was merged into {change.parent}.")
+        case [change] if change.reason == Reason.RETIRED:
+            raise InputError(f"{cui} is retired: {change.detail}.")
     return None
 
 
@@ -62,7 +75,7 @@ def code_readings(mirror: Mirror, query: str, sources: tuple[str, ...]) -> list[
 
 def _readings(walk: Walk, query: str) -> list[Code]:
     system, code = split_node(query) or ("", query)
-    sabs = walk.sources & {source_of(system)} if system else walk.sources
+    sabs = walk.sources & {system_named(system).source} if system else walk.sources
     walk.concepts_of((sab, spelling) for sab in sabs for spelling in _spellings(code))
     return sorted(
         (key for key in walk.titles if system in ("", system_of(*key))),

@@ -3,13 +3,42 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 from itertools import chain
+from typing import NamedTuple
 
-from ontokit.hierarchy.changes import Change, Reason
 from ontokit.hierarchy.cycles import cycle_cuts, lowest, reach
 from ontokit.hierarchy.shared_cuis import Widths, false_links
 from ontokit.hierarchy.traversal import Code, Link, Term
 from ontokit.mirror import code_node, system_of
+
+
+class Reason(StrEnum):
+    SELF_LOOP = "self-loop"
+    DUPLICATE = "duplicate"
+    FALSE_ANCESTOR = "false ancestor"
+    CYCLE = "cycle"
+    REDUNDANT = "redundant"
+    LOST_ANCESTOR = "lost ancestor"
+    MERGED = "merged"
+    RETIRED = "retired"
+    UNKNOWN = "unknown"
+
+    @property
+    def action(self) -> str:
+        if self in (Reason.LOST_ANCESTOR, Reason.MERGED):
+            return "added"
+        return "left out" if self in (Reason.RETIRED, Reason.UNKNOWN) else "removed"
+
+
+class Change(NamedTuple):
+    """A link that was removed or added or, with no parent, a node that was left out."""
+
+    parent: str
+    child: str
+    source: str
+    reason: Reason
+    detail: str = ""
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,9 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from functools import cache
 
 from learner.errors import InputError
 from ontokit.mirror import Kind, Mirror, split_node, system_named
-
-
-@cache
-def source_of(system: str) -> str:
-    return system_named(system).source
 
 
 def followed_sources(
@@ -28,7 +22,7 @@ def followed_sources(
     named = {_loaded_as(name.strip(), list(loaded)) for name in sources or ()}
     examples = {node.partition(":")[0]: node for node in nodes if ":" in node}.values()
     systems = {code[0] for node in examples if (code := split_node(node))}
-    followed = named | (set(map(source_of, systems)) & set(loaded))
+    followed = named | ({system_named(system).source for system in systems} & set(loaded))
     # A source known only by cross-references has no links but those of the citing ontology.
     if not named and any(loaded[sab].kind == Kind.CITED for sab in followed):
         followed |= {sab for sab in loaded if loaded[sab].kind in (Kind.OBO, Kind.TABLE)}
@@ -36,7 +30,7 @@ def followed_sources(
 
 
 def _loaded_as(name: str, loaded: list[str]) -> str:
-    for sab in (name, source_of(name)):
+    for sab in (name, system_named(name).source):
         if sab in loaded:
             return sab
     near = get_close_matches(name.upper(), loaded, n=1)

@@ -7,7 +7,7 @@ from sys import intern
 
 from learner.progress import progress_bar
 from ontokit.mirror import Kind, Mirror, carries_code
-from ontokit.mirror.links import AtomRow, atoms_of_codes, concept_atoms, links_down, links_up
+from ontokit.mirror.links import AtomRow, coded_atoms, concept_atoms, links_down, links_up
 from ontokit.mirror.store import ROOTS
 
 # Plain tuples, since there may be a million of each.
@@ -41,7 +41,7 @@ class Walk:
         """Return the concepts that carry or cite those codes that were not asked for before."""
         new = set(codes) - self._looked_up
         self._looked_up |= new
-        return self._note(atoms_of_codes(self.mirror, new))
+        return self._add_atoms(coded_atoms(self.mirror, new))
 
     def down(self, concepts: Iterable[str], levels: float = float("inf")) -> set[str]:
         """Return the concepts and all that any link puts below them, before repair."""
@@ -68,11 +68,10 @@ class Walk:
             while frontier:
                 self.concepts |= frontier
                 bar.update(len(frontier))
-                self._note(concept_atoms(self.mirror, frontier, self.sources))
+                self._add_atoms(concept_atoms(self.mirror, frontier, self.sources))
                 above = set()
-                for cui, aui, parent, parent_aui, sab, groups in links_up(
-                    self.mirror, frontier, self.sources
-                ):
+                found = links_up(self.mirror, frontier, self.sources)
+                for cui, aui, parent, parent_aui, sab, groups in found:
                     # SRC ties the top of every source to its root, followed or not.
                     if sab != ROOTS or aui in self._terms or not aui:
                         sab, parent = intern(sab), intern(parent)
@@ -100,9 +99,8 @@ class Walk:
             if term_of.get(parent_aui) in terms:
                 children[term_of[parent_aui]].add((cui, aui))
         grandchildren = defaultdict(set)
-        for cui, aui, parent_aui in self._children(
-            {c for own in children.values() for c, _ in own}
-        ):
+        below = {cui for own in children.values() for cui, _ in own}
+        for cui, aui, parent_aui in self._children(below):
             grandchildren[parent_aui].add((cui, aui))
         return {
             term: len(children[term].union(*(grandchildren[aui] for _, aui in children[term])))
@@ -118,7 +116,7 @@ class Walk:
         term = self._terms.get(aui)
         return term if term and term[0] == cui else (cui, sab, "")
 
-    def _note(self, atoms: Iterable[AtomRow]) -> set[str]:
+    def _add_atoms(self, atoms: Iterable[AtomRow]) -> set[str]:
         """File the atoms, and return the concepts of those that carry or cite a code."""
         concepts = set()
         for cui, aui, sab, tty, code, name, cited_by in atoms:
@@ -161,7 +159,7 @@ class Walk:
         }
         return {
             cui
-            for cui, _, sab, tty, _, _, cited_by in atoms_of_codes(self.mirror, codes)
+            for cui, _, sab, tty, _, _, cited_by in coded_atoms(self.mirror, codes)
             if not cited_by and carries_code(sab, tty)
         }
 

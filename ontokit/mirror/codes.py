@@ -24,8 +24,8 @@ class CodedAtom(NamedTuple):
 
 def source_of(mirror: Mirror, system: str) -> str | None:
     """Return the SAB of the loaded source that holds a system's codes."""
-    wanted = system_named(system).source
-    return next((sab for sab in mirror.sources() if sab.upper() == wanted), None)
+    sab = system_named(system).source
+    return sab if sab in mirror.sources() else None
 
 
 def valid_codes(mirror: Mirror, system: str) -> frozenset[str]:
@@ -38,8 +38,7 @@ def valid_codes(mirror: Mirror, system: str) -> frozenset[str]:
     if codes is None:
         # As one text, which is several times faster to fetch than a row for each code.
         query = select(func.aggregate_strings(atoms.c.code, _BETWEEN)).where(code_atoms(sab))
-        with mirror.engine.connect() as connection:
-            found = (connection.scalar(query) or "").split(_BETWEEN)
+        found = (mirror.rows(query)[0][0] or "").split(_BETWEEN)
         starts = {code[:3] for code in found if code}
         own = {start for start in starts if system_of(sab, start) == system}
         codes = frozenset([code for code in found if code[:3] in own])
@@ -62,17 +61,13 @@ def atoms_of_concepts(mirror: Mirror, system: str, cuis: Iterable[str]) -> list[
 
 
 def _coded_atoms(mirror: Mirror, system: str, wanted: ColumnElement[bool]) -> list[CodedAtom]:
-    sab = source_of(mirror, system)
-    if sab is None:
-        return []
     atom = atoms.c
     query = (
         select(atom.code, atom.cui, atom.str, atom.suppress)
-        .where(code_atoms(sab), wanted)
+        .where(code_atoms(system_named(system).source), wanted)
         .order_by(atom.code, atom.suppress != "N", atom.tty != "PT", atom.ts, atom.aui)
     )
-    with mirror.engine.connect() as connection:
-        return list(map(CodedAtom._make, connection.execute(query).all()))
+    return list(map(CodedAtom._make, mirror.rows(query)))
 
 
 def successors(mirror: Mirror, cuis: Iterable[str]) -> dict[str, list[tuple[str, str]]]:
@@ -80,9 +75,8 @@ def successors(mirror: Mirror, cuis: Iterable[str]) -> dict[str, list[tuple[str,
     row = retirements.c
     query = select(row.cui1, row.rel, row.cui2).where(among(row.cui1, cuis)).order_by(row.cui2)
     found: dict[str, list[tuple[str, str]]] = {}
-    with mirror.engine.connect() as connection:
-        for cui, rel, successor in connection.execute(query):
-            found.setdefault(cui, []).append((rel, successor))
+    for cui, rel, successor in mirror.rows(query):
+        found.setdefault(cui, []).append((rel, successor))
     return found
 
 
@@ -105,8 +99,7 @@ def relatives(
         query = query.where(link.sab == sab, or_(link.aui1 == "", link.aui1.in_(own)))
     else:
         query = query.where(link.cui2 != cui)
-    with mirror.engine.connect() as connection:
-        rows = connection.execute(query.distinct()).all()
+    rows = mirror.rows(query.distinct())
     names = preferred_names(mirror, [row.cui2 for row in rows if row.sab is None])
     return sorted(
         (system_of(sab, code), code, cui, name) if sab else ("", "", cui, names.get(cui, cui))

@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, and_, or_, select, union
 
 from ontokit.mirror.queries import among
-from ontokit.mirror.schema import atoms, links, retirements
+from ontokit.mirror.schema import atoms, links
 from ontokit.mirror.store import ROOTS, Mirror
 
 _BATCH = 50_000  # PostgreSQL's driver holds the whole of an answer in memory
@@ -17,17 +16,18 @@ _BATCH = 50_000  # PostgreSQL's driver holds the whole of an answer in memory
 LinkRow = tuple[str, str, str, str, str, bool]
 # CUI, AUI, source, term type, code, name, and the ontology that cites the code, if any.
 AtomRow = tuple[str, str, str, str, str, str, str]
+_ATOMS = select(*atoms.c["cui", "aui", "sab", "tty", "code", "str", "cited_by"])
 _Any = tuple[Any, ...]
 
 
 def links_up(mirror: Mirror, children: Iterable[str], sabs: Collection[str]) -> Iterator[LinkRow]:
     for batch in _batches(children):
-        yield from _rows(mirror, union(*_links(batch, sabs, upward=True)))
+        yield from mirror.rows(union(*_links(batch, sabs, upward=True)))
 
 
 def links_down(mirror: Mirror, parents: Iterable[str], sabs: Collection[str]) -> Iterator[LinkRow]:
     for batch in _batches(parents):
-        yield from _rows(mirror, union(*_links(batch, sabs, upward=False)))
+        yield from mirror.rows(union(*_links(batch, sabs, upward=False)))
 
 
 def _links(cuis: list[str], sabs: Collection[str], upward: bool) -> Iterator[Select[*_Any]]:
@@ -54,51 +54,33 @@ def _from(column: ColumnElement[str], sabs: Collection[str]) -> ColumnElement[bo
     return column.concat("").in_(sorted(sabs))
 
 
-def _atoms() -> Select[*_Any]:
-    atom = atoms.c
-    return select(atom.cui, atom.aui, atom.sab, atom.tty, atom.code, atom.str, atom.cited_by)
-
-
 def concept_atoms(mirror: Mirror, cuis: Iterable[str], sabs: Collection[str]) -> Iterator[AtomRow]:
     """Yield the concepts' atoms in these sources, and the codes that these sources cite there."""
     followed = or_(_from(atoms.c.sab, sabs), _from(atoms.c.cited_by, sabs))
     for batch in _batches(cuis):
-        yield from _rows(mirror, _atoms().where(among(atoms.c.cui, batch), followed))
+        yield from mirror.rows(_ATOMS.where(among(atoms.c.cui, batch), followed))
 
 
-def atoms_of_codes(mirror: Mirror, codes: Iterable[tuple[str, str]]) -> Iterator[AtomRow]:
+def coded_atoms(mirror: Mirror, codes: Iterable[tuple[str, str]]) -> Iterator[AtomRow]:
     """Yield every atom that has one of these pairs of source and code."""
     by_source = defaultdict(list)
     for sab, code in codes:
         by_source[sab].append(code)
     for sab, own in by_source.items():
         for batch in _batches(own):
-            yield from _rows(mirror, _atoms().where(atoms.c.sab == sab, among(atoms.c.code, batch)))
+            yield from mirror.rows(_ATOMS.where(atoms.c.sab == sab, among(atoms.c.code, batch)))
 
 
 def source_concepts(mirror: Mirror, sabs: Collection[str]) -> set[str]:
     query = select(atoms.c.cui).where(atoms.c.sab.in_(sorted(sabs)), atoms.c.cited_by == "")
-    return {cui for (cui,) in _rows(mirror, query)}
+    return {cui for (cui,) in mirror.rows(query)}
 
 
 def known_concepts(mirror: Mirror, cuis: Iterable[str]) -> set[str]:
     query = select(atoms.c.cui).where(among(atoms.c.cui, cuis)).distinct()
-    return {cui for (cui,) in _rows(mirror, query)}
-
-
-def retirement_rows(mirror: Mirror, cuis: Iterable[str]) -> list[tuple[str, str, str]]:
-    """Return the retired CUI, the relation (SY is a merge) and the successor, in order."""
-    row = retirements.c
-    query = select(row.cui1, row.rel, row.cui2).where(among(row.cui1, cuis))
-    return sorted(map(tuple, _rows(mirror, query)))
+    return {cui for (cui,) in mirror.rows(query)}
 
 
 def _batches(values: Iterable[str]) -> Iterator[list[str]]:
-    ordered = iter(sorted(values))  # neighbours share the pages of an index
-    while batch := list(islice(ordered, _BATCH)):
-        yield batch
-
-
-def _rows(mirror: Mirror, query: Any) -> list[Any]:
-    with mirror.engine.connect() as connection:
-        return list(connection.execute(query).all())
+    ordered = sorted(values)  # neighbours share the pages of an index
+    return (ordered[start : start + _BATCH] for start in range(0, len(ordered), _BATCH))

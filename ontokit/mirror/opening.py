@@ -80,7 +80,7 @@ def sample_folder() -> Path:
     return Path(str(files("ontokit.umls_sample")))
 
 
-@cache
+@cache  # so that it is said once
 def _note_sample() -> None:
     log.info(
         "Using the bundled sample: real codes and titles, with stand-ins for UMLS's identifiers. "

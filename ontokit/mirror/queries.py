@@ -52,5 +52,4 @@ def preferred_names(mirror: Mirror, cuis: Iterable[str]) -> dict[str, str]:
             atom.aui.desc(),
         )
     )
-    with mirror.engine.connect() as connection:
-        return {cui: name for cui, name in connection.execute(query)}  # noqa: C416
+    return dict(mirror.rows(query))

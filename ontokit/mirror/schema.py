@@ -75,12 +75,11 @@ decisions = Table(
 )
 
 # The search index, emptied by a load and filled by the next search. Ids rise with a name's length.
+_WIDE = BigInteger().with_variant(Integer, "sqlite")
 names = Table(
     "search_names",
     metadata,
-    Column(
-        "id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=False
-    ),
+    Column("id", _WIDE, primary_key=True, autoincrement=False),
     *_texts("aui sab words"),
 )
 

@@ -3,8 +3,9 @@
 import weakref
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
-from sqlalchemy import Engine, select
+from sqlalchemy import Engine, Executable, select
 
 from ontokit.mirror.database import shown
 from ontokit.mirror.schema import vocabularies
@@ -60,14 +61,16 @@ class Mirror:
     def stamp(self) -> str:
         """A key for caches: it differs between databases, and changes with every load."""
         query = select(vocabularies.c.stamp).distinct().order_by(vocabularies.c.stamp)
-        with self.engine.connect() as connection:
-            return "".join(connection.scalars(query)) or self.location
+        return "".join(stamp for (stamp,) in self.rows(query)) or self.location
 
     def sources(self) -> dict[str, Source]:
         """Return the loaded vocabularies by SAB, in order. SRC is not one."""
         query = select(vocabularies).where(vocabularies.c.sab != ROOTS).order_by(vocabularies.c.sab)
+        return {
+            row.sab: Source(row.release, Kind(row.kind), row.atoms, row.links, row.loaded)
+            for row in self.rows(query)
+        }
+
+    def rows(self, query: Executable) -> list[Any]:
         with self.engine.connect() as connection:
-            return {
-                row.sab: Source(row.release, Kind(row.kind), row.atoms, row.links, row.loaded)
-                for row in connection.execute(query)
-            }
+            return list(connection.execute(query).all())

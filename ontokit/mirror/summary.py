@@ -1,6 +1,7 @@
 """Say what a mirror holds."""
 
 from dataclasses import dataclass
+from textwrap import shorten
 
 from sqlalchemy import func, select
 
@@ -9,13 +10,16 @@ from ontokit.mirror.schema import decisions
 from ontokit.mirror.store import Kind, Source
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class MirrorSummary:
     """What a mirror holds. It prints as a table. `location` has no password."""
 
     location: str
     sources: dict[str, Source]
     decisions: int
+
+    def __repr__(self) -> str:
+        return f"<MirrorSummary of {self.location}: {shorten(', '.join(self.sources), 200)}>"
 
     def __str__(self) -> str:
         loaded = {sab: s for sab, s in self.sources.items() if s.kind != Kind.CITED}
@@ -29,10 +33,25 @@ class MirrorSummary:
 
 
 def info(db: Database = None) -> MirrorSummary:
-    """Return the sources in a mirror, with their releases and counts."""
+    """Return the sources in a mirror, with their releases and counts.
+
+    Parameters
+    ----------
+    db : path or URL, optional
+        The mirror. By default ``$ONTOKIT_DB``, or else the user's own.
+
+    Returns
+    -------
+    MirrorSummary
+        Its `location`, its `sources` by SAB, and the number of curators' `decisions`.
+
+    Examples
+    --------
+    >>> ontokit.info().sources["ICD9CM"].release
+    'sample-1'
+    """
     mirror = open_mirror(db)
-    with mirror.engine.connect() as connection:
-        count = connection.execute(select(func.count()).select_from(decisions)).scalar_one()
+    count = mirror.rows(select(func.count()).select_from(decisions))[0][0]
     return MirrorSummary(mirror.location, mirror.sources(), count)
 
 
@@ -41,10 +60,8 @@ def _table(sources: dict[str, Source]) -> list[str]:
     for sab, s in sources.items():
         rows.append((sab, s.kind, s.release, s.loaded[:10], f"{s.atoms:,}", f"{s.links:,}"))
     if len(sources) > 1:
-        atoms, links = (
-            sum(s.atoms for s in sources.values()),
-            sum(s.links for s in sources.values()),
-        )
+        atoms = sum(s.atoms for s in sources.values())
+        links = sum(s.links for s in sources.values())
         rows.append(("Total", "", "", "", f"{atoms:,}", f"{links:,}"))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     layout = "  ".join(f"{{:{side}{width}}}" for side, width in zip("<<<<>>", widths, strict=True))

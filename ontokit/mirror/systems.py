@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 from sqlalchemy import ColumnElement, and_
 
@@ -44,6 +45,7 @@ SYSTEMS = {
 }
 
 
+@cache
 def system_named(name: str) -> System:
     """Return a built-in system, or else that of the source so named, loaded or not."""
     name = name.strip().lower()

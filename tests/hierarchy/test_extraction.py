@@ -1,10 +1,13 @@
 import random
+import re
 
 import networkx as nx
+import pandas as pd
 import pytest
 from sqlalchemy import event
 
 from learner.errors import InputError
+from ontokit import map_codes
 from ontokit.hierarchy import Reason, ancestry, closure, concept_of, descendants, extract, own_codes
 from ontokit.mirror import load, open_mirror, split_node
 
@@ -229,3 +232,10 @@ def test_the_disk_cache_gives_the_same_links_and_outlives_no_load(release, injur
     assert in_a_new_process() == walked
     release([("ICD9CM E887 NEW", "ICD9CM E880 TOP")], db=mirror)
     assert ancestry(mirror, codes).parents["icd9cm:E887"] == ("NEW",)
+
+
+def test_a_mapping_gives_what_its_file_gives_and_the_result_prints_short(sample, tmp_path):
+    table = pd.DataFrame({"dx": ["428.0", "401.9", "junk"]})
+    result = extract(map_codes(table, codes="dx", output=tmp_path / "mapping.csv"))
+    assert result == extract(tmp_path / "mapping.csv")
+    assert re.fullmatch(r"<Extraction: \d+ concepts, .* from ICD9CM \(sample-1\)>", repr(result))

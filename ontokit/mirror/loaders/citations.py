@@ -29,11 +29,8 @@ def tie_citations(connection: Connection, loaded: str, stamp: str) -> None:
         if sab in kinds:
             _classify(connection, sab)
         else:
-            row = {"sab": sab, "kind": Kind.CITED, "release": ",".join(sorted(citers))}
-            row |= {"loaded": loaded, "stamp": stamp}
-            connection.execute(
-                insert(vocabularies).values(**row, atoms=sum(citers.values()), links=0)
-            )
+            row = sab, Kind.CITED, ",".join(sorted(citers)), loaded, stamp, sum(citers.values()), 0
+            connection.execute(insert(vocabularies).values(row))
 
 
 def unknown_citations(connection: Connection, ontology: str) -> list[tuple[str, str]]:

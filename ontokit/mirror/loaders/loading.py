@@ -35,10 +35,37 @@ def load(
 ) -> MirrorSummary:
     """Copy vocabularies into the mirror, in the place of their earlier versions.
 
-    `source` is a META folder, NLM's zip, the URL of a UMLS mirror, an OBO file, a table of parents
-    and children, or "sample". `sources` and `languages` (or "all") select from it, and `broader`
-    keeps its RB and RN links too. `name` is the SAB for an OBO file or a table, and `release` a
-    label for one that is not found in the source. A load that fails changes nothing.
+    A load that fails changes nothing.
+
+    Parameters
+    ----------
+    source : path or URL
+        A META folder, NLM's zip, the URL of a UMLS mirror, an OBO file, a table of parents and
+        children, or ``"sample"``.
+    sources : str or list of str, optional
+        The vocabularies to keep, by SAB. By default, all.
+    languages : str or list of str, default "ENG"
+        UMLS's codes for the languages to keep, or ``"all"``.
+    broader : bool, default False
+        Keep the broader and narrower links (RB and RN) too.
+    name : str, optional
+        The SAB for an OBO file or a table.
+    release : str, optional
+        A label for a release that does not name itself.
+    db : path or URL, optional
+        The mirror. By default ``$ONTOKIT_DB``, or else the user's own.
+
+    Returns
+    -------
+    MirrorSummary
+        What the mirror now holds.
+
+    Examples
+    --------
+    >>> groups = pd.DataFrame({"parent": ["frailty"], "child": ["falls"]})
+    >>> groups.to_csv("frailty.csv", index=False)
+    >>> list(ontokit.load("frailty.csv", db="study.sqlite").sources)
+    ['FRAILTY']
     """
     wanted = _upper(languages)
     selection = Selection(_upper(sources), None if wanted and "ALL" in wanted else wanted, broader)

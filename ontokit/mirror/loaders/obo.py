@@ -69,9 +69,7 @@ def _add_term(ontology: OntologyRows, term: Any) -> None:
     def values(tag: str, attribute: str) -> list[Any]:
         return [getattr(clause, attribute) for clause in clauses.get(tag, [])]
 
-    synonyms = [
-        synonym.desc for synonym in values("synonym", "synonym") if synonym.scope == "EXACT"
-    ]
+    synonyms = [each.desc for each in values("synonym", "synonym") if each.scope == "EXACT"]
     obsolete = any(values("is_obsolete", "obsolete"))
     ontology.add_concept(key, [*values("name", "name"), *synonyms], obsolete)
     for alias in values("alt_id", "alt_id"):

@@ -60,22 +60,9 @@ class OntologyRows:
         def row(key: str, aui: str, sab: str, tty: str, code: str, name: str) -> tuple[str, ...]:
             status = "P" if tty == "PT" else "S"
             suppress = "O" if key in self._obsolete else "N"
-            cited_by = "" if sab == self.sab else self.sab
+            citer = "" if sab == self.sab else self.sab
             name = " ".join(name.replace("\0", " ").split())
-            return (
-                _cui(key),
-                "ENG",
-                status,
-                "PF",
-                "Y",
-                aui,
-                sab,
-                tty,
-                code,
-                name,
-                suppress,
-                cited_by,
-            )
+            return _cui(key), "ENG", status, "PF", "Y", aui, sab, tty, code, name, suppress, citer
 
         for key in sorted(self._names):
             yield row(key, self._aui(key), self.sab, "PT", key, self._name(key))

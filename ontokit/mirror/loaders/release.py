@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
-from typing import IO, cast
+from pathlib import Path
+from typing import IO, Any, cast
 
 import pyarrow as pa
 from sqlalchemy import Table
@@ -28,9 +28,9 @@ _DOWNLOAD = "umls-<release>-metathesaurus-full.zip"
 
 @dataclass(frozen=True)
 class _File:
-    path: PurePosixPath
+    path: Path
     size: int
-    open: Callable[[], IO[bytes]]
+    open: Callable[[], IO[Any]]
 
     @property
     def table_name(self) -> str | None:
@@ -59,33 +59,14 @@ def is_release(path: Path) -> bool:
 
 def _in_folder(folder: Path) -> list[_File]:
     """List the folder's own files, and those of a META folder up to two levels down."""
-    paths = [
-        path
-        for glob in ("*", "META/*", "*/META/*", "*/*.nlm")
-        for path in sorted(folder.glob(glob))
-    ]
-    return [
-        _File(
-            PurePosixPath(path.absolute().as_posix()),
-            path.stat().st_size,
-            partial(_open_bytes, path),
-        )
-        for path in paths
-        if path.is_file()
-    ]
-
-
-def _open_bytes(path: Path) -> IO[bytes]:
-    return path.open("rb")
+    globs = ("*", "META/*", "*/META/*", "*/*.nlm")
+    paths = [path for glob in globs for path in sorted(folder.absolute().glob(glob))]
+    return [_File(p, p.stat().st_size, partial(p.open, "rb")) for p in paths if p.is_file()]
 
 
 def _in_zip(archive: zipfile.ZipFile, path: Path) -> list[_File]:
     return [
-        _File(
-            PurePosixPath(path.as_posix(), entry.filename),
-            entry.file_size,
-            partial(archive.open, entry),
-        )
+        _File(path / entry.filename, entry.file_size, partial(archive.open, entry))
         for entry in archive.infolist()
     ]
 
@@ -145,7 +126,7 @@ def _opened(file: _File) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
 
 
 @contextmanager
-def intact(path: Path | PurePosixPath) -> Iterator[None]:
+def intact(path: Path) -> Iterator[None]:
     """Blame the archive for whatever its decompression raises."""
     try:
         yield

@@ -92,9 +92,7 @@ def _query(ours: Table, found: dict[str, _Columns], selection: Selection) -> Sel
         )
     query = select(*(theirs[field] for field in kept_fields(ours)))
     if ours is links:
-        query = query.where(
-            or_(theirs["rel"].in_(selection.relations), theirs["rela"].in_(GROUPING))
-        )
+        query = query.where(theirs["rel"].in_(selection.relations) | theirs["rela"].in_(GROUPING))
     if ours in (atoms, links) and (listed := _ontokit_listing(found)):
         umls = select(listed["sab"]).where(listed["kind"].in_(_UMLS_KINDS))
         query = query.where(or_(theirs["sab"].in_(umls), theirs["sab"] == ROOTS))

@@ -44,10 +44,8 @@ def read_rrf(stream: IO[bytes], table: Table, name: str) -> Iterator[pa.Table]:
             batch = _parsed(block, table)
             if batch is None:
                 number, fault = _first_fault(block, table)
-                raise InputError(
-                    f"{name}, line {lines + number}: {fault}. "
-                    "Mend the row, or download the file again."
-                )
+                advice = "Mend the row, or download the file again."
+                raise InputError(f"{name}, line {lines + number}: {fault}. {advice}")
             yield batch
         lines += block.count(b"\n")
 

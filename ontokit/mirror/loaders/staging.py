@@ -89,10 +89,8 @@ def _kept_atoms(
         owners = _owners(batch)
         seen.update(pc.unique(owners).to_pylist())
         is_root = pc.equal(owners, ROOTS)
-        wanted = pc.and_(
-            _is_in(owners, selection.sources), _is_in(batch["lat"], selection.languages)
-        )
-        keep = pc.or_(wanted, is_root)
+        in_language = _is_in(batch["lat"], selection.languages)
+        keep = pc.or_(pc.and_(_is_in(owners, selection.sources), in_language), is_root)
         staged.roots.update(batch["cui"].filter(is_root).to_pylist())
         staged.atoms.update(_counts(owners.filter(keep)))
         yield batch.filter(keep)
@@ -104,10 +102,8 @@ def _kept_links(
 ) -> Iterator[pa.Table]:
     sources = selection.sources and selection.sources | {ROOTS}
     for batch in batches:
-        grouping = _is_in(batch["rela"], GROUPING)
-        batch = _upper_sources(
-            batch.filter(pc.or_(_is_in(batch["rel"], selection.relations), grouping))
-        )
+        is_a = pc.or_(_is_in(batch["rel"], selection.relations), _is_in(batch["rela"], GROUPING))
+        batch = _upper_sources(batch.filter(is_a))
         wanted = pc.and_not(_is_in(batch["sab"], sources), _is_in(batch["sab"], left_out))
         batch = batch.filter(wanted)
         staged.links.update(_counts(batch["sab"]))

@@ -14,14 +14,7 @@ from ontokit.mirror.loaders.bulk import insert_batch
 from ontokit.mirror.loaders.citations import tie_citations
 from ontokit.mirror.loaders.staging import Staged
 from ontokit.mirror.queries import among
-from ontokit.mirror.schema import (
-    atoms,
-    links,
-    ranks,
-    retirements,
-    semantic_types,
-    vocabularies,
-)
+from ontokit.mirror.schema import atoms, links, ranks, retirements, semantic_types, vocabularies
 from ontokit.mirror.store import ROOTS, Kind
 
 # These tables belong to no one source. A load replaces the rows whose keys it brings.

@@ -4,8 +4,9 @@ import pytest
 from sqlalchemy import select
 
 from learner.errors import InputError
-from ontokit.mirror import Kind, code_atoms, load, open_mirror, preferred_names
+from ontokit.mirror import Kind, load, open_mirror, preferred_names
 from ontokit.mirror.schema import atoms
+from ontokit.mirror.systems import code_atoms
 from tests.mirror.releases import atom, contents, write_release
 
 OBO = """format-version: 1.2
