@@ -5,19 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit
+from sklearn.metrics import f1_score
 
 from learner.coverage.encoding import Encoding
 from learner.coverage.levels import explain_levels
 from learner.coverage.quality import quality
 from learner.data.examples import Examples, Indices
 from learner.data.labels import Labels
+from learner.ensemble.fits import Fit, TrainingSet
 from learner.ensemble.lasso import lasso_fit
-from learner.ensemble.logistic import Fit, TrainingSet
 from learner.ensemble.stepwise import stepwise_fit
 from learner.ensemble.terms import LINEAR_SPREAD, Term, TermFactory
-from learner.ensemble.validation import folds
 from learner.features.preparation import encode
 from learner.progress import log
+from learner.regression.logistic import Outcomes
 from learner.rules.importance import rule_importance
 from learner.rules.model import Baseline, Model, Rule
 from learner.rules.threshold import best_threshold
@@ -47,23 +48,15 @@ def learn(examples: Examples, labels: Labels, settings: Settings) -> Model:
     rules.sort(key=lambda rule: -rule_importance(rule, baselines[rule.label]))
     threshold = _threshold(fits[0]) if len(names) == 1 else 0.5
     search = {"harvested": sum(count for _, count in found), "survived": len(rules)}
-    return Model(
-        "ensemble",
-        "logit",
-        examples.schema,
-        labels.target,
-        baselines,
-        tuple(rules),
-        threshold,
-        search,
-    )
+    schema, target = examples.schema, labels.target
+    return Model("ensemble", "logit", schema, target, baselines, tuple(rules), threshold, search)
 
 
 def _class_fit(
     encoding: Encoding, label: str, patients: Indices, settings: Settings
 ) -> tuple[Fit, int]:
     whole = TrainingSet(TermFactory(encoding, settings), np.ones(len(patients), bool))
-    held = folds(whole.factory, patients, settings.seed)
+    held = whole.folds(patients, settings.seed)
     if not held:
         log.warning(
             f"Fewer than two patients are {label!r}, or fewer than two are not, so no rule for it "
@@ -105,15 +98,11 @@ def _reason(up: Sequence[object]) -> str:
 
 def _threshold(fit: Fit) -> float:
     """Return the threshold with the best F1 in training, unless 0.5 does nearly as well."""
-    encoding = fit.sample.factory.encoding
-    real = encoding.row_at >= 0
-    risks, positive = expit(fit.scores())[real], encoding.positive[encoding.row_at[real]]
-
-    def f1(threshold: float) -> float:
-        called = risks >= threshold
-        return float(2 * (called & positive).sum() / max(called.sum() + positive.sum(), 1))
-
     if not fit.size:
         return 0.5
-    best = best_threshold(risks, positive.astype(float), (~positive).astype(float))
-    return best if f1(best) > f1(0.5) + WORTHWHILE else 0.5
+    outcomes = Outcomes.of(fit.sample.factory.encoding, fit.sample.rows)
+    real = outcomes.counts > 0
+    risks, positive = expit(fit.scores())[real], outcomes.targets[real]
+    best = best_threshold(risks, positive, 1 - positive)
+    gain = f1_score(positive, risks >= best) - f1_score(positive, risks >= 0.5)
+    return best if gain > WORTHWHILE else 0.5

@@ -10,13 +10,13 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 
 from learner.coverage import kernels
 from learner.coverage.encoding import Encoding
 from learner.data.examples import Floats, Indices, Mask
 from learner.data.schema import Attribute
-from learner.ensemble.liblinear import fit_regression
-from learner.ensemble.logistic import TrainingSet
+from learner.ensemble.fits import TrainingSet
 from learner.ensemble.terms import FEWEST_ROWS, distinct, is_absence
 from learner.rules.conditions import Among, Condition, Conjunction, Has
 from learner.settings import Settings
@@ -73,7 +73,7 @@ class Forest:
         rate = self._positive.mean()
         out_of_bag = ((votes * unseen).sum(axis=0) + rate) / (unseen.sum(axis=0) + 1)
         risks = np.zeros(len(self.rows))
-        # The trees that saw a row know it too well, and the others not at all: take the middle.
+        # In-bag votes overfit and out-of-bag votes are noisy, so take their mean.
         risks[self.rows] = _calibrated(
             (votes.mean(axis=0) + out_of_bag) / 2, out_of_bag, self._positive
         )
@@ -84,8 +84,8 @@ def _calibrated(votes: Floats, out_of_bag: Floats, positive: Mask) -> Floats:
     """Stretch the votes as far as out-of-bag rows bear out, about the observed rate."""
     rate = positive.mean()
     least = min(rate, 1 - rate) / 20
-    scores, honest = (logit(np.clip(each, least, 1 - least)) for each in (votes, out_of_bag))
-    slope = fit_regression(honest[:, None], positive, C=10).coef_[0, 0]
+    scores, unseen = (logit(np.clip(each, least, 1 - least)) for each in (votes, out_of_bag))
+    slope = LogisticRegression(C=10).fit(unseen[:, None], positive).coef_[0, 0]
     scores = max(slope, 0) * (scores - scores.mean())
     reach = abs(scores).max() + abs(logit(rate)) + 1
     shift = brentq(lambda shift: expit(scores + shift).mean() - rate, -reach, reach)
@@ -135,7 +135,7 @@ def _columns(sample: TrainingSet, rows: Indices) -> Iterator[Column]:
         else:
             yield _categories(attribute, values, encoding.positive[rows])
     position = np.argsort(encoding.row_at, kind="stable")[-encoding.examples.size :][rows]
-    for concept in _telling_concepts(encoding, sample.bits):
+    for concept in _strongest_concepts(encoding, sample.bits):
         met = np.unpackbits(encoding.cover(concept).view(np.uint8), bitorder="little")[position]
         yield Column(met.astype(float), [(replace(concept, present=False), concept)])
 
@@ -160,12 +160,10 @@ def _categories(attribute: Attribute, values: Floats, positive: Mask) -> Column:
     return Column(ranks, [(among(order[:at]), among(order[at:])) for at in range(1, len(order))])
 
 
-def _telling_concepts(encoding: Encoding, rows: kernels.Bits) -> list[Has]:
+def _strongest_concepts(encoding: Encoding, rows: kernels.Bits) -> list[Has]:
     """Return the concepts, at any level, that alone say the most about the class."""
-    counts, (positives, negatives) = (
-        kernels.count_columns(encoding.covers, rows),
-        encoding.count(rows),
-    )
+    counts = kernels.count_columns(encoding.covers, rows)
+    positives, negatives = encoding.count(rows)
     evidence = kernels.evidences(counts, positives, negatives)
     evidence += kernels.evidences(counts[:, ::-1].copy(), negatives, positives)
     ranked = (encoding.literals[column] for column in np.argsort(-evidence, kind="stable"))

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from learner.data.examples import Floats
-from learner.ensemble.kernels import gram, term_sums
-from learner.ensemble.logistic import Fit, Optimum, TrainingSet
+from learner.ensemble.fits import Fit, Optimum, TrainingSet
 from learner.ensemble.residual import Literals, ResidualSearch
 from learner.ensemble.terms import Term, design_of, distinct
+from learner.regression.kernels import gram, term_sums
 
 # The least that a round looks at. A round that adds many terms looks at more.
 BEAM = 3
@@ -29,10 +29,6 @@ class Growth:
         self.fit = sample.base_rate().refit()
         self.harvested = {term.key for term in pool}
         self._random = np.random.default_rng(seed)
-        if pool:
-            self._pool_design = design_of(pool)
-            self._pool_ridges = sample.penalty.ridges(pool)
-            self._pool_costs = sample.penalty.costs(pool)
 
     def improve(self, size: int) -> bool:
         """Overshoot the size and prune back to it, so that an early term can give way.
@@ -49,7 +45,7 @@ class Growth:
         return self.fit.terms == fit.terms
 
     def _extended(self, count: int) -> Optimum:
-        residuals = self.sample.residuals(self.fit.scores())
+        residuals = self.sample.training.residuals(self.fit.scores())
         candidates = self._candidates(residuals, count)
         self.harvested.update(term.key for term in candidates if term.conditions)
         chosen = self._best(candidates, residuals, count)
@@ -62,10 +58,11 @@ class Growth:
         rules = [term for term in self.fit.terms if term.conditions]
         revisited = self._random.permutation(len(rules))[: REVISITED + count // 2]
         found += search.variants(rules[index] for index in revisited)
-        if self.pool:
-            residual, variance = (term_sums(self._pool_design, amounts) for amounts in residuals)
-            gains = search.gains(residual, variance, self._pool_ridges) - self._pool_costs
-            found += [self.pool[i] for i in np.argsort(-gains, kind="stable")[:FROM_FOREST]]
+        if pool := self.pool:
+            design, penalty = design_of(pool), self.sample.penalty
+            residual, variance = (term_sums(design, amounts) for amounts in residuals)
+            gains = search.gains(residual, variance, penalty.ridges(pool)) - penalty.costs(pool)
+            found += [pool[i] for i in np.argsort(-gains, kind="stable")[:FROM_FOREST]]
         return distinct([*self.sample.factory.linear, *found], besides=self.fit.terms)
 
     def _best(
@@ -74,7 +71,7 @@ class Growth:
         """Choose terms one by one, each for what it adds once all the weights have adjusted."""
         held, terms = len(self.fit.terms), [*self.fit.terms, *candidates]
         design, penalty = design_of(terms), self.sample.penalty
-        hessian = gram(design, residuals[1], self.sample.bits) + np.diag(penalty.ridges(terms))
+        hessian = gram(design, residuals[1]) + np.diag(penalty.ridges(terms))
         gradient, cross = term_sums(design, residuals[0])[held:], hessian[:held, held:]
         # The part of the candidates that the terms held so far cannot stand in for.
         novel = hessian[held:, held:] - cross.T @ np.linalg.solve(hessian[:held, :held], cross)

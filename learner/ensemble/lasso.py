@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csr_array, vstack
 
 from learner.coverage.kernels import Ints, positions_of
-from learner.data.examples import Floats
+from learner.ensemble.fits import CHANCE, Fit, TrainingSet
 from learner.ensemble.forest import Forest
 from learner.ensemble.liblinear import fit_lasso
-from learner.ensemble.logistic import Fit, TrainingSet
 from learner.ensemble.terms import Term
-from learner.ensemble.validation import CHANCE
 from learner.progress import progress_bar
 from learner.settings import Settings
 
@@ -78,13 +76,9 @@ def _scale(term: Term) -> float:
 
 
 def _vectors(terms: Sequence[Term], positions: Ints) -> csr_array:
-    rows: list[Ints] = [np.zeros(0, np.int32)]
-    values: list[Floats] = [np.zeros(0)]
+    columns = [csr_array((0, len(positions)))]
     for term in terms:
-        met = np.unpackbits(term.bits.view(np.uint8), bitorder="little")[positions]
-        rows.append(np.flatnonzero(met).astype(np.int32))
-        own = np.ones(len(rows[-1])) if term.values is None else term.values[positions[rows[-1]]]
-        values.append(own * _scale(term))
-    starts = np.cumsum([len(each) for each in rows], dtype=np.int32)
-    shape = len(positions), len(terms)
-    return csc_array((np.concatenate(values), np.concatenate(rows), starts), shape).tocsr()
+        met = np.unpackbits(term.bits.view(np.uint8), bitorder="little")
+        values = met if term.values is None else term.values * met
+        columns.append(csr_array(values[None, positions] * _scale(term)))
+    return vstack(columns).T.tocsr()

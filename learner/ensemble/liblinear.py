@@ -1,4 +1,4 @@
-"""scikit-learn's logistic regression, made repeatable among threads."""
+"""scikit-learn's L1 logistic regression, made repeatable among threads."""
 
 import warnings
 from threading import Lock
@@ -13,25 +13,13 @@ from learner.data.examples import Mask
 _ONE_AT_A_TIME = Lock()
 
 
-def fit_regression(columns: Any, positive: Mask, **options: Any) -> Any:
-    with _ONE_AT_A_TIME, warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # validation judges the result
-        warnings.simplefilter("ignore", FutureWarning)  # see the bound in pyproject.toml
-        return LogisticRegression(**options).fit(columns, positive)
-
-
 def fit_lasso(
     columns: Any, positive: Mask, weakness: float, seed: int, *, bias_scale: float, steps: int = 100
 ) -> Any:
     """`weakness` is 1 over the L1 penalty, of which the bias bears one part in `bias_scale`."""
-    return fit_regression(
-        columns,
-        positive,
-        C=weakness,
-        l1_ratio=1,
-        solver="liblinear",
-        intercept_scaling=bias_scale,
-        tol=1e-3,
-        max_iter=steps,
-        random_state=seed,
-    )
+    solver = LogisticRegression(C=weakness, l1_ratio=1, solver="liblinear", tol=1e-3)
+    solver.set_params(intercept_scaling=bias_scale, max_iter=steps, random_state=seed)
+    with _ONE_AT_A_TIME, warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # validation judges the result
+        warnings.simplefilter("ignore", FutureWarning)  # see the bound in pyproject.toml
+        return solver.fit(columns, positive)

@@ -8,9 +8,9 @@ import numpy as np
 from learner.coverage import kernels
 from learner.coverage.kernels import Bits
 from learner.data.examples import Floats
-from learner.ensemble.kernels import histogram, row_lists
-from learner.ensemble.logistic import TrainingSet
+from learner.ensemble.fits import TrainingSet
 from learner.ensemble.terms import FEWEST_ROWS, Term, TermFactory, distinct, is_absence
+from learner.regression.kernels import histogram, row_lists
 from learner.rules.conditions import Among, Conjunction
 
 # The extensions kept for each rule, and the most values that one condition groups.
@@ -145,7 +145,5 @@ class ResidualSearch:
                 gains = self._gains_within(np.cumsum(own[order], axis=0), total, ridge)
                 gains -= self.sample.penalty.cost * np.arange(len(order))
                 if last := int(gains.argmax()):
-                    yield (
-                        gains[last],
-                        Among(name, tuple(names[i] for i in sorted(order[: last + 1]))),
-                    )
+                    group = tuple(names[i] for i in sorted(order[: last + 1]))
+                    yield gains[last], Among(name, group)

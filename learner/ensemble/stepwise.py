@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from learner.ensemble.fits import CHANCE, PLAIN, Fit, Penalty, TrainingSet
 from learner.ensemble.forest import MOST_ROWS, Forest
 from learner.ensemble.growth import Growth
-from learner.ensemble.logistic import PLAIN, Fit, Penalty, TrainingSet
 from learner.ensemble.residual import Literals
-from learner.ensemble.validation import CHANCE
 from learner.progress import progress_bar
 from learner.settings import Settings
 
@@ -77,7 +76,7 @@ def _scaled_penalty(pilot: Growth) -> Penalty:
     """Shrink the weights the more, the less a small model can tell the rows apart."""
     for size in (PILOT_SIZE // 2, PILOT_SIZE):
         pilot.improve(size)
-    signal = pilot.fit.scores()[pilot.sample.training > 0].var()
+    signal = pilot.fit.scores()[pilot.sample.training.counts > 0].var()
     return PLAIN._replace(ridge=1 / max(SIGNAL_SHARE * float(signal), 1 / MOST_RIDGE))
 
 

@@ -10,15 +10,8 @@ from learner.coverage.binning import roundest
 from learner.coverage.encoding import Encoding
 from learner.coverage.kernels import ONE, Bits
 from learner.data.examples import Floats
-from learner.ensemble.kernels import Design
-from learner.rules.conditions import (
-    Condition,
-    Conjunction,
-    Has,
-    conjunction,
-    has_kin,
-    is_empty,
-)
+from learner.regression.kernels import Design
+from learner.rules.conditions import Condition, Conjunction, Has, conjunction, has_kin, is_empty
 from learner.rules.model import Linear
 from learner.rules.prediction import linear_values
 from learner.settings import Settings

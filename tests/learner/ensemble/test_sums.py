@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from learner.ensemble.kernels import gram, term_sums, weighted_sum
-from learner.ensemble.logistic import Fit, TrainingSet
+from learner.ensemble.fits import Fit, TrainingSet
 from learner.ensemble.residual import Literals
 from learner.ensemble.terms import TermFactory, design_of, distinct
-from learner.ensemble.validation import folds
 from learner.features.preparation import encode
+from learner.regression.kernels import gram, term_sums, weighted_sum
 from learner.rules.conditions import Between, Has, holds
 from learner.settings import Settings
 from tests.learner.ensemble.cohorts import cohort, drawn
@@ -17,7 +16,7 @@ from tests.learner.ensemble.cohorts import cohort, drawn
 SIZE = 1000
 
 
-def vocabulary_of(examples):
+def factory_of(examples):
     settings = Settings(linear=True)
     return TermFactory(encode(examples, drawn(np.full(SIZE, 0.3)) == 1, settings), settings)
 
@@ -28,14 +27,14 @@ def unpacked(bits):
 
 @pytest.fixture(scope="module")
 def sample():
-    return TrainingSet(vocabulary_of(cohort(SIZE, gaps=0.1)), np.arange(SIZE) % 4 > 0)
+    return TrainingSet(factory_of(cohort(SIZE, gaps=0.1)), np.arange(SIZE) % 4 > 0)
 
 
 @pytest.fixture(scope="module")
 def terms(sample):
-    words = sample.factory
-    rules = distinct(words.rule([literal]) for literal in words.encoding.literals[::5])
-    return (words.bias, *words.linear, *rules)
+    factory = sample.factory
+    rules = distinct(factory.rule([literal]) for literal in factory.encoding.literals[::5])
+    return (factory.bias, *factory.linear, *rules)
 
 
 @pytest.fixture(scope="module")
@@ -48,8 +47,8 @@ def test_sums_over_terms_are_matrix_products(sample, terms, matrix):
     amounts, weights = random.random(len(matrix)), random.random(len(terms))
     assert weighted_sum(design, weights) == pytest.approx(matrix @ weights)
     assert term_sums(design, amounts) == pytest.approx(amounts @ matrix)
-    expected = (matrix.T * amounts * sample.training) @ matrix
-    assert gram(design, amounts, sample.bits) == pytest.approx(expected)
+    expected = (matrix.T * amounts * sample.training.counts) @ matrix
+    assert gram(design, amounts * sample.training.counts) == pytest.approx(expected)
 
 
 def test_one_pass_sums_over_the_rows_of_every_literal(sample):
@@ -57,32 +56,32 @@ def test_one_pass_sums_over_the_rows_of_every_literal(sample):
     amounts = np.random.default_rng(0).random((2, len(encoding.row_at)))
     met = np.array([holds(c, encoding.examples)[encoding.row_at] for c in literals.conditions])
     sums, total = literals.sums(sample.bits, *amounts)
-    assert sums == pytest.approx(met * sample.training @ amounts.T)
-    assert total == pytest.approx(amounts @ sample.training)
+    assert sums == pytest.approx(met * sample.training.counts @ amounts.T)
+    assert total == pytest.approx(amounts @ sample.training.counts)
 
 
 def test_weights_are_those_of_scikit_learns_ridge(sample, terms, matrix):
-    fit, rows = Fit(sample, terms, np.zeros(len(terms))).refit(), sample.training > 0
+    fit, rows = Fit(sample, terms, np.zeros(len(terms))).refit(), sample.training.counts > 0
     scales = sample.penalty.ridges(terms[1:]) ** -0.5
     rival = LogisticRegression(tol=1e-10, solver="newton-cholesky")
-    rival.fit(matrix[rows, 1:] * scales, sample.outcome[rows])
+    rival.fit(matrix[rows, 1:] * scales, sample.training.targets[rows])
     assert fit.weights == pytest.approx([*rival.intercept_, *rival.coef_[0] * scales], abs=1e-4)
 
 
 def test_a_rule_never_names_a_concept_beside_its_ancestor():
-    words, chest = vocabulary_of(cohort(SIZE)), Has("dx", "chest")
-    assert words.rule([chest, Has("dx", "heart")]).conditions == (Has("dx", "heart"),)
-    assert words.rule([chest, Has("dx", "heart", present=False)]) is None
+    factory, chest = factory_of(cohort(SIZE)), Has("dx", "chest")
+    assert factory.rule([chest, Has("dx", "heart")]).conditions == (Has("dx", "heart"),)
+    assert factory.rule([chest, Has("dx", "heart", present=False)]) is None
 
 
 def test_a_rule_and_its_complement_are_one_candidate():
-    words = vocabulary_of(cohort(SIZE))
-    young, old = words.rule([Between("age", None, 59)]), words.rule([Between("age", 60, None)])
+    factory = factory_of(cohort(SIZE))
+    young, old = factory.rule([Between("age", None, 59)]), factory.rule([Between("age", 60, None)])
     assert distinct([young, old]) == [young]
 
 
 def test_folds_hold_out_each_patient_whole_and_once(sample):
     patients = np.arange(SIZE) // 2
-    held = np.array([~fold.rows for fold in folds(sample.factory, patients, seed=0)])
+    held = np.array([~fold.rows for fold in sample.folds(patients, seed=0)])
     assert (held[:, ::2] == held[:, 1::2]).all()
     assert (held.sum(axis=0) == 1).all()

@@ -1,23 +1,22 @@
-"""Penalised logistic regression on terms, by Newton's method.
-
-Losses are deviances, so the gain from a term reads as a chi-squared statistic.
-"""
+"""A model's terms and weights, what it pays for them, and the rows that it is trained on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
-from learner.data.examples import Floats, Mask
-from learner.ensemble.kernels import gram, term_sums, weighted_sum
+from learner.data.examples import Floats, Indices, Mask
+from learner.data.splits import folds
 from learner.ensemble.terms import Term, TermFactory, design_of
+from learner.regression.kernels import weighted_sum
+from learner.regression.logistic import BIAS_RIDGE, EXACT, Outcomes, fit_logistic
 
-# Keeps the equations solvable when every row is fitted with certainty.
-BIAS_RIDGE = 1e-6
-MOST_STEPS = 50
-EXACT = 1e-6
+FOLDS = 5
+# Once this many rows of the rarer class have been held out, more folds change little.
+ENOUGH_HELD_OUT = 400
+# Rules must lower the held-out deviance of the base rate by this much, which chance seldom does.
+CHANCE = 3.0
 # The share of a condition's cost that a rule's first one is spared: it had fewer rivals.
 FREE = 0.75
 
@@ -57,34 +56,15 @@ class Fit:
         return weighted_sum(design_of(self.terms), self.weights)
 
     def held_out_deviance(self) -> float:
-        return _deviance(self.scores(), self.sample.outcome, self.sample.held_out)
+        return self.sample.held_out.deviance(self.scores())
 
     def refit(self, slack: float = EXACT) -> "Optimum":
         """Improve the weights until a further step would gain less than `slack`."""
-        sample, design = self.sample, design_of(self.terms)
-        ridges = sample.penalty.ridges(self.terms)
-
-        def loss_at(weights: Floats) -> tuple[float, Floats]:
-            scores = weighted_sum(design, weights)
-            shrinkage = float(ridges @ weights**2)
-            return _deviance(scores, sample.targets, sample.training) + shrinkage, scores
-
-        weights, (loss, scores) = self.weights, loss_at(self.weights)
-        for _ in range(MOST_STEPS):
-            residuals, variances = sample.residuals(scores)
-            gradient = term_sums(design, residuals) - ridges * weights
-            hessian = gram(design, variances, sample.bits) + np.diag(ridges)
-            covariance = np.asarray(np.linalg.inv(hessian), np.float64)
-            step = covariance @ gradient
-            gain = float(gradient @ step)
-            if gain < slack:
-                weights, loss = weights + step, loss - gain
-                break
-            while (trial := loss_at(weights + step))[0] > loss and abs(step).max() > EXACT:
-                step /= 2
-            weights, (loss, scores) = weights + step, trial
-        loss += sample.penalty.costs(self.terms).sum()
-        return Optimum(sample, self.terms, weights, covariance, float(loss))
+        sample, terms, penalty = self.sample, self.terms, self.sample.penalty
+        weights, covariance, loss = fit_logistic(
+            design_of(terms), sample.training, penalty.ridges(terms), self.weights, slack
+        )
+        return Optimum(sample, terms, weights, covariance, loss + penalty.costs(terms).sum())
 
 
 @dataclass(frozen=True)
@@ -131,23 +111,22 @@ class TrainingSet:
         encoding = factory.encoding
         self.factory, self.rows, self.penalty = factory, rows, penalty
         self.bits = encoding.pack(rows)
-        real = encoding.row_at >= 0
-        self.training = (rows[encoding.row_at] & real).astype(np.float64)
-        self.held_out = real - self.training
-        self.outcome = (np.arange(len(real)) < encoding.positives).astype(np.float64)
-        self.targets = self.outcome if targets is None else targets[encoding.row_at]
+        self.training, self.held_out = (Outcomes.of(encoding, side) for side in (rows, ~rows))
+        if targets is not None:
+            self.training = self.training._replace(targets=targets[encoding.row_at])
 
     def base_rate(self) -> Fit:
         """Return the model without terms. A class without rows is given half of one."""
         p, n = self.factory.encoding.count(self.bits)
         return Fit(self, (self.factory.bias,), np.log([(p or 0.5) / (n or 0.5)]))
 
-    def residuals(self, scores: Floats) -> tuple[Floats, Floats]:
-        """Return target less risk, and the risk's variance: both 0 where a row is held out."""
-        risks = expit(scores)
-        return (self.targets - risks) * self.training, risks * (1 - risks) * self.training
-
-
-def _deviance(scores: Floats, targets: Floats, counted: Floats) -> float:
-    losses = np.log1p(np.exp(-abs(scores))) + np.maximum(scores, 0) - targets * scores
-    return 2 * float((losses * counted).sum())
+    def folds(self, patients: Indices, seed: int) -> list["TrainingSet"]:
+        """Return the training side of each fold, or none if a class is too rare to hold out."""
+        positive = self.factory.encoding.positive
+        rare = positive if 2 * positive.sum() <= len(positive) else ~positive
+        count = min(FOLDS, len(np.unique(patients[rare])))
+        if count < 2:
+            return []
+        fold = folds(rare.astype(np.intp), patients, count, seed)
+        needed = min(count, -(-count * ENOUGH_HELD_OUT // int(rare.sum())))
+        return [TrainingSet(self.factory, fold != index) for index in range(needed)]

@@ -19,8 +19,7 @@ class Design(NamedTuple):
 
 @kernel
 def _lowest(word: np.uint64) -> int:
-    place: int = popcount((word - ONE) & ~word)
-    return place
+    return int(popcount((word - ONE) & ~word))
 
 
 @kernel
@@ -53,15 +52,15 @@ def term_sums(design: Design, amounts: Floats) -> Floats:
 
 
 @kernel
-def gram(design: Design, amounts: Floats, within: Bits) -> Floats:
-    """Return X' diag(a) X over the rows `within`. A row costs the square of the terms it meets."""
+def gram(design: Design, amounts: Floats) -> Floats:
+    """Return X' diag(a) X. A row costs the square of the terms it meets."""
     size = len(design.slot)
     upper = np.zeros((size, size))
     terms, values = np.empty((64, size), np.uint32), np.empty((64, size))
-    for index in range(len(within)):
+    for index in range(design.bits.shape[1]):
         met = np.zeros(64, np.uint64)
         for term, slot in enumerate(design.slot):
-            word = design.bits[term, index] & within[index]
+            word = design.bits[term, index]
             while word:
                 bit = _lowest(word)
                 terms[bit, met[bit]] = term
@@ -69,7 +68,7 @@ def gram(design: Design, amounts: Floats, within: Bits) -> Floats:
                 met[bit] += ONE
                 word &= word - ONE
         for bit in range(64):
-            for one in range(met[bit]):
+            for one in range(met[bit] if amounts[64 * index + bit] else np.uint64(0)):
                 first, amount = terms[bit, one], amounts[64 * index + bit] * values[bit, one]
                 for other in range(one, met[bit]):
                     upper[first, terms[bit, other]] += amount * values[bit, other]
