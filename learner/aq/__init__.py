@@ -3,18 +3,15 @@
 from dataclasses import replace
 
 from learner.aq.ambiguity import settle
-from learner.aq.exceptions import with_exceptions
 from learner.aq.optimise import optimise
-from learner.aq.patterns import discover_patterns
+from learner.aq.patterns import discover_patterns, with_exceptions
 from learner.aq.risks import fit_risks
 from learner.aq.search import Candidate, Remainder, Search
 from learner.aq.selection import Pool
 from learner.aq.theory import form_theory
-from learner.aq.trim import trim
-from learner.aq.truncation import truncate, unique_positives
+from learner.aq.trim import times_covered, trim, truncate
 from learner.coverage.encoding import Encoding
 from learner.coverage.levels import explain_levels
-from learner.coverage.threads import Threads
 from learner.data.examples import Examples
 from learner.data.labels import Labels
 from learner.features.preparation import encode
@@ -36,10 +33,10 @@ def learn(examples: Examples, labels: Labels, settings: Settings) -> Model:
             for rule in find_rules(_settled(encoding, settings), settings)
         ]
         found.sort(key=lambda rule: -rule.q)
-        covers = [rule.bits for rule in found]
-        risks = fit_risks(encoding, covers)
-        uniques = unique_positives(covers, encoding.split)
-        for rule, weight, unique in zip(found, risks.weights.tolist(), uniques, strict=True):
+        risks = fit_risks(encoding, [rule.bits for rule in found])
+        covered, times = times_covered(found, encoding.split)
+        for rule, weight in zip(found, risks.weights.tolist(), strict=True):
+            unique = int((times[covered[rule]] == 1).sum())
             rules.append(replace(_finished(search, rule, label), weight=weight, u=unique))
         baselines[label] = Baseline(encoding.positives, encoding.negatives, risks.bias)
         if len(labels.described) == 1:
@@ -56,9 +53,8 @@ def find_rules(encoding: Encoding, settings: Settings) -> list[Candidate]:
     if not encoding.positives:
         return []
     search = Search(encoding, settings)
-    with Threads(settings.jobs) as threads:
-        pool = discover_patterns(search, threads) if settings.mode == "pd" else _theory(search)
-        rules = with_exceptions(pool, threads) if settings.exceptions else pool.chosen
+    pool = discover_patterns(search) if settings.mode == "pd" else _theory(search)
+    rules = with_exceptions(pool) if settings.exceptions else pool.chosen
     return truncate(search, [trim(search, rule) for rule in rules])
 
 

@@ -24,24 +24,19 @@ def extend_against(search: Search, seed: int, negative: int) -> list[Condition]:
         extend = _concepts if attribute.holds_concepts else _values
         for condition in extend(search, attribute, seed, negative):
             if search.meets(condition, seed) and not search.meets(condition, negative):
-                tiers[2 if other == UNKNOWN else _is_rare_absence(search, condition)].append(
-                    condition
-                )
+                tier = 2 if other == UNKNOWN else _is_rare_absence(search, condition)
+                tiers[tier].append(condition)
     return next(filter(None, tiers), [])
 
 
 def _values(search: Search, attribute: Attribute, seed: int, negative: int) -> Iterator[Condition]:
-    column, name, domain = (
-        search.encoding.examples.values(attribute.name),
-        attribute.name,
-        attribute.domain,
-    )
+    name, domain = attribute.name, attribute.domain
+    column = search.encoding.examples.values(name)
     own, other = column.values[[seed, negative]].tolist()
     own_known, other_known = column.state[[seed, negative]] == KNOWN
     if attribute.kind == "numeric":
-        yield from _bounds(
-            search, attribute, own if own_known else None, other if other_known else None
-        )
+        ends = own if own_known else None, other if other_known else None
+        yield from _bounds(search, attribute, *ends)
     elif not other_known:
         yield Among(name, (domain[int(own)],) if own_known else domain)
     elif attribute.kind == "ordinal":

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from learner.aq.search import Candidate, Search
-from learner.coverage.quality import evidence
 from learner.errors import InputError
 from learner.rules.conditions import Among, Between, Condition
 
@@ -33,12 +32,6 @@ def _cost(offer: Offer, search: Search) -> float:
     return sum(search.encoding.schema[name].cost for name in sorted(attributes))
 
 
-def _significance(offer: Offer, search: Search) -> float:
-    return evidence(
-        offer.rule.p, offer.rule.n, search.encoding.positives, search.encoding.negatives
-    )
-
-
 # Each is to be maximised.
 CRITERIA: dict[str, Callable[[Offer, Search], float]] = {
     "MaxGain": lambda offer, _: offer.gain,
@@ -47,7 +40,7 @@ CRITERIA: dict[str, Callable[[Offer, Search], float]] = {
     "MinNegatives": lambda offer, _: -offer.rule.n,
     "MaxQ": lambda offer, _: offer.rule.q,
     "MaxNewPositivesQ": lambda offer, _: offer.new_q,
-    "MaxSignificance": _significance,
+    "MaxSignificance": lambda offer, search: search.evidence(offer.rule.p, offer.rule.n),
     "MinNumSelectors": lambda offer, _: -len(offer.rule.premise),
     "MinComplexity": lambda offer, _: -sum(map(_complexity, offer.rule.premise)),
     "MinCost": lambda offer, search: -_cost(offer, search),

@@ -1,7 +1,6 @@
 """Rework one rule: drop conditions, lift concepts, widen values and move bounds."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import starmap
 
 import numpy as np
@@ -110,7 +109,7 @@ def _widen(search: Search, rule: Candidate, condition: Among) -> Candidate:
             and len(taken) + 1 < len(attribute.domain)
             and (attribute.kind == "nominal" or taken & {index - 1, index + 1})
             and not (search.consistent and more_n)
-            and evidence(more_p, more_n, encoding.positives, encoding.negatives) >= search.critical
+            and search.evidence(more_p, more_n) >= search.critical
             and search.quality(p + more_p, n + more_n) > search.quality(p, n)
         ):
             taken.add(index)
@@ -137,11 +136,8 @@ def _move_bounds(search: Search, rule: Candidate, condition: Between) -> Candida
         if not cuts or scores.max() <= evidence(rule.p, rule.n, *totals) + search.critical / 2:
             continue
         cut = cuts[scores.argmax()]
-        moved = (
-            replace(condition, low=cut.above)
-            if end == "low"
-            else replace(condition, high=cut.below)
-        )
+        low, high = (cut.above, high) if end == "low" else (low, cut.below)
+        moved = Between(condition.attribute, low, high)
         other = search.candidate(conjunction([*others, moved]))
         if other.q > rule.q:
             rule, condition = other, moved

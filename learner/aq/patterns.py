@@ -1,16 +1,22 @@
-"""Pattern discovery: cover the positives with rules whose stars are steered by Q(w)."""
+"""Pattern discovery: stars steered by Q(w), which cover the positives or describe exceptions."""
+
+import numpy as np
 
 from learner.aq.optimise import optimise
-from learner.aq.search import MAX_CONDITIONS, Remainder, Search
+from learner.aq.search import MAX_CONDITIONS, Candidate, Remainder, Search
 from learner.aq.selection import Pool
-from learner.aq.stars import draw_stars
-from learner.coverage.kernels import Beam, Bits
-from learner.coverage.threads import Threads
+from learner.coverage import kernels
+from learner.coverage.kernels import Bits, Ints
+from learner.coverage.rollup_kernels import kinship
 from learner.progress import progress_bar
-from learner.rules.conditions import Conjunction
+from learner.rules.conditions import Conjunction, conjunction, has_kin
+
+# Seeds for each round. Stars over few rows cost little, so a small table gets more of them.
+FEWEST_SEEDS, MOST_SEEDS, SEED_ROWS = 16, 32, 400_000
+LONGEST_EXCEPTION, EXCEPTION_ROUNDS = 2, 4
 
 
-def discover_patterns(search: Search, threads: Threads) -> Pool:
+def discover_patterns(search: Search) -> Pool:
     settings, pool = search.settings, Pool(search)
     met: set[Conjunction] = set()
 
@@ -18,20 +24,8 @@ def discover_patterns(search: Search, threads: Threads) -> Pool:
         # Optimisation may yet improve a rule, so it need only come near the best one known.
         rival = None if settings.lef else pool.best(within, by_quality)
         bar = 0.0 if rival is None else 0.8 * rival.new_q if by_quality else 0.5 * rival.gain
-        beam = Beam(
-            w=float(settings.w),
-            break_even=pool.break_even,
-            by_quality=by_quality,
-            bar=bar,
-            min_support=search.min_support,
-            critical=search.critical,
-            maxstar=settings.maxstar,
-            maxrule=settings.maxrule,
-            depth=settings.max_conditions or MAX_CONDITIONS,
-            inverted=False,
-        )
         remainder = Remainder(within, search.encoding.split, pool.break_even)
-        stars = draw_stars(search, search.literals, within, beam, threads)
+        stars = _draw_stars(search, remainder, by_quality=by_quality, bar=bar)
         for premise in [premise for premise in stars if premise not in met][: settings.maxrule]:
             met.add(premise)
             pool.add(optimise(search, search.candidate(premise), remainder))
@@ -40,3 +34,64 @@ def discover_patterns(search: Search, threads: Threads) -> Pool:
     with progress_bar("Searching", 2 * search.max_rules, "round") as progress:
         pool.select(explore)
     return pool
+
+
+def with_exceptions(pool: Pool) -> list[Candidate]:
+    """Give each chosen rule the exception that gains most, if one does and Q(w) rises."""
+    search, rules = pool.search, list(pool.chosen)
+    for index, rule in enumerate(rules):
+        within = rule.bits & search.uncovered(rules[:index] + rules[index + 1 :])
+        remainder = Remainder(within, search.encoding.split, pool.break_even)
+        excepted = (
+            search.candidate(rule.premise, exception)
+            for _ in range(EXCEPTION_ROUNDS)
+            for exception in _draw_stars(search, remainder, inverted=True)
+            if not has_kin(rule.premise + exception, search.hierarchy)
+        )
+        better = [other for other in excepted if other.q > rule.q and other.p >= search.min_support]
+        gains = {other: remainder.gain(other.bits) for other in [rule, *better]}
+        rules[index] = max(gains, key=gains.__getitem__)
+    return rules
+
+
+def _draw_stars(
+    search: Search,
+    remainder: Remainder,
+    *,
+    by_quality: bool = False,
+    bar: float = 0.0,
+    inverted: bool = False,
+) -> list[Conjunction]:
+    """Draw seeds from the remainder, and return their stars' conjunctions, best first."""
+    encoding, settings, within = search.encoding, search.settings, remainder.rows
+    beam = kernels.Beam(
+        w=float(settings.w),
+        break_even=1 - remainder.break_even if inverted else remainder.break_even,
+        by_quality=by_quality,
+        bar=bar,
+        min_support=search.min_support,
+        critical=search.critical,
+        maxstar=settings.maxstar,
+        maxrule=settings.maxrule,
+        depth=LONGEST_EXCEPTION if inverted else settings.max_conditions or MAX_CONDITIONS,
+        inverted=inverted,
+    )
+    literals = np.flatnonzero(search.supports[:, int(inverted)] >= search.min_support)
+    first, last = (encoding.split, len(within)) if inverted else (0, encoding.split)
+    positions = kernels.positions_of(within[first:last])
+    count = min(max(SEED_ROWS // encoding.examples.size, FEWEST_SEEDS), MOST_SEEDS, len(positions))
+    seeds = search.random.choice(positions, count, replace=False) + 64 * first
+
+    def star(seed: int) -> tuple[Ints, kernels.Best]:
+        # A seed has every ancestor of its codes, so a group of rare codes can start a rule.
+        columns = kernels.holding(encoding.covers, literals.astype(np.int32), seed)
+        kin = kinship(encoding.nodes[columns], encoding.groups[columns], encoding.graph.parents)
+        return columns, kernels.grow_star(encoding.covers, columns, kin, within, beam)
+
+    merits = {}
+    for columns, best in (search.threads.map if settings.jobs > 1 else map)(star, seeds.tolist()):
+        for row, merit in zip(best.literals.tolist(), best.scores.tolist(), strict=True):
+            if row[0] >= 0:
+                merits[tuple(sorted(columns[literal] for literal in row if literal >= 0))] = merit
+    ranked = sorted(merits, key=lambda found: (-merits[found], len(found), found))
+    return [conjunction(encoding.literals[column] for column in found) for found in ranked]

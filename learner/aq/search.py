@@ -1,16 +1,17 @@
 """The state that every step of AQ shares while it learns the rules of one class."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy.special import chdtri
 
 from learner.coverage import kernels
-from learner.coverage.binning import FINE_CUTS, Cut, quantile_cuts
+from learner.coverage.binning import FINE_CUTS, Cut, binned, quantile_cuts
 from learner.coverage.encoding import Encoding
 from learner.coverage.kernels import Bits, Ints, Longs
-from learner.coverage.quality import quality
+from learner.coverage.quality import evidence, quality
 from learner.rules.conditions import Condition, Conjunction, Has
 from learner.settings import Settings
 
@@ -51,6 +52,8 @@ class Search:
         self.encoding, self.settings = encoding, settings
         self.hierarchy = encoding.schema.hierarchy
         self.random = np.random.default_rng(settings.seed)
+        # Kernels release the interpreter's lock, so threads are enough.
+        self.threads = ThreadPoolExecutor(settings.jobs)
         self.consistent = settings.mode == "tf"
         """Whether rules must stay consistent. Otherwise they are judged by Q(w)."""
         floor = 1 if self.consistent else max(1, min(MIN_SUPPORT, encoding.positives // 2))
@@ -67,16 +70,12 @@ class Search:
         return kernels.count_columns(self.encoding.covers, self.encoding.everyone)
 
     @cached_property
-    def literals(self) -> Ints:
-        """The literals with enough positives to be part of a rule."""
-        return np.flatnonzero(self.supports[:, 0] >= self.min_support).astype(np.int32)
-
-    @cached_property
     def critical(self) -> float:
         """The G statistic that a condition needs: one-sided, corrected for the literals tried."""
         if self.consistent or self.settings.significance == 1:
             return 0.0
-        return float(chdtri(1, min(1, 2 * self.settings.significance / max(len(self.literals), 1))))
+        tried = max(int((self.supports[:, 0] >= self.min_support).sum()), 1)
+        return float(chdtri(1, min(1, 2 * self.settings.significance / tried)))
 
     @cached_property
     def absences(self) -> set[Condition]:
@@ -105,16 +104,16 @@ class Search:
     def quality(self, p: int, n: int) -> float:
         return quality(p, n, self.encoding.positives, self.encoding.negatives, self.settings.w)
 
+    def evidence(self, p: int, n: int) -> float:
+        return evidence(p, n, self.encoding.positives, self.encoding.negatives)
+
     def candidate(self, premise: Conjunction, exception: Conjunction = ()) -> Candidate:
         bits = self.encoding.cover_all(premise, exception)
         p, n = self.encoding.count(bits)
         return Candidate(premise, exception, bits, p, n, self.quality(p, n))
 
     def uncovered(self, rules: list[Candidate]) -> Bits:
-        covered = np.zeros_like(self.encoding.everyone)
-        for rule in rules:
-            covered |= rule.bits
-        return self.encoding.everyone & ~covered
+        return reduce(lambda left, rule: left & ~rule.bits, rules, self.encoding.everyone)
 
     def histogram(self, attribute: str, within: Bits) -> tuple[list[Cut], Longs]:
         """Return a numeric attribute's finest cuts, and (p, n) between them or for each value."""
@@ -122,9 +121,8 @@ class Search:
         if attribute not in self._bins:
             values = self.encoding.examples.values(attribute).values
             cuts = [] if domain else self.fixed_cuts(attribute) or quantile_cuts(values, FINE_CUTS)
-            found = values if domain else np.searchsorted([c.above for c in cuts], values, "right")
-            by_row = np.where(np.isnan(values), -1, found).astype(np.int32)
-            self._bins[attribute] = cuts, by_row[self.encoding.row_at]
+            by_row = np.nan_to_num(values if domain else binned(values, cuts), nan=-1)
+            self._bins[attribute] = cuts, by_row.astype(np.int32)[self.encoding.row_at]
         cuts, bins = self._bins[attribute]
         return cuts, kernels.tally(within, bins, len(domain) or len(cuts) + 1, self.encoding.split)
 

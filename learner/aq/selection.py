@@ -76,9 +76,10 @@ class Pool:
         counts = kernels.count_each(self._bits[: len(self.candidates)], within, split)
         covered, (p, n) = counts.sum(axis=1), search.encoding.count(within)
         # The best of many small rules is lucky, so precision is drawn toward that of the rest.
-        imagined = 0 if search.consistent else min(MIN_SUPPORT, search.min_support)
-        trust = covered / np.maximum(covered + imagined, 1)
-        gains = trust * (counts[:, 0] + imagined * p / max(p + n, 1)) - self.break_even * covered
+        prior_rows = 0 if search.consistent else min(MIN_SUPPORT, search.min_support)
+        trust = covered / np.maximum(covered + prior_rows, 1)
+        shrunk = trust * (counts[:, 0] + prior_rows * p / max(p + n, 1))
+        gains = shrunk - self.break_even * covered
         useful = (gains > 0) & (counts[:, 0] >= (1 if search.consistent else search.min_support))
         if not useful.any():
             return None

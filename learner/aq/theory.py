@@ -50,7 +50,7 @@ def _star(search: Search, seed: int, uncovered: Bits) -> list[Candidate]:
     negatives[: encoding.split] = 0
     totals = encoding.count(uncovered)
 
-    def promise(rule: Candidate) -> tuple[float, int, int]:
+    def rank(rule: Candidate) -> tuple[float, int, int]:
         p, n = encoding.count(rule.bits, uncovered)
         return -evidence(p, n, *totals), -p, len(rule.premise)
 
@@ -59,7 +59,7 @@ def _star(search: Search, seed: int, uncovered: Bits) -> list[Candidate]:
         finished += [rule for rule in star if not (rule.bits & negatives).any()]
         star = [rule for rule in star if rule not in finished]
         if not star or len(finished) >= settings.maxrule:
-            return sorted(finished, key=promise)[: settings.maxrule]
+            return sorted(finished, key=rank)[: settings.maxrule]
         remaining = star[0].bits & negatives
         word = search.random.choice(np.flatnonzero(remaining))
         position = 64 * int(word) + int(kernels.positions_of(remaining[word : word + 1])[0])
@@ -71,7 +71,7 @@ def _star(search: Search, seed: int, uncovered: Bits) -> list[Candidate]:
         if premises:
             rivals = [rule for rule in star if rule not in touched]
             rivals += map(search.candidate, premises)
-            star = sorted(rivals, key=promise)[: settings.maxstar]
+            star = sorted(rivals, key=rank)[: settings.maxstar]
         else:
             # Nothing that holds for the seed fails for this row: it stays, as an exception.
             negatives &= ~kernels.bits_of(np.array([position], np.int32), len(negatives))

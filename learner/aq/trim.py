@@ -1,14 +1,17 @@
-"""Shrink a finished rule toward the positives that it covers. It loses none of them."""
+"""Shrink the chosen rules toward their positives, and drop those that add too few."""
 
 import numpy as np
 
 from learner.aq.search import Candidate, Search
-from learner.coverage.kernels import Bits
+from learner.coverage.kernels import Bits, Ints, Longs, positions_of
 from learner.rules.conditions import Among, Between, Condition, Has, conjunction
 
 
 def trim(search: Search, rule: Candidate) -> Candidate:
-    """`optimal` drops the nominal values that no positive has; `specific` shrinks everything."""
+    """`optimal` drops the nominal values that no positive has; `specific` shrinks everything.
+
+    No positive is lost.
+    """
     level = search.settings.trim
     if level == "general":
         return rule
@@ -48,3 +51,21 @@ def _lowest(search: Search, condition: Has, positives: Bits) -> Has:
         ):
             return _lowest(search, lower, positives)
     return condition
+
+
+def truncate(search: Search, rules: list[Candidate]) -> list[Candidate]:
+    """Drop, weakest first, the rules that alone cover fewer than `min_unique` positives."""
+    covered, times = times_covered(rules, search.encoding.split)
+    for rule in sorted(rules[::-1], key=lambda rule: rule.p):
+        if np.count_nonzero(times[covered[rule]] == 1) < search.settings.min_unique:
+            times[covered.pop(rule)] -= 1
+    return list(covered)
+
+
+def times_covered(rules: list[Candidate], split: int) -> tuple[dict[Candidate, Ints], Longs]:
+    """Return the positions of each rule's positives, and how many rules cover each position."""
+    covered = {rule: positions_of(rule.bits[:split]) for rule in rules}
+    times = np.zeros(64 * split, np.int64)
+    for positions in covered.values():
+        times[positions] += 1
+    return covered, times

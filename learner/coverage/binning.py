@@ -68,11 +68,17 @@ def quantile_cuts(values: Floats, most: int) -> list[Cut]:
     return list(cuts.values())
 
 
+def binned(values: Floats, cuts: list[Cut]) -> Floats:
+    """Return how many of the cuts lie below each value, or NaN where it is not known."""
+    bins = np.searchsorted([cut.above for cut in cuts], values, side="right")
+    return np.where(np.isnan(values), np.nan, bins)
+
+
 def chimerge_cuts(values: Floats, positive: Mask, intervals: int) -> list[Cut]:
     """Merge the neighbouring intervals whose classes differ least (ChiMerge, Kerber 1992)."""
     cuts = quantile_cuts(values, FINE_CUTS)
     known = ~np.isnan(values)
-    bins = np.searchsorted([cut.above for cut in cuts], values[known], side="right")
+    bins = binned(values[known], cuts).astype(np.intp)
     table = np.bincount(2 * bins + positive[known], minlength=2 * len(cuts) + 2).reshape(-1, 2)
     while len(table) > intervals:
         (a, b), (c, d) = table[:-1].T.astype(float), table[1:].T.astype(float)

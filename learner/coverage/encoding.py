@@ -153,9 +153,7 @@ class Encoding:
             for cut_at in range(1, len(domain)):
                 yield from (Among(name, domain[:cut_at]), Among(name, domain[cut_at:]))
         elif attribute.kind == "nominal":
-            values = self.examples.values(name).values
-            counts = np.bincount(values[values >= 0].astype(np.intp), minlength=len(domain))
-            for value, count in zip(domain, counts, strict=True):
+            for value, count in zip(domain, self.examples.frequencies(name), strict=True):
                 if count > 1 or (count and len(domain) <= 1 / COMMON):
                     yield Among(name, (value,))
                 if len(domain) > 2 and count >= COMMON * self.examples.size:

@@ -121,14 +121,17 @@ class Examples:
         taken, attributes = self.take(rows), []
         for attribute in self.schema.attributes:
             if attribute.kind == "nominal":
-                kept = taken._occurring(attribute.name) | ~self._occurring(attribute.name)
+                kept = (taken.frequencies(attribute.name) > 0) | (
+                    self.frequencies(attribute.name) == 0
+                )
                 attribute = replace(attribute, domain=tuple(compress(attribute.domain, kept)))
             attributes.append(attribute)
         return taken.under(replace(self.schema, attributes=tuple(attributes)))
 
-    def _occurring(self, name: str) -> Mask:
+    def frequencies(self, name: str) -> Indices:
+        """Return how many rows have each value of an attribute's domain."""
         values, size = self.values(name).values, len(self.schema[name].domain)
-        return np.bincount(values[values >= 0].astype(np.intp), minlength=size) > 0
+        return np.bincount(values[values >= 0].astype(np.intp), minlength=size)
 
     def _renumbered(self, name: str, domain: Sequence[str]) -> Floats:
         values, place = self.values(name).values, {value: i for i, value in enumerate(domain)}

@@ -11,7 +11,7 @@ from learner.coverage.encoding import COMMON
 from learner.coverage.rollup import Graph, Rollup
 from learner.data.examples import Examples, Indices
 from learner.data.schema import Attribute, CountAcross, CountUnder, Equality
-from learner.features.selection import contingency, surprise
+from learner.features.selection import contingency, log_significance
 from learner.rules.notation import number
 
 MOST_CONSTRUCTED = 12
@@ -33,15 +33,15 @@ def with_constructions(examples: Examples, classes: Indices) -> Examples:
         # A fresh view each time, so that thousands of trial columns are not all kept.
         return contingency(examples.under(trial).values(name).values, classes)
 
-    alone = {name: surprise(table(name)) for name in domains}
+    alone = {name: log_significance(table(name)) for name in domains}
     scores = {}
     for attribute in made:
         counts = table(attribute.name)
         if isinstance(attribute.construction, CountUnder):
-            # Having the concept at all needs no count: only the steps beyond 1 are news.
-            score = surprise(counts[1:])
+            # Having the concept at all needs no count: only the steps beyond 1 add to it.
+            score = log_significance(counts[1:])
         else:
-            score = surprise(counts)
+            score = log_significance(counts)
             if score <= max(alone[name] for name in trial.sources(attribute.name)):
                 continue
         if score > np.log(len(made) / 0.05):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import chdtrc, xlogy
 
-from learner.coverage.binning import COARSE_CUTS, quantile_cuts
+from learner.coverage.binning import COARSE_CUTS, binned, quantile_cuts
 from learner.data.examples import Examples, Floats, Indices
 from learner.data.schema import Attribute
 
@@ -23,7 +23,7 @@ def g_statistic(table: Indices) -> float:
     return 2 * (_entropy(table.sum(axis=0)) + _entropy(table.sum(axis=1)) - _entropy(table))
 
 
-def surprise(table: Indices) -> float:
+def log_significance(table: Indices) -> float:
     """Return -log of the p-value of the G test, which compares tables of any size fairly."""
     freedom, statistic = (len(table) - 1) * (table.shape[1] - 1), max(g_statistic(table), 0)
     if freedom <= 0:
@@ -45,8 +45,7 @@ def with_best_attributes(examples: Examples, classes: Indices, most: int) -> Exa
 def _gain_ratio(attribute: Attribute, examples: Examples, classes: Indices) -> float:
     values = examples.values(attribute.name).values
     if attribute.kind == "numeric":
-        edges = [cut.above for cut in quantile_cuts(values, COARSE_CUTS)]
-        values = np.where(np.isnan(values), np.nan, np.searchsorted(edges, values, side="right"))
+        values = binned(values, quantile_cuts(values, COARSE_CUTS))
     table = contingency(values, classes)
     if len(table) < 2:
         return 0.0
