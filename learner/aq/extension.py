@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from learner.aq.search import Search
+from learner.aq.search import Search, is_absence
 from learner.coverage.binning import cut_between
 from learner.data.examples import IRRELEVANT, KNOWN, UNKNOWN
 from learner.data.schema import Attribute
@@ -24,8 +24,8 @@ def extend_against(search: Search, seed: int, negative: int) -> list[Condition]:
         extend = _concepts if attribute.holds_concepts else _values
         for condition in extend(search, attribute, seed, negative):
             if search.meets(condition, seed) and not search.meets(condition, negative):
-                tier = 2 if other == UNKNOWN else _is_rare_absence(search, condition)
-                tiers[tier].append(condition)
+                rare_absence = is_absence(condition) and condition not in search.absences
+                tiers[2 if other == UNKNOWN else rare_absence].append(condition)
     return next(filter(None, tiers), [])
 
 
@@ -80,7 +80,3 @@ def _concepts(search: Search, attribute: Attribute, seed: int, negative: int) ->
         for node in sorted(only):
             if only.isdisjoint(hierarchy.parents.get(node, ())):
                 yield Has(name, node, present)
-
-
-def _is_rare_absence(search: Search, condition: Condition) -> bool:
-    return isinstance(condition, Has) and not condition.present and condition not in search.absences

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from learner.aq.search import Candidate, Search
+from learner.aq.search import Candidate, Search, is_absence
 from learner.errors import InputError
-from learner.rules.conditions import Among, Between, Condition
+from learner.rules.conditions import Among, Between, Condition, concepts_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ def _complexity(condition: Condition) -> int:
         return len(condition.values)
     if isinstance(condition, Between):
         return (condition.low is not None) + (condition.high is not None)
-    return 1 if condition.present else 2
+    return 2 if is_absence(condition) else len(concepts_of(condition))
 
 
 def _cost(offer: Offer, search: Search) -> float:

@@ -47,6 +47,10 @@ class Remainder:
         return p - self.break_even * (p + n)
 
 
+def is_absence(condition: Condition) -> bool:
+    return isinstance(condition, Has) and not condition.present
+
+
 class Search:
     def __init__(self, encoding: Encoding, settings: Settings) -> None:
         self.encoding, self.settings = encoding, settings
@@ -80,7 +84,7 @@ class Search:
     @cached_property
     def absences(self) -> set[Condition]:
         """The absences that are common enough to be literals."""
-        return {c for c in self.encoding.literals if isinstance(c, Has) and not c.present}
+        return {c for c in self.encoding.literals if is_absence(c)}
 
     @cached_property
     def _position_of(self) -> Ints:

@@ -56,7 +56,7 @@ def _lowest(search: Search, condition: Has, positives: Bits) -> Has:
 def truncate(search: Search, rules: list[Candidate]) -> list[Candidate]:
     """Drop, weakest first, the rules that alone cover fewer than `min_unique` positives."""
     covered, times = times_covered(rules, search.encoding.split)
-    for rule in sorted(rules[::-1], key=lambda rule: rule.p):
+    for rule in sorted(rules, key=lambda rule: -rule.p)[::-1]:
         if np.count_nonzero(times[covered[rule]] == 1) < search.settings.min_unique:
             times[covered.pop(rule)] -= 1
     return list(covered)
