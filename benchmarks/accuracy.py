@@ -43,7 +43,7 @@ def main():
     if "aq" in options.methods:
         aq = AQClassifier(max_rules=20, **spec)
         plain = AQClassifier(max_rules=20, ontology=False, **spec)
-        for task in FULL:
+        for task in [*FULL[:4], "planted"]:
             row(f"AQ21-OG, {task}", [scores(aq, task, "train")])
         for task in SMALL:
             row(f"AQ21-OG, {task}, small", small(aq, task))

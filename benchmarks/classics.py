@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedKFold, cross_validate
-from tasks import shared
+from tasks import data_folder
 
 from ontokit import AQClassifier
 
@@ -11,7 +11,7 @@ JRIP = {"mushroom": (1.000, 8), "tic_tac_toe": (0.972, 9), "vote": (0.952, 3)}
 
 
 def read(name):
-    return pd.read_csv(shared() / "data" / f"{name}.csv", dtype=str, keep_default_na=False)
+    return pd.read_csv(data_folder() / f"{name}.csv", dtype=str, keep_default_na=False)
 
 
 def monks():

@@ -1,4 +1,7 @@
-"""The reference tasks, made from the public data sets in the folder that ONTOKIT_SHARED names."""
+"""The reference tasks, and the public data sets in the folder that ONTOKIT_DATA names.
+
+The tasks are built at first use, in the folder that ONTOKIT_TASKS names or else a temporary one.
+"""
 
 import os
 import subprocess
@@ -9,24 +12,31 @@ from pathlib import Path
 from time import perf_counter
 
 import pandas as pd
+from make_tasks import make_tasks
 
-FULL = ["death", "care", "stay", "readmit", "planted"]
+FULL = ["death", "care", "stay", "readmit", "admit"]
 SMALL = ["care", "stay", "planted"]
 
 
-def shared():
-    folder = Path(os.environ.get("ONTOKIT_SHARED", ""))
-    if not (folder / "tools" / "make_tasks.py").is_file():
-        sys.exit("Set ONTOKIT_SHARED to the folder that holds data/ and tools/make_tasks.py.")
-    return folder
+def data_folder():
+    if "ONTOKIT_DATA" in os.environ:
+        return Path(os.environ["ONTOKIT_DATA"])
+    if "ONTOKIT_SHARED" in os.environ:  # as for the tests
+        return Path(os.environ["ONTOKIT_SHARED"], "data")
+    sys.exit("Set ONTOKIT_DATA to a folder of the public files. See benchmarks/make_tasks.py.")
 
 
 @cache
 def task_folder():
-    folder = Path(tempfile.gettempdir(), "ontokit-tasks")
-    if not (folder / "readmit" / "small9.csv").is_file():
-        subprocess.run([sys.executable, shared() / "tools" / "make_tasks.py", folder], check=True)
+    folder = Path(os.environ.get("ONTOKIT_TASKS") or Path(tempfile.gettempdir(), "ontokit-tasks"))
+    if not (folder / "admit" / "test.csv").is_file():
+        make_tasks(data_folder(), folder)
     return folder
+
+
+def codes_of(task):
+    """Return the value of `codes` for a task."""
+    return "dx*:icd10cm" if task == "admit" else "dx*"
 
 
 def task_file(task, part):
@@ -37,8 +47,9 @@ def task_file(task, part):
 @cache
 def read_task(task, part):
     """Return X, with codes as text, and whether each outcome is yes."""
-    codes = {f"dx{number:02d}": str for number in range(1, 16)}
-    table = pd.read_csv(task_file(task, part), dtype=codes, na_values=["?"])
+    path = task_file(task, part)
+    codes = dict.fromkeys(pd.read_csv(path, nrows=0).filter(like="dx"), str)
+    table = pd.read_csv(path, dtype=codes, na_values=["?"])
     return table.drop(columns="outcome"), (table.outcome == "yes").to_numpy()
 
 
