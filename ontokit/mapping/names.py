@@ -40,7 +40,7 @@ def map_names(mirror: Mirror, group: str, values: list[Value]) -> list[Entry]:
     entries = []
     with progress_bar("Matching names", len(values), " names") as bar:
         for value in values:
-            chosen, candidates, doubt, repair = _label(find, spaced(value.raw))
+            chosen, candidates, doubt, repair = _find_whole_or_parts(find, spaced(value.raw))
             entry = Entry(group, "text", value.raw, value.cells, "mapped", chosen)
             if not doubt:
                 entry = entry._replace(flags=(repair,) if repair else ())
@@ -54,14 +54,14 @@ def map_names(mirror: Mirror, group: str, values: list[Value]) -> list[Entry]:
     return entries
 
 
-def _label(find: Callable[[str], _Found], label: str) -> _Found:
+def _find_whole_or_parts(find: Callable[[str], _Found], label: str) -> _Found:
     whole = find(label)
     parts = [find(part) for part in parts_of(label)] if whole.doubt == flags.NEAR_MATCH else []
     if not parts:
         return whole
     complete = all(part.chosen for part in parts)
     chosen = distinct(chain.from_iterable(part.chosen for part in parts)) if complete else ()
-    candidates = _in_turn(*(found.candidates for found in [*parts, whole]))
+    candidates = _interleaved(*(found.candidates for found in [*parts, whole]))
     doubt = next((part.doubt for part in parts if part.doubt), "") if complete else whole.doubt
     return _Found(chosen, candidates, doubt, flags.COMPOUND)
 
@@ -78,12 +78,11 @@ def _find(mirror: Mirror, is_sample: bool, name: str) -> _Found:
         if any(not _is_below(match, first) for match in rest):
             return _Found((), candidates, flags.SEVERAL_READINGS)
         doubt = {"N": "", "O": flags.OBSOLETE}.get(first.suppress, flags.NEAR_MATCH)
-        return _Found(
-            candidates[:1], candidates, doubt, flags.NORMALISED * (first.match != "exact")
-        )
+        repair = "" if first.match == "exact" else flags.NORMALISED
+        return _Found(candidates[:1], candidates, doubt, repair)
     candidates = tuple(matches.values())
     if (longer := written_out(name)) != name:
-        candidates = _in_turn(tuple(nearest(mirror, longer).values()), candidates)
+        candidates = _interleaved(tuple(nearest(mirror, longer).values()), candidates)
     return _Found((), candidates, flags.NEAR_MATCH)
 
 
@@ -115,7 +114,7 @@ def _agrees(name: str, other: str) -> bool:
 def nearest(mirror: Mirror, name: str) -> dict[NameMatch, MappedConcept]:
     """Return the names nearest to this one, best first, each with its concept's code and title."""
 
-    def merit(match: NameMatch) -> tuple[float, bool, bool]:
+    def rank(match: NameMatch) -> tuple[float, bool, bool]:
         aside = bool(_ABOUT.search(match.str)) and not _ABOUT.search(name)
         penalty = 12 * aside + 5 * (match.suppress != "N")
         return penalty - match.score, match.sab != "ICD9CM", match.sab != "ICD10CM"
@@ -134,9 +133,9 @@ def nearest(mirror: Mirror, name: str) -> dict[NameMatch, MappedConcept]:
             return MappedConcept("", "", match.cui, match.str)
         return MappedConcept(system_of(match.sab, match.code), match.code, match.cui, title)
 
-    return {match: target(match) for match in sorted(found, key=merit)}
+    return {match: target(match) for match in sorted(found, key=rank)}
 
 
-def _in_turn(*lists: tuple[MappedConcept, ...]) -> tuple[MappedConcept, ...]:
+def _interleaved(*lists: tuple[MappedConcept, ...]) -> tuple[MappedConcept, ...]:
     """Take the first of each list, then the second of each, and so on."""
     return distinct(filter(None, chain.from_iterable(zip_longest(*lists))))

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 import pyarrow as pa
-from sqlalchemy import Connection, column, delete, func, select, table, text
+from sqlalchemy import Connection, column, delete, func, insert, select, table, text
 
 from learner.progress import progress_bar
 from ontokit.mirror.database import exclusive
@@ -18,7 +18,7 @@ from ontokit.mirror.words import normal_words
 
 Query = Sequence[Sequence[str]]  # a name must hold one word of each group
 
-_FTS5 = table("search_text", column("rowid"))
+_FTS5 = table("search_text", column("rowid"), column("words"))
 _BATCH = 50_000
 
 
@@ -83,10 +83,8 @@ def _build(connection: Connection) -> None:
         counts = pa.record_batch({"word": list(frequency), "frequency": list(frequency.values())})
         insert_batch(connection, lexicon, counts.sort_by("word"))
     if connection.dialect.name == "sqlite":
-        fill = (
-            "INSERT INTO search_text (rowid, words) SELECT id, words FROM search_names ORDER BY id"
-        )
-        connection.execute(text(fill))
+        in_order = select(names.c.id, names.c.words).order_by(names.c.id)
+        connection.execute(insert(_FTS5).from_select(["rowid", "words"], in_order))
     else:
         connection.execute(text("SELECT gin_clean_pending_list('search_text')"))
         connection.execute(text("ANALYZE search_names, search_words"))

@@ -61,7 +61,7 @@ def search_names(
     ensure_index(mirror)
     sabs = sorted({sab.upper() for sab in sources or ()})
     with mirror.engine.connect() as connection:
-        words = _weighed(connection, normal)
+        words = _query_words(connection, normal)
         auis = {
             aui
             for query, pool in _queries(words)
@@ -70,7 +70,8 @@ def search_names(
         columns = atoms.c["cui", "aui", "sab", "tty", "code", "suppress", "str"]
         rows = connection.execute(select(*columns).where(among(atoms.c.aui, auis))).all()
     matches = [
-        NameMatch._make([*atom, *_judged(name, text, normal, words), name]) for *atom, name in rows
+        NameMatch._make([*atom, *_match_of(name, text, normal, words), name])
+        for *atom, name in rows
     ]
     best: dict[str, NameMatch] = {}
     for match in sorted(matches, key=lambda m: (-m.score, m.suppress != "N", len(m.code), m)):
@@ -78,8 +79,8 @@ def search_names(
     return list(best.values())[:limit]
 
 
-def _weighed(connection: Connection, normal: list[str]) -> list[_Word]:
-    """Return the distinct words, the most telling first."""
+def _query_words(connection: Connection, normal: list[str]) -> list[_Word]:
+    """Return the distinct words, the rarest first."""
     query = select(lexicon.c.word, lexicon.c.frequency).where(among(lexicon.c.word, normal))
     known = {row.word: row.frequency for row in connection.execute(query)}
     words = []
@@ -125,7 +126,7 @@ def _queries(words: list[_Word]) -> Iterator[tuple[Query, int]]:
             yield some, _CLOSE_POOL if size == len(groups) else _LOOSE_POOL
 
 
-def _judged(name: str, text: str, normal: list[str], words: list[_Word]) -> tuple[str, float]:
+def _match_of(name: str, text: str, normal: list[str], words: list[_Word]) -> tuple[str, float]:
     if name.casefold().split() == text.casefold().split():
         return "exact", 100.0
     its = normal_words(name)

@@ -2,23 +2,16 @@
 
 import re
 import secrets
-from typing import Any, get_args
+from typing import Annotated, Any
 
 from flask import Flask, Response, abort, render_template, request
+from pydantic import Field, TypeAdapter, ValidationError
 from werkzeug.exceptions import HTTPException
 
 from learner.errors import InputError
 from ontokit.mapping import Entry, MappedConcept, flags
 from ontokit.review import lookup
-from ontokit.review.session import (
-    MAX_COMMENT,
-    Action,
-    Change,
-    Conflict,
-    ReviewSession,
-    id_of,
-    version_of,
-)
+from ontokit.review.session import MAX_COMMENT, Change, Conflict, ReviewSession, id_of, version_of
 
 MAX_REQUEST = 20_000_000  # bytes: a bulk action on some 200,000 values
 
@@ -32,6 +25,8 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+_CHANGES: TypeAdapter[list[Change]] = TypeAdapter(Annotated[list[Change], Field(min_length=1)])
+_NOT_SAVED = "The mapping was not saved ({}). Close it in any spreadsheet, and check its folder."
 
 Json = dict[str, Any]
 
@@ -65,13 +60,12 @@ def review_app(session: ReviewSession, token: str) -> Flask:
 
     @app.get("/api/card")
     def card() -> Json:
-        return lookup.card(
-            session.mirror, MappedConcept(*(request.args[name] for name in MappedConcept._fields))
-        )
+        target = MappedConcept._make(request.args[name] for name in MappedConcept._fields)
+        return lookup.card(session.mirror, target)
 
     @app.post("/api/changes")
     def changes() -> Json:
-        step, entries = session.apply(_changes(request.get_json()))
+        step, entries = session.apply(_CHANGES.validate_json(request.get_data()))
         return {"step": step, "rows": list(map(_row, entries))}
 
     @app.post("/api/undo/<step>")
@@ -108,37 +102,11 @@ def _explain_errors(app: Flask) -> None:
     app.register_error_handler(HTTPException, lambda error: text(error.description, error.code))
     app.register_error_handler(InputError, lambda error: text(error, 400))
     app.register_error_handler(Conflict, lambda error: text(error, 409))
-    app.register_error_handler(
-        OSError,
-        lambda error: text(
-            f"The mapping could not be saved ({error.strerror}). Close it in any spreadsheet, "
-            "and check its folder.",
-            500,
-        ),
-    )
+    app.register_error_handler(ValidationError, lambda _: text("That is no list of changes.", 400))
+    app.register_error_handler(OSError, lambda error: text(_NOT_SAVED.format(error.strerror), 500))
 
 
 def _row(entry: Entry) -> Json:
     shown = ("group", "system", "value", "cells", "status", "targets", "flags")
     fields = {name: getattr(entry, name) for name in (*shown, "curator", "decided", "comment")}
     return {"id": id_of(entry), "version": version_of(entry), **fields}
-
-
-def _changes(body: Any) -> list[Change]:
-    try:
-        changes = [Change(**change) for change in body]
-        changes = [
-            c
-            if c.targets is None
-            else c._replace(targets=tuple(map(MappedConcept._make, c.targets)))
-            for c in changes
-        ]
-        for change in changes:
-            parts = [part for target in change.targets or () for part in target]
-            comment = "" if change.comment is None else change.comment
-            "".join([change.id, change.version, comment, *parts]).encode()  # all must be text
-    except (TypeError, UnicodeError):
-        changes = []
-    if not changes or any(change.action not in get_args(Action) for change in changes):
-        abort(400, "That is not a list of changes.")
-    return changes

@@ -36,7 +36,28 @@ def serve_review(
 ) -> None:
     """Print the link to a page for reviewing a mapping file, and serve it until Ctrl-C.
 
-    Port 0 is any free port. Decisions are signed by `curator`, or else with the login name.
+    Parameters
+    ----------
+    mapping : path
+        A file that `map_codes` wrote. Each decision is saved to it at once.
+    db : path or URL, optional
+        The mirror that made the mapping. By default, the user's own.
+    port : int, default 0
+        The port on 127.0.0.1. With 0, any free one.
+    browser : bool, default True
+        Whether to open the link in a browser.
+    curator : str, optional
+        Who signs the decisions. By default, the login name.
+
+    Returns
+    -------
+    None
+        Once interrupted. `read_mapping` reads the decisions.
+
+    Examples
+    --------
+    >>> mapping = ontokit.map_codes(pd.DataFrame({"dx": ["4280", "4O19"]}), output="mapping.csv")
+    >>> ontokit.serve_review("mapping.csv", curator="me")  # doctest: +SKIP
     """
     session = ReviewSession(mapping, open_mirror(db), (curator or "").strip() or login_name())
     with serving(session, port) as link, suppress(KeyboardInterrupt):
@@ -54,9 +75,7 @@ def serving(session: ReviewSession, port: int = 0) -> Iterator[str]:
     try:
         listener = socket.create_server((_HOST, port))
     except (OSError, OverflowError) as error:
-        raise InputError(
-            f"Port {port} is taken or not allowed. Choose another, or leave --port out."
-        ) from error
+        raise InputError(f"Port {port} is taken or not allowed. Choose another --port.") from error
     token = secrets.token_urlsafe(24)
     with listener:
         port = listener.getsockname()[1]

@@ -18,7 +18,7 @@ from ontokit.review.lookup import checked
 MAX_COMMENT = 2_000
 MAX_TARGETS = 50
 
-Action = Literal["approve", "reject", "comment"]
+_DECIDED = ("status", "targets", "flags", "curator", "decided", "comment")  # what undo puts back
 
 
 class Conflict(Exception):
@@ -30,7 +30,7 @@ class Change(NamedTuple):
 
     id: str
     version: str
-    action: Action
+    action: Literal["approve", "reject", "comment"]
     targets: tuple[MappedConcept, ...] | None = None
     comment: str | None = None
 
@@ -96,14 +96,7 @@ class ReviewSession:
             if step not in self._steps:
                 raise Conflict("That step cannot be undone any more.")
             restored = [
-                self.entry(id_of(old), version)._replace(
-                    status=old.status,
-                    targets=old.targets,
-                    flags=old.flags,
-                    curator=old.curator,
-                    decided=old.decided,
-                    comment=old.comment,
-                )
+                self.entry(id_of(old), version)._replace(**{f: getattr(old, f) for f in _DECIDED})
                 for old, version in self._steps[step]
             ]
             self._save(restored)

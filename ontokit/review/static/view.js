@@ -155,35 +155,29 @@ function cardOf(card, place) {
     ),
     element("h4", {}, name),
     element("p", { className: "ids" }, [system, cui].filter(Boolean).join(" · ")),
-    kinOf(card.target),
+    neighboursOf(card.target),
     relativesOf("Parents", card.parents, 0),
     relativesOf("Children", card.children, card.more),
   );
 }
 
 // Codes that the data holds beside a candidate often show which reading is meant.
-function kinOf([system, code]) {
+function neighboursOf([system, code]) {
   if (!system.startsWith("icd") || system !== state.current.system || code.includes("-")) return null;
   const category = code.split(".")[0];
-  const isKin = (target) => target[0] === system && target[1].split(".")[0] === category;
+  const isNeighbour = (target) => target[0] === system && target[1].split(".")[0] === category;
   const cells = rowsIn("mapped")
     .filter((row) => row !== state.current && row.group === state.current.group)
-    .reduce((sum, row) => sum + (row.targets.some(isKin) ? row.cells : 0), 0);
-  return element("p", { className: "kin" }, `${count(cells, "other cell")} mapped under ${category}`);
+    .reduce((sum, row) => sum + (row.targets.some(isNeighbour) ? row.cells : 0), 0);
+  return element("p", { className: "neighbours" }, `${count(cells, "other cell")} mapped under ${category}`);
 }
 
 function relativesOf(title, targets, more) {
-  const item = (target) =>
-    element(
-      "li",
-      {},
-      element(
-        "button",
-        { title: `Show ${target[3]}`, onclick: () => inTurn(() => browseTo(target)) },
-        target[1] && element("code", {}, target[1]),
-        target[3],
-      ),
-    );
+  const item = (target) => {
+    const [, code, , name] = target;
+    const link = { title: `Show ${name}`, onclick: () => inTurn(() => browseTo(target)) };
+    return element("li", {}, element("button", link, code && element("code", {}, code), name));
+  };
   return element(
     "section",
     { className: title.toLowerCase() },
