@@ -1,17 +1,12 @@
 """`ontokit map`"""
 
-from __future__ import annotations
-
 import shlex
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from learner.progress import log
 from ontokit.cli import options
-
-if TYPE_CHECKING:
-    from ontokit.mapping import Mapping
 
 
 @click.command("map")
@@ -48,19 +43,7 @@ def command(source: str, output: str, **settings: Any) -> None:
     from ontokit.mapping import map_codes
 
     mapping = map_codes(source, output=output, **settings)
-    click.echo(_audit(mapping))
+    click.echo(mapping)
     log.info(f"Wrote {output}.")
     if mapping.doubtful().values:
         log.info(f"To settle the doubtful values, run: ontokit review {shlex.quote(output)}")
-
-
-def _audit(mapping: Mapping) -> str:
-    rows: list[tuple[str, str, int, int]]
-    rows = [(status, cause, *tally) for (status, cause), tally in mapping.audit().items()]
-    rows.append(("total", "", *mapping.tally()))
-    width = max(len("cause"), *(len(cause) for _, cause, _, _ in rows))
-    table = [f"{'status':<9} {'cause':<{width}} {'values':>8} {'cells':>11}"]
-    table += [
-        f"{status:<9} {cause:<{width}} {n:>8,} {cells:>11,}" for status, cause, n, cells in rows
-    ]
-    return "\n".join([*mapping.verdicts(), *table])

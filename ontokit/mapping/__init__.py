@@ -6,6 +6,7 @@ from ontokit.mapping.map_table import map_codes
 from ontokit.mapping.mapping_file import read_mapping, write_mapping
 from ontokit.mapping.reader import CodeReader
 from ontokit.mapping.sssom import write_sssom
+from ontokit.mapping.systems import normalise
 
 __all__ = [
     "CodeReader",
@@ -16,6 +17,7 @@ __all__ = [
     "code_reader",
     "map_cells",
     "map_codes",
+    "normalise",
     "read_mapping",
     "write_mapping",
     "write_sssom",

@@ -1,29 +1,24 @@
 """Check what a curator chose, or typed, against the mirror."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from functools import cache
 
 from ontokit.mapping.codes import concepts_of
 from ontokit.mapping.entries import MappedConcept
-from ontokit.mapping.icd.code_format import CodeFormat
-from ontokit.mapping.icd.codebook import Code, Codebook
-from ontokit.mapping.icd.spelling import ICD, normalise
+from ontokit.mapping.systems import ICD, Code, CodeFormat, code_system, normalise
 from ontokit.mirror import Mirror, preferred_names
-from ontokit.mirror.codes import atoms_of_concepts
+from ontokit.mirror.codes import atoms_of_concepts, valid_codes
 
 
 class Choices:
     """The codes and concepts that some targets name, fetched together."""
 
     def __init__(
-        self,
-        mirror: Mirror,
-        system: str,
-        targets: Iterable[MappedConcept],
-        codes_of: Callable[[str], frozenset[str]],
+        self, mirror: Mirror, system: str, targets: Iterable[MappedConcept], _: object = None
     ) -> None:
         self._systems = list(dict.fromkeys([system, *ICD]))
-        self._codes_of = codes_of
-        self._books: dict[str, Codebook] = {}
+        dotted = CodeFormat("dotted")
+        self._system = cache(lambda name: code_system(name, valid_codes(mirror, name), dotted))
         self._meant = {target: self._codes_meant(target) for target in set(targets)}
         wanted = [padded for found in self._meant.values() for padded in _with_zeros(found)]
         self._concepts = concepts_of(mirror, wanted).targets
@@ -35,9 +30,7 @@ class Choices:
 
     def _codes_meant(self, target: MappedConcept) -> list[Code]:
         for system in [target.system] if target.system else self._systems if target.code else []:
-            if system not in self._books:
-                self._books[system] = Codebook(system, self._codes_of(system), CodeFormat("dotted"))
-            if found := self._books[system].matches(normalise(system, target.code)):
+            if found := self._system(system).matches(normalise(system, target.code)):
                 return [(system, code) for code in found]
         return []
 
@@ -78,3 +71,15 @@ def _with_zeros(codes: list[Code]) -> list[Code]:
         for system, code in codes
         for zeros in (("", "0") if "." in code else ("", ".0", ".00"))
     ]
+
+
+def typed_codes(mirror: Mirror, system: str, text: str) -> list[MappedConcept]:
+    """Return the codes that a curator may mean by `text`, those of the value's own system first."""
+    codes = [
+        (name, code)
+        for name in dict.fromkeys([system, *ICD])
+        if name == system or code_system(name).shape.match(normalise(name, text))
+        for code in code_system(name, valid_codes(mirror, name)).matches(normalise(name, text))
+    ]
+    concepts = concepts_of(mirror, codes).targets
+    return [target for code in codes for target in concepts[code]]

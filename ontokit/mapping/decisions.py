@@ -1,7 +1,6 @@
 """Carry curators' decisions from an earlier mapping into a fresh one."""
 
 from collections import Counter
-from collections.abc import Callable
 
 from learner.errors import InputError
 from learner.progress import log
@@ -9,7 +8,8 @@ from ontokit.mapping import flags
 from ontokit.mapping.choices import Choices
 from ontokit.mapping.cuis import heirs_of
 from ontokit.mapping.entries import Entry, MappedConcept, Mapping, distinct
-from ontokit.mapping.icd.spelling import as_number, normalise
+from ontokit.mapping.spreadsheets import as_number
+from ontokit.mapping.systems import normalise
 from ontokit.mirror import Mirror
 
 _MOST_WARNINGS = 5
@@ -25,12 +25,7 @@ def earlier_entries(earlier: Mapping, group: str, system: str, values: set[str])
     return [entry for entry in rows if entry.group in (group, "")]
 
 
-def with_decisions(
-    mirror: Mirror,
-    fresh: list[Entry],
-    earlier: list[Entry],
-    codes_of: Callable[[str], frozenset[str]],
-) -> list[Entry]:
+def with_decisions(mirror: Mirror, fresh: list[Entry], earlier: list[Entry]) -> list[Entry]:
     """Return one group's fresh entries of one system, with the earlier decisions and notes.
 
     A decision on a value that the data no longer holds is kept, with a count of 0.
@@ -47,7 +42,7 @@ def with_decisions(
     if not curated:
         return list(entries.values())
 
-    choices = Choices(mirror, system, (t for row in curated for t in row.targets), codes_of)
+    choices = Choices(mirror, system, (t for row in curated for t in row.targets))
     alike: dict[str, list[Entry]] = {}
     for entry in fresh:
         alike.setdefault(normalise(system, entry.value), []).append(entry)

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from html import escape
 from typing import Literal, NamedTuple
 
+import pandas as pd
+
 from ontokit.mapping import flags
-from ontokit.mapping.icd.codebook import Codebook
+from ontokit.mapping.codebook import Codebook
 
 Status = Literal["mapped", "flagged", "unmapped", "approved", "rejected"]
 STATUSES: tuple[Status, ...] = ("mapped", "flagged", "unmapped", "approved", "rejected")
@@ -62,18 +65,23 @@ class Tally(NamedTuple):
     cells: int = 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Mapping:
-    """Entries, and the release of each source that they came from. Join two with `+`.
+    """What each distinct value means. `map_codes` returns one. Join two with `+`.
 
-    `codebooks` holds the verdict on each (group, system) of a fresh mapping. It is not saved.
+    Attributes
+    ----------
+    entries : tuple of Entry
+        One for each value of each group and system. `to_frame` gives them as a table.
+    sources : dict
+        The release of each source that the codes came from.
+    codebooks : dict
+        How each (group, system) of a fresh mapping was read. It is not saved.
     """
 
     entries: tuple[Entry, ...] = ()
     sources: dict[str, str] = field(default_factory=dict)
-    codebooks: dict[tuple[str, str], Codebook] = field(
-        default_factory=dict, compare=False, repr=False
-    )
+    codebooks: dict[tuple[str, str], Codebook] = field(default_factory=dict, compare=False)
 
     def __add__(self, other: Mapping) -> Mapping:
         entries = {entry.key: entry for entry in self.entries + other.entries}
@@ -104,13 +112,44 @@ class Mapping:
         order = sorted(values, key=lambda cause: (STATUSES.index(cause[0]), -cells[cause], cause))
         return {cause: Tally(values[cause], cells[cause]) for cause in order}
 
-    def verdicts(self) -> list[str]:
+    def formats(self) -> list[str]:
         """Say in words how each group's codes were found to be written."""
         return [
-            f"{group} ({system}): {book.verdict}"
+            f"{group} ({system}): {book.system.format}"
             for (group, system), book in self.codebooks.items()
-            if str(book.verdict)
+            if str(book.system.format)
         ]
+
+    verdicts = formats  # its name in the first release
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each value. The code of a flagged one is only a proposal."""
+        rows = [
+            (*e.key, e.cells, e.status, *_joined(e.targets), "; ".join(e.flags))
+            for e in self.entries
+        ]
+        names = ["group", "system", "value", "count", "status", "code", "cui", "name", "flags"]
+        return pd.DataFrame(rows, columns=names)
+
+    def _summary(self) -> list[tuple[str, ...]]:
+        tallies = [*self.audit().items(), (("total", ""), self.tally())]
+        rows = [(*cause, f"{values:,}", f"{cells:,}") for cause, (values, cells) in tallies]
+        return [("status", "cause", "values", "cells"), *rows]
+
+    def __repr__(self) -> str:
+        rows = self._summary()
+        width = max(len(row[1]) for row in rows)
+        table = ("{:<9} {:<{w}} {:>8} {:>11}".format(*row, w=width) for row in rows)
+        return "\n".join([*self.formats(), *table])
+
+    def _repr_html_(self) -> str:
+        names, *rows = self._summary()
+        table = pd.DataFrame(rows, columns=list(names)).to_html(index=False, border=0)
+        return "".join(f"<p>{escape(line)}</p>" for line in self.formats()) + table
+
+
+def _joined(targets: tuple[MappedConcept, ...]) -> list[str]:
+    return ["|".join(target[part] for target in targets) for part in (1, 2, 3)]
 
 
 def distinct(targets: Iterable[MappedConcept]) -> tuple[MappedConcept, ...]:

@@ -4,14 +4,14 @@ from functools import cache, partial
 
 from learner.errors import InputError
 from learner.progress import log
+from ontokit.mapping.codebook import Codebook, open_codebook
 from ontokit.mapping.codes import Value, concepts_of, map_coded
 from ontokit.mapping.cuis import map_cuis
 from ontokit.mapping.decisions import earlier_entries, with_decisions
 from ontokit.mapping.entries import Entry, MappedConcept, Mapping
 from ontokit.mapping.history import with_suggestions
-from ontokit.mapping.icd.codebook import Codebook, open_codebook
-from ontokit.mapping.icd.spelling import normalise
 from ontokit.mapping.reader import CodeReader
+from ontokit.mapping.systems import ICD, code_system, normalise
 from ontokit.mirror import Mirror, code_node, system_named
 from ontokit.mirror.codes import source_of, valid_codes
 from ontokit.tables import Cells, CodeGroup
@@ -86,12 +86,11 @@ def _map_system(
         book = books[group, system] = open_codebook(system, _witnesses(values, before), codes_of)
         _warn_of_rival(group, book)
         if not (complete or before):
-            unclear = book.unclear({value.spelling for value in values})
-            values = [value for value in values if value.spelling in unclear]
+            values = [value for value in values if not book.plain(value.spelling)]
         entries = map_coded(mirror, group, book, values, codes_of) if values else []
     if before:
-        entries = with_decisions(mirror, entries, before, codes_of)
-    entries = with_suggestions(mirror, system, entries, codes_of)
+        entries = with_decisions(mirror, entries, before)
+    entries = with_suggestions(mirror, system, entries)
     return Mapping(tuple(entries), _releases(mirror, system, entries), books)
 
 
@@ -107,8 +106,8 @@ def _check_loaded(mirror: Mirror, system: str) -> None:
     if not loaded:
         raise InputError(f"The mirror {mirror.location} is empty. Fill it with: ontokit load")
     if system not in _UNCODED and source_of(mirror, system) is None:
-        usable = [name for name in ("icd9proc",) if "ICD9CM" in loaded]
-        names = sorted([*_UNCODED, *usable, *map(str.lower, loaded)])
+        usable = [name for name in ICD if system_named(name).source in loaded]
+        names = sorted({*_UNCODED, *usable, *map(str.lower, loaded)})
         raise InputError(
             f"The mirror has no system {system!r}. Load {system_named(system).source} with "
             f"ontokit load, or use one of: {', '.join(names[:20])}."
@@ -127,11 +126,11 @@ def _warn_unused(earlier: Mapping, group: str, system: str, values: set[str]) ->
 def _warn_of_rival(group: str, book: Codebook) -> None:
     if book.rival is None:
         return
-    own, other = (system_named(name).title for name in (book.system, book.rival.system))
+    own, other = (system_named(name).title for name in (book.system.name, book.rival.name))
     if book.foreign:
         log.warning(
             f"{group} seems to hold {other}, not {own}, so its values are flagged. "
-            f"If so, write --codes 'COLUMNS:{book.rival.system}'."
+            f"If so, write --codes 'COLUMNS:{book.rival.name}'."
         )
     else:
         log.warning(
@@ -153,8 +152,8 @@ def _releases(mirror: Mirror, system: str, entries: list[Entry]) -> dict[str, st
 def code_reader(mirror: Mirror, mapping: Mapping, group: CodeGroup) -> CodeReader:
     """Return the reader of a group that `map_cells` has mapped. It needs no database."""
     by_system: dict[str, list[Entry]] = {group.system: []}
-    if group.system_column:  # a later file may hold an era that this one did not
-        by_system |= {"icd10cm": [], "icd9proc" if group.system == "icd9proc" else "icd9cm": []}
+    if group.system_column and (era := code_system(group.system).other_era):
+        by_system[era] = []  # a later file may hold an era that this one did not
     by_system |= {system: [] for name, system in mapping.codebooks if name == group.name}
     for entry in mapping.entries:
         if entry.group == group.name:
@@ -164,7 +163,7 @@ def code_reader(mirror: Mirror, mapping: Mapping, group: CodeGroup) -> CodeReade
         book = mapping.codebooks.get((group.name, system))
         if book is None and system not in _UNCODED:
             spellings = {normalise(system, entry.value) for entry in entries if entry.cells}
-            book = open_codebook(system, spellings, cache(partial(valid_codes, mirror)))
+            book = open_codebook(system, spellings, partial(valid_codes, mirror))
         if book:
             books[system] = book
             entries = [entry for entry in entries if entry.status != "mapped"]

@@ -1,7 +1,7 @@
 """Put decisions in the mirror's history, and offer those of other studies as candidates."""
 
 import getpass
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from itertools import zip_longest
 from pathlib import Path
@@ -12,7 +12,7 @@ from ontokit.files import PathLike
 from ontokit.mapping import flags
 from ontokit.mapping.choices import Choices
 from ontokit.mapping.entries import Entry, MappedConcept, distinct
-from ontokit.mapping.icd.spelling import normalise
+from ontokit.mapping.systems import normalise
 from ontokit.mirror import Mirror, code_node, split_node
 from ontokit.mirror.history import Decision, record, standing_decisions
 
@@ -63,9 +63,7 @@ def targets_of(decision: Decision) -> list[MappedConcept]:
     ]
 
 
-def with_suggestions(
-    mirror: Mirror, system: str, entries: list[Entry], codes_of: Callable[[str], frozenset[str]]
-) -> list[Entry]:
+def with_suggestions(mirror: Mirror, system: str, entries: list[Entry]) -> list[Entry]:
     """Add what curators chose before to the candidates of one system's doubtful entries.
 
     It is never the proposal: 389 may mean something else in this study.
@@ -76,7 +74,7 @@ def with_suggestions(
         chosen.setdefault(decision.value, []).extend(targets_of(decision))
     if not chosen:
         return entries
-    choices = Choices(mirror, system, (t for found in chosen.values() for t in found), codes_of)
+    choices = Choices(mirror, system, (t for found in chosen.values() for t in found))
 
     def suggested(entry: Entry) -> Entry:
         earlier = chosen.get(doubtful[entry.value], []) if entry.is_doubtful else []

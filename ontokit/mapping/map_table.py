@@ -14,8 +14,9 @@ from ontokit.mapping.decisions import earlier_entries
 from ontokit.mapping.entries import Entry, Mapping
 from ontokit.mapping.groups import map_cells
 from ontokit.mapping.history import remember, signed
-from ontokit.mapping.icd.spelling import ICD, SHAPES, as_number, normalise
 from ontokit.mapping.mapping_file import read_mapping, write_mapping
+from ontokit.mapping.spreadsheets import as_number
+from ontokit.mapping.systems import ICD, code_system, normalise
 from ontokit.mirror import Database, open_mirror, system_named
 from ontokit.tables import find_group, gather, is_placeholder, read_table, text_values
 
@@ -38,8 +39,40 @@ def map_codes(
 ) -> Mapping:
     """Map each distinct code or name in a table to a concept, and flag the doubtful ones.
 
-    `codes` is COLUMNS[:SYSTEM], or a list of those, one for each group. If `output` holds a
-    mapping already, its decisions and its other groups are kept.
+    Parameters
+    ----------
+    source : path or DataFrame
+        The table.
+    codes : str or list of str, optional
+        ``COLUMNS[:SYSTEM]`` for each group of columns that is judged together, such as ``"dx*"``
+        or ``"pr*:icd9proc"``. A table with one obvious column of codes needs none.
+    system : str, default "icd9cm"
+        The system of a group that names none.
+    long : path or DataFrame, optional
+        A second table with a code in each row.
+    key : str, optional
+        The column that joins `long` to `source`.
+    system_column : str, optional
+        A column that says ICD-9 or ICD-10 for each row.
+    db : path, URL or Mirror, optional
+        The mirror to look codes up in, if not the default one.
+    output : path, optional
+        Where to write the mapping. If it holds one already, its decisions and its other groups
+        are kept.
+
+    Returns
+    -------
+    Mapping
+        It prints its counts by cause, and `to_frame` gives a row for each value.
+
+    Examples
+    --------
+    >>> mapping = ontokit.map_codes(pd.DataFrame({"dx": ["428.0", "38.9", "428.7"]}))
+    >>> mapping.to_frame()[["value", "status", "code"]]
+       value   status   code
+    0   38.9   mapped  038.9
+    1  428.0   mapped  428.0
+    2  428.7  flagged    428
     """
     earlier = _earlier(output, [source, long])
     table = read_table(source)
@@ -117,7 +150,7 @@ def _obvious_column(table: pd.DataFrame, system: str, excluded: list[str | None]
 
 def _holds_codes(column: pd.Series, system: str) -> bool:
     values = [text for text in text_values(column)[1] if not is_placeholder(text)][:1000]
-    spellings = [normalise("icd9cm", text).removesuffix(".0") for text in values]
-    shapes = [SHAPES[name] for name in (system, "icd9cm", "icd10cm")]
+    spellings = [normalise(system, text).removesuffix(".0") for text in values]
+    shapes = [code_system(name).shape for name in (system, "icd9cm", "icd10cm")]
     alike = sum(any(shape.fullmatch(s) for shape in shapes) for s in spellings)
     return alike * 2 > len(values) and any(len(spelling) > 2 for spelling in spellings)

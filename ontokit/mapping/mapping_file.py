@@ -15,8 +15,8 @@ from learner.errors import InputError
 from ontokit.files import PathLike
 from ontokit.mapping import flags
 from ontokit.mapping.entries import STATUSES, Entry, MappedConcept, Mapping, Status
-from ontokit.mapping.icd.candidates import is_date_or_number
-from ontokit.mapping.icd.spelling import category_of
+from ontokit.mapping.spreadsheets import NUMBER, is_date_or_number
+from ontokit.mapping.systems.icd import category_of
 from ontokit.mirror import code_node, split_node, system_named
 from ontokit.tables import read_table, unescape, write_table
 from ontokit.tables.values import cell_text
@@ -29,7 +29,6 @@ COLUMNS = [
 ]
 
 _CANDIDATE = re.compile(r"(?:([a-z][^:\s]*):(.+?) )?\[(\S*)\] ?(.*)", re.DOTALL)
-_NUMBER = re.compile(r"\d*[.,]?\d+")
 
 Row = dict[str, str]
 
@@ -107,7 +106,7 @@ def read_mapping(path: PathLike) -> Mapping:
         for row, record in zip(rows, records, strict=True)
         if record
         for cell, written in [(row["code"], record.code), (row["proposal"], record.proposal)]
-        if cell == written and _NUMBER.fullmatch(written)
+        if cell == written and NUMBER.fullmatch(written)
     }
     entries = [
         _entry(row, record, intact, path)
@@ -143,10 +142,10 @@ def _record(row: Row, path: PathLike) -> _Record | None:
 
 def _is_same_value(cell: str, written: str) -> bool:
     """Say whether a spreadsheet, or a change of encoding, could have made `cell` of `written`."""
-    if cell == written or not cell or not written.isascii() or is_date_or_number(cell.upper()):
+    if cell == written or not cell or not written.isascii() or is_date_or_number(cell):
         return True
     digits = [re.sub(r"[\W_]", "", text).strip("0").upper() for text in (cell, written)]
-    return digits[0] == digits[1] or is_date_or_number(written.upper()) or written[:1] in "=+-@"
+    return digits[0] == digits[1] or is_date_or_number(written) or written[:1] in "=+-@"
 
 
 def _ending(number: str) -> str:
@@ -157,11 +156,11 @@ def _is_edit(cell: str, written: str, intact: set[str]) -> bool:
     """Say whether a person changed a code. `intact` holds the endings that were left elsewhere."""
     if cell.replace(",", ".").lstrip("0") == written.lstrip("0"):
         return False
-    if not _NUMBER.fullmatch(written):
+    if not NUMBER.fullmatch(written):
         return True
-    if _NUMBER.fullmatch(cell) and float(cell.replace(",", ".")) == float(written):
+    if NUMBER.fullmatch(cell) and float(cell.replace(",", ".")) == float(written):
         return _ending(written) in intact
-    return not is_date_or_number(cell.upper())
+    return not is_date_or_number(cell)
 
 
 def _entry(row: Row, record: _Record | None, intact: set[str], path: PathLike) -> Entry:

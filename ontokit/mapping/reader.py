@@ -10,10 +10,8 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from learner.errors import InputError
-from ontokit.mapping.icd.code_format import CodeFormat
-from ontokit.mapping.icd.codebook import Codebook
-from ontokit.mapping.icd.format_drift import contradictions
-from ontokit.mapping.icd.spelling import normalise, normalise_sql, possible_spellings
+from ontokit.mapping.codebook import Codebook
+from ontokit.mapping.systems import CodeFormat, code_system, normalise
 from ontokit.mirror.systems import code_node, split_node
 
 if TYPE_CHECKING:
@@ -39,13 +37,6 @@ class CodeReader:
     codebooks: dict[str, Codebook]
     settled: dict[str, dict[str, tuple[str, ...] | None]]
 
-    def normalise(self, raw: str) -> str:
-        return normalise(self.system, raw)
-
-    def normalise_sql(self, column_sql: str) -> str:
-        """Return the twin of `normalise` for SQLite and PostgreSQL."""
-        return normalise_sql(self.system, column_sql)
-
     def nodes(self, system: str, value: str) -> tuple[str, ...]:
         """Return a value's nodes: none if it is rejected, and one of its own if it is unplaced."""
         return self._nodes(system, normalise(system, value))
@@ -62,7 +53,7 @@ class CodeReader:
             node_system, code = split_node(node) or ("cui", node)
             if code.endswith(UNPLACED):
                 guesses.add(code.removesuffix(UNPLACED))
-            guesses |= possible_spellings(node_system, code)
+            guesses |= code_system(node_system).spellings(code)
         return {
             guess
             for guess in guesses
@@ -71,13 +62,13 @@ class CodeReader:
         }
 
     def doubts(self, cells: Cells) -> list[str]:
-        """Return a warning for each way in which a later file belies the verdict."""
+        """Return a warning for each way in which a file is written unlike the training file."""
         found = []
         for system in sorted({system for system, _ in cells.values}):
             spellings = {normalise(system, raw) for name, raw in cells.values if name == system}
             if system in self.codebooks:
                 decided = self.settled.get(system, {})
-                found += contradictions(self.codebooks[system], spellings, decided.keys())
+                found += self.codebooks[system].warnings(spellings, decided.keys())
             elif system != self.system:
                 found.append(f"it holds {system} codes, and the training data held none.")
         return [f"In {self.group}, {doubt}" for doubt in found]
@@ -93,9 +84,7 @@ class CodeReader:
         if system == "cui":
             return (spelling,) if _CUI.fullmatch(spelling) else None
         book = self.codebooks.get(system)
-        if book and (code := book.plain(spelling)):
-            return (code_node(system, code),)
-        choice = book.read(spelling).choice if book else None
+        choice = book.choice(spelling) if book else None
         return (code_node(*choice),) if choice else None
 
     def to_json(self) -> dict[str, Any]:
@@ -127,12 +116,12 @@ class CodeReader:
 
 
 def _book_to_json(book: Codebook) -> dict[str, Any]:
-    packed = zlib.compress("\n".join(sorted(book.codes)).encode())
+    packed = zlib.compress("\n".join(sorted(book.system.codes)).encode())
     return {
-        "system": book.system,
-        "verdict": asdict(book.verdict),
+        "system": book.system.name,
+        "verdict": asdict(book.system.format),
         "codes": base64.b64encode(packed).decode(),
-        "rival": _book_to_json(book.rival) if book.rival else None,
+        "rival": _book_to_json(Codebook(book.rival)) if book.rival else None,
         "foreign": book.foreign,
     }
 
@@ -142,6 +131,6 @@ def _book_from_json(saved: dict[str, Any]) -> Codebook:
     text = unpacker.decompress(base64.b64decode(saved["codes"]), _MOST_BYTES).decode()
     if not unpacker.eof:
         raise ValueError("the list is cut short, or far too long")
-    rival = _book_from_json(saved["rival"]) if saved["rival"] else None
-    codes = frozenset(text.splitlines())
-    return Codebook(saved["system"], codes, CodeFormat(**saved["verdict"]), rival, saved["foreign"])
+    codes, format = frozenset(text.splitlines()), CodeFormat(**saved["verdict"])
+    rival = _book_from_json(saved["rival"]).system if saved["rival"] else None
+    return Codebook(code_system(saved["system"], codes, format), rival, saved["foreign"])

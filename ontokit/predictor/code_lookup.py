@@ -8,8 +8,7 @@ from learner.rules.conditions import Has
 from learner.rules.model import Model
 from ontokit.dataset.table_encoder import Codes
 from ontokit.mapping import CodeReader
-from ontokit.mapping.icd.codebook import Codebook
-from ontokit.mapping.icd.spelling import possible_spellings
+from ontokit.mapping.codebook import Codebook
 from ontokit.mapping.reader import UNPLACED
 from ontokit.mirror import code_node
 
@@ -60,14 +59,6 @@ def lookup(reader: CodeReader, system: str, wanted: Collection[str]) -> Lookup:
 
 
 def _read_by(book: Codebook) -> dict[str, tuple[str, ...] | None]:
-    """Read every spelling of every code. Most are plainly one code, which saves the time."""
-    plain = {code: code for code in book.codes}
-    plain |= {code.replace(".", ""): code for code in book.codes if "-" not in code}
-    books = [book, book.rival] if book.rival else [book]
-    guesses = {s for b in books for code in b.codes for s in possible_spellings(b.system, code)}
-    unclear = book.unclear(guesses)
-    read: dict[str, tuple[str, ...] | None] = {
-        spelling: (code_node(book.system, plain[spelling]),) for spelling in guesses - unclear
-    }
-    choices = ((spelling, book.read(spelling).choice) for spelling in unclear)
-    return read | {spelling: (code_node(*choice),) for spelling, choice in choices if choice}
+    systems = filter(None, [book.system, book.rival])
+    guesses = {s for system in systems for code in system.codes for s in system.spellings(code)}
+    return {s: (code_node(*choice),) for s in guesses if (choice := book.choice(s))}

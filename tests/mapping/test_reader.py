@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from learner.errors import InputError
+from ontokit.exports.sql.codes import normalise_sql
 from ontokit.mapping import CodeReader, Entry, MappedConcept, Mapping, code_reader, map_cells
-from ontokit.mapping.icd.spelling import normalise, normalise_sql
+from ontokit.mapping.systems import normalise
 from ontokit.mirror.codes import valid_codes
 from ontokit.mirror.database import database_url, engine_for
 from ontokit.tables import find_group, gather
@@ -140,7 +141,7 @@ def test_a_system_column_prepares_the_reader_for_both_eras(sample):
         (ZEROS_LOST, ["4280", "389"], None),
     ],
 )
-def test_a_file_that_belies_the_verdict_gets_a_warning(sample, training, later, warning):
+def test_a_file_written_unlike_the_training_file_gets_a_warning(sample, training, later, warning):
     doubts = reader_of(sample, training).doubts(grouped(later)[1])
     assert warning in " ".join(doubts) if warning else doubts == []
 

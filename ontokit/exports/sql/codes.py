@@ -11,7 +11,7 @@ from learner.data.schema import CountUnder
 from learner.rules.model import Model
 from ontokit.dataset.table_encoder import Codes
 from ontokit.exports.sql import syntax as sql
-from ontokit.mapping.icd.spelling import normalise_sql
+from ontokit.mapping.systems import code_system
 from ontokit.predictor.code_lookup import lookup, systems_of, tested_concepts
 from ontokit.tables import CodeGroup
 from ontokit.tables.codes.spelling import LIST_PADDING, NO, UNANSWERED, YES, system_meant
@@ -162,3 +162,11 @@ def _values(codes: Codes, source: str) -> str:
         f"CASE WHEN {unreadable} THEN 1 ELSE 0 END AS unreadable",
     ]
     return sql.select(columns, f"FROM {source}\n  WHERE {kept}")
+
+
+def normalise_sql(system: str, column: str) -> str:
+    """Return the twin of `CodeSystem.normalise`."""
+    rules, text = code_system(system), f"UPPER(CAST({column} AS TEXT))"
+    for old, new in rules.replaced.items():
+        text = f"REPLACE({text}, {sql.literal(old)}, {sql.literal(new)})"
+    return f"RTRIM(LTRIM({text}, {sql.literal(rules.before)}), {sql.literal(rules.after)})"

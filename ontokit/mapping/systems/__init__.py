@@ -1,0 +1,19 @@
+"""A class for each code system. A new one is a subclass of `CodeSystem`, listed here."""
+
+from ontokit.mapping.systems.base import NO_FORMAT, Code, CodeFormat, CodeSystem
+from ontokit.mapping.systems.icd import ICD, Icd10
+from ontokit.mapping.systems.icd9 import Icd9, Icd9Procedures
+
+__all__ = ["ICD", "Code", "CodeFormat", "CodeSystem", "code_system", "normalise"]
+
+_CLASSES = {"icd9cm": Icd9, "icd9proc": Icd9Procedures, "icd10cm": Icd10}
+
+
+def code_system(
+    name: str, codes: frozenset[str] = frozenset(), format: CodeFormat = NO_FORMAT
+) -> CodeSystem:
+    return _CLASSES.get(name, CodeSystem)(name, codes, format)
+
+
+def normalise(system: str, raw: str) -> str:
+    return _CLASSES.get(system, CodeSystem).normalise(raw)

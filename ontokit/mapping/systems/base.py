@@ -1,0 +1,131 @@
+"""What every code system can do. A *spelling* is a raw value after `normalise`."""
+
+import re
+import string
+from collections.abc import Set
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Literal
+
+from ontokit.mapping import flags
+
+Code = tuple[str, str]  # a system and one of its codes
+Dots = Literal["dotted", "dotless", "mixed", "unknown"]
+Zeros = Literal["kept", "lost", "mixed", "added", "unknown"]
+
+BLANKS = " \t\r\n\u00a0"
+_UPPER = str.maketrans(string.ascii_lowercase, string.ascii_uppercase)  # as SQLite's UPPER
+_ONE_IN = 50  # fewer witnesses than one in this many are typing slips, not the group's habit
+
+
+@dataclass(frozen=True)
+class CodeFormat:
+    """How a group's codes are written.
+
+    `zeros` is about the leading zeros of dotless values. `billable` means that the group avoids
+    headings, and `clipped` that its dotted codes seem to have lost their trailing zeros.
+    """
+
+    dots: Dots = "unknown"
+    zeros: Zeros = "unknown"
+    floats: bool = False
+    billable: bool = False
+    clipped: bool = False
+
+    def __str__(self) -> str:
+        dots = {"mixed": "dotted and dotless", "unknown": ""}.get(self.dots, self.dots)
+        zeros = {
+            "mixed": "leading zeros partly lost",
+            "added": "filled with leading zeros",
+            "unknown": "no sign of whether leading zeros were kept" * (self.dots == "dotless"),
+        }.get(self.zeros, f"leading zeros {self.zeros}")
+        habits = ["saved as floats" * self.floats, "no trailing zeros" * self.clipped]
+        return ", ".join(filter(None, [dots, zeros, *habits]))
+
+
+NO_FORMAT = CodeFormat()
+
+
+@dataclass(frozen=True)
+class CodeSystem:
+    """A system's valid `codes`, as one group writes them. As it is, it serves any loaded source."""
+
+    name: str
+    codes: frozenset[str]
+    format: CodeFormat
+
+    # Spelling. It is data, so that the SQL export and the patient form can do the same.
+    replaced: ClassVar[dict[str, str]] = {}
+    before: ClassVar[str] = BLANKS
+    after: ClassVar[str] = BLANKS
+    shape: ClassVar[re.Pattern[str]] = re.compile(".+")
+    # The systems that it gets mixed up with, and the one that took or left its place.
+    neighbours: ClassVar[tuple[str, ...]] = ()
+    other_era: ClassVar[str] = ""
+
+    @classmethod
+    def normalise(cls, raw: str) -> str:
+        """Remove what never changes the meaning of a value."""
+        text = raw.upper() if raw.isascii() else raw.translate(_UPPER)
+        for old, new in cls.replaced.items():
+            text = text.replace(old, new)
+        return text.lstrip(cls.before).rstrip(cls.after)
+
+    def infer_format(self, spellings: Set[str]) -> CodeFormat:
+        return NO_FORMAT
+
+    def format_change(self, spellings: Set[str], decided: Set[str]) -> str | None:
+        """Say how a later file's spellings are written otherwise, if some may be misread."""
+        return None
+
+    def plain(self, spelling: str) -> str | None:
+        """Return the code if the spelling is plainly that one. This is a short cut to `matches`."""
+        return None
+
+    def matches(self, spelling: str) -> list[str]:
+        """Return the valid codes that would be spelled this way."""
+        code = self._by_spelling.get(spelling) or self._by_spelling.get(whole_number(spelling))
+        return [code] if code else []
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, str]:
+        return {self.normalise(code): code for code in sorted(self.codes)}
+
+    def choice(self, spelling: str, matches: list[str]) -> str | None:
+        """Return the only match, or propose one of several if something speaks for it."""
+        return matches[0] if len(matches) == 1 else None
+
+    def suspects(self, invalid: list[str], valid: int) -> list[str]:
+        """Name the systems of much the same shape that the invalid values hint at."""
+        return []
+
+    def spellings(self, code: str) -> set[str]:
+        """Return every spelling that some format reads as `code`, and maybe a few more."""
+        return {self.normalise(code), f"{code}.0"}
+
+    def ranges(self) -> list[str]:
+        """Return the codes that span several categories."""
+        return []
+
+    def repairs(self, raw: str, spelling: str, code: str) -> list[str]:
+        """Name what was mended to get from a raw value to its code."""
+        floated = [flags.FLOAT] * (len(spelling) > len(code))
+        return floated + [flags.TIDIED] * (raw not in (spelling, code))
+
+    def slips(self, spelling: str) -> dict[str, list[str]]:
+        """Return, by flag, the codes that an invalid spelling may have been meant for."""
+        return {}
+
+    def retyped(self, spelling: str) -> str:
+        """Change look-alike characters, such as O for 0."""
+        return spelling
+
+
+def outweighs(witnesses: int, against: int) -> bool:
+    return witnesses > against // _ONE_IN
+
+
+def whole_number(spelling: str) -> str:
+    """Return the integer that a float such as 4280.0 stands for, else nothing."""
+    head, _, tail = spelling.partition(".")
+    return head if tail == "0" and head.isdigit() and head[0] != "0" else ""

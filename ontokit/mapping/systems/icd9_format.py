@@ -1,0 +1,131 @@
+"""Infer how a group's ICD-9 codes were written, from all of its values together.
+
+One value proves little: 389 is hearing loss, or septicaemia (038.9) without its zero. Other
+values can only have been written in one way, and those are the witnesses.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Set
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ontokit.mapping.systems.base import CodeFormat, Dots, Zeros, outweighs, whole_number
+
+if TYPE_CHECKING:
+    from ontokit.mapping.systems.icd9 import Icd9
+
+_MANY = 10  # this many values with no subcode among them were cut to their categories
+_FIX = "Write the codes as in the training data, or with their dots."
+
+
+def infer(system: Icd9, spellings: Set[str]) -> CodeFormat:
+    dotted = [spelling for spelling in spellings if "." in spelling]
+    dotless = [spelling for spelling in spellings if "." not in spelling]
+    numbers = [number for number in map(whole_number, dotted) if number]
+    floats = outweighs(sum(_is_float(system, number) for number in numbers), len(dotted))
+    if floats:
+        dotted = [spelling for spelling in dotted if not whole_number(spelling)]
+        dotless += numbers if len(numbers) > 2 * len(dotted) else []
+    dots = _dots(system, dotted, dotless)
+    if floats and dots == "dotted" and len(numbers) > 2 * len(dotted):
+        dots = "mixed"  # 428.0 may be itself, or the category 428
+    if dots == "dotted":
+        written = [system.with_zeros(spelling) for spelling in spellings]
+        billable = _billable(system, [[code] for code in _sample(written)])
+        return CodeFormat(dots, "unknown", floats, billable, _clipped(system, written))
+    billable = _billable(system, [system.paddings(spelling) for spelling in _sample(dotless)])
+    return CodeFormat(dots, _zeros(system, dotless), floats, billable)
+
+
+def _is_float(system: Icd9, number: str) -> bool:
+    as_written = system.with_zeros(f"{number}.0") in system.codes
+    return not as_written and not system.codes.isdisjoint(system.paddings(number))
+
+
+def _dots(system: Icd9, dotted: list[str], dotless: list[str]) -> Dots:
+    with_dots = sum(system.with_zeros(spelling) in system.codes for spelling in dotted)
+    width = system.category_width("0")
+    longer = [s for s in dotless if len(s) > width and s not in system.codes]
+    without = sum([s in system.dotless_codes or s.isdigit() for s in longer])
+    if not without and (with_dots or sum(map(str.isdigit, dotless)) >= _MANY):
+        return "dotted"
+    if not with_dots:
+        return "dotless" if without else "unknown"
+    if not outweighs(without, with_dots):
+        return "dotted"
+    return "mixed" if outweighs(with_dots, without) else "dotless"
+
+
+def _zeros(system: Icd9, dotless: list[str]) -> Zeros:
+    seen = Counter(kept=sum([s[0] == "0" for s in system.dotless_codes.intersection(dotless)]))
+    for digits in filter(str.isdigit, set(dotless) - system.dotless_codes):
+        if digits.strip("0") and not system.codes.isdisjoint(system.paddings(digits.lstrip("0"))):
+            seen["added" if digits[0] == "0" else "lost"] += 1
+    if outweighs(seen["added"], len(dotless)) and seen["added"] > seen["lost"]:
+        return "added"
+    # One column of many may have lost its zeros, so no more than one witness is taken for a slip.
+    if seen["lost"] > 1 or outweighs(seen["lost"], seen["kept"]):
+        return "lost" if seen["lost"] > seen["kept"] else "mixed"
+    return "kept" if seen["kept"] else "unknown"
+
+
+def _sample(spellings: list[str]) -> list[str]:
+    return sorted(spellings)[:: len(spellings) // 200 + 1]
+
+
+def _billable(system: Icd9, readings: list[list[str]]) -> bool:
+    """Say whether nine in ten of the values that have one reading are codes with no subcodes."""
+    valid = ([code for code in reading if code in system.codes] for reading in readings)
+    headings = [system.is_heading(found[0]) for found in valid if len(found) == 1]
+    return bool(headings) and sum(headings) * 10 <= len(headings)
+
+
+def _clipped(system: Icd9, written: list[str]) -> bool:
+    zero_ends = any(code[:1].isdigit() and "." in code and code[-1] == "0" for code in written)
+    return not zero_ends and any(map(system.may_be_clipped, written))
+
+
+def change(system: Icd9, spellings: Set[str], decided: Set[str]) -> str | None:
+    then, now = system.format, infer(system, spellings)
+    # A file that shows no habit, such as a single patient's, contradicts none.
+    dots = then.dots if now.dots == "unknown" else now.dots
+    zeros = then.zeros if now.zeros == "unknown" and now.dots != "dotted" else now.zeros
+    fresh = replace(system, format=replace(now, dots=dots, zeros=zeros))
+    changed = (then.dots, then.zeros, then.floats) != (dots, zeros, now.floats)
+    if changed and (misread := [s for s in spellings if _differs(system, fresh, s, s in decided)]):
+        return (
+            f"the codes are written differently ({fresh.format}) from the training data's "
+            f"({str(then) or 'no habit seen'}), so {_some(misread)} may be misread. {_FIX}"
+        )
+    if then.billable and now.clipped and not then.clipped:
+        headings = [s for s in spellings if system.may_be_clipped(system.with_zeros(s))]
+        return (
+            f"trailing zeros may have been lost: {_some(headings)} can only be read as headings, "
+            "and miss rules about their subcodes. Export the codes as text."
+        )
+    if then.billable and then.zeros == "kept" and now.zeros != "kept":
+        shortened = [s for s in spellings - decided if _hides_a_zero(system, s)]
+        if shortened:
+            return f"leading zeros may have been lost, so {_some(shortened)} may be misread. {_FIX}"
+    return None
+
+
+def _differs(system: Icd9, fresh: Icd9, spelling: str, decided: bool) -> bool:
+    then, now = system.matches(spelling), fresh.matches(spelling)
+    chosen = system.choice(spelling, then) != fresh.choice(spelling, now)
+    return set(then) != set(now) and (decided or chosen or len(now) > len(then))
+
+
+def _hides_a_zero(system: Icd9, spelling: str) -> bool:
+    """Whether this is a heading, in data that avoids them, and is a subcode with a zero added."""
+    codes = [code for code in system.paddings(spelling) if code in system.codes]
+    if "." in spelling or spelling.startswith("0") or len(codes) < 2:
+        return False
+    return system.is_heading(codes[0]) and not system.is_heading(codes[-1])
+
+
+def _some(spellings: list[str]) -> str:
+    rest = f" and {len(spellings) - 3:,} more" if len(spellings) > 3 else ""
+    return ", ".join(sorted(spellings)[:3]) + rest
