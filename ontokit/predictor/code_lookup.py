@@ -10,6 +10,7 @@ from ontokit.dataset.table_encoder import Codes
 from ontokit.mapping import CodeReader
 from ontokit.mapping.codebook import Codebook
 from ontokit.mapping.reader import UNPLACED
+from ontokit.mapping.systems import ICD, code_system
 from ontokit.mirror import code_node
 
 
@@ -62,3 +63,10 @@ def _read_by(book: Codebook) -> dict[str, tuple[str, ...] | None]:
     systems = filter(None, [book.system, book.rival])
     guesses = {s for system in systems for code in system.codes for s in system.spellings(code)}
     return {s: (code_node(*choice),) for s in guesses if (choice := book.choice(s))}
+
+
+def spelling_rules(name: str) -> dict[str, object]:
+    """Return what `codes.js` needs to normalise a system's values."""
+    system = code_system(name)
+    rules = {part: getattr(system, part) for part in ("replaced", "before", "after")}
+    return rules | {"dotted": name in ICD}

@@ -10,6 +10,7 @@ from ontokit.mapping.systems.base import BLANKS, CodeFormat, CodeSystem
 ICD = ("icd9cm", "icd9proc", "icd10cm")
 DIGITS = str.maketrans("OILS", "0115")
 _LETTERS = str.maketrans("0152", "OISZ")
+_CODE_LIKE = re.compile(r"[A-Z0-9]*\.?[A-Z0-9*%]*")
 
 
 class Icd(CodeSystem):
@@ -66,9 +67,7 @@ class Icd(CodeSystem):
         found = []
         for code in self.meant_as(spelling):
             width = len(code.partition(".")[0])
-            if re.fullmatch(r"[A-Z0-9]*\.?[A-Z0-9*%]*", code) and width == self.category_width(
-                code
-            ):
+            if _CODE_LIKE.fullmatch(code) and width == self.category_width(code):
                 above = (code[:end] for end in range(len(code) - 1, width - 1, -1))
                 found += [heading for heading in above if heading in self.codes][:1]
         return found
