@@ -1,4 +1,4 @@
-"""What drives a model of either method. Importances follow Friedman and Popescu (2008).
+"""What drives a model of any method. Importances follow Friedman and Popescu (2008).
 
 Only `contributions` needs rows: the rest is read from the weights and counts of the rules.
 """

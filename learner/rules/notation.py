@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from learner.data.schema import CountAcross, CountUnder, Equality, Schema
-from learner.rules.conditions import Among, Between, Condition, Conjunction, Has, HasAny
+from learner.data.schema import Attribute, CountAcross, CountUnder, Equality, Schema
+from learner.rules.conditions import Among, Between, Condition, Conjunction, Has, concepts_of
 from learner.rules.model import Linear, Model, Rule
 
 
@@ -56,11 +56,13 @@ def premise_words(rule: Rule, schema: Schema) -> str:
 
 
 def condition_notation(condition: Condition, schema: Schema) -> str:
-    return _phrase(condition, schema, _SYMBOLS)
+    form, *parts = _phrase(condition, schema, ", ")
+    return form.format(*parts)
 
 
 def condition_words(condition: Condition, schema: Schema) -> str:
-    return _phrase(condition, schema, _WORDS)
+    form, *parts = _phrase(condition, schema, " or ")
+    return _FORMS[form].format(*parts)
 
 
 def attribute_words(name: str, schema: Schema) -> str:
@@ -89,73 +91,58 @@ def percent(share: float) -> str:
     return "over 99.9%" if share >= 0.9995 else f"{share:.1%}"
 
 
-_SYMBOLS = {
-    "is": "{} = {}",
-    "is not": "{} != {}",
-    "at least": "{} >= {}",
-    "at most": "{} <= {}",
-    "from to": "{} = {}..{}",
-    "has": "{} has {}",
-    "has no": "{} has no {}",
-    "is in": "{} in {}",
-    "is not in": "{} not in {}",
-    "or": ", ",
-}
-_WORDS = {
-    "is": "{} is {}",
-    "is not": "{} is not {}",
-    "at least": "{} is at least {}",
-    "at most": "{} is at most {}",
-    "from to": "{} is from {} to {}",
-    "has": "{} includes {}",
-    "has no": "{} does not include {}",
-    "is in": "{} is a kind of {}",
-    "is not in": "{} is not a kind of {}",
-    "or": " or ",
+# Each relation, in the notation and in words.
+_FORMS = {
+    "{} = {}": "{} is {}",
+    "{} != {}": "{} is not {}",
+    "{} >= {}": "{} is at least {}",
+    "{} <= {}": "{} is at most {}",
+    "{} = {}..{}": "{} is from {} to {}",
+    "{} has {}": "{} includes {}",
+    "{} has no {}": "{} does not include {}",
+    "{} in {}": "{} is a kind of {}",
+    "{} not in {}": "{} is not a kind of {}",
 }
 
 
-def _phrase(condition: Condition, schema: Schema, forms: dict[str, str]) -> str:
+def _phrase(condition: Condition, schema: Schema, either: str) -> tuple[str, ...]:
+    """Return one of `_FORMS`, and what fills it."""
     attribute = schema[condition.attribute]
     subject = attribute_words(attribute.name, schema)
     match condition:
-        case Has(_, concept, present):
-            yes, no = ("has", "has no") if attribute.kind == "set" else ("is in", "is not in")
-            return forms[yes if present else no].format(subject, schema.hierarchy.name(concept))
-        case HasAny(_, concepts):
-            names = " or ".join(map(schema.hierarchy.name, concepts))
-            return forms["has" if attribute.kind == "set" else "is in"].format(subject, names)
         case Between(_, low, high):
-            ends = (None if end is None else number(end) for end in (low, high))
-            return _range(subject, *ends, forms=forms)
-        case Among(_, values) if isinstance(attribute.construction, Equality):
-            left, right = attribute.construction.left, attribute.construction.right
-            return forms["is" if values == ("yes",) else "is not"].format(left, right)
+            return _range(subject, *(None if end is None else number(end) for end in (low, high)))
+        case Among(_, values) if isinstance(made := attribute.construction, Equality):
+            return "{} = {}" if values == ("yes",) else "{} != {}", made.left, made.right
         case Among(_, values):
-            return _choice(subject, values, attribute.domain, attribute.kind == "ordinal", forms)
+            return _choice(subject, values, attribute, either)
+    yes, no = ("has", "has no") if attribute.kind == "set" else ("in", "not in")
+    relation = no if isinstance(condition, Has) and not condition.present else yes
+    names = map(schema.hierarchy.name, concepts_of(condition))
+    return f"{{}} {relation} {{}}", subject, " or ".join(names)
 
 
 def _choice(
-    subject: str, values: Sequence[str], domain: Sequence[str], ordered: bool, forms: dict[str, str]
-) -> str:
+    subject: str, values: Sequence[str], attribute: Attribute, either: str
+) -> tuple[str, ...]:
+    domain = attribute.domain
     others = [value for value in domain if value not in values]
     if len(values) > 1 and others:
         first, last = domain.index(values[0]), domain.index(values[-1])
-        if ordered and last - first + 1 == len(values):
+        if attribute.kind == "ordinal" and last - first + 1 == len(values):
             low = values[0] if first > 0 else None
-            return _range(subject, low, values[-1] if last < len(domain) - 1 else None, forms=forms)
+            return _range(subject, low, values[-1] if last < len(domain) - 1 else None)
         if len(values) > max(len(others), 3):
-            return forms["is not"].format(subject, forms["or"].join(others))
-    return forms["is"].format(subject, forms["or"].join(values))
+            return "{} != {}", subject, either.join(others)
+    return "{} = {}", subject, either.join(values)
 
 
-def _range(subject: str, *ends: str | None, forms: dict[str, str]) -> str:
-    low, high = ends
+def _range(subject: str, low: str | None, high: str | None) -> tuple[str, ...]:
     if low is None:
-        return forms["at most"].format(subject, high)
+        return "{} <= {}", subject, str(high)
     if high is None:
-        return forms["at least"].format(subject, low)
-    return forms["is" if low == high else "from to"].format(subject, low, high)
+        return "{} >= {}", subject, low
+    return "{} = {}" if low == high else "{} = {}..{}", subject, low, high
 
 
 def _linear_words(linear: Linear, schema: Schema) -> str:

@@ -51,11 +51,8 @@ class Tokens:
         token = self.next
         if token is None:
             raise self.fault("the file ends too soon. Close each { with a }.")
-        self.line, self.next, self._after_next = (
-            token.line,
-            self._after_next,
-            next(self._rest, None),
-        )
+        self.line, self.next = token.line, self._after_next
+        self._after_next = next(self._rest, None)
         return token
 
     def at(self, sign: str) -> bool:

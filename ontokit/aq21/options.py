@@ -1,7 +1,7 @@
 """The options of a run in a project file, and the settings that they stand for."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from learner.aq.lef import parse_lef
 from learner.settings import Settings
@@ -9,14 +9,6 @@ from ontokit.aq21.lexer import Tokens
 
 LEF = "LEF"
 _SWITCH = {"true": True, "false": False}
-
-
-class Option(NamedTuple):
-    name: str
-    setting: str
-    values: type[int] | type[float] | dict[str, Any]
-
-
 _AMBIGUITY = {
     "IncludeInPos": "positive",
     "IncludeInNeg": "negative",
@@ -24,35 +16,32 @@ _AMBIGUITY = {
     "IgnoreForLearning": "ignore",
     "Keep": "keep",
 }
-OPTIONS = {
-    option.name.lower(): option
-    for option in [
-        Option("Mode", "mode", {"PD": "pd", "ATF": "atf", "TF": "tf"}),
-        Option("Ambiguity", "ambiguity", _AMBIGUITY),
-        Option(
-            "Trim", "trim", {"MostGen": "general", "Optimal": "optimal", "MostSpec": "specific"}
-        ),
-        Option("W", "w", float),
-        Option("Maxstar", "maxstar", int),
-        Option("Maxrule", "maxrule", int),
-        Option("Epsilon", "epsilon", float),
-        Option("Minimum_u", "min_unique", int),
-        Option("Exceptions", "exceptions", _SWITCH),
-        Option("Random_seed", "seed", int),
-        Option("Max_rules", "max_rules", int),
-        Option("Max_conditions", "max_conditions", int),
-        Option("Min_support", "min_support", int),
-        Option("Min_depth", "min_depth", int),
-        Option("Max_attributes", "max_attributes", int),
-        Option("ChiMerge", "chimerge", int),
-        Option("Construct", "construct", _SWITCH),
-        Option("Significance", "significance", float),
-    ]
+# By name: the setting, and its type or the meaning of each of its words.
+_OPTIONS: dict[str, tuple[str, type[int] | type[float] | dict[str, Any]]] = {
+    "Mode": ("mode", {"PD": "pd", "ATF": "atf", "TF": "tf"}),
+    "Ambiguity": ("ambiguity", _AMBIGUITY),
+    "Trim": ("trim", {"MostGen": "general", "Optimal": "optimal", "MostSpec": "specific"}),
+    "W": ("w", float),
+    "Maxstar": ("maxstar", int),
+    "Maxrule": ("maxrule", int),
+    "Epsilon": ("epsilon", float),
+    "Minimum_u": ("min_unique", int),
+    "Exceptions": ("exceptions", _SWITCH),
+    "Random_seed": ("seed", int),
+    "Max_rules": ("max_rules", int),
+    "Max_conditions": ("max_conditions", int),
+    "Min_support": ("min_support", int),
+    "Min_depth": ("min_depth", int),
+    "Max_attributes": ("max_attributes", int),
+    "ChiMerge": ("chimerge", int),
+    "Construct": ("construct", _SWITCH),
+    "Significance": ("significance", float),
 }
+OPTIONS = {name.lower(): option for name, option in _OPTIONS.items()}
 
 
 def read_option(tokens: Tokens, name: str) -> dict[str, Any]:
-    _, setting, values = OPTIONS[name.lower()]
+    setting, values = OPTIONS[name.lower()]
     if not isinstance(values, dict):
         number = tokens.number()
         if values is int and not number.is_integer():
@@ -71,7 +60,7 @@ def read_lef(tokens: Tokens) -> str:
 
 
 def option_lines(settings: Settings) -> Iterator[str]:
-    for name, setting, values in OPTIONS.values():
+    for name, (setting, values) in _OPTIONS.items():
         value = getattr(settings, setting)
         if value is not None:
             spelled = {v: k for k, v in values.items()} if isinstance(values, dict) else {}

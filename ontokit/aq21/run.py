@@ -79,7 +79,7 @@ def _run(path: Path, project: Project, task: Task, settings: Settings, share: fl
 
 def events_table(project: Project, events: Sequence[Event]) -> pd.DataFrame:
     rows = [[c if isinstance(c, str) else ";".join(c) for c in cells] for _, cells in events]
-    return pd.DataFrame(rows, columns=[a.name for a in project.attributes], dtype="str")
+    return pd.DataFrame(rows, columns=[a.name for a in project.attributes], dtype=object)
 
 
 def project_dataset(project: Project, events: Sequence[Event], outcomes: Sequence[str]) -> Dataset:

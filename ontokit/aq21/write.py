@@ -28,9 +28,7 @@ from ontokit.dataset.build import Dataset, build_dataset
 from ontokit.dataset.ontology import concept_label
 from ontokit.dataset.parse_columns import categories, read_categories
 from ontokit.dataset.spec import DataSpec, Table
-from ontokit.files import PathLike
 from ontokit.mirror import split_node
-from ontokit.predictor.model_file import read_predictor
 from ontokit.predictor.predictor import Predictor
 from ontokit.study.run import Provenance, file_hash, read_rows
 from ontokit.tables import text_values
@@ -39,10 +37,11 @@ _TYPES = {"ordinal": "linear", "numeric": "continuous"}
 _META_VALUES = ["", "?", "N/A", "*"]  # by state
 
 
-def project_text(folder: PathLike, data: Table | None = None) -> str:
+def project_text(predictor: Predictor, folder: Path | None, data: Table | None) -> str:
     """Its events are the rows of `data`, or else of the file that the run learned from."""
-    predictor = read_predictor(folder)
-    table, dataset = _dataset(Path(folder), predictor, data)
+    if folder is None:
+        raise InputError("An AQ21 project needs a run, not a model alone. Use ontokit.learn.")
+    table, dataset = _dataset(folder, predictor, data)
     log.warning("An AQ21 project holds a line for each patient. Guard it as you do the data.")
     examples = _with_outcomes(dataset.examples, table, predictor.outcome.columns)
     names, attributes = _node_names(examples), examples.schema.attributes

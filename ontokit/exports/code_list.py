@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from learner.data.schema import CountUnder, Schema
+from learner.progress import log
 from learner.rules.conditions import Has
 from learner.rules.model import Rule
 from learner.rules.notation import attribute_words, condition_notation
@@ -33,6 +34,8 @@ def code_list(predictor: Predictor, mapping: Mapping | None) -> pd.DataFrame:
                     continue  # a concept between the condition and its codes
                 held = cells[tested.attribute, node]
                 rows.append((number, part, text, tested.concept, system, code, title, held))
+    if not rows:
+        log.warning("No rule names a code or a concept, so the list is empty.")
     table = pd.DataFrame(rows, columns=_COLUMNS)
     return table if mapping else table.drop(columns="cells")
 

@@ -2,19 +2,16 @@
 
 import json
 import os
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, get_type_hints
 
-from pydantic import ConfigDict, TypeAdapter, with_config
+from pydantic import ConfigDict, TypeAdapter, create_model
 
 from learner.data.schema import Attribute, Schema
 from learner.errors import InputError
-from learner.rules.conditions import Among, Between, Has
-from learner.rules.model import Baseline, Link, Model, Rule
-from learner.settings import Settings
-from ontokit.dataset.ontology import Concept, flat_hierarchy
-from ontokit.dataset.outcome import Outcome
+from learner.rules.conditions import Among, Between, concepts_of
+from learner.rules.model import Model
+from ontokit.dataset.ontology import flat_hierarchy
 from ontokit.dataset.table_encoder import Codes, TableEncoder
 from ontokit.files import PathLike
 from ontokit.mapping import CodeReader
@@ -28,62 +25,34 @@ _NEEDED = {"weight", "exception", "linear"}
 _FORMAT_1_LINKS = {"aq": "log-complement", "ensemble": "logit"}
 
 
-@dataclass(frozen=True)
-class _SavedCodes:
-    group: CodeGroup
-    reader: dict[str, Any]
+def _keys(kind: type, *, but: str) -> dict[str, Any]:
+    return {key: hint for key, hint in get_type_hints(kind).items() if key not in but.split()}
 
 
-@with_config(ConfigDict(allow_inf_nan=False))
-@dataclass(frozen=True)
-class _Saved:
-    format: int
-    method: str
-    link: Link
-    rules: tuple[Rule, ...]
-    outcome: Outcome
-    baselines: dict[str, Baseline]
-    threshold: float
-    search: dict[str, int]
-    settings: Settings
-    sources: dict[str, str]
-    id: str | None
-    header: tuple[str, ...]
-    attributes: tuple[Attribute, ...]
-    decimals: dict[str, str]
-    concepts: dict[str, Concept]
-    codes: dict[str, _SavedCodes]
-
-
-_ADAPTER = TypeAdapter(_Saved)
+# The file is flat: most of its keys are the fields of the model, the predictor and the encoder.
+_MODEL = _keys(Model, but="schema target")
+_PREDICTOR = _keys(Predictor, but="model encoder")
+_ENCODER = _keys(TableEncoder, but="codes")
+_KEYS = _MODEL | {"attributes": tuple[Attribute, ...]} | _PREDICTOR | _ENCODER
+_Saved = create_model(
+    "_Saved",
+    __config__=ConfigDict(allow_inf_nan=False),
+    **{key: (hint, None) for key, hint in _KEYS.items()},  # type: ignore[call-overload]
+)
+_GROUP = TypeAdapter(CodeGroup)
 
 
 def model_json(predictor: Predictor) -> str:
     model, encoder = predictor.model, predictor.encoder
-    saved = _Saved(
-        FORMAT,
-        model.method,
-        model.link,
-        model.rules,
-        predictor.outcome,
-        dict(model.baselines),
-        model.threshold,
-        dict(model.search),
-        predictor.settings,
-        dict(predictor.sources),
-        encoder.id,
-        encoder.header,
-        model.schema.attributes,
-        dict(encoder.decimals),
-        dict(predictor.concepts),
-        {
-            name: _SavedCodes(codes.group, codes.reader.to_json())
-            for name, codes in encoder.codes.items()
-        },
-    )
-    plain = _ADAPTER.dump_python(saved, mode="json")
+    values = vars(model) | vars(model.schema) | vars(predictor) | vars(encoder)
+    saved = _Saved.model_construct(**{key: values[key] for key in _KEYS})
+    plain = {"format": FORMAT, **saved.model_dump(mode="json")}
     texts = predictor.texts()
     plain["rules"] = [{"text": t, **rule} for t, rule in zip(texts, plain["rules"], strict=True)]
+    plain["codes"] = {
+        name: {"group": _GROUP.dump_python(c.group, mode="json"), "reader": c.reader.to_json()}
+        for name, c in encoder.codes.items()
+    }
     return json.dumps(plain, indent=1, ensure_ascii=False) + "\n"
 
 
@@ -111,9 +80,9 @@ def read_predictor(source: ModelSource) -> Predictor:
         if plain["format"] <= FORMAT:
             if plain["format"] == 1:
                 plain["link"] = _FORMAT_1_LINKS[plain["method"]]
-            if any(_NEEDED - rule.keys() for rule in plain["rules"]):
-                raise ValueError("a default would stand in for a lost part of a rule")
-            return _checked(_predictor(_ADAPTER.validate_python(plain)))
+            if "threshold" not in plain or any(_NEEDED - rule.keys() for rule in plain["rules"]):
+                raise ValueError("a default would stand in for a lost part of the model")
+            return _checked(_predictor(plain))
     except (ValueError, AttributeError, LookupError, TypeError, RecursionError) as error:
         saved = path.suffix == ".json"
         fix = "Restore it, or learn it again" if saved else "Name the run's folder before the data"
@@ -121,22 +90,21 @@ def read_predictor(source: ModelSource) -> Predictor:
     raise InputError(f"{path} was saved by a newer ontokit. Upgrade ontokit to use it.")
 
 
-def _predictor(saved: _Saved) -> Predictor:
+def _predictor(plain: dict[str, Any]) -> Predictor:
+    saved = _Saved.model_validate(plain)
+
+    def given(keys: dict[str, Any]) -> dict[str, Any]:
+        return {key: getattr(saved, key) for key in keys if key in plain}
+
     schema = Schema(saved.attributes, flat_hierarchy(saved.concepts))
-    model = Model(
-        saved.method, saved.link, schema, saved.outcome.target, saved.baselines, saved.rules
-    )
     codes = {
-        name: Codes(codes.group, CodeReader.from_json(codes.reader))
-        for name, codes in saved.codes.items()
+        name: Codes(_GROUP.validate_python(each["group"]), CodeReader.from_json(each["reader"]))
+        for name, each in plain["codes"].items()
     }
     return Predictor(
-        replace(model, threshold=saved.threshold, search=saved.search),
-        saved.concepts,
-        TableEncoder(codes, saved.decimals, saved.id, saved.header),
-        saved.outcome,
-        saved.settings,
-        saved.sources,
+        model=Model(schema=schema, target=saved.outcome.target, **given(_MODEL)),
+        encoder=TableEncoder(codes=codes, **given(_ENCODER)),
+        **given(_PREDICTOR),
     )
 
 
@@ -147,8 +115,8 @@ def _checked(predictor: Predictor) -> Predictor:
     fits = [
         labels == model.baselines.keys() and labels <= {*model.target.classes},
         len(model.target.classes) == max(len(labels), 2) and bool(labels),
-        all(rule.label in labels for rule in model.rules),
-        model.link == "logit" or all(rule.weight >= 0 for rule in model.rules),
+        all(rule.label in labels for rule in model.terms),
+        model.link == "logit" or all(rule.weight >= 0 for rule in model.terms),
         all(predictor.concepts[concept].members for concept in model.concepts()),
         all(
             model.schema[name].holds_concepts == (name in predictor.encoder.codes)
@@ -158,7 +126,7 @@ def _checked(predictor: Predictor) -> Predictor:
     for condition in model.conditions():
         attribute = model.schema[condition.attribute]
         fits += [
-            isinstance(condition, Has) == attribute.holds_concepts,
+            bool(concepts_of(condition)) == attribute.holds_concepts,
             isinstance(condition, Between) == (attribute.kind == "numeric"),
             not isinstance(condition, Among) or {*condition.values} <= {*attribute.domain},
         ]

@@ -85,10 +85,10 @@ def fit_predictor(
     )
 
 
-def _numbers(fired: np.ndarray) -> pd.Categorical:
+def _numbers(fired: np.ndarray) -> "pd.Categorical[str]":
     """Return for each row the numbers of its rules, as in "1;4"."""
     packed = np.packbits(np.c_[fired, np.zeros(len(fired), bool)], axis=1)
     keys = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel()
     _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
     texts = [";".join(map(str, np.flatnonzero(fired[row]) + 1)) for row in first]
-    return pd.Categorical.from_codes(pattern, pd.Index(texts, dtype="str"))
+    return pd.Categorical.from_codes(pattern, pd.Index(texts))

@@ -47,26 +47,14 @@ def form_data(run: Run, training: Training, small: SmallCells) -> Json:
 
 
 def _rule(rule: Rule, weight: float | None, predictor: Predictor) -> Json:
-    return {
-        "label": rule.label,
-        "words": premise_words(rule, predictor.model.schema),
-        "weight": weight,
-        "conditions": [asdict(condition) for condition in rule.conditions],
-        "exception": [asdict(condition) for condition in rule.exception],
-        "linear": asdict(rule.linear) if rule.linear else None,
-    }
+    shown = {key: asdict(rule)[key] for key in ("label", "conditions", "exception", "linear")}
+    return shown | {"words": premise_words(rule, predictor.model.schema), "weight": weight}
 
 
 def _plain(attribute: Attribute, predictor: Predictor, small: SmallCells) -> Json:
-    domain, construction = attribute.domain, attribute.construction
     if small and attribute.kind == "nominal":
-        domain = _named_values(attribute, predictor)
-    return {
-        "name": attribute.name,
-        "kind": attribute.kind,
-        "domain": domain,
-        "construction": asdict(construction) if construction else None,
-    }
+        attribute = replace(attribute, domain=_named_values(attribute, predictor))
+    return asdict(attribute)
 
 
 def _named_values(attribute: Attribute, predictor: Predictor) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import ontokit
-from ontokit.report import export
+from ontokit import export
 
 
 @pytest.fixture(scope="module")
@@ -61,3 +61,11 @@ def test_a_model_alone_has_codes_but_no_mapping(cli, folder, tmp_path):
     assert "no mapping.csv" in cli("export", "model.json", "--format", "sssom", status=1).stderr
     (tmp_path / "metrics.json").write_text("[")
     assert "damaged" in cli("export", "model.json", "--format", "codes", status=1).stderr
+
+
+@pytest.mark.parametrize("format", ["sql", "codes", "sssom", "aq21"])
+def test_a_run_exports_as_its_folder_does(folder, capsys, format):
+    export(ontokit.learn(folder.parent / "data.csv", "ill=True", codes="dx"), format)
+    from_run = capsys.readouterr().out
+    export(folder, format)
+    assert sorted(from_run.splitlines()) == sorted(capsys.readouterr().out.splitlines())

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import ontokit
+from ontokit import export
 from ontokit.exports.sql.syntax import chained, identifier, step, values
 from ontokit.mirror.database import database_url, engine_for
-from ontokit.report import export
 from tests.studies import KINDS, Study, cohort
 
 

@@ -85,7 +85,7 @@ def test_the_form_says_what_it_cannot_place_and_finds_codes_by_title(open_report
 
 
 def test_the_forms_list_of_spellings_is_the_readers_own(folder):
-    reader = read_predictor(folder).reading.codes["dx"].reader
+    reader = read_predictor(folder).encoder.codes["dx"].reader
     wanted = {f"icd9cm:{code}" for code in reader.codebooks["icd9cm"].codes if code < "5"}
     found = lookup(reader, "icd9cm", wanted)
     listed = set(found.placed)

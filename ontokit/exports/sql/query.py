@@ -14,7 +14,7 @@ _LARGEST_SCORE = 40
 _POWER = 16
 
 
-def model_sql(predictor: Predictor, table: str, long_table: str, heading: Sequence[str]) -> str:
+def model_sql(predictor: Predictor, table: str, long_table: str, heading: str) -> str:
     model = predictor.model
     reading = SqlReading(predictor, sql.table_name(table), sql.table_name(long_table))
     ids = [f"id_{place}" for place in range(1, len(reading.identifiers) + 1)]
@@ -40,7 +40,7 @@ def model_sql(predictor: Predictor, table: str, long_table: str, heading: Sequen
     ]
     result = [*named, f"{prediction} AS prediction", f"{probability} AS probability"]
     notes = [
-        *heading,
+        heading,
         f"One row for each row of {table}. Both results are NULL for a row that cannot be read,",
         "such as one with text for a number. For SQLite 3.35 or PostgreSQL 12, and later.",
     ]
