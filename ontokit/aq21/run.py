@@ -22,8 +22,7 @@ from ontokit.dataset.outcome import outcome_of
 from ontokit.dataset.parse_columns import read_categories, read_numbers, state_of
 from ontokit.dataset.spec import DataSpec, Table
 from ontokit.dataset.table_encoder import Codes, TableEncoder
-from ontokit.mapping import CodeReader, Mapping
-from ontokit.mapping.icd.spelling import normalise
+from ontokit.mapping import CodeReader, Mapping, normalise
 from ontokit.study.evaluation import evaluate_model, known_rows
 from ontokit.study.run import Run, fit_and_test, holdout_share, provenance_of
 from ontokit.tables import CodeGroup

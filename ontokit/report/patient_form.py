@@ -9,10 +9,15 @@ from learner.rules.model import Rule
 from learner.rules.notation import premise_words
 from ontokit.disclosure.small_cells import SmallCells
 from ontokit.disclosure.training import Training
-from ontokit.mapping import CodeReader, Mapping
-from ontokit.mapping.icd.spelling import ICD, normalise
+from ontokit.mapping import CodeReader, Mapping, normalise
 from ontokit.mirror import split_node, system_named
-from ontokit.predictor.code_lookup import Lookup, lookup, systems_of, tested_concepts
+from ontokit.predictor.code_lookup import (
+    Lookup,
+    lookup,
+    spelling_rules,
+    systems_of,
+    tested_concepts,
+)
 from ontokit.predictor.predictor import Predictor
 from ontokit.report.html import Json
 from ontokit.study.run import Run
@@ -85,7 +90,7 @@ def _coded(attribute: Attribute, predictor: Predictor, mapping: Mapping, small: 
         return {
             "name": system,
             "title": system_named(system).title,
-            "icd": system in ICD,
+            **spelling_rules(system),
             "members": [[spelling, *places(nodes)] for spelling, nodes in found.members.items()],
             "placed": [spelling for spelling in found.placed if spelling not in found.members],
             "rejected": found.rejected,
