@@ -1,12 +1,16 @@
-"""The manual stays true. Run this module to rewrite docs/commands.md."""
+"""The manual stays true. Run this module to rewrite the two references."""
 
+import doctest
+import inspect
 import os
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import click
+import pandas as pd
 import pytest
 
 import ontokit
@@ -49,9 +53,65 @@ def test_the_command_reference_is_current():
     assert (ROOT / "docs/commands.md").read_text(encoding="utf-8") == command_reference()
 
 
-def test_every_public_name_is_in_the_python_reference():
-    reference = (ROOT / "docs/python.md").read_text(encoding="utf-8")
-    assert [name for name in ontokit.__all__ if f"ontokit.{name}" not in reference] == []
+def sections(name):
+    """Return a public name's docstring as its introduction, and its numpydoc sections by title."""
+    about, *rest = re.split(r"\n\n(\w+)\n-+\n", inspect.getdoc(getattr(ontokit, name)))
+    return about, dict(zip(rest[::2], rest[1::2], strict=True))
+
+
+def entries(section):
+    found = (entry.partition("\n") for entry in re.split(r"\n(?=\w)", section))
+    return [(*head.partition(" : ")[::2], " ".join(text.split())) for head, _, text in found]
+
+
+def python_reference():
+    parts, seen = ["# Python reference\n", "[The guide](python.md) shows how these fit together.\n"], {}
+    for name in sorted(ontokit.__all__, key=lambda n: (n != "learn", n[0].isupper(), n)):
+        about, found = sections(name)
+        parts += [f"## ontokit.{name}\n", about + "\n"]
+        for title in ("Parameters", "Attributes"):
+            rows = entries(found[title]) if title in found else []
+            repeated = [row[0] for row in rows if len(rows) > 12 and row in seen]
+            if own := [row for row in rows if row[0] not in repeated]:
+                cells = [[cell.replace("|", r"\|") for cell in row] for row in own]
+                table = (f"| `{key}` | {kind} | {text} |" for key, kind, text in cells)
+                parts += [f"| {title[:-1]} | Type | Meaning |", "|---|---|---|", *table, ""]
+            if repeated:
+                parts.append(f"As above: {', '.join(f'`{key}`' for key in repeated)}.\n")
+            seen |= dict.fromkeys(rows)
+        if "Returns" in found:
+            parts.append(f"Returns: {' '.join(found['Returns'].replace(chr(10), '.', 1).split())}\n")
+        if "Examples" in found:
+            parts.append(f"```pycon\n{found['Examples']}\n```\n")
+    return "\n".join(parts)
+
+
+def test_the_python_reference_is_current():
+    assert (ROOT / "docs/reference.md").read_text(encoding="utf-8") == python_reference()
+
+
+CALLED = [n for n in ontokit.__all__ if n.islower() or n.endswith(("Classifier", "Encoder"))]
+
+
+@pytest.mark.parametrize("name", CALLED)
+def test_each_keyword_is_spelt_out_and_documented(name):
+    documented = [key.strip() for keys, *_ in entries(sections(name)[1]["Parameters"]) for key in keys.split(",")]
+    assert documented == list(inspect.signature(getattr(ontokit, name)).parameters)
+
+
+@pytest.mark.parametrize("name", CALLED)
+def test_each_example_runs(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"ontokit": ontokit, "pd": pd, "Path": Path}
+    example = doctest.DocTestParser().get_doctest(sections(name)[1]["Examples"], names, name, None, 0)
+    assert example.examples
+    assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example).failed == 0
+
+
+def test_the_wheel_lists_every_package():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    found = (p.parent.relative_to(ROOT) for top in ("ontokit", "learner") for p in (ROOT / top).rglob("__init__.py"))
+    assert {".".join(package.parts) for package in found} <= {*listed}
 
 
 def test_the_tutorial_runs(tmp_path):
@@ -89,3 +149,4 @@ def test_links_and_flags_exist(page):
 
 if __name__ == "__main__":
     (ROOT / "docs/commands.md").write_text(command_reference(), encoding="utf-8")
+    (ROOT / "docs/reference.md").write_text(python_reference(), encoding="utf-8")

@@ -44,7 +44,19 @@ Flags = dict[str, Any]
 def demo(output: PathLike = "ontokit-demo") -> Run:
     """Map, extract, learn and predict on 723 synthetic patients, and print each step.
 
-    The folder `output` gets the data, and the files of the run that is returned.
+    Parameters
+    ----------
+    output : path
+        The folder that gets the data, and the files of the run.
+
+    Returns
+    -------
+    Run
+
+    Examples
+    --------
+    >>> run = ontokit.demo("first-study")
+    first-study/cohort.csv holds 723 synthetic cancer patients...
     """
     folder = Path(output)
     _copy_examples(folder)

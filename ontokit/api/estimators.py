@@ -1,36 +1,36 @@
-"""The two learners as scikit-learn classifiers."""
+"""The learners as scikit-learn classifiers."""
 
 import gc
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Self
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from learner.data.examples import Examples
+from learner.data.examples import Examples, Floats, Indices
 from learner.data.labels import Labels
 from learner.errors import InputError
 from learner.rules.importance import contributions, feature_importances
 from learner.rules.prediction import Prediction, predict
 from learner.settings import Settings
+from ontokit.api.base import Features, TableEstimator
+from ontokit.api.parameters import documented
 from ontokit.dataset.build import build_dataset
 from ontokit.dataset.outcome import Outcome, rarer_of, target_of
-from ontokit.dataset.spec import Texts, split_options
+from ontokit.dataset.spec import Ordinal, Texts, split_options
 from ontokit.dataset.table_encoder import InputWarnings
 from ontokit.files import PathLike, write_text
-from ontokit.predictor.model_file import model_json
-from ontokit.predictor.predictor import fit_predictor
+from ontokit.predictor.model_file import model_json, read_predictor
+from ontokit.predictor.predictor import Predictor, fit_predictor
 from ontokit.tables.values import cell_text
-
-Ordinal = Texts | Mapping[str, Sequence[object]]
-Features = pd.DataFrame | ArrayLike
 
 
 @contextmanager
@@ -45,95 +45,134 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    _method: str
-    flexible = False
+@dataclass(kw_only=True, eq=False, repr=False)
+class _RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
+    _method: ClassVar[str]
+
+    structured: Texts = None
+    nominal: Texts = None
+    ordinal: Ordinal = None
+    ignore: Texts = None
+    id: str | None = None
+    positive: object = None
+    max_rules: int | None = None
+    max_conditions: int | None = None
+    min_support: int | None = None
+    min_depth: int = Settings.min_depth
+    construct: bool = False
+    chimerge: int | None = None
+    max_attributes: int | None = None
+    w: float = Settings.w
+    random_state: Any = Settings.seed
+    n_jobs: int | None = None
 
     def fit(self, X: Features, y: ArrayLike) -> Self:
-        """Map the code columns, extract their hierarchy and learn the rules."""
+        """Map the code columns, extract their hierarchy and learn the rules.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+            Read codes as text (``dtype=str``), or pandas strips their zeros.
+        y : array-like
+            The class of each row.
+        """
         if y is None:
             raise ValueError("This classifier requires y to be passed, but the target y is None.")
         table = self._table(X, reset=True)
-        options = self.get_params(deep=False)
-        outcome, classes = self._outcome(y, options.pop("positive"))
+        outcome, classes = self._outcome(y)
         check_consistent_length(table, classes)
-        options.pop("flexible", None)
-        seed, jobs = options.pop("random_state"), options.pop("n_jobs") or 1
+        seed, jobs = self.random_state, self.n_jobs or 1
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
         jobs = jobs if jobs > 0 else max((os.cpu_count() or 1) + 1 + jobs, 1)
         spec, settings = split_options(
-            options | {"method": self._method, "seed": int(seed), "jobs": jobs}
+            self.get_params() | {"method": self._method, "seed": seed, "jobs": jobs}
         )
         with _collector_paused():
             dataset = build_dataset(table, (), spec, whole=False)
             labels, rows = Labels(outcome.target, classes, dataset.patients), np.arange(len(table))
-            self._predictor = fit_predictor(dataset, outcome, labels, rows, settings)
-        model = self._predictor.model
-        self.rules_ = self._predictor.texts()
-        importances = {f.words(model.schema): x for f, x in feature_importances(model).items()}
-        self.importances_ = pd.Series(importances, dtype=float)
+            self._keep(fit_predictor(dataset, outcome, labels, rows, settings), list(table))
+        self._places = np.arange(len(self.classes_))
         return self
+
+    @classmethod
+    def from_file(cls, path: PathLike) -> Self:
+        """Load a saved model, ready to predict. It finds the columns of a DataFrame by name.
+
+        Its settings are restored. To fit it again, give it the columns' roles as well.
+
+        Parameters
+        ----------
+        path : path
+            What `save` wrote, or the folder that `learn` wrote.
+        """
+        predictor = read_predictor(path)
+        if (method := predictor.model.method) != cls._method:
+            names = [c.__name__ for c in _RuleClassifier.__subclasses__() if c._method == method]
+            raise InputError(f"{path} holds another method's model. Use {names[0]}.from_file.")
+        saved = asdict(predictor.settings) | {"random_state": predictor.settings.seed}
+        loaded = cls(**{name: saved[name] for name in cls._get_param_names() if name in saved})
+        names = [name for name in predictor.encoder.header if name not in predictor.outcome.columns]
+        loaded.feature_names_in_, loaded.n_features_in_ = np.array(names, object), len(names)
+        labels = _typed(predictor.model.target.classes)
+        loaded.classes_, loaded._places = np.unique(labels, return_index=True)
+        loaded._keep(predictor, names)
+        loaded._by_name = True
+        return loaded
+
+    @property
+    def predictor(self) -> Predictor:
+        check_is_fitted(self)
+        return self._predictor
 
     def predict(self, X: Features) -> NDArray[Any]:
         """Return each row's class. With two classes, by the threshold chosen in training."""
         predicted = self._prediction(X).classes
-        labels: NDArray[Any] = self.classes_[predicted]
-        return labels
+        return np.asarray(self.classes_[np.argsort(self._places)[predicted]])
 
-    def predict_proba(self, X: Features) -> NDArray[np.float64]:
-        return self._prediction(X).probabilities
+    def predict_proba(self, X: Features) -> Floats:
+        """Return each row's probability of each of `classes_`."""
+        return self._prediction(X).probabilities[:, self._places]
 
     def explain(self, X: Features) -> pd.DataFrame:
-        """Return each class's bias and what each rule adds to it, for each row.
+        """Return each class's bias and what each term adds to it, for each row.
 
-        For an ensemble, a class's columns add up exactly to its log-odds against the rest.
+        For a logistic model, a class's columns add up exactly to its log-odds against the rest.
         """
-        examples, model = self._examples(X), self._predictor.model
-        parts = contributions(model, examples, flexible=self.flexible)
+        examples, model = self._examples(X), self.predictor.model
+        parts = contributions(model, examples, flexible=getattr(self, "flexible", False))
         biases = [f"bias of {consequent.label}" for consequent in model.target.consequents]
         values = np.hstack([np.tile(parts.biases, (examples.size, 1)), parts.terms])
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(values, index, [*biases, *self.rules_])
 
     def save(self, path: PathLike) -> None:
-        """Write a model file that `ontokit predict` and `ontokit export` can use."""
-        check_is_fitted(self)
-        write_text(path, model_json(self._predictor))
+        """Write a model file for `from_file`, `predict` and `export`. It outlasts a pickle."""
+        write_text(path, model_json(self.predictor))
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
-        return tags
-
-    def _keep(self, arguments: dict[str, Any]) -> None:
-        for name in arguments.keys() - {"self"}:
-            setattr(self, name, arguments[name])
+    def _keep(self, predictor: Predictor, names: Sequence[str]) -> None:
+        self._predictor, self.rules_, model = predictor, predictor.texts(), predictor.model
+        found = feature_importances(model)
+        self.importances_ = pd.Series({f.words(model.schema): found[f] for f in found}, dtype=float)
+        shares = pd.Series(0.0, list(names))
+        for feature in (feature for feature in found if feature.concept is None):
+            codes, sources = predictor.encoder.codes, model.schema.sources(feature.attribute)
+            read = [c for s in sources for c in (codes[s].group.columns if s in codes else [s])]
+            shares[shares.index.isin(read)] += found[feature] / len(read)
+        self.feature_importances_ = shares.to_numpy() / (shares.sum() or 1)
 
     def _prediction(self, X: Features) -> Prediction:
-        examples = self._examples(X)
-        return predict(self._predictor.model, examples, flexible=self.flexible)
+        flexible = getattr(self, "flexible", False)
+        return predict(self.predictor.model, self._examples(X), flexible=flexible)
 
     def _examples(self, X: Features) -> Examples:
-        check_is_fitted(self)
         warnings = InputWarnings()
-        examples = self._predictor.examples(self._table(X, reset=False), None, warnings)
+        examples = self.predictor.examples(self._table(X, reset=False), None, warnings)
         warnings.warn()
         return examples
 
-    def _table(self, X: Features, reset: bool) -> pd.DataFrame:
-        if isinstance(X, pd.DataFrame):
-            validate_data(self, X, reset=reset, skip_check_array=True)
-            frame = X
-        else:
-            array = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
-            frame = pd.DataFrame(array)
-        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(frame.shape[1])])
-        # Not through `read_table`: a fit reads only the distinct texts, and tidies those.
-        return frame.set_axis(list(names), axis=1).reset_index(drop=True).infer_objects()
-
-    def _outcome(self, y: ArrayLike, positive: object) -> tuple[Outcome, NDArray[np.intp]]:
-        name = str(getattr(y, "name", None) or "y")
+    def _outcome(self, y: ArrayLike) -> tuple[Outcome, Indices]:
+        name, positive = str(getattr(y, "name", None) or "y"), self.positive
         found, distinct = pd.factorize(
             y if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
         )
@@ -143,109 +182,95 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, places = np.unique(np.asarray(distinct), return_inverse=True)
         classes = places[found]
         check_classification_targets(self.classes_ if len(distinct) < 3 else self.classes_[classes])
-        labels = tuple(map(cell_text, self.classes_))
+        labels = described = tuple(map(cell_text, self.classes_))
         if len(labels) < 2:
             raise InputError("y has only one class. Rules need rows of two classes or more.")
         if positive is not None and (len(labels) > 2 or positive not in self.classes_.tolist()):
             raise InputError(
                 f"positive={positive!r} must be one of two classes, and y has {labels}."
             )
-        described = labels
         if len(labels) == 2:
             own = rarer_of(classes) if positive is None else self.classes_.tolist().index(positive)
             described = (labels[own],)
         return Outcome(target_of(name, labels, described), positive is not None, True), classes
 
 
+def _typed(labels: Sequence[str]) -> NDArray[Any]:
+    """A model file keeps its classes as text. Numbers and truth values come back as such."""
+    if {*labels} == {cell_text(False), cell_text(True)}:
+        return np.array(labels) == cell_text(True)
+    numbers = pd.to_numeric(np.array(labels, object), errors="coerce")
+    same = [*map(cell_text, numbers)] == [*labels]
+    return np.asarray(numbers) if same else np.array(labels, object)
+
+
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class AQClassifier(_RuleClassifier):
     """AQ21 rules, in terms of disease groups where `codes` names columns of codes.
 
-    It takes a DataFrame as it is, with categories, missing values and codes. The parameters follow
-    the flags of `ontokit learn`. With two classes the rules describe `positive`, or else the rarer
-    class. After `fit`, `rules_` lists them in the attributional notation.
+    It takes a DataFrame as it is, with categories, missing values and codes. The columns of an
+    array are named x0, x1 and so on.
+
+    Parameters
+    ----------
+    max_rules : int, optional
+        The most rules for each class. By default 20.
+
+    Attributes
+    ----------
+    rules_ : list of str
+        The rules in the attributional notation.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        Each column's share of the model. The columns of one set of codes share theirs equally.
+    importances_ : Series
+        The importance of each attribute and of each concept, largest first.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"dx": ["428.0", "428.1", "486", "401.9"] * 50})
+    >>> y = pd.Series([1, 1, 0, 0] * 50, name="died")
+    >>> ontokit.AQClassifier(codes="dx").fit(X, y).rules_
+    ['[died = 1] <= [dx has Heart failure (428)]']
     """
 
     _method = "aq"
 
-    def __init__(
-        self,
-        *,
-        codes: Texts = None,
-        structured: Texts = None,
-        nominal: Texts = None,
-        ordinal: Ordinal = None,
-        ignore: Texts = None,
-        id: str | None = None,
-        system_column: str | None = None,
-        ontology: bool = True,
-        mapping: PathLike | None = None,
-        hierarchy: PathLike | None = None,
-        sources: Sequence[str] | None = None,
-        exclude: Texts = None,
-        db: PathLike | None = None,
-        positive: object = None,
-        max_rules: int | None = None,
-        max_conditions: int | None = None,
-        min_support: int | None = None,
-        min_depth: int = Settings.min_depth,
-        construct: bool = False,
-        chimerge: int | None = None,
-        max_attributes: int | None = None,
-        mode: str = Settings.mode,
-        w: float = Settings.w,
-        maxstar: int = Settings.maxstar,
-        maxrule: int = Settings.maxrule,
-        epsilon: float = Settings.epsilon,
-        ambiguity: str | None = None,
-        trim: str = Settings.trim,
-        min_unique: int = Settings.min_unique,
-        lef: str | None = None,
-        significance: float = Settings.significance,
-        exceptions: bool = False,
-        flexible: bool = False,
-        random_state: Any = Settings.seed,
-        n_jobs: int | None = None,
-    ) -> None:
-        self._keep(locals())
+    mode: str = Settings.mode
+    maxstar: int = Settings.maxstar
+    maxrule: int = Settings.maxrule
+    epsilon: float = Settings.epsilon
+    ambiguity: str | None = None
+    trim: str = Settings.trim
+    min_unique: int = Settings.min_unique
+    lef: str | None = None
+    significance: float = Settings.significance
+    exceptions: bool = False
+    flexible: bool = False
 
 
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
 class RuleEnsembleClassifier(_RuleClassifier):
     """A few weighted rules whose sum is the log-odds.
 
-    It takes the same data as `AQClassifier`. `max_rules` caps all terms together; without it, their
-    number is chosen by cross-validation, by patient if `id` names a column.
+    It takes the same data as `AQClassifier`, and has the same attributes and methods.
+
+    Parameters
+    ----------
+    max_rules : int, optional
+        The most terms in all. Without it, their number is chosen by cross-validation, by patient
+        if `id` names a column.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"dx": ["428.0", "428.1", "486", "401.9"] * 50})
+    >>> model = ontokit.RuleEnsembleClassifier(codes="dx").fit(X, [1, 1, 0, 0] * 50)
+    >>> model.predict(pd.DataFrame({"dx": ["428.22", "486"]})).tolist()
+    [1, 0]
     """
 
     _method = "ensemble"
 
-    def __init__(
-        self,
-        *,
-        codes: Texts = None,
-        structured: Texts = None,
-        nominal: Texts = None,
-        ordinal: Ordinal = None,
-        ignore: Texts = None,
-        id: str | None = None,
-        system_column: str | None = None,
-        ontology: bool = True,
-        mapping: PathLike | None = None,
-        hierarchy: PathLike | None = None,
-        sources: Sequence[str] | None = None,
-        exclude: Texts = None,
-        db: PathLike | None = None,
-        positive: object = None,
-        max_rules: int | None = None,
-        max_conditions: int | None = None,
-        min_support: int | None = None,
-        min_depth: int = Settings.min_depth,
-        construct: bool = False,
-        chimerge: int | None = None,
-        max_attributes: int | None = None,
-        source: str = Settings.source,
-        linear: bool = False,
-        w: float = Settings.w,
-        random_state: Any = Settings.seed,
-        n_jobs: int | None = None,
-    ) -> None:
-        self._keep(locals())
+    source: str = Settings.source
+    linear: bool = False

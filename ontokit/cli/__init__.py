@@ -1,6 +1,8 @@
 """The command line. Each command has a file, and imports its heavy parts only when it runs."""
 
+import io
 import logging
+import sys
 import warnings
 from importlib import import_module
 from typing import Any
@@ -15,6 +17,13 @@ COMMANDS = "demo load info show map review extract learn predict test compare ex
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        # On Windows, click would match dx* against file names, and a redirected stream is ANSI.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        return super().main(*args, **options | {"windows_expand_args": False})
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return COMMANDS.split()
 

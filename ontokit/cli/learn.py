@@ -1,6 +1,7 @@
 """`ontokit learn`"""
 
 import shlex
+from inspect import signature
 from typing import Any
 
 import click
@@ -54,6 +55,8 @@ def command(data: str, output: str, min_cell: int, **options: Any) -> None:
     else:
         source = click.get_current_context().get_parameter_source
         typed = {n: value for n, value in options.items() if source(n) != ParameterSource.DEFAULT}
+        if typed.keys() - signature(learn_project).parameters.keys():
+            raise InputError("A project file declares its own attributes. Give it settings alone.")
         runs = learn_project(data, output=output, min_cell=min_cell, **typed)
     for name, run in runs.items():
         title = f"Run {name}\n" if len(runs) > 1 else ""

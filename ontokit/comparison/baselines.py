@@ -15,6 +15,7 @@ from learner.data.hierarchy import Hierarchy
 from learner.data.splits import folds
 from learner.ensemble.liblinear import fit_lasso
 from learner.rules.threshold import best_threshold
+from ontokit.dataset.indicators import indicators
 
 TREES = 200
 LEAF_ROWS = 3
@@ -76,12 +77,7 @@ def _concepts(sets: Sets, hierarchy: Hierarchy, train: Indices, min_depth: int) 
     graph = Graph.above(sets.nodes, hierarchy)
     rollup = Rollup.of(sets.take(train), graph, min_depth)
     heads = rollup.heads[rollup.support >= LEAF_ROWS].tolist()
-    place = {graph.nodes[head]: column for column, head in enumerate(heads)}
-    lineages = [[place[a] for a in hierarchy.above(node) if a in place] for node in sets.nodes]
-    under = sparse.lil_array((len(lineages), len(heads)), dtype=bool)
-    for node, lineage in enumerate(lineages):
-        under[node, lineage] = True
-    return (sets.present.astype(bool) @ under.tocsr()).sorted_indices()
+    return indicators(sets, hierarchy, [graph.nodes[head] for head in heads])
 
 
 def _scaled(column: Values, train: Indices) -> Floats:

@@ -1,16 +1,19 @@
 """What a comparison finds. The field names are those of comparison.json."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
 from learner.data.hierarchy import Hierarchy
 from ontokit.comparison.resampling import Estimate, Resampling
 from ontokit.comparison.stability import RecurringRule, recurring_rules
 from ontokit.comparison.tasks import METRICS, FoldResult
 from ontokit.study.run import Provenance
+
+_SUMMARY = ["outcome", "method", "auc", "auc_low", "auc_high", "f1", "size"]
 
 
 @dataclass(frozen=True)
@@ -68,8 +71,20 @@ class OutcomeResult:
         return None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Comparison:
+    """What `compare` returns. Its fields are the keys of comparison.json.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each outcome and method, with each metric and its 95% interval.
+    methods : list of str
+        The methods that ran.
+    outcomes : tuple
+        For each outcome, its `methods` by name and their paired `differences`.
+    """
+
     outcomes: tuple[OutcomeResult, ...]
     resampling: Resampling
     id: str | None
@@ -83,6 +98,24 @@ class Comparison:
     @property
     def methods(self) -> list[str]:
         return list(self.outcomes[0].methods)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        rows = []
+        for outcome in self.outcomes:
+            for method, result in outcome.methods.items():
+                row: dict[str, object] = {"outcome": outcome.outcome, "method": method}
+                for metric in METRICS:
+                    figures = astuple(each) if (each := result.metrics.get(metric)) else [None] * 3
+                    row |= zip((metric, f"{metric}_low", f"{metric}_high"), figures, strict=True)
+                rows.append(row | {"size": result.size, "conditions": result.conditions})
+        return pd.DataFrame(rows)
+
+    def __repr__(self) -> str:
+        return self.table[_SUMMARY].round(3).to_string(index=False)
+
+    def _repr_html_(self) -> str:
+        return self.table[_SUMMARY].round(3).to_html(index=False)
 
 
 def method_result(

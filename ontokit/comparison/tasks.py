@@ -16,7 +16,7 @@ from learner.rules.prediction import predict
 from learner.settings import Settings
 from ontokit.comparison.baselines import columns_of, fit_forest, fit_logistic
 from ontokit.comparison.resampling import Resampling
-from ontokit.study.evaluation import auc
+from ontokit.study.evaluation import class_metrics
 
 METHODS = {
     "aq21": "AQ21",
@@ -115,12 +115,5 @@ def _consequents(target: Target) -> Indices:
 
 def _metrics(risks: Floats, called: Mask, positive: Mask) -> dict[str, float]:
     """Average over the columns, which are the consequents. Calling no row has a precision of 0."""
-    hits, calls, events = (called & positive).sum(axis=0), called.sum(axis=0), positive.sum(axis=0)
-    each = {
-        "auc": np.array([auc(*pair) for pair in zip(risks.T, positive.T, strict=True)]),
-        "f1": 2 * hits / (calls + events),
-        "precision": hits / np.maximum(calls, 1),
-        "recall": hits / events,
-        "brier": (risks - positive) ** 2,
-    }
-    return {name: float(values.mean()) for name, values in each.items()}
+    each = [class_metrics(*columns) for columns in zip(risks.T, called.T, positive.T, strict=True)]
+    return {name: float(np.mean([found[name] or 0 for found in each])) for name in METRICS}

@@ -15,6 +15,7 @@ from ontokit.tables.values import cell_text
 Table = PathLike | pd.DataFrame
 Texts = str | Sequence[str] | None
 """A flag that may be repeated, given once or as a list."""
+Ordinal = Texts | Mapping[str, Sequence[object]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +23,7 @@ class DataSpec:
     codes: Texts = None
     structured: Texts = None
     nominal: Texts = None
-    ordinal: Texts | Mapping[str, Sequence[object]] = None
+    ordinal: Ordinal = None
     ignore: Texts = None
     id: str | None = None
     long: Table | None = None
@@ -56,23 +57,21 @@ class DataSpec:
         return {name: [value.strip() for value in order.split(",")] for name, _, order in parts}
 
 
-_SPEC = {field.name for field in fields(DataSpec)}
-
-
 def listed(texts: Texts) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts or ())
 
 
 def split_options(options: Mapping[str, Any]) -> tuple[DataSpec, Settings]:
-    """Sort keyword arguments, which follow the flags, into the spec and the settings."""
-    own = {name: value for name, value in options.items() if name in _SPEC and value is not None}
-    return DataSpec(**own), Settings(**given_settings(options))
+    """Pick the spec and the settings out of keyword arguments, which follow the flags."""
+    return DataSpec(**given_options(options, DataSpec)), Settings(
+        **given_options(options, Settings)
+    )
 
 
-def given_settings(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the options that are settings. A grid search gives numpy's numbers; JSON has none."""
+def given_options(options: Mapping[str, Any], kind: type) -> dict[str, Any]:
+    """Return the options that are fields of `kind`. A grid search gives numpy's numbers."""
     return {
-        name: value.item() if isinstance(value, np.generic) else value
-        for name, value in options.items()
-        if name not in _SPEC and value is not None
+        field.name: value.item() if isinstance(value, np.generic) else value
+        for field in fields(kind)
+        if (value := options.get(field.name)) is not None
     }

@@ -13,28 +13,24 @@ _FROM_COUNTS = ("f1", "precision", "recall")
 def masked(comparison: Comparison, small: SmallCells) -> Comparison:
     if not small:
         return comparison
-    outcomes = tuple(
-        _outcome_result(outcome_result, small) for outcome_result in comparison.outcomes
-    )
+    outcomes = tuple(_outcome_result(outcome, small) for outcome in comparison.outcomes)
     return replace(comparison, outcomes=outcomes, min_cell=small.least)
 
 
-def _outcome_result(outcome_result: OutcomeResult, small: SmallCells) -> OutcomeResult:
-    rare = any(
-        small.among(n, outcome_result.rows - n) for n in (outcome_result.events or {}).values()
-    )
-    shown = set() if rare else _shown_rules(outcome_result, small)
+def _outcome_result(outcome: OutcomeResult, small: SmallCells) -> OutcomeResult:
+    rare = any(small.among(n, outcome.rows - n) for n in (outcome.events or {}).values())
+    shown = set() if rare else _shown_rules(outcome, small)
     methods = {}
-    for name, result in outcome_result.methods.items():
+    for name, result in outcome.methods.items():
         rules = (r if r in shown else replace(r, p=None, n=None, q=None) for r in result.rules)
         methods[name] = replace(_scores(result, rare, small), rules=tuple(rules))
     differences = tuple(
         each
-        for each in outcome_result.differences
+        for each in outcome.differences
         if each.metric in methods[each.method].metrics.keys() & methods[each.against].metrics
     )
-    events = None if rare else outcome_result.events
-    return replace(outcome_result, events=events, methods=methods, differences=differences)
+    events = None if rare else outcome.events
+    return replace(outcome, events=events, methods=methods, differences=differences)
 
 
 def _scores(result: MethodResult, rare: bool, small: SmallCells) -> MethodResult:
@@ -45,12 +41,12 @@ def _scores(result: MethodResult, rare: bool, small: SmallCells) -> MethodResult
     return replace(result, metrics=metrics, splits={}, confusion=[])
 
 
-def _shown_rules(outcome_result: OutcomeResult, small: SmallCells) -> set[RecurringRule]:
+def _shown_rules(outcome: OutcomeResult, small: SmallCells) -> set[RecurringRule]:
     """Offer each method's first rule, then its second. Any rule may lie within any other."""
     ledgers = {
-        label: Ledger(small, events, outcome_result.rows - events, lambda _one, _other: True)
-        for label, events in (outcome_result.events or {}).items()
+        label: Ledger(small, events, outcome.rows - events, lambda _one, _other: True)
+        for label, events in (outcome.events or {}).items()
     }
-    ranks = zip_longest(*(result.rules for result in outcome_result.methods.values()))
+    ranks = zip_longest(*(result.rules for result in outcome.methods.values()))
     offered = (rule for rank in ranks for rule in rank if rule)
     return {rule for rule in offered if ledgers[rule.label].admits(rule.p or 0, rule.n or 0)}

@@ -1,6 +1,7 @@
 """The folder that a run leaves behind."""
 
 import json
+import os
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +14,7 @@ from ontokit.files import PathLike, write_text
 from ontokit.hierarchy import write_hierarchy
 from ontokit.mapping import write_mapping
 from ontokit.predictor import model_file
+from ontokit.predictor.model_file import ModelSource
 from ontokit.report.run_page import REPORT, report_html
 from ontokit.report.text import run_text
 from ontokit.study.run import Provenance, Run
@@ -55,12 +57,12 @@ def write_run(run: Run, folder: PathLike, small: SmallCells = UNMASKED) -> None:
             path.replace(target / path.name)
 
 
-def small_cells_of(source: PathLike) -> SmallCells:
+def small_cells_of(source: ModelSource) -> SmallCells:
     """Return the --min-cell of the run that wrote this folder, or this model.json."""
     return SmallCells(_saved(source).min_cell or 1)
 
 
-def training_hash(source: PathLike) -> str | None:
+def training_hash(source: ModelSource) -> str | None:
     provenance = _saved(source).provenance
     return provenance.sha256 if provenance else None
 
@@ -70,7 +72,9 @@ class _Saved(BaseModel):
     provenance: Provenance | None = None
 
 
-def _saved(source: PathLike) -> _Saved:
+def _saved(source: ModelSource) -> _Saved | Run:
+    if not isinstance(source, str | os.PathLike):
+        return source if isinstance(source, Run) else _Saved()
     path = Path(source, METRICS) if Path(source).is_dir() else Path(source).with_name(METRICS)
     if not path.is_file():
         return _Saved()  # a model that was saved or copied alone

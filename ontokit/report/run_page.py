@@ -23,7 +23,27 @@ _PAGES = (REPORT, "comparison.html")
 
 
 def explore(folder: PathLike, *, browser: bool = True) -> Path:
-    """Open the page that `learn` or `compare` wrote to `folder`, and return its path."""
+    """Open the page that `learn` or `compare` wrote.
+
+    Parameters
+    ----------
+    folder : path
+        The folder of a run or a comparison.
+    browser : bool
+        Whether to open the page, or only find it.
+
+    Returns
+    -------
+    Path
+        The page, which is one file that can be sent as it is.
+
+    Examples
+    --------
+    >>> stays = pd.DataFrame({"age": range(100), "died": ["no"] * 70 + ["yes"] * 30})
+    >>> run = ontokit.learn(stays, "died=yes", output="run")
+    >>> ontokit.explore("run", browser=False).name
+    'report.html'
+    """
     given = Path(folder)
     pages = [given] if given.suffix == ".html" and given.is_file() else [given / p for p in _PAGES]
     page = next((path.resolve() for path in pages if path.is_file()), None)

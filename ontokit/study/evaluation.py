@@ -1,8 +1,9 @@
 """How well a model does on rows whose classes are known."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import sqrt
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -71,14 +72,24 @@ class Scores:
     mean_probability: float
     p_value: float
     """For the ranking being no better than chance, on one row for each patient."""
-    calibration: tuple[Bin, ...]
+    calibration: tuple[Bin, ...] = field(repr=False)
     """From low to high."""
-    curve: tuple[Bin, ...]
+    curve: tuple[Bin, ...] = field(repr=False)
     """Finer bands, high to low. Their running totals are the ROC and precision-recall curves."""
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """What `evaluate` returns. Its fields are the keys of `held_out` in metrics.json.
+
+    Attributes
+    ----------
+    classes : dict
+        For each class that has rules: `auc`, `f1`, `brier` and the other figures.
+    rules : tuple
+        For each rule: `p`, `n`, and `risk` with `low` and `high`.
+    """
+
     rows: int
     patients: int
     accuracy: float
@@ -131,20 +142,27 @@ def evaluate_model(
 
 
 def class_scores(risks: Floats, called: Mask, positive: Mask, independent: Indices) -> Scores:
-    base, predicted = _risk(positive), _risk(positive[called])
     return Scores(
-        base=base,
-        predicted=predicted,
-        precision=predicted.risk,
-        recall=predicted.p / base.p if base.p else None,
-        f1=2 * predicted.p / (base.p + predicted.p + predicted.n) if base.p else None,
-        auc=auc(risks, positive),
-        brier=float(np.mean((risks - positive) ** 2)),
-        mean_probability=float(risks.mean()),
+        base=_risk(positive),
+        predicted=_risk(positive[called]),
+        **class_metrics(risks, called, positive),
         p_value=_chance(_bands(risks[independent], positive[independent], _CURVE_STEPS)),
         calibration=_bands(risks, positive, _CALIBRATION_BINS),
         curve=_bands(risks, positive, _CURVE_STEPS)[::-1],
     )
+
+
+def class_metrics(risks: Floats, called: Mask, positive: Mask) -> dict[str, Any]:
+    """Return the figures of one class against the rest. One that these rows cannot give is None."""
+    hits, calls, events = (int(each.sum()) for each in (called & positive, called, positive))
+    return {
+        "precision": hits / calls if calls else None,
+        "recall": hits / events if events else None,
+        "f1": 2 * hits / (calls + events) if events else None,
+        "auc": auc(risks, positive),
+        "brier": float(np.mean((risks - positive) ** 2)),
+        "mean_probability": float(risks.mean()),
+    }
 
 
 def auc(risks: Floats, positive: Mask) -> float | None:

@@ -2,7 +2,8 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from html import escape
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
@@ -27,6 +28,8 @@ from ontokit.study.evaluation import Evaluation, evaluate_model, evaluate_table,
 from ontokit.tables import read_table
 
 HOLDOUT = 0.2
+_SHOWN = 10
+_TRAINING_COLUMNS = ("label", "p", "n", "q", "u", "weight")
 _LIBRARIES = ("ontokit", "numpy", "pandas", "numba", "scipy", "scikit-learn")
 
 
@@ -48,18 +51,63 @@ class Provenance:
     versions: dict[str, str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Run:
+    """What `learn` returns. `predict`, `evaluate` and `export` take it.
+
+    Attributes
+    ----------
+    rules : list of str
+        The rules in the attributional notation.
+    rule_table : DataFrame
+        A row for each rule, with its training counts and its held-out figures.
+    held_out : Evaluation or None
+        The figures on held-out rows.
+    mapping : Mapping
+        How each code was read.
+    """
+
     predictor: Predictor
     held_out: Evaluation | None
     mapping: Mapping
     extraction: Extraction | None
     provenance: Provenance
+    min_cell: int = 1
 
     @property
     def rules(self) -> list[str]:
-        """The rules in the attributional notation."""
         return self.predictor.texts()
+
+    @property
+    def rule_table(self) -> pd.DataFrame:
+        rules, numbers = (
+            self.predictor.model.rules,
+            pd.RangeIndex(1, len(self.rules) + 1, name="number"),
+        )
+        columns = {name: [getattr(rule, name) for rule in rules] for name in _TRAINING_COLUMNS}
+        tested = pd.DataFrame(map(asdict, self.held_out.rules if self.held_out else ()))
+        return (
+            pd.DataFrame({"rule": self.rules, **columns})
+            .join(tested.add_prefix("held_out_"))
+            .set_axis(numbers)
+        )
+
+    def __repr__(self) -> str:
+        lines = [f"{number:>2}. {rule}" for number, rule in enumerate(self.rules, start=1)]
+        more = [f"... and {len(lines) - _SHOWN:,} more in .rules"] * (len(lines) > _SHOWN)
+        return "\n".join([self._heading(), *lines[:_SHOWN], *more])
+
+    def _repr_html_(self) -> str:
+        table = self.rule_table if self.min_cell == 1 else self.rule_table[["rule"]]
+        with pd.option_context("display.max_colwidth", None):
+            rules = table.to_html(max_rows=2 * _SHOWN, float_format="{:.3g}".format, na_rep="")
+        return f"<p>{escape(self._heading())}</p>{rules}"
+
+    def _heading(self) -> str:
+        """With small cells to mask, the figures are left to the report."""
+        scores = self.held_out.classes if self.held_out and self.min_cell == 1 else {}
+        aucs = [f"; held-out AUC {s.auc:.3f} for {label}" for label, s in scores.items() if s.auc]
+        return f"Run: {len(self.rules):,} rules by {self.predictor.model.method}{''.join(aucs)}."
 
 
 def run_study(

@@ -46,15 +46,15 @@ def compared(table, tmp_path_factory):
 
 
 def test_every_method_with_ancestors_finds_the_group_that_plain_aq_cannot(compared):
-    _, outcome_result = compared
-    aucs = {name: result.metrics["auc"].mean for name, result in outcome_result.methods.items()}
+    _, outcome = compared
+    aucs = {name: result.metrics["auc"].mean for name, result in outcome.methods.items()}
     assert list(aucs) == ["aq21", "aq21-og", "ensemble", "forest", "logistic"]
     assert aucs.pop("aq21") < 0.7
     assert min(aucs.values()) > 0.9
-    gain = outcome_result.difference("auc", "aq21-og", "aq21")
+    gain = outcome.difference("auc", "aq21-og", "aq21")
     assert gain.is_clear
     assert gain.estimate.low > 0
-    assert outcome_result.difference("auc", "aq21", "aq21-og").estimate.high == -gain.estimate.low
+    assert outcome.difference("auc", "aq21", "aq21-og").estimate.high == -gain.estimate.low
 
 
 def test_the_planted_group_recurs_in_every_split(compared):
@@ -64,10 +64,10 @@ def test_the_planted_group_recurs_in_every_split(compared):
 
 
 def test_the_files_agree_with_the_result(compared):
-    folder, outcome_result = compared
+    folder, outcome = compared
     scores = pd.read_csv(folder / "comparison.csv", index_col="method")
     saved = json.loads((folder / "comparison.json").read_text())["outcomes"][0]["methods"]
-    for name, result in outcome_result.methods.items():
+    for name, result in outcome.methods.items():
         assert scores.f1[name] == pytest.approx(np.mean(saved[name]["splits"]["f1"]), abs=1e-6)
         assert scores["size"][name] == pytest.approx(result.size)
     assert len(pd.read_csv(folder / "differences.csv")) == 5 * 10
@@ -105,7 +105,7 @@ def test_no_outcome_predicts_another(table):
     noise = np.random.default_rng(1).choice(["yes", "no"], len(table))
     twins = table.assign(one=noise, two=noise)
     found = compare(twins, ["one=yes", "two=yes"], method="aq21-og,logistic", **QUICK)
-    assert [outcome_result.outcome for outcome_result in found.outcomes] == ["one=yes", "two=yes"]
+    assert [outcome.outcome for outcome in found.outcomes] == ["one=yes", "two=yes"]
     assert max(s.metrics["auc"].mean for c in found.outcomes for s in c.methods.values()) < 0.65
 
 
@@ -123,9 +123,9 @@ def test_a_patient_is_never_on_both_sides(table):
 def test_several_classes_and_unknown_outcomes(table):
     band = pd.cut(table.age, [0, 55, 72, 99], labels=["a", "b", "c"]).astype(str)
     bands = table.assign(band=band.mask(table.id < 10, "?"))
-    (outcome_result,) = compare(bands, "band", method="aq21,forest,logistic", **QUICK).outcomes
-    assert outcome_result.rows == sum(outcome_result.events.values()) == 230
-    assert min(result.metrics["f1"].mean for result in outcome_result.methods.values()) > 0.8
+    (outcome,) = compare(bands, "band", method="aq21,forest,logistic", **QUICK).outcomes
+    assert outcome.rows == sum(outcome.events.values()) == 230
+    assert min(result.metrics["f1"].mean for result in outcome.methods.values()) > 0.8
 
 
 def test_without_codes_aq_runs_once(table, cli):

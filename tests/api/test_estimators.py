@@ -63,3 +63,37 @@ def test_numpys_numbers_serve_as_settings(tmp_path):
     fitted = AQClassifier(max_rules=np.int64(1), w=np.float32(0.5), **DESIGN)
     fitted.fit(*as_pandas_has_it()).save(tmp_path / "model.json")
     assert json.loads((tmp_path / "model.json").read_text())["settings"]["max_rules"] == 1
+
+
+@pytest.mark.parametrize("y", [["b", "a"], [10, 9], [True, False]])
+def test_a_saved_model_loads_back_as_the_same_estimator(y, tmp_path):
+    X, died = as_pandas_has_it()
+    fitted = AQClassifier(max_rules=4, **DESIGN).fit(X, np.where(died == "yes", *y))
+    fitted.save(tmp_path / "model.json")
+    loaded = AQClassifier.from_file(tmp_path / "model.json")
+    assert (loaded.max_rules, loaded.rules_) == (4, fitted.rules_)
+    assert loaded.classes_.tolist() == fitted.classes_.tolist()
+    assert loaded.predict(X.iloc[:, ::-1]).tolist() == fitted.predict(X).tolist()
+    assert loaded.predict_proba(X).tolist() == fitted.predict_proba(X).tolist()
+    with pytest.raises(ontokit.InputError, match=r"AQClassifier\.from_file"):
+        RuleEnsembleClassifier.from_file(tmp_path)
+
+
+def test_a_runs_folder_loads_with_its_classes_sorted(tmp_path):
+    table = stays()
+    run = ontokit.learn(table, "died=no", output=tmp_path, **DESIGN)
+    loaded = AQClassifier.from_file(tmp_path)
+    assert loaded.classes_.tolist() == ["no", "yes"]
+    expected = ontokit.predict(run, table)
+    assert loaded.predict_proba(table)[:, 0].tolist() == expected.probability.tolist()
+    assert loaded.predict(table).tolist() == expected.prediction.tolist()
+
+
+def test_a_sets_importance_is_shared_by_its_columns():
+    X, y = as_pandas_has_it()
+    fitted = AQClassifier(**DESIGN).fit(X, y)
+    shares = dict(zip(X, fitted.feature_importances_, strict=True))
+    assert sum(shares.values()) == pytest.approx(1)
+    assert shares["patient"] == shares["sex"] == 0 < shares["age"]
+    assert shares["dx2"] == shares["dx3"] > 0
+    assert ontokit.evaluate(fitted, stays(seed=1)).accuracy == 1

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import ontokit
-from ontokit.report import explore
+from ontokit import explore
 from tests.studies import QUOTED, SCRIPT, cohort
 
 RULES = "#rules tbody tr:visible"

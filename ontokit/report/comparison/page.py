@@ -16,8 +16,8 @@ def comparison_page(comparison: Comparison) -> str:
         styles=["report.css"],
         comparison=comparison,
         small=SmallCells(comparison.min_cell),
-        scores=[_scores(outcome_result) for outcome_result in comparison.outcomes],
-        gaps=[_gaps(outcome_result, against) for outcome_result in comparison.outcomes],
+        scores=[_scores(outcome) for outcome in comparison.outcomes],
+        gaps=[_gaps(outcome, against) for outcome in comparison.outcomes],
         words=words,
         paragraph=_paragraph(comparison),
         METHODS=METHODS,
@@ -47,21 +47,19 @@ def _paragraph(comparison: Comparison) -> str:
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
 
-def _scores(outcome_result: OutcomeResult) -> Json:
+def _scores(outcome: OutcomeResult) -> Json:
     points = {
-        metric: {name: each.metrics.get(metric) for name, each in outcome_result.methods.items()}
+        metric: {name: each.metrics.get(metric) for name, each in outcome.methods.items()}
         for metric in words.HEADLINES
     }
     return _intervals(points, "Held-out score")
 
 
-def _gaps(outcome_result: OutcomeResult, against: str) -> Json:
+def _gaps(outcome: OutcomeResult, against: str) -> Json:
     points = {
         metric: {
-            name: gap.estimate
-            if (gap := outcome_result.difference(metric, name, against))
-            else None
-            for name in outcome_result.methods
+            name: gap.estimate if (gap := outcome.difference(metric, name, against)) else None
+            for name in outcome.methods
             if name != against
         }
         for metric in words.HEADLINES

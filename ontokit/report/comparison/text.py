@@ -22,10 +22,7 @@ def comparison_text(comparison: Comparison) -> str:
     parts = [f"{splits_words(comparison)}, the same for every method."]
     if comparison.sources:
         parts[0] += f"\nVocabulary: {sources_words(comparison)}."
-    parts += [
-        _contest_text(outcome_result, reference(comparison))
-        for outcome_result in comparison.outcomes
-    ]
+    parts += [_outcome_text(outcome, reference(comparison)) for outcome in comparison.outcomes]
     if best := _best_rules(comparison):
         parts.append(best)
     notes = ["* The 95% interval leaves out 0.", CAUTION] if len(comparison.methods) > 1 else []
@@ -50,14 +47,13 @@ def sources_words(comparison: Comparison) -> str:
     return ", ".join(f"{sab} ({release})" for sab, release in comparison.sources.items())
 
 
-def events_words(outcome_result: OutcomeResult) -> str:
-    if outcome_result.events is None:
-        return f"{outcome_result.rows:,} rows, events {MASKED}"
+def events_words(outcome: OutcomeResult) -> str:
+    if outcome.events is None:
+        return f"{outcome.rows:,} rows, events {MASKED}"
     counts = (
-        f"{n:,} with {label} ({percent(n / outcome_result.rows)})"
-        for label, n in outcome_result.events.items()
+        f"{n:,} with {label} ({percent(n / outcome.rows)})" for label, n in outcome.events.items()
     )
-    return f"{outcome_result.rows:,} rows, {', '.join(counts)}"
+    return f"{outcome.rows:,} rows, {', '.join(counts)}"
 
 
 def size_words(method: str, result: MethodResult) -> str:
@@ -70,9 +66,9 @@ def difference_words(difference: Difference) -> str:
     return f"{estimate.mean:+.3f} ({estimate.low:+.3f} to {estimate.high:+.3f})"
 
 
-def ontology_words(outcome_result: OutcomeResult) -> str:
+def ontology_words(outcome: OutcomeResult) -> str:
     """Say what the ontology did for AQ, if it ran both ways."""
-    gain = outcome_result.difference("auc", "aq21-og", "aq21")
+    gain = outcome.difference("auc", "aq21-og", "aq21")
     if gain is None:
         return ""
     verdict = "raised AQ21's" if gain.estimate.mean > 0 else "lowered AQ21's"
@@ -81,27 +77,27 @@ def ontology_words(outcome_result: OutcomeResult) -> str:
     return f"The ontology {verdict} AUC: {difference_words(gain)}."
 
 
-def _contest_text(outcome_result: OutcomeResult, against: str) -> str:
+def _outcome_text(outcome: OutcomeResult, against: str) -> str:
     heading = ["method", "size"]
     for metric in HEADLINES:
         heading += [
             METRICS[metric],
-            f"minus {METHODS[against]}" * (len(outcome_result.methods) > 1),
+            f"minus {METHODS[against]}" * (len(outcome.methods) > 1),
         ]
     rows = [heading]
-    for method, result in outcome_result.methods.items():
+    for method, result in outcome.methods.items():
         rows.append([METHODS[method], size_words(method, result)])
         for metric in HEADLINES:
             score, gap = (
                 result.metrics.get(metric),
-                outcome_result.difference(metric, method, against),
+                outcome.difference(metric, method, against),
             )
             rows[-1].append(f"{score.mean:.3f}" if score else MASKED)
             rows[-1].append(
                 difference_words(gap).replace(" to ", ",") + "*" * gap.is_clear if gap else ""
             )
-    lines = [f"{outcome_result.outcome}: {events_words(outcome_result)}", _aligned(rows, "<>><><")]
-    return "\n".join(filter(None, [*lines, ontology_words(outcome_result)]))
+    lines = [f"{outcome.outcome}: {events_words(outcome)}", _aligned(rows, "<>><><")]
+    return "\n".join(filter(None, [*lines, ontology_words(outcome)]))
 
 
 def _best_rules(comparison: Comparison) -> str:
@@ -111,10 +107,10 @@ def _best_rules(comparison: Comparison) -> str:
         return ""
     quality = f"Q({comparison.settings['w']:g})"
     rows = [["outcome", "method", "p", "n", quality, "recurs"]]
-    for outcome_result in comparison.outcomes:
+    for outcome in comparison.outcomes:
         for method in methods:
-            best = _best(outcome_result.methods[method].rules, comparison.resampling.splits)
-            rows.append([outcome_result.outcome * (method == methods[0]), METHODS[method], *best])
+            best = _best(outcome.methods[method].rules, comparison.resampling.splits)
+            rows.append([outcome.outcome * (method == methods[0]), METHODS[method], *best])
     return "The best rule from all rows, and the splits in which it recurs:\n" + _aligned(
         rows, "<<>>>>"
     )
