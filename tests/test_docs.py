@@ -65,7 +65,10 @@ def entries(section):
 
 
 def python_reference():
-    parts, seen = ["# Python reference\n", "[The guide](python.md) shows how these fit together.\n"], {}
+    parts, seen = (
+        ["# Python reference\n", "[The guide](python.md) shows how these fit together.\n"],
+        {},
+    )
     for name in sorted(ontokit.__all__, key=lambda n: (n != "learn", n[0].isupper(), n)):
         about, found = sections(name)
         parts += [f"## ontokit.{name}\n", about + "\n"]
@@ -80,7 +83,9 @@ def python_reference():
                 parts.append(f"As above: {', '.join(f'`{key}`' for key in repeated)}.\n")
             seen |= dict.fromkeys(rows)
         if "Returns" in found:
-            parts.append(f"Returns: {' '.join(found['Returns'].replace(chr(10), '.', 1).split())}\n")
+            parts.append(
+                f"Returns: {' '.join(found['Returns'].replace(chr(10), '.', 1).split())}\n"
+            )
         if "Examples" in found:
             parts.append(f"```pycon\n{found['Examples']}\n```\n")
     return "\n".join(parts)
@@ -95,7 +100,11 @@ CALLED = [n for n in ontokit.__all__ if n.islower() or n.endswith(("Classifier",
 
 @pytest.mark.parametrize("name", CALLED)
 def test_each_keyword_is_spelt_out_and_documented(name):
-    documented = [key.strip() for keys, *_ in entries(sections(name)[1]["Parameters"]) for key in keys.split(",")]
+    documented = [
+        key.strip()
+        for keys, *_ in entries(sections(name)[1]["Parameters"])
+        for key in keys.split(",")
+    ]
     assert documented == list(inspect.signature(getattr(ontokit, name)).parameters)
 
 
@@ -103,14 +112,20 @@ def test_each_keyword_is_spelt_out_and_documented(name):
 def test_each_example_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"ontokit": ontokit, "pd": pd, "Path": Path}
-    example = doctest.DocTestParser().get_doctest(sections(name)[1]["Examples"], names, name, None, 0)
+    example = doctest.DocTestParser().get_doctest(
+        sections(name)[1]["Examples"], names, name, None, 0
+    )
     assert example.examples
     assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example).failed == 0
 
 
 def test_the_wheel_lists_every_package():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    found = (p.parent.relative_to(ROOT) for top in ("ontokit", "learner") for p in (ROOT / top).rglob("__init__.py"))
+    found = (
+        p.parent.relative_to(ROOT)
+        for top in ("ontokit", "learner")
+        for p in (ROOT / top).rglob("__init__.py")
+    )
     assert {".".join(package.parts) for package in found} <= {*listed}
 
 

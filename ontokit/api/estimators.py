@@ -91,7 +91,7 @@ class _RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         with _collector_paused():
             dataset = build_dataset(table, (), spec, whole=False)
             labels, rows = Labels(outcome.target, classes, dataset.patients), np.arange(len(table))
-            self._keep(fit_predictor(dataset, outcome, labels, rows, settings), list(table))
+            self._keep(fit_predictor(dataset, outcome, labels, rows, settings), [*map(str, table)])
         self._places = np.arange(len(self.classes_))
         return self
 
@@ -110,7 +110,7 @@ class _RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         if (method := predictor.model.method) != cls._method:
             names = [c.__name__ for c in _RuleClassifier.__subclasses__() if c._method == method]
             raise InputError(f"{path} holds another method's model. Use {names[0]}.from_file.")
-        saved = asdict(predictor.settings) | {"random_state": predictor.settings.seed}
+        saved: dict[str, Any] = asdict(predictor.settings) | {"random_state": predictor.settings.seed}
         loaded = cls(**{name: saved[name] for name in cls._get_param_names() if name in saved})
         names = [name for name in predictor.encoder.header if name not in predictor.outcome.columns]
         loaded.feature_names_in_, loaded.n_features_in_ = np.array(names, object), len(names)
@@ -201,7 +201,7 @@ def _typed(labels: Sequence[str]) -> NDArray[Any]:
         return np.array(labels) == cell_text(True)
     numbers = pd.to_numeric(np.array(labels, object), errors="coerce")
     same = [*map(cell_text, numbers)] == [*labels]
-    return np.asarray(numbers) if same else np.array(labels, object)
+    return np.array(numbers if same else labels, None if same else object)
 
 
 @documented
@@ -228,7 +228,7 @@ class AQClassifier(_RuleClassifier):
 
     Examples
     --------
-    >>> X = pd.DataFrame({"dx": ["428.0", "428.1", "486", "401.9"] * 50})
+    >>> X = pd.DataFrame({"dx": ["428.0", "428.1", "427.31", "486"] * 50})
     >>> y = pd.Series([1, 1, 0, 0] * 50, name="died")
     >>> ontokit.AQClassifier(codes="dx").fit(X, y).rules_
     ['[died = 1] <= [dx has Heart failure (428)]']
@@ -264,7 +264,7 @@ class RuleEnsembleClassifier(_RuleClassifier):
 
     Examples
     --------
-    >>> X = pd.DataFrame({"dx": ["428.0", "428.1", "486", "401.9"] * 50})
+    >>> X = pd.DataFrame({"dx": ["428.0", "428.1", "427.31", "486"] * 50})
     >>> model = ontokit.RuleEnsembleClassifier(codes="dx").fit(X, [1, 1, 0, 0] * 50)
     >>> model.predict(pd.DataFrame({"dx": ["428.22", "486"]})).tolist()
     [1, 0]

@@ -103,7 +103,7 @@ def learn(
 
     Examples
     --------
-    >>> stays = pd.DataFrame({"dx": ["428.0", "428.1", "486", "401.9"] * 50})
+    >>> stays = pd.DataFrame({"dx": ["428.0", "428.1", "427.31", "486"] * 50})
     >>> stays["died"] = ["yes", "yes", "no", "no"] * 50
     >>> run = ontokit.learn(stays, "died=yes", codes="dx")
     >>> run.rules

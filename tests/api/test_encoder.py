@@ -37,6 +37,8 @@ def test_without_the_ontology_each_code_is_a_column():
 
 def test_it_feeds_a_model_beside_other_columns():
     table = stays().astype({"age": float})
-    columns = make_column_transformer((ConceptEncoder(), ["dx1", "dx2", "dx3"]), ("passthrough", ["age"]))
+    columns = make_column_transformer(
+        (ConceptEncoder(), ["dx1", "dx2", "dx3"]), ("passthrough", ["age"])
+    )
     model = make_pipeline(columns, LogisticRegression(solver="newton-cholesky"))
     assert cross_val_score(model, table, table.died, cv=2, scoring="roc_auc").min() > 0.95
