@@ -67,7 +67,7 @@ class ConceptEncoder(TransformerMixin, TableEstimator):  # type: ignore[misc]
             above = _concepts_above(list(sets.nodes), ontology.hierarchy)
             support = indicators(sets, ontology.hierarchy, above).sum(axis=0)
             self._concepts[attribute.name] = np.array(above)[support >= self.min_support].tolist()
-        whole = ontology.completed({c for concepts in self._concepts.values() for c in concepts})
+        whole = ontology._completed({c for concepts in self._concepts.values() for c in concepts})
         allowed = {n: own for n, own in whole.parents.items() if n not in ontology.excluded}
         self._schema = Schema(attributes, replace(whole, parents=allowed))
         self.table_encoder_ = dataset.encoder

@@ -110,7 +110,9 @@ class _RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         if (method := predictor.model.method) != cls._method:
             names = [c.__name__ for c in _RuleClassifier.__subclasses__() if c._method == method]
             raise InputError(f"{path} holds another method's model. Use {names[0]}.from_file.")
-        saved: dict[str, Any] = asdict(predictor.settings) | {"random_state": predictor.settings.seed}
+        saved: dict[str, Any] = asdict(predictor.settings) | {
+            "random_state": predictor.settings.seed
+        }
         loaded = cls(**{name: saved[name] for name in cls._get_param_names() if name in saved})
         names = [name for name in predictor.encoder.header if name not in predictor.outcome.columns]
         loaded.feature_names_in_, loaded.n_features_in_ = np.array(names, object), len(names)
@@ -201,7 +203,8 @@ def _typed(labels: Sequence[str]) -> NDArray[Any]:
         return np.array(labels) == cell_text(True)
     numbers = pd.to_numeric(np.array(labels, object), errors="coerce")
     same = [*map(cell_text, numbers)] == [*labels]
-    return np.array(numbers if same else labels, None if same else object)
+    typed: NDArray[Any] = numbers if same else np.array(labels, object)
+    return typed
 
 
 @documented

@@ -23,11 +23,13 @@ def test_an_unseen_code_counts_under_the_ancestors_that_training_had():
         "dx: Heart failure (428)",
         "dx: Other forms of heart disease (420-429)",
         "dx: Diseases of the circulatory system (390-459)",
+        "dx: Diseases and injuries (001-999)",
     }
 
 
 def test_rare_and_banned_concepts_get_no_column():
-    assert not concepts(ConceptEncoder(codes="dx*", min_support=2).fit(TRAIN), "428.0")
+    common = concepts(ConceptEncoder(codes="dx*", min_support=2).fit(TRAIN), "428.0")
+    assert common == {"dx: Diseases and injuries (001-999)"}
     assert not concepts(ConceptEncoder(codes="dx*", exclude="428").fit(TRAIN), "428.22")
 
 

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,8 @@ DESIGN = {"codes": "dx*", "id": "id"}
 @pytest.fixture(scope="module")
 def tasks(shared, tmp_path_factory):
     folder = tmp_path_factory.mktemp("tasks")
-    subprocess.run([sys.executable, shared / "tools" / "make_tasks.py", folder], check=True)
+    script = Path(__file__).parents[2] / "benchmarks" / "make_tasks.py"
+    subprocess.run([sys.executable, script, shared / "data", folder], check=True)
     return folder
 
 
