@@ -1,33 +1,113 @@
-"""Write files whole or not at all."""
+"""Write files whole or not at all, and never over an input or a model."""
 
 import os
-import secrets
+import re
+import shutil
+import sys
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from learner.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+_MODEL = re.compile(rb'\{\s*"format": ?\d+,\s*"method":')
+_RUN_FILE = re.compile(r"rules\.txt|report\.html|metrics\.json|(mapping|hierarchy)\..+")
+_DESCRIPTOR = re.compile(r"/dev/(stdout|stderr)|/(?:dev|proc/self)/fd/(\d+)")
+_SCRATCH, _LOCK = ".ontokit-", ".lock"
+
+
+def check_output(output: PathLike | None, *inputs: object) -> None:
+    """Refuse to write over a model, an input, or a file of a run or table folder that is one.
+
+    An input may be a path or a list of them. Anything else is no file, and is passed over.
+    """
+    if output is None or _descriptor(output) is not None or not Path(output).is_file():
+        return
+    target, mend = Path(output).resolve(), "Name another file to write with -o."
+    given = [each for one in inputs for each in (one if isinstance(one, list | tuple) else [one])]
+    for path in (Path(each) for each in given if isinstance(each, str | os.PathLike)):
+        if path.exists() and (target.samefile(path) or _is_part(target, path.resolve())):
+            raise InputError(f"{output} is an input, or part of one. {mend}")
+    if _is_model(target):
+        raise InputError(f"{output} is a saved model. {mend}")
+
+
+def _is_model(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as stream:
+        return bool(_MODEL.match(stream.read(100)))
+    return False
+
+
+def _is_part(file: Path, source: Path) -> bool:
+    model = file.with_name("model.json")
+    if source in (model, model.parent) and model.exists():
+        return bool(_RUN_FILE.fullmatch(file.name))
+    return file.is_relative_to(source)
+
+
+@contextmanager
+def scratch_folder(parent: PathLike | None = None) -> Iterator[Path]:
+    """Yield an empty folder that goes with the block, and remove those that killed runs left."""
+    home = Path(parent or tempfile.gettempdir())
+    for left in home.glob(f"{_SCRATCH}*/{_LOCK}"):
+        with suppress(OSError), left.open("r+b") as lock:  # it fails while its run lives
+            _lock(lock)
+            if lock.read():
+                lock.close()
+                shutil.rmtree(left.parent)
+    with (
+        tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=home) as name,
+        Path(name, _LOCK).open("wb", buffering=0) as held,
+    ):
+        with suppress(OSError):  # a file system without locks: the folder is never swept
+            _lock(held)
+            held.write(b"locked")
+        Path(name, "files").mkdir()
+        yield Path(name, "files")
+
+
+def _lock(file: IO[bytes]) -> None:
+    """Lock a file until it is closed or its process ends, or fail at once."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
 
 @contextmanager
 def written_whole(path: PathLike) -> Iterator[Path]:
-    """Yield a scratch path with the same ending, and move it onto `path` if all goes well."""
-    target = Path(path)
+    """Yield a scratch path of the same name, whose contents go to `path` if all goes well."""
+    target, descriptor = Path(path), _descriptor(path)
     if target.is_dir():
         raise InputError(f"{target} is a folder. Name a file to write.")
-    if target.exists() and not target.is_file():
-        yield target  # a pipe or a device, such as /dev/stdout, must not be replaced
+    if descriptor is None and (target.is_file() or not target.exists()):
+        home = target.resolve().parent
+        home.mkdir(parents=True, exist_ok=True)
+        with scratch_folder(home) as folder:
+            yield folder / target.name
+            (folder / target.name).replace(target.resolve())
         return
-    target = target.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
-    try:
-        yield scratch
-        scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
+    with scratch_folder() as folder:
+        yield folder / target.name
+        sys.stdout.flush()
+        # Opening /dev/stdout anew would empty a file that the shell appends to.
+        sink = target.open("wb") if descriptor is None else os.fdopen(os.dup(descriptor), "wb")
+        with sink as stream, (folder / target.name).open("rb") as written:
+            shutil.copyfileobj(written, stream)
+
+
+def _descriptor(path: PathLike) -> int | None:
+    if found := _DESCRIPTOR.fullmatch(Path(path).as_posix()):
+        return int(found[2] or {"stdout": 1, "stderr": 2}[found[1]])
+    return None
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import pandas as pd
 
-from learner.errors import InputError
 from learner.progress import progress_bar
 from ontokit.cluster import cluster_map
 from ontokit.dataset.spec import Table
 from ontokit.dataset.table_encoder import InputWarnings
-from ontokit.files import PathLike
-from ontokit.predictor.model_file import read_predictor
+from ontokit.files import PathLike, check_output
+from ontokit.predictor.model_file import ModelSource, read_predictor
 from ontokit.predictor.predictor import Predictor
 from ontokit.tables import Part, read_chunks, read_parts, read_table, table_writer
 
@@ -20,17 +18,39 @@ CHUNK_ROWS = 100_000
 
 
 def predict(
-    model: PathLike, data: Table, *, long: Table | None = None, flexible: bool = False
+    model: ModelSource, data: Table, *, long: Table | None = None, flexible: bool = False
 ) -> pd.DataFrame:
-    """Return a row for each row of `data`: its id, `prediction`, `probability` and `rules`.
+    """Apply a model to a table. For a large file, use `write_predictions`.
 
-    `model` is the folder that `learn` wrote. For a large file, use `write_predictions`.
+    Parameters
+    ----------
+    model : path, Run or fitted estimator
+        The folder that `learn` wrote, its model.json, or what was learned.
+    data : path or DataFrame
+        The rows to score. They need only the columns that the model uses.
+    long : path or DataFrame, optional
+        The table with one code a row, if the model was learned with one.
+    flexible : bool, default False
+        Give a row that no rule covers the rule that it comes closest to.
+
+    Returns
+    -------
+    DataFrame
+        A row for each row of `data`: its id, `prediction`, `probability` and the numbers of
+        the `rules` that it meets.
+
+    Examples
+    --------
+    >>> stays = pd.DataFrame({"age": range(20, 100), "died": ["no"] * 50 + ["yes"] * 30})
+    >>> run = ontokit.learn(stays, target="died=yes", holdout=0)
+    >>> list(ontokit.predict(run, pd.DataFrame({"age": [35, 88]}))["prediction"])
+    ['no', 'yes']
     """
     return pd.concat(_predictions(read_predictor(model), data, long, flexible), ignore_index=True)
 
 
 def write_predictions(
-    model: PathLike,
+    model: ModelSource,
     data: Table,
     output: PathLike,
     *,
@@ -38,14 +58,37 @@ def write_predictions(
     flexible: bool = False,
     cluster: str | None = None,
 ) -> int:
-    """Stream what `predict` returns to a file, in constant memory. Return the number of rows.
+    """Stream what `predict` returns to a file, in constant memory.
 
-    `cluster` is the address of a Dask scheduler, whose workers then score the parts of `data`.
+    Parameters
+    ----------
+    model : path, Run or fitted estimator
+        The folder that `learn` wrote, its model.json, or what was learned.
+    data : path or DataFrame
+        The rows to score. They need only the columns that the model uses.
+    output : path
+        The file to write: CSV, TSV, Excel or Parquet, by its ending. Never an input or a model.
+    long : path or DataFrame, optional
+        The table with one code a row, if the model was learned with one.
+    flexible : bool, default False
+        Give a row that no rule covers the rule that it comes closest to.
+    cluster : str, optional
+        The address of a Dask scheduler, whose workers then score the parts of `data`.
+
+    Returns
+    -------
+    int
+        The number of rows written.
+
+    Examples
+    --------
+    >>> stays = pd.DataFrame({"age": range(20, 100), "died": ["no"] * 50 + ["yes"] * 30})
+    >>> run = ontokit.learn(stays, target="died=yes", holdout=0)
+    >>> ontokit.write_predictions(run, stays, "predictions.csv")
+    80
     """
+    check_output(output, model, data, long)
     predictor, rows = read_predictor(model), 0
-    inputs = [Path(each) for each in (data, long) if not isinstance(each, pd.DataFrame | None)]
-    if Path(output).resolve() in (path.resolve() for path in inputs):
-        raise InputError(f"{output} is the input. Name another file to write with -o.")
     with table_writer(output) as write, progress_bar("Predicting", None, "row") as bar:
         for part in _predictions(predictor, data, long, flexible, cluster):
             write(part)
@@ -63,11 +106,13 @@ def _predictions(
 ) -> Iterator[pd.DataFrame]:
     second, warnings = None if long is None else read_table(long), InputWarnings()
     if cluster is None:
-        for chunk in read_chunks(data, CHUNK_ROWS):
+        for chunk in read_chunks(data, CHUNK_ROWS, empty_rows=True):
             yield predictor.predictions(chunk, second, warnings, flexible)
     else:
         score = partial(_scored, predictor, second, flexible)
-        for frames, found in cluster_map(cluster, score, read_parts(data, CHUNK_ROWS)):
+        for frames, found in cluster_map(
+            cluster, score, read_parts(data, CHUNK_ROWS, empty_rows=True)
+        ):
             warnings.update(found)
             yield from frames
     warnings.warn()

@@ -16,14 +16,12 @@ from ontokit.tables.values import cell_text
 MAX_WORKBOOK = 1_000_000_000  # bytes, unpacked
 
 
-def excel_blocks(path: Path) -> Iterator[pa.Table]:
+def excel_blocks(path: Path, empty_rows: bool) -> Iterator[pa.Table]:
     rows = [[cell_text(cell) for cell in row] for row in _largest_sheet(path).to_numpy()]
-    index = header_index(rows[:HEAD_ROWS])
-    if index is None:
-        raise InputError(f"{path} is empty. It needs a header and a row for each record.")
+    index = header_index(rows[:HEAD_ROWS], path)
     if any(map(any, rows[:index])):
         log.info(f"The header of {path} is on row {index + 1}.")
-    return body(rows[index], [block_of(rows[index + 1 :], len(rows[index]))], str(path))
+    return body(rows[index], [block_of(rows[index + 1 :], len(rows[index]))], str(path), empty_rows)
 
 
 def _largest_sheet(path: Path) -> pd.DataFrame:

@@ -7,19 +7,22 @@ from functools import reduce
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from learner.errors import InputError
 from learner.progress import log
 from ontokit.tables.columns import check_names
 from ontokit.tables.numbers import is_number
 from ontokit.tables.values import is_placeholder
 
 HEAD_ROWS = 200  # the header and the separator are judged on this many rows
-_FOOTER_ROWS = 10
+_LAST_ROWS = 200  # and a footer on this many
 
 _CODE = re.compile(r"[A-Z]?\d\d[\d.,]*[A-Z-]?")
-_TOTAL = re.compile(r"((grand |sub)?totals?|sum):?", re.IGNORECASE)
-_ROW_COUNT = re.compile(r"\(?\d+ (rows?|records?)\b.*", re.IGNORECASE)
-_NOTE = re.compile(r"(sources?|notes?):|(generated|exported|printed) |[#*] ", re.IGNORECASE)
-_PROSE = re.compile(r"[^\W\d]+:? [^\W\d]+ \S")
+_ID = re.compile(r"\S*\d\d\S*")
+_FOOTER = re.compile(
+    r"((grand |sub)?totals?|sum):?|\(?\d+ (rows?|records?)\b.*"
+    r"|((sources?|notes?):|(generated|exported|printed) |[#*] ).*",
+    re.IGNORECASE,
+)
 _UNIT = re.compile(
     r"[(\[].+[)\]]|[^\W\d]*[gl]/\S+|mmol/\S+|%|[$€£]|usd|eur|gbp|years?|yrs?|months|days?|hours"
     r"|[kmµ]?g|[cm]?m|lbs?|m?l|mm ?hg|bpm|°[cf]|units?",
@@ -34,11 +37,11 @@ def looks_like_code(text: str) -> bool:
     return bool(_CODE.fullmatch(text))
 
 
-def header_index(rows: Sequence[Row]) -> int | None:
-    """Return the place of the header among the first rows, or None if they are all empty."""
+def header_index(rows: Sequence[Row], origin: object = "The table") -> int:
+    """Return the place of the header among the first rows."""
     filled = [(index, row) for index, row in enumerate(rows) if any(row)]
     if not filled:
-        return None
+        raise InputError(f"{origin} is empty. It needs a header and a row for each record.")
     filled = [(index, row) for index, row in filled if not _is_remark(row)] or filled
     width = sorted(_reach(row) for _, row in filled)[len(filled) * 3 // 4]
     if width == 1 and len(filled) > 2 and " " in filled[0][1][0] and filled[1][0] > 1:
@@ -76,7 +79,9 @@ def block_of(rows: Sequence[Row], width: int) -> pa.Table:
     )
 
 
-def body(header: Row, blocks: Iterable[pa.Table], origin: str) -> Iterator[pa.Table]:
+def body(
+    header: Row, blocks: Iterable[pa.Table], origin: str, empty_rows: bool
+) -> Iterator[pa.Table]:
     """Yield the data rows under their names. The last block may be empty, but it always comes."""
     names = [" ".join(name.split()) for name in header]
     check_names(names, origin)
@@ -90,11 +95,11 @@ def body(header: Row, blocks: Iterable[pa.Table], origin: str) -> Iterator[pa.Ta
             if pc.any(pc.not_equal(block.column(place), "")).as_py():
                 log.warning(f"Column {place + 1} of {origin} has no name, so it is left out.")
                 unnamed.remove(place)
-        rows = pa.concat_tables([held, _without_gaps(block.select(named))])
+        rows = pa.concat_tables([held, _without_gaps(block.select(named), empty_rows)])
         if at_top and len(rows):
             rows, at_top = _without_units(rows, origin), False
         # The footer is known only at the end, so the last rows wait for the next block.
-        ready = max(len(rows) - 2 * _FOOTER_ROWS, 0)
+        ready = max(len(rows) - _LAST_ROWS, 0)
         held = rows.slice(ready)
         if ready:
             yield rows.slice(0, ready)
@@ -102,8 +107,10 @@ def body(header: Row, blocks: Iterable[pa.Table], origin: str) -> Iterator[pa.Ta
 
 
 def _without_units(rows: pa.Table, origin: str) -> pa.Table:
-    """Drop a first row such as ",years,(kg)", which would make numeric columns look like text."""
+    """Drop a ruled line below the header, or a row of units such as ",years,(kg)"."""
     first, *others = (list(row.values()) for row in rows.slice(0, 6).to_pylist())
+    if len(first) > 1 and all(cell and re.match(_GAP, cell) for cell in first):
+        return rows.slice(1)
     numeric = [
         place
         for place, cells in enumerate(zip(*others, strict=True))
@@ -116,18 +123,21 @@ def _without_units(rows: pa.Table, origin: str) -> pa.Table:
     return rows.slice(1)
 
 
-def _without_gaps(block: pa.Table) -> pa.Table:
-    """Drop empty rows, ruled lines, and the header where joined files repeat it."""
-    first = block.column(0)
-    suspect = pc.or_(pc.match_substring_regex(first, _GAP), _is_name(block, 0))
-    if not pc.any(suspect).as_py():
+def _without_gaps(block: pa.Table, empty_rows: bool) -> pa.Table:
+    """Drop the header where joined files repeat it, and empty or ruled rows unless asked not to."""
+    if not pc.any(
+        pc.or_(pc.match_substring_regex(block.column(0), _GAP), _is_name(block, 0))
+    ).as_py():
         return block
-    blank = [pc.match_substring_regex(cells, _GAP) for cells in block.columns]
-    gap = reduce(pc.and_, blank)
+    gap = _all(pc.match_substring_regex(cells, _GAP) for cells in block.columns)
+    gap = pc.and_(gap, not empty_rows)
     if block.num_columns > 1:
-        repeated = reduce(pc.and_, (_is_name(block, place) for place in range(block.num_columns)))
-        gap = pc.or_(gap, repeated)
+        gap = pc.or_(gap, _all(_is_name(block, place) for place in range(block.num_columns)))
     return block.filter(pc.invert(gap))
+
+
+def _all(tests: Iterable[pa.ChunkedArray]) -> pa.ChunkedArray:
+    return reduce(pc.and_, tests)
 
 
 def _is_name(block: pa.Table, place: int) -> pa.ChunkedArray:
@@ -135,24 +145,18 @@ def _is_name(block: pa.Table, place: int) -> pa.ChunkedArray:
 
 
 def _without_footer(last: pa.Table, origin: str) -> pa.Table:
-    rows = [list(row.values()) for row in last.to_pylist()]
-    has_ids = all(re.search(r"^$|\d", row[0]) for row in rows if any(row[1:]))
-    has_ids &= any(row[0] and any(row[1:]) for row in rows)
-    end = len(rows)
-    while end > max(len(rows) - _FOOTER_ROWS, 1) and _is_footer(rows[end - 1], has_ids):
+    """Drop "Total" or "Source: ..." below a first column of numbers or ids, where it is no value.
+
+    In any other column it may be one, as a total gastrectomy is, and its row stays.
+    """
+    labels = last.column(0).to_pylist()
+    end = len(labels)
+    while end and (not labels[end - 1] or _FOOTER.fullmatch(labels[end - 1])):
         end -= 1
-    for row in rows[end:]:
-        log.warning(f"Left out a footer of {origin}: {' '.join(filter(None, row))[:60]!r}.")
-    return last.slice(0, end)
-
-
-def _is_footer(row: Row, has_ids: bool) -> bool:
-    """Recognise totals, row counts, notes, and prose in a column of identifiers."""
-    label, *rest = filter(None, row)
-    if _TOTAL.fullmatch(label):
-        return all(map(is_number, rest))
-    if rest or not row[0]:
-        return False
-    if _ROW_COUNT.fullmatch(label):
-        return True
-    return len(row) > 1 and bool(_NOTE.match(label) or (has_ids and _PROSE.match(label)))
+    above = [label for label in labels[:end] if not is_placeholder(label)]
+    are_ids = len(set(above)) == len(above) and all(map(_ID.fullmatch, above))
+    if len(above) < 2 or not (are_ids or all(map(is_number, above))):
+        return last
+    for label in filter(None, labels[end:]):
+        log.warning(f"Left out a footer of {origin}: {label[:60]!r}.")
+    return last.filter(pa.array([row < end or not label for row, label in enumerate(labels)]))

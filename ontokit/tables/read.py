@@ -1,9 +1,10 @@
 """Read a table of any format, whole or in chunks."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -11,9 +12,11 @@ import pyarrow as pa
 from learner.errors import InputError
 from ontokit.files import PathLike
 from ontokit.tables import typed
-from ontokit.tables.columns import Columns, match_columns
+from ontokit.tables.columns import Columns, has_column, match_column, match_columns
 from ontokit.tables.delimited import delimited_blocks
 from ontokit.tables.excel import excel_blocks
+from ontokit.tables.missing import Missing, without_missing
+from ontokit.tables.values import text_array
 
 PARQUET = (".parquet", ".pq")
 _EXCEL = (".xlsx", ".xlsm", ".xls")
@@ -23,54 +26,81 @@ _UNREAD = (".sav", ".rds", ".rdata", ".ods", ".xlsb", ".numbers", ".json", ".jso
 Part = Callable[[], Iterator[pd.DataFrame]]
 
 
-def read_table(source: PathLike | pd.DataFrame, *, columns: Columns | None = None) -> pd.DataFrame:
+def read_table(
+    source: PathLike | pd.DataFrame,
+    *,
+    columns: Columns | None = None,
+    encoding: str | None = None,
+    missing: Missing = (),
+    keys: Iterable[str | None] = (),
+    codes: Columns | None = (),
+) -> pd.DataFrame:
     """Return a table, or those `columns` of it, with rows numbered from 0.
 
     Delimited text and Excel give text in every column, so that codes keep their zeros. Typed
     formats keep their numbers. Text is stripped, and "" where a cell is empty.
+
+    Cells that are `missing` come back empty, except in the `keys`, which name patients or stays.
+    Columns that `codes` names, as --codes does, give their stored values and not their labels.
     """
     if isinstance(source, pd.DataFrame):
-        return typed.tidy_frame(source, columns, "The table")
-    path = Path(source)
-    with _reading(path):
-        if _is_parquet(path):
-            return typed.read_parquet(path, columns)
-        if read := _STATISTICAL.get(path.suffix.lower()):
-            return typed.tidy_frame(read(path), columns, str(path))
-        return _text_frame(pa.concat_tables(_text_blocks(path, columns)))
+        table = typed.tidy_frame(source, columns, "The table")
+    else:
+        with _reading(path := Path(source)):
+            if _is_parquet(path):
+                table = typed.read_parquet(path, columns)
+            elif read := _STATISTICAL.get(path.suffix.lower()):
+                table = typed.tidy_frame(read(path), columns, str(path))
+            else:
+                table = _text_frame(pa.concat_tables(_text_blocks(path, columns, encoding, False)))
+    return _known(table, missing, keys)
 
 
 def read_chunks(
-    source: PathLike | pd.DataFrame, rows: int = 200_000, *, columns: Columns | None = None
+    source: PathLike | pd.DataFrame,
+    rows: int = 200_000,
+    *,
+    columns: Columns | None = None,
+    encoding: str | None = None,
+    missing: Missing = (),
+    keys: Sequence[str | None] = (),
+    codes: Columns | None = (),
+    empty_rows: bool = False,
 ) -> Iterator[pd.DataFrame]:
     """Yield what `read_table` returns, `rows` at a time, each chunk numbered from 0.
 
-    Delimited text and Parquet are streamed. A table with no rows gives one empty chunk.
+    Delimited text and Parquet are streamed. A table with no rows gives one empty chunk. With
+    `empty_rows`, a row of text or Excel that has no value is kept, as it is in typed formats.
     """
     if isinstance(source, pd.DataFrame) or Path(source).suffix.lower() in _STATISTICAL:
-        table = read_table(source, columns=columns)
+        table = read_table(source, columns=columns, missing=missing, keys=keys)
         for start in range(0, len(table) or 1, rows):
             yield table.iloc[start : start + rows].reset_index(drop=True)
         return
-    path = Path(source)
-    with _reading(path):
+    with _reading(path := Path(source)):
         if _is_parquet(path):
-            yield from map(typed.frame_of, _cut(typed.parquet_chunks(path, columns, rows), rows))
+            chunks = map(typed.frame_of, _cut(typed.parquet_chunks(path, columns, rows), rows))
         else:
-            yield from map(_text_frame, _cut(_text_blocks(path, columns), rows))
+            chunks = map(_text_frame, _cut(_text_blocks(path, columns, encoding, empty_rows), rows))
+        yield from (_known(chunk, missing, keys) for chunk in chunks)
 
 
-def read_parts(source: PathLike | pd.DataFrame, rows: int) -> Iterator[Part]:
+def read_parts(source: PathLike | pd.DataFrame, rows: int, **options: Any) -> Iterator[Part]:
     """Yield what `read_chunks` does as functions, each of which another process can call.
 
     A file of a Parquet folder is read by that process. Any other table is read here.
     """
     if isinstance(source, pd.DataFrame) or not Path(source).is_dir():
-        yield from (partial(iter, [chunk]) for chunk in read_chunks(source, rows))
+        yield from (partial(iter, [chunk]) for chunk in read_chunks(source, rows, **options))
         return
     with _reading(Path(source)):
         files, names = typed.parquet_parts(Path(source))
     yield from (partial(_file_chunks, file, names, rows) for file in files)
+
+
+def _known(table: pd.DataFrame, missing: Missing, keys: Iterable[str | None]) -> pd.DataFrame:
+    spared = [match_column(table, key) for key in keys if key and has_column(table, [key])]
+    return without_missing(table, missing, spared)
 
 
 def _file_chunks(file: "pa.dataset.Dataset", names: list[str], rows: int) -> Iterator[pd.DataFrame]:
@@ -111,9 +141,15 @@ def _reading(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _text_blocks(path: Path, columns: Columns | None) -> Iterator[pa.Table]:
+def _text_blocks(
+    path: Path, columns: Columns | None, encoding: str | None, empty_rows: bool
+) -> Iterator[pa.Table]:
+    if path.suffix.lower() in _EXCEL:
+        blocks = excel_blocks(path, empty_rows)
+    else:
+        blocks = delimited_blocks(path, encoding, empty_rows)
     wanted = None
-    for block in excel_blocks(path) if path.suffix.lower() in _EXCEL else delimited_blocks(path):
+    for block in blocks:
         if columns is not None:
             wanted = wanted or match_columns(block.column_names, columns)
             block = block.select(wanted)
@@ -121,8 +157,7 @@ def _text_blocks(path: Path, columns: Columns | None) -> Iterator[pa.Table]:
 
 
 def _text_frame(table: pa.Table) -> pd.DataFrame:
-    parts = {name: pd.array(table[name], "str") for name in table.column_names}
-    return pd.DataFrame(parts, copy=False)
+    return pd.DataFrame({name: text_array(table[name]) for name in table.column_names}, copy=False)
 
 
 def _cut(blocks: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:

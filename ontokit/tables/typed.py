@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ontokit.tables.columns import Columns, check_names, match_columns
-from ontokit.tables.values import encoded
+from ontokit.tables.values import TEXT, encoded, text_array
 
 _CARD = 80  # a SAS transport file is padded with blanks to a multiple of this many bytes
 
@@ -26,13 +26,13 @@ def tidy_frame(frame: pd.DataFrame, columns: Columns | None, origin: str) -> pd.
 
 def _tidy(series: pd.Series) -> pd.Series:
     if isinstance(series.dtype, pd.StringDtype):
-        return series.astype("str").fillna("").str.strip()
+        return series.astype(TEXT).fillna("").str.strip()
     if series.dtype == object:
         series = series.infer_objects()
     if series.dtype.kind in "biufmM":
         return series
     codes, texts = encoded(series)
-    categories = pd.Index(pd.array(pa.concat_arrays([pa.array([""], texts.type), texts]), "str"))
+    categories = pd.Index(text_array(pa.concat_arrays([pa.array([""], texts.type), texts])))
     tidy = pd.Series(pd.Categorical.from_codes(codes + 1, categories, validate=False))
     if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.ordered:
         ranks, levels = encoded(pd.Series(series.cat.categories))
@@ -104,7 +104,7 @@ def _series(cells: pa.ChunkedArray) -> pd.Series:
         entries = sum(len(chunk.dictionary) for chunk in cells.chunks)
         if entries > max(len(cells) // 2, 100_000):  # identifiers gain nothing as categories
             texts = pc.utf8_trim_whitespace(cells.cast(pa.large_string())).fill_null("")
-            return pd.Series(pd.array(texts, "str"))
+            return pd.Series(text_array(texts))
     if pa.types.is_integer(cells.type) and cells.null_count:  # a float would round a long key
         return pd.Series(cells.cast(pa.int64()).to_pandas(types_mapper=lambda _: pd.Int64Dtype()))
     return _tidy(cells.to_pandas())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime, time
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,10 @@ from numpy.typing import NDArray
 _SPREADSHEET_ERRORS = {"#n/a", "#null!", "#value!", "#div/0!", "#ref!", "#num!", "#name?"}
 UNKNOWN = frozenset({"", "?", ".", "na", "nan", "<na>", "null", "\\n", *_SPREADSHEET_ERRORS})
 PLACEHOLDERS = UNKNOWN | {"n/a", "*", *("-" * length for length in range(1, 8))}
+
+# What pandas 3 calls "str". In pandas 2 that name gives Python objects, and "nan" for no value.
+_STORAGE: Any = "pyarrow_numpy" if pd.__version__.startswith("2.2.") else "pyarrow"
+TEXT = pd.StringDtype(_STORAGE, **({"na_value": np.nan} if _STORAGE == "pyarrow" else {}))
 
 Column = tuple[NDArray[np.int32], NDArray[np.integer]]  # places, codes
 
@@ -39,6 +44,11 @@ def cell_text(value: object) -> str:
     if isinstance(value, list | tuple | np.ndarray):
         return ";".join(map(cell_text, value))
     return str(value).strip()
+
+
+def text_array(texts: pa.Array | pa.ChunkedArray) -> pd.api.extensions.ExtensionArray:
+    array: pd.api.extensions.ExtensionArray = pd.array(texts.cast(pa.large_string()), TEXT)
+    return array
 
 
 def text_values(series: pd.Series) -> tuple[NDArray[np.int32], list[str]]:

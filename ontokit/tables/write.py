@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from learner.errors import InputError
 from ontokit.files import PathLike, written_whole
-from ontokit.tables.delimited import COMPRESSIONS
 from ontokit.tables.read import PARQUET
+from ontokit.tables.text import COMPRESSIONS
+from ontokit.tables.values import TEXT
 
 Write = Callable[[pd.DataFrame], None]
 
@@ -48,15 +49,15 @@ def unescape(text: str) -> str:
 def _escaped(cells: pd.Series) -> pd.Series:
     if cells.dtype.kind in "biufmM":
         return cells
-    texts = cells.astype("str")
-    risky = texts.str.match(_FORMULA)
+    texts = cells.astype(TEXT)
+    risky = texts.str.match(_FORMULA, na=False)
     if not risky.any():
         return texts
-    return texts.mask(risky & ~texts.str.fullmatch(_NUMBER), "'" + texts)
+    return texts.mask(risky & ~texts.str.fullmatch(_NUMBER, na=False), "'" + texts)
 
 
 def _safe(frame: pd.DataFrame) -> pd.DataFrame:
-    names = _escaped(pd.Series(frame.columns, dtype="str"))
+    names = _escaped(pd.Series(frame.columns, dtype=TEXT))
     cells = {place: _escaped(column) for place, (_, column) in enumerate(frame.items())}
     return pd.DataFrame(cells, copy=False).set_axis(list(names), axis=1)
 
@@ -88,7 +89,7 @@ def _parquet(path: Path) -> Iterator[Write]:
         def write(frame: pd.DataFrame) -> None:
             nonlocal writer
             # Each chunk has categories of its own, but the file has one schema.
-            texts = {name: "str" for name, kind in frame.dtypes.items() if kind == "category"}
+            texts = {name: TEXT for name, kind in frame.dtypes.items() if kind == "category"}
             table = pa.Table.from_pandas(frame.astype(texts), preserve_index=False)
             writer = writer or stack.enter_context(ParquetWriter(path, table.schema))
             writer.write_table(table.cast(writer.schema))

@@ -110,6 +110,8 @@ def test_lists_in_cells_do_not_decide_the_separator(saved):
 def test_short_rows_are_padded_with_a_warning(saved, caplog):
     assert columns(saved("id,a,b\n1,x,y\n2,x\n3\n"))["b"] == ["y", "", ""]
     assert "line 3" in caplog.text
+    table = columns(saved('id,a,b\n\n1,"x\ny",z\n \n2,x\n\n3,x,y\n4,x,y,,\n5, "x,y",z\n'))
+    assert (table["id"], table["b"]) == (list("12345"), ["z", "", "y", "y", "z"])
 
 
 def test_a_last_row_that_is_data_is_no_footer(saved):
