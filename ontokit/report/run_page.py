@@ -63,7 +63,7 @@ def report_html(run: Run, small: SmallCells = UNMASKED) -> str:
     details = held_out_details(model, run.held_out, small) if run.held_out else None
     return render_page(
         "report.html",
-        scripts=["levels.js", "scoring.js", "patient.js"],
+        scripts=["levels.js", "scoring.js", "codes.js", "patient.js"],
         styles=["report.css"],
         masked=MASKED,
         masking=f"{small.note()} {text.MASKED_FILES}" if small else "",
@@ -82,7 +82,7 @@ def report_html(run: Run, small: SmallCells = UNMASKED) -> str:
         drivers=drivers(model, training),
         form=form_data(run, training, small),
         causes=audit.causes(run.mapping, small),
-        verdicts=run.mapping.verdicts(),
+        verdicts=run.mapping.formats(),
         questioned=audit.questioned_values(run.mapping, small),
         changes=audit.changed_links(extraction, small) if extraction else None,
         stand_ins=bool(extraction and extraction.is_sample),
