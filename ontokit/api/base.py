@@ -19,10 +19,12 @@ Features = pd.DataFrame | ArrayLike
 class TableEstimator(BaseEstimator):  # type: ignore[misc]
     codes: Texts = None
     system_column: str | None = None
+    missing: Texts = None
     ontology: bool = True
     mapping: PathLike | None = None
     hierarchy: PathLike | None = None
     sources: Sequence[str] | None = None
+    only: Texts = None
     exclude: Texts = None
     db: PathLike | None = None
 

@@ -33,6 +33,7 @@ COLUMNS: dict[str, Any] = {
     "id": "patient",
     "ignore": "*_after",
 }
+_SOURCES = ["ICD9CM", "ICD10CM", "CCS"]
 _COHORT = "cohort.csv"
 _HIERARCHY = "hierarchy.tsv"
 _PREDICTIONS = "predictions.csv"
@@ -102,9 +103,13 @@ def _sample_mirror(folder: Path) -> Flags:
     ):
         return {}
     db = {"db": folder / "sample.sqlite"}
-    _step("Load the bundled sample, apart from your own mirror.", ["load", "sample"], db)
+    _step(
+        "Load the bundled sample, apart from your own mirror.",
+        ["load", "sample"],
+        {"sources": ",".join(_SOURCES)} | db,
+    )
     with quiet():
-        print(f"Loaded {', '.join(load('sample', db=db['db']).sources)}.")
+        print(f"Loaded {', '.join(load('sample', sources=_SOURCES, db=db['db']).sources)}.")
     return db
 
 

@@ -89,7 +89,9 @@ class _RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
             self.get_params() | {"method": self._method, "seed": seed, "jobs": jobs}
         )
         with _collector_paused():
-            dataset = build_dataset(table, (), spec, whole=False)
+            dataset = build_dataset(
+                spec.read(table) if spec.missing else table, (), spec, whole=False
+            )
             labels, rows = Labels(outcome.target, classes, dataset.patients), np.arange(len(table))
             self._keep(fit_predictor(dataset, outcome, labels, rows, settings), [*map(str, table)])
         self._places = np.arange(len(self.classes_))

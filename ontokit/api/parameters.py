@@ -34,6 +34,24 @@ def _shared() -> None:
         The column that joins `long` to the data.
     system_column : str, optional
         A column that says ICD-9 or ICD-10 for each row.
+    missing : str or list of str, optional
+        Values or globs that mean "unknown" in every column, as in ``"-9,ZZZ*"``. The model keeps
+        them.
+    encoding : str, optional
+        The text encoding of the files, where it is not found rightly.
+    where : str, optional
+        Keep only the rows that meet these conditions, as in ``"[age >= 65] & [dx has 428]"``.
+    weights : str, optional
+        The column of a survey's weights. Risks are then weighted.
+    strata : str, optional
+        The column of a survey's strata.
+    psu : str, optional
+        The column of a survey's primary sampling units, numbered within their strata or not.
+    by : str or list of str, optional
+        Give the held-out figures for each value of these columns too. A condition, such as
+        ``"age>=65"``, makes two groups.
+    rules : path or list of str, optional
+        Fit and test these rules, one premise a line, with no search.
     ontology : bool
         Whether codes count under their ancestors. If not, each code stands alone.
     mapping : path, optional
@@ -42,6 +60,8 @@ def _shared() -> None:
         Parent-child pairs from `extract`.
     sources : list of str, optional
         The vocabularies whose hierarchies are followed, such as ``["ICD9CM", "CCS"]``.
+    only : str or list of str, optional
+        Rules may name concepts of these sources alone. ``"CCS"`` serves both ICD eras.
     exclude : str or list of str, optional
         Codes, ranges or concepts to ban, with all that lies under them.
     strict : bool

@@ -52,10 +52,13 @@ def learn(
     long: Table | None = None,
     key: str | None = None,
     system_column: str | None = None,
+    missing: Texts = None,
+    encoding: str | None = None,
     ontology: bool = True,
     mapping: PathLike | None = None,
     hierarchy: PathLike | None = None,
     sources: Sequence[str] | None = None,
+    only: Texts = None,
     exclude: Texts = None,
     strict: bool = False,
     db: Database = None,
@@ -229,7 +232,7 @@ def evaluate(
     >>> ontokit.evaluate(run, stays[1::2]).rows
     50
     """
-    predictor, table = read_predictor(model), read_rows(data)
+    predictor, table = read_predictor(model), read_rows(data, DataSpec())
     evaluation = evaluate_table(predictor, table, long, flexible)
     return replace(evaluation, trained_on=data_hash(data, table) == training_hash(model))
 
@@ -255,10 +258,13 @@ def compare(
     long: Table | None = None,
     key: str | None = None,
     system_column: str | None = None,
+    missing: Texts = None,
+    encoding: str | None = None,
     ontology: bool = True,
     mapping: PathLike | None = None,
     hierarchy: PathLike | None = None,
     sources: Sequence[str] | None = None,
+    only: Texts = None,
     exclude: Texts = None,
     strict: bool = False,
     db: Database = None,

@@ -23,6 +23,12 @@ def _split(_ctx: click.Context, _param: click.Parameter, text: str | None) -> li
     return [part.strip() for part in text.split(",") if part.strip()] if text else None
 
 
+def _only_one(_ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> str | None:
+    if len(given) > 1:
+        raise click.UsageError(f"Give {param.opts[0]} once. Stack the tables into one first.")
+    return given[0] if given else None
+
+
 db = click.option(
     "--db",
     metavar="PATH|URL",
@@ -32,7 +38,11 @@ sources = click.option(
     "--sources", metavar="SAB,...", callback=_split, help="The vocabularies to use."
 )
 long = click.option(
-    "--long", metavar="FILE", help="A second table with one code a row, joined on --key."
+    "--long",
+    metavar="FILE",
+    multiple=True,
+    callback=_only_one,
+    help="A second table with one code a row, joined on --key.",
 )
 key = click.option("--key", metavar="COLUMN", help="The column that joins --long to the data.")
 system_column = click.option(
@@ -43,4 +53,16 @@ cluster = click.option(
 )
 flexible = click.option(
     "--flexible", is_flag=True, help="Give a row that no rule covers the rule it comes closest to."
+)
+encoding = click.option(
+    "--encoding", metavar="NAME", help="The text encoding, where it is not found rightly."
+)
+missing = click.option(
+    "--missing",
+    metavar="VALUE,...",
+    multiple=True,
+    help="Values or globs that mean unknown in every column, as in --missing=-9,ZZZ*.",
+)
+system = click.option(
+    "--system", metavar="NAME", help="The system of this table's codes, if not that of training."
 )

@@ -38,6 +38,8 @@ columns: Callable[[Any], Any] = together(
     options.long,
     options.key,
     options.system_column,
+    options.missing,
+    options.encoding,
 )
 
 vocabulary: Callable[[Any], Any] = together(
@@ -49,6 +51,9 @@ vocabulary: Callable[[Any], Any] = together(
         "--ontology/--no-ontology", default=True, help="Without it, each code stands alone."
     ),
     options.sources,
+    _repeated(
+        "--only", "SAB,...", "Rules name concepts of these sources alone. CCS serves both ICD eras."
+    ),
     _repeated("--exclude", "CODE,...", "Ban these codes, ranges or concepts, and all under them."),
     _setting("--min-depth", "Use only concepts at least N links below the root."),
     click.option("--strict", is_flag=True, help="Stop if any value is flagged or unmapped."),

@@ -33,7 +33,7 @@ def run_comparison(
     cluster: str | None,
 ) -> Comparison:
     methods = _chosen(methods, spec)
-    table = read_rows(data)
+    table = read_rows(data, spec)
     specs = [[target] for target in targets] or [[]]
     outcomes = list({o.target: o for o in (outcome_of(table, given) for given in specs)}.values())
     dataset = build_dataset(table, [name for o in outcomes for name in o.columns], spec)

@@ -16,7 +16,6 @@ from ontokit.dataset.spec import DataSpec
 from ontokit.dataset.table_encoder import InputWarnings, TableEncoder
 from ontokit.mapping import Mapping
 from ontokit.mirror import open_mirror
-from ontokit.tables import read_table
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ def build_dataset(
 
     Without `whole`, map and extract only what learning needs, and not the study's full record.
     """
-    long = None if spec.long is None else read_table(spec.long)
+    long = None if spec.long is None else spec.read(spec.long)
     roles = roles_of(table, long, outcomes, spec)
     if not roles.groups:
         return _dataset(table, roles, Coded(), Ontology())

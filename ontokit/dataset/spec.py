@@ -10,6 +10,7 @@ import pandas as pd
 from learner.settings import Settings
 from ontokit.files import PathLike
 from ontokit.mirror import Database
+from ontokit.tables import read_table
 from ontokit.tables.values import cell_text
 
 Table = PathLike | pd.DataFrame
@@ -29,22 +30,41 @@ class DataSpec:
     long: Table | None = None
     key: str | None = None
     system_column: str | None = None
+    missing: Texts = None
+    encoding: str | None = None
+
+    where: str | None = None
+    weights: str | None = None
+    strata: str | None = None
+    psu: str | None = None
+    by: Texts = None
 
     ontology: bool = True
     mapping: PathLike | None = None
     hierarchy: PathLike | None = None
     sources: Sequence[str] | None = None
+    only: Texts = None
     exclude: Texts = None
     strict: bool = False
     db: Database = None
+
+    def read(self, source: Table) -> pd.DataFrame:
+        return read_table(
+            source,
+            encoding=self.encoding,
+            missing=listed(self.missing),
+            keys=[self.id, self.key, self.weights, self.strata, self.psu],
+            codes=[*listed(self.codes), *listed(self.structured)],
+        )
 
     def roles(self) -> dict[str, Any]:
         """Return the options about columns that were given, as plain data."""
         roles: dict[str, Any] = {
             name: listed(getattr(self, name))
-            for name in ("codes", "structured", "nominal", "ignore")
+            for name in ("codes", "structured", "nominal", "ignore", "missing", "by")
         }
-        roles |= {"id": self.id, "key": self.key, "system_column": self.system_column}
+        single = ("id", "key", "system_column", "where", "weights", "strata", "psu")
+        roles |= {name: getattr(self, name) for name in single}
         roles["ordinal"] = self.orders()
         roles["long"] = None if isinstance(self.long, pd.DataFrame | None) else str(self.long)
         return {name: value for name, value in roles.items() if value}

@@ -25,7 +25,6 @@ from ontokit.hierarchy import Extraction
 from ontokit.mapping import Mapping
 from ontokit.predictor.predictor import Predictor, fit_predictor
 from ontokit.study.evaluation import Evaluation, evaluate_model, evaluate_table, known_rows
-from ontokit.tables import read_table
 
 HOLDOUT = 0.2
 _SHOWN = 10
@@ -119,7 +118,7 @@ def run_study(
     test: Table | None,
 ) -> Run:
     share = holdout_share(holdout, test)
-    table = read_rows(data)
+    table = read_rows(data, spec)
     outcome = outcome_of(table, targets)
     dataset = build_dataset(table, outcome.columns, spec)
     labels = outcome.labels(table, dataset.patients)
@@ -133,7 +132,7 @@ def run_study(
 
 
 def _test_rows(test: Table, trained: pd.DataFrame, identifier: str | None) -> pd.DataFrame:
-    tested = read_rows(test)
+    tested = read_rows(test, DataSpec())
     if tested.equals(trained):
         raise InputError(
             "The --test file holds the training rows. Test on others, or use --holdout."
@@ -173,8 +172,8 @@ def holdout_share(holdout: float | None, test: Table | None) -> float:
     return share
 
 
-def read_rows(data: Table) -> pd.DataFrame:
-    table = read_table(data)
+def read_rows(data: Table, spec: DataSpec | None = None) -> pd.DataFrame:
+    table = (spec or DataSpec()).read(data)
     if not len(table):
         name = "The table" if isinstance(data, pd.DataFrame) else data
         raise InputError(f"{name} has a header but no rows. Add a row for each record.")
