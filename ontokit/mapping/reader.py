@@ -5,14 +5,13 @@ from __future__ import annotations
 import base64
 import re
 import zlib
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from learner.errors import InputError
 from ontokit.mapping.codebook import Codebook
 from ontokit.mapping.systems import CodeFormat, code_system, normalise
-from ontokit.mirror.systems import code_node, split_node
+from ontokit.mirror.systems import code_node
 
 if TYPE_CHECKING:
     from ontokit.tables import Cells
@@ -39,27 +38,13 @@ class CodeReader:
 
     def nodes(self, system: str, value: str) -> tuple[str, ...]:
         """Return a value's nodes: none if it is rejected, and one of its own if it is unplaced."""
-        return self._nodes(system, normalise(system, value))
+        spelling = normalise(system, value)
+        nodes = self._placed_nodes(system, spelling)
+        return (code_node(system, spelling + UNPLACED),) if nodes is None else nodes
 
     def placed(self, system: str, value: str) -> bool:
         """Say whether the value has a reading or a proposal, or was rejected."""
         return self._placed_nodes(system, normalise(system, value)) is not None
-
-    def spellings(self, system: str, nodes: Iterable[str]) -> set[str]:
-        """Return every normalised value that reads to one of these nodes."""
-        wanted = set(nodes)
-        guesses = set(self.settled.get(system, ()))
-        for node in wanted:
-            node_system, code = split_node(node) or ("cui", node)
-            if code.endswith(UNPLACED):
-                guesses.add(code.removesuffix(UNPLACED))
-            guesses |= code_system(node_system).spellings(code)
-        return {
-            guess
-            for guess in guesses
-            if guess == normalise(system, guess)
-            and not wanted.isdisjoint(self._nodes(system, guess))
-        }
 
     def doubts(self, cells: Cells) -> list[str]:
         """Return a warning for each way in which a file is written unlike the training file."""
@@ -72,10 +57,6 @@ class CodeReader:
             elif system != self.system:
                 found.append(f"it holds {system} codes, and the training data held none.")
         return [f"In {self.group}, {doubt}" for doubt in found]
-
-    def _nodes(self, system: str, spelling: str) -> tuple[str, ...]:
-        nodes = self._placed_nodes(system, spelling)
-        return (code_node(system, spelling + UNPLACED),) if nodes is None else nodes
 
     def _placed_nodes(self, system: str, spelling: str) -> tuple[str, ...] | None:
         settled = self.settled.get(system)

@@ -49,9 +49,10 @@ def lookup(reader: CodeReader, system: str, wanted: Collection[str]) -> Lookup:
         if nodes and any(map(wanted.__contains__, nodes))
     }
     # CUIs, and values that were never placed, are nodes of their own that no codebook lists.
-    unlisted = [node for node in wanted if system == "cui" or node.endswith(UNPLACED)]
-    for spelling in reader.spellings(system, unlisted):
-        members[spelling] = [node for node in reader.nodes(system, spelling) if node in wanted]
+    for node in wanted:
+        spelling = node.removeprefix(f"{system}:").removesuffix(UNPLACED)
+        if (system == "cui" or node.endswith(UNPLACED)) and node in reader.nodes(system, spelling):
+            members.setdefault(spelling, [node])
     return Lookup(
         dict(sorted(members.items())),
         sorted(spelling for spelling, nodes in read.items() if nodes is not None),

@@ -1,10 +1,10 @@
 """What the mapping and the repair of the hierarchy did, as tables for the page."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ontokit.disclosure.small_cells import SmallCells
-from ontokit.hierarchy import Extraction, Reason
+from ontokit.hierarchy import Change, Extraction, Reason
 from ontokit.mapping import Entry, Mapping, Tally, flags
 
 MOST_LISTED = 500
@@ -17,21 +17,11 @@ _MEANINGS = {
 }
 
 
-@dataclass(frozen=True)
-class Cause:
+class Cause(NamedTuple):
     status: str
     cause: str
     meaning: str
     tally: Tally | None
-
-
-@dataclass(frozen=True)
-class Link:
-    child: str
-    parent: str
-    source: str
-    reason: Reason
-    detail: str
 
 
 def causes(mapping: Mapping, small: SmallCells) -> list[Cause]:
@@ -59,16 +49,14 @@ def questioned_values(mapping: Mapping, small: SmallCells) -> list[Entry]:
     return sorted(listed, key=lambda entry: (-entry.cells, entry.key))[:MOST_LISTED]
 
 
-def changed_links(extraction: Extraction, small: SmallCells) -> tuple[Counter[Reason], list[Link]]:
+def changed_links(found: Extraction, small: SmallCells) -> tuple[Counter[Reason], list[Change]]:
     """Count the changes by reason, and list them, those of the rarest reasons first."""
     # A node that was left out is a value of the data, and may be a rare one.
-    changes = [change for change in extraction.changes if change.parent or not small]
+    changes = [change for change in found.changes if change.parent or not small]
     counts = Counter(change.reason for change in changes)
 
     def name(node: str) -> str:
-        return extraction.former_parents.get(node) or extraction.hierarchy.name(node)
+        return found.former_parents.get(node) or found.hierarchy.name(node)
 
     first = sorted(changes, key=lambda change: (counts[change.reason], change))[:MOST_LISTED]
-    return counts, [
-        Link(name(c.child), name(c.parent), c.source, c.reason, c.detail) for c in first
-    ]
+    return counts, [c._replace(child=name(c.child), parent=name(c.parent)) for c in first]

@@ -12,6 +12,7 @@ from ontokit.mapping import CodeReader, Entry, MappedConcept, Mapping, code_read
 from ontokit.mapping.systems import normalise
 from ontokit.mirror.codes import valid_codes
 from ontokit.mirror.database import database_url, engine_for
+from ontokit.predictor.code_lookup import lookup
 from ontokit.tables import find_group, gather
 from tests.mapping.columns import ZEROS_KEPT, ZEROS_LOST, grouped, mapped, reader_of
 
@@ -30,6 +31,10 @@ PROBES = [
     for zeros in ("", "0", "00")
     for form in (zeros + stem, f"{zeros}{stem}.0")
 ] + ["E871", "E87.1", "I10", "V4581", "V45.81", "E849", "JUNK", "4287", "E81.40", "390-459.99"]
+
+
+def spellings_of(reader, system, nodes):
+    return set(lookup(reader, system, set(nodes)).members)
 
 
 def test_a_saved_reader_reads_codes_that_it_never_saw(sample):
@@ -59,11 +64,10 @@ def test_the_reader_agrees_with_the_mapping(sample, column, complete):
 @pytest.mark.parametrize("column", COLUMNS)
 def test_spellings_are_exactly_what_reads_to_the_nodes(sample, column):
     reader = reader_of(sample, COLUMNS[column])
-    for probe in PROBES:
-        nodes = reader.nodes("icd9cm", probe)
-        spellings = reader.spellings("icd9cm", nodes)
-        assert probe in spellings
-        assert all(reader.nodes("icd9cm", spelling) == nodes for spelling in spellings)
+    wanted = {node for probe in PROBES for node in reader.nodes("icd9cm", probe)}
+    members = lookup(reader, "icd9cm", wanted).members
+    assert set(PROBES) <= members.keys()
+    assert all([*reader.nodes("icd9cm", spelling)] == members[spelling] for spelling in members)
 
 
 def test_spellings_miss_no_number(sample):
@@ -73,7 +77,7 @@ def test_spellings_miss_no_number(sample):
     for column in (["0744", "3893"], ["9", "3893"], ["7.44"], ["3893.0"], ["0966", "0863", "0741"]):
         reader = reader_of(sample, column, "icd9proc")
         expected = {text for text in numbers if nodes.intersection(reader.nodes("icd9proc", text))}
-        assert reader.spellings("icd9proc", nodes) & numbers == expected
+        assert spellings_of(reader, "icd9proc", nodes) & numbers == expected
 
 
 def test_normalise_has_an_exact_twin_in_sql(db):
@@ -108,7 +112,7 @@ def test_decisions_reach_the_reader(made_up):
     reader = reader_of(made_up, ["389-", "4019", "odd", "4280"], earlier=earlier)
     found = [reader.nodes("icd9cm", value) for value in ["389", "4019", "ODD", "4280"]]
     assert found == [("icd9cm:038.9",), ("CL6",), ("CL12",), ()]
-    assert reader.spellings("icd9cm", ["CL12"]) == {"ODD"}
+    assert spellings_of(reader, "icd9cm", ["CL12"]) == {"ODD"}
 
 
 def test_names_read_to_concepts(sample):
