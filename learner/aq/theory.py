@@ -102,6 +102,7 @@ def _without_kin(search: Search, premise: Conjunction, seed: int) -> Conjunction
             else:
                 values = search.encoding.examples.sets(upper.attribute).of_row(seed)
                 under = [value for value in values if upper.concept in hierarchy.above(value)]
+                under = [v for v in under if search.encoding.column(upper.attribute, v) >= 0]
                 kept.discard(upper)
                 kept.add(Has(upper.attribute, min(under, default=upper.concept)))
     return conjunction(kept)

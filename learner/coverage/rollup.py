@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from learner.coverage.kernels import Ints, Lists, Longs
 from learner.coverage.rollup_kernels import lineages, supports
-from learner.data.examples import Sets
+from learner.data.examples import Mask, Sets
 from learner.data.hierarchy import Hierarchy
 
 
@@ -22,6 +22,7 @@ class Graph:
     parents: Lists
     depth: Ints
     """The most links from a root down to the node, so a child is deeper than any parent."""
+    nameable: Mask
 
     @classmethod
     def above(cls, nodes: Sequence[str], hierarchy: Hierarchy) -> "Graph":
@@ -31,7 +32,13 @@ class Graph:
         starts = np.cumsum([0, *map(len, lists)], dtype=np.int64)
         items = np.fromiter(map(number.__getitem__, chain.from_iterable(lists)), np.int32)
         parents = Lists(starts, items)
-        return cls(ordered, number, parents, _depths(parents))
+        depth, nameable = _depths(parents), np.ones(len(ordered), bool)
+        if hierarchy.nameable is not None:
+            nameable[:] = [node in hierarchy.nameable for node in ordered]
+        # A vocabulary's root is no finding. The top of a user's flat or untitled groups may be.
+        for top in np.unique(items[(depth[items] == 0) & np.isin(_children(parents), items)]):
+            nameable[top] &= hierarchy.name(ordered[top]) == ordered[top]
+        return cls(ordered, number, parents, depth, nameable)
 
 
 def _children(parents: Lists) -> Longs:
@@ -58,7 +65,7 @@ class Rollup:
     lineage: Lists
     """The columns under which each value of the attribute counts."""
     column_of: Ints
-    """For each node of the graph its column, or -1 if it has no rows or is out of bounds."""
+    """For each node of the graph its column, or -1 if it has no rows or rules may not name it."""
     heads: Ints
     """For each column the node that names it."""
     support: Longs
@@ -70,9 +77,11 @@ class Rollup:
         rows = lists_of(sets.present)
         lineage = lineages(values, graph.parents, everyone)
         support = supports(rows, lineage, len(everyone))
-        allowed = graph.depth >= min_depth
+        # Whatever its title, a top that every row with a value has is a root.
+        root = (graph.depth == 0) & (support == np.count_nonzero(np.diff(rows.starts)))
+        allowed = (graph.depth >= min_depth) & ~root
         allowed[values] = True
-        allowed &= support > 0
+        allowed &= graph.nameable & (support > 0)
 
         child, parent = _children(graph.parents), graph.parents.items
         same = (support[child] == support[parent]) & allowed[parent]

@@ -143,7 +143,9 @@ class Examples:
         match construction:
             case CountUnder(attribute, concept):
                 sets = self.sets(attribute)
-                counts = sets.count(self.schema.hierarchy.below(concept))
+                counts = sets.count(
+                    self.schema.hierarchy.below(concept) if concept else {*sets.nodes}
+                )
                 return Values(np.where(sets.state == KNOWN, counts, np.nan), sets.state)
             case CountAcross(attributes, value):
                 hits = [self.values(a).values == self._number(a, value) for a in attributes]

@@ -15,6 +15,8 @@ class Hierarchy:
 
     parents: Mapping[str, Sequence[str]] = field(default_factory=dict)
     names: Mapping[str, str] = field(default_factory=dict)
+    nameable: frozenset[str] | None = None
+    """The only nodes that learned rules may name, or None for any. A root never is one."""
 
     @cached_property
     def children(self) -> Mapping[str, Sequence[str]]:

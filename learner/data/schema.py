@@ -12,10 +12,14 @@ Kind = Literal["nominal", "ordinal", "numeric", "structured", "set"]
 
 @dataclass(frozen=True)
 class CountUnder:
-    """How many distinct values of a set lie under a concept."""
+    """How many distinct values of a set lie under a concept. An empty `concept` counts all."""
 
     attribute: str
     concept: str
+
+    def as_attribute(self) -> "Attribute":
+        subject = f"{self.attribute} in {self.concept}" if self.concept else self.attribute
+        return Attribute(f"count({subject})", "numeric", construction=self)
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,8 @@ class Attribute:
     """Discretise this numeric attribute by ChiMerge, whatever the settings say for the others."""
     epsilon: float | None = None
     """Where theory formation cuts a gap in this attribute, whatever the settings say."""
+    first_of: str | None = None
+    """The set whose first-listed value this structured attribute holds."""
 
     @property
     def holds_concepts(self) -> bool:

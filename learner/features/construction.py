@@ -88,7 +88,4 @@ def _counts_under(examples: Examples) -> Iterator[Attribute]:
             graph = Graph.above(sets.nodes, examples.schema.hierarchy)
             rollup = Rollup.of(sets, graph, min_depth=0)
             for head in rollup.heads[rollup.support >= COMMON * examples.size]:
-                count = CountUnder(attribute.name, graph.nodes[head])
-                yield Attribute(
-                    f"count({count.attribute} in {count.concept})", "numeric", (), count
-                )
+                yield CountUnder(attribute.name, graph.nodes[head]).as_attribute()
