@@ -54,6 +54,10 @@ class Sets:
         start, end = self.present.indptr[row : row + 2]
         return [self.nodes[node] for node in self.present.indices[start:end]]
 
+    def among(self, members: Collection[str]) -> NDArray[np.int32]:
+        """Return 1 for each of `nodes` that is one of `members`, and 0 for the others."""
+        return np.fromiter(map(members.__contains__, self.nodes), np.int32, len(self.nodes))
+
     def count(self, members: Collection[str]) -> NDArray[np.int32]:
         """Return how many of `members` each row has."""
         return self._count(self.present, members)
@@ -66,8 +70,7 @@ class Sets:
         return unknown | (self._count(self.unsure, members) > 0)
 
     def _count(self, matrix: csr_array, members: Collection[str]) -> NDArray[np.int32]:
-        wanted = np.fromiter(map(members.__contains__, self.nodes), np.int32, len(self.nodes))
-        counts: NDArray[np.int32] = matrix.astype(bool, copy=False) @ wanted
+        counts: NDArray[np.int32] = matrix.astype(bool, copy=False) @ self.among(members)
         return counts
 
 
@@ -87,7 +90,7 @@ class Examples:
         if construction is None:
             return self.columns[name]
         if name not in self._constructed:
-            self._constructed[name] = self._construct(construction)
+            self._constructed[name] = self.construct(construction)
         return self._constructed[name]
 
     def values(self, name: str) -> Values:
@@ -138,8 +141,8 @@ class Examples:
         places = np.array([*(place.get(value, -1) for value in self.schema[name].domain), -1.0])
         return np.where(np.isnan(values), np.nan, places[np.nan_to_num(values).astype(np.intp)])
 
-    def _construct(self, construction: Construction) -> Values:
-        # A count is of what is recorded, so it is a lower bound where answers are missing.
+    def construct(self, construction: Construction) -> Values:
+        """A count is of what is recorded, so it is a lower bound where answers are missing."""
         match construction:
             case CountUnder(attribute, concept):
                 sets = self.sets(attribute)

@@ -17,6 +17,8 @@ class Hierarchy:
     names: Mapping[str, str] = field(default_factory=dict)
     nameable: frozenset[str] | None = None
     """The only nodes that learned rules may name, or None for any. A root never is one."""
+    catch_alls: frozenset[str] = frozenset()
+    """Nodes that say as little as a root, such as ICD-9-CM's "Diseases and injuries"."""
 
     @cached_property
     def children(self) -> Mapping[str, Sequence[str]]:

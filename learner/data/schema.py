@@ -55,6 +55,8 @@ class Attribute:
     """Where theory formation cuts a gap in this attribute, whatever the settings say."""
     first_of: str | None = None
     """The set whose first-listed value this structured attribute holds."""
+    is_date: bool = False
+    """The numbers are whole days since 1970-01-01."""
 
     @property
     def holds_concepts(self) -> bool:
@@ -92,6 +94,8 @@ class Consequent:
 
     label: str
     terms: tuple[tuple[str, str], ...]
+    relations: tuple[str, ...] = ()
+    """For each term, where not all are `=`: such as `>=` in `care_days >= 8`."""
 
 
 @dataclass(frozen=True)
