@@ -1,0 +1,1 @@
+"""Dated event tables to a table of patients. Only `build` and what it imports need DuckDB."""

@@ -1,0 +1,159 @@
+"""A cohort, and the file beside it that tells `learn` what its columns are and how it was made."""
+
+import hashlib
+import json
+import re
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from learner.errors import InputError
+from learner.progress import log
+from ontokit.files import PathLike, write_text, written_whole
+from ontokit.tables import write_table
+
+FORMAT = 1
+_KIND = "ontokit cohort"
+_PIPE = re.compile(r"/dev/(std|null|fd/)|/proc/")  # which has nothing beside it
+
+
+@dataclass(frozen=True)
+class Step:
+    """Who is left after a step of the attrition. A patient has a row for each index date."""
+
+    label: str
+    patients: int
+    rows: int
+
+
+@dataclass(frozen=True)
+class OutcomeCounts:
+    yes: int
+    no: int
+    empty: int
+
+
+@dataclass(frozen=True)
+class CohortRecord:
+    roles: dict[str, Any]
+    """Keywords of `learn`. `ignore` holds the index date and every outcome."""
+    outcomes: dict[str, OutcomeCounts]
+    design: dict[str, Any]
+    """As it was given, less any password."""
+    attrition: tuple[Step, ...]
+    methods: tuple[str, ...]
+    """Sentences for a methods paragraph. They hold no counts, so they need no masking."""
+    vocabulary: str | None = None
+    """What `ontokit load` takes to give the mirror the cohort's OMOP concepts."""
+
+    def roles_only(self) -> "CohortRecord":
+        """Drop what is untrue of a table that was edited. Its outcomes are still no predictors."""
+        return replace(self, attrition=(), methods=())
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Cohort:
+    """A table with a row for each index date, and the record of how it was made.
+
+    Attributes
+    ----------
+    table : DataFrame
+        `patient`, `index_date`, `age`, the kept columns, and the histories, counts and outcomes.
+    record : CohortRecord
+        The columns' roles, the design and the attrition.
+    """
+
+    table: pd.DataFrame
+    record: CohortRecord
+
+    @property
+    def attrition(self) -> pd.DataFrame:
+        """The patients and rows that are left after each step."""
+        return pd.DataFrame(map(asdict, self.record.attrition))
+
+    def write(self, path: PathLike) -> None:
+        """Write the table, and beside it the record: cohort.csv.json for cohort.csv."""
+        with written_whole(path) as scratch:
+            write_table(self.table, scratch)
+            if not _PIPE.match(Path(path).as_posix()):
+                saved = {"kind": _KIND, "format": FORMAT, "sha256": _sha256(scratch)}
+                text = json.dumps(saved | asdict(self.record), indent=2, ensure_ascii=False)
+                write_text(record_path(path), text + "\n")
+
+    def __repr__(self) -> str:
+        steps = self.record.attrition
+        width = max(len(step.label) for step in steps)
+        repeated = any(step.rows != step.patients for step in steps)
+        lines = [f"{'':<{width}} {'patients':>10} {'left out':>10}" + f" {'rows':>11}" * repeated]
+        for before, step in zip((steps[0], *steps), steps, strict=False):
+            lost = "" if step is before else f"{before.patients - step.patients:,}"
+            rows = f" {step.rows:>11,}" if repeated and step is not before else ""
+            lines.append(f"{step.label:<{width}} {step.patients:>10,} {lost:>10}{rows}".rstrip())
+        for name, counts in self.record.outcomes.items():
+            lines += ["", *_risk(name, counts)]
+        return "\n".join(lines)
+
+
+def _risk(name: str, counts: OutcomeCounts) -> list[str]:
+    yes, no, empty = counts.yes, counts.no, counts.empty
+    risk = f" The risk is {yes / (yes + no):.1%}." if yes + no else ""
+    lines = [f"{name}: {yes:,} yes, {no:,} no, {empty:,} empty.{risk}"]
+    if empty:
+        rows = yes + no + empty
+        lines += [
+            "  The empty ones were not observed through the window. Such a row counts only if it",
+            "  had the event, so leaving them out tends to raise the risk. It would be",
+            f"  {yes / rows:.1%} if none of them had it, and {1 - no / rows:.1%} if all did.",
+        ]
+    return lines
+
+
+def record_path(table: PathLike) -> Path:
+    return Path(f"{Path(table)}.json")
+
+
+def read_record(data: PathLike | pd.DataFrame | Cohort) -> CohortRecord | None:
+    """Return the record of a cohort, or of the file that it was written to. Others have none."""
+    if isinstance(data, Cohort):
+        record = data.record
+        return record if len(data.table) == record.attrition[-1].rows else record.roles_only()
+    if isinstance(data, pd.DataFrame) or not (Path(data).is_file() and record_path(data).is_file()):
+        return None
+    path = record_path(data)
+    content = path.read_bytes()
+    if json.dumps(_KIND).encode() not in content:
+        return None  # another tool's file
+    try:
+        saved = json.loads(content)
+        newer = saved["format"] > FORMAT
+        if not newer:
+            record, sha256 = _from_json(saved), saved["sha256"]
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is damaged. Run ontokit cohort again, or remove it.") from error
+    if newer:
+        raise InputError(f"{path} was written by a newer ontokit. Upgrade ontokit.")
+    if sha256 == _sha256(Path(data)):
+        return record
+    log.warning(
+        f"{data} has changed since {path.name} was written. The columns keep their roles, but "
+        "the attrition and the design are left out of the report."
+    )
+    return record.roles_only()
+
+
+def _from_json(saved: dict[str, Any]) -> CohortRecord:
+    return CohortRecord(
+        dict(saved["roles"]),
+        {name: OutcomeCounts(**counts) for name, counts in saved["outcomes"].items()},
+        saved["design"],
+        tuple(Step(**step) for step in saved["attrition"]),
+        tuple(saved["methods"]),
+        saved["vocabulary"],
+    )
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
