@@ -14,6 +14,7 @@ from ontokit.dataset.table_encoder import Codes, sets_of
 from ontokit.mapping import Mapping, code_reader, map_cells, read_mapping
 from ontokit.mirror import Mirror
 from ontokit.tables import Cells, gather
+from ontokit.tables.missing import missing_values
 
 
 @dataclass
@@ -38,8 +39,14 @@ def map_groups(
     # Where the mirror gives no hierarchy, the titles of the codes come from the mapping.
     complete = whole or bool(spec.hierarchy) or not spec.ontology
     coded = Coded()
+    missing = missing_values(spec.missing)
     for attribute, group in groups.items():
-        cells = gather(group, table, long)
+        group = group.with_sources(mirror.sources())
+        cells = gather(group, table, long, missing)
+        if attribute.first_of:
+            codes = coded.codes[group.name] = Codes(group, coded.codes[attribute.first_of].reader)
+            coded.sets[group.name] = sets_of(attribute, codes, cells, table)
+            continue
         if not cells.values:
             raise InputError(f"{group.name} holds no codes. Name the columns that do with --codes.")
         mapping = map_cells(mirror, group, cells, earlier, complete=complete)

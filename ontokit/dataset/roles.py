@@ -10,6 +10,7 @@ from learner.errors import InputError
 from ontokit.dataset.infer_types import plain_attributes
 from ontokit.dataset.spec import DataSpec, listed
 from ontokit.tables import CodeGroup, find_group, match_column, match_columns
+from ontokit.tables.codes.groups import warn_of_split
 
 Groups = dict[Attribute, CodeGroup]
 
@@ -64,4 +65,10 @@ def _groups(table: pd.DataFrame, long: pd.DataFrame | None, spec: DataSpec) -> G
         if group.name in taken or any(group.name == other.name for other in groups):
             group = replace(group, name=f"{group.name} ({group.columns[0]}, {group.system})")
         groups[Attribute(group.name, "set" if kind == "set" else "structured")] = group
+    sets = {attribute.name: group for attribute, group in groups.items() if attribute.kind == "set"}
+    warn_of_split(sets.values())
+    for name, group in sets.items():
+        first = group.first_listed()
+        if first and all(first.columns != other.columns for other in groups.values()):
+            groups[Attribute(first.name, "structured", first_of=name)] = first
     return groups

@@ -4,6 +4,7 @@ TIDIED = "tidied"
 DECIMAL_COMMA = "decimal comma"
 ZEROS_RESTORED = "zeros restored"
 ZEROS_REMOVED = "zeros removed"
+FILLER = "filler removed"
 FLOAT = "saved as a float"
 CLIPPED = "kept as a heading"
 NORMALISED = "normalised name"
@@ -20,6 +21,7 @@ OTHER_SYSTEM = "another system"
 OBSOLETE = "obsolete"
 RETIRED = "retired"
 NEAR_MATCH = "near match only"
+INCLUSION_TERM = "inclusion term"
 WIDE_CUI = "CUI shared with a wide group"
 SPREADSHEET = "date or number"
 NOT_FOUND = "not found"
@@ -28,10 +30,11 @@ SUGGESTED = "decided elsewhere"
 EDITED = "edited by hand"
 
 REPAIRS = {
-    TIDIED: "Padding, quotes, fillers or letter case were put right.",
+    TIDIED: "Padding, quotes, dashes, daggers or letter case were put right.",
     DECIMAL_COMMA: "A comma stood for the dot.",
     ZEROS_RESTORED: "Leading zeros were lost, and only one code fits.",
     ZEROS_REMOVED: "The value was filled with leading zeros, and only one code fits.",
+    FILLER: "An X filled the place of a fourth character that the code does not have.",
     FLOAT: "The value was saved as a float, which added .0 to it.",
     CLIPPED: "A trailing zero may have been lost. The heading is true either way.",
     NORMALISED: "The name matches once punctuation and word order are set aside.",
@@ -50,10 +53,12 @@ DOUBTS = {
     OBSOLETE: "The source marks this code as obsolete.",
     RETIRED: "UMLS has retired this CUI.",
     NEAR_MATCH: "No name matches exactly. These are the nearest.",
+    INCLUSION_TERM: "The vocabulary files this name under the proposed code, which may be wider "
+    "or narrower.",
     WIDE_CUI: "This narrow code shares its concept with a whole range of codes.",
     SPREADSHEET: "A spreadsheet seems to have made a date or a number of it. Export it as text.",
     NOT_FOUND: "Nothing in the mirror resembles it.",
-    STALE: "The code or concept that was chosen is not in this mirror.",
+    STALE: "The code or concept that was chosen or typed is not in this mirror.",
     SUGGESTED: "A curator chose a candidate for this value before.",
     EDITED: "It was left in doubt by an edit of the mapping file.",
 }

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from learner.data.schema import CountUnder
-from learner.rules.conditions import Has
+from learner.rules.conditions import concepts_of
 from learner.rules.model import Model
 from ontokit.dataset.table_encoder import Codes
 from ontokit.mapping import CodeReader
@@ -16,9 +16,15 @@ from ontokit.mirror import code_node
 
 def tested_concepts(model: Model, attribute: str) -> list[str]:
     """Return the concepts that the rules look for, or count, in a set or structured attribute."""
-    parts = [*model.conditions(), *(each.construction for each in model.schema.attributes)]
-    own = (p for p in parts if isinstance(p, Has | CountUnder) and p.attribute == attribute)
-    return list(dict.fromkeys(part.concept for part in own))
+    conditions = [each for each in model.conditions() if each.attribute == attribute]
+    named = [concept for condition in conditions for concept in concepts_of(condition)]
+    return list(dict.fromkeys(filter(None, [*named, *counted_concepts(model, attribute)])))
+
+
+def counted_concepts(model: Model, attribute: str) -> list[str]:
+    """Return the concepts whose codes the model counts. "" stands for all of the set's codes."""
+    made = (each.construction for each in model.schema.attributes)
+    return [c.concept for c in made if isinstance(c, CountUnder) and c.attribute == attribute]
 
 
 def systems_of(codes: Codes) -> list[str]:

@@ -109,7 +109,7 @@ def _system(group: CodeGroup, cell: str) -> str:
     """Return the twin of `system_meant`."""
     kinds = "", "cm", "dx", "proc", "pcs"
     written: dict[str, list[str]] = {}
-    for text in map("".join, product(("", "icd"), ("", "0"), ("9", "10"), kinds)):
+    for text in map("".join, product(("", "icd"), ("", "0"), ("9", "10", "0"), kinds)):
         written.setdefault(str(system_meant(text, group.system)), []).extend([text, f"{text}.0"])
     squeezed = sql.without(f"LOWER({cell})", " _-")
     cases = (

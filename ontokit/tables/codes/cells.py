@@ -12,9 +12,9 @@ from learner.errors import InputError
 from learner.progress import log
 from ontokit.tables.codes.groups import CodeGroup
 from ontokit.tables.codes.keys import shared_keys
-from ontokit.tables.codes.spelling import YES, is_tick, is_unsure, split_cell, system_meant
+from ontokit.tables.codes.spelling import YES, is_tick, is_unsure, system_meant
 from ontokit.tables.columns import match_column, match_columns
-from ontokit.tables.values import PLACEHOLDERS, shared_values, text_values
+from ontokit.tables.values import shared_values, text_values
 
 _BLOCK_CELLS = 4_000_000  # worked on at a time, which bounds the scratch memory
 
@@ -31,8 +31,16 @@ class Cells:
     present: sparse.csr_array  # bool, rows x values
     unsure: sparse.csr_array | None = None  # the same, for yes/no answers that are unknown
 
+    def tally(self) -> dict[Value, int]:
+        return dict(zip(self.values, self.counts.tolist(), strict=True))
 
-def gather(group: CodeGroup, table: pd.DataFrame, long: pd.DataFrame | None = None) -> Cells:
+
+def gather(
+    group: CodeGroup,
+    table: pd.DataFrame,
+    long: pd.DataFrame | None = None,
+    missing: tuple[str, ...] = (),
+) -> Cells:
     """Return the set of values that each row of `table` holds, whatever the group's shape."""
     holder = table if group.key is None else long
     if holder is None:
@@ -40,7 +48,8 @@ def gather(group: CodeGroup, table: pd.DataFrame, long: pd.DataFrame | None = No
             f"The codes of {group.name} come from a second table, joined on {group.key}. "
             "Give it with --long."
         )
-    values, present, unsure = (_ticks if group.shape == "ticks" else _codes)(group, holder)
+    ticks = group.shape == "ticks"
+    values, present, unsure = _ticks(group, holder) if ticks else _codes(group, holder, missing)
     if group.key is not None:
         rows, keys = _joins(table, holder, group.key)
         present = rows @ (keys @ present)
@@ -56,7 +65,9 @@ def gather(group: CodeGroup, table: pd.DataFrame, long: pd.DataFrame | None = No
     return Cells(values, counts, present, unsure if unsure is not None and unsure.nnz else None)
 
 
-def _codes(group: CodeGroup, table: pd.DataFrame) -> tuple[list[Value], sparse.csr_array, None]:
+def _codes(
+    group: CodeGroup, table: pd.DataFrame, missing: tuple[str, ...]
+) -> tuple[list[Value], sparse.csr_array, None]:
     columns, texts = shared_values(table[name] for name in match_columns(table, group.columns))
     row_systems, systems = _systems(group, table)
     blocks = []
@@ -70,16 +81,17 @@ def _codes(group: CodeGroup, table: pd.DataFrame) -> tuple[list[Value], sparse.c
     present = sparse.vstack(blocks, "csr") if len(blocks) > 1 else blocks[0]
     del blocks
 
-    if group.separator or not PLACEHOLDERS.isdisjoint(map(str.lower, texts)):
-        parts = [split_cell(text, group.separator) for text in texts]
-        texts = sorted(set(chain.from_iterable(parts)))
-        present = present @ sparse.block_diag([_lists(parts, texts)] * len(systems), "csr", bool)
+    values = [(system, text) for system in systems for text in texts]
+    parts = [group.values_in(text, system, missing) for system, text in values]
+    if any(own != [value] for own, value in zip(parts, values, strict=True)):
+        values = sorted(set(chain.from_iterable(parts)))
+        present = present @ _lists(parts, values)
     if row_systems is not None and "" in systems:
         _check_systems(group, table, row_systems == systems.index(""), present)
-    return [(system, text) for system in systems for text in texts], present, None
+    return values, present, None
 
 
-def _lists(parts: list[list[str]], distinct: list[str]) -> sparse.csr_array:
+def _lists(parts: list[list[Value]], distinct: list[Value]) -> sparse.csr_array:
     place = {text: index for index, text in enumerate(distinct)}
     indices = np.array([place[text] for own in parts for text in own], np.int32)
     return _matrix(indices, np.array([len(own) for own in parts], np.int32), len(distinct))
@@ -117,7 +129,7 @@ def _check_systems(
         column = match_column(table, str(group.system_column))
         raise InputError(
             f"A row with codes has {str(table[column].iloc[lost[0]])!r} in {column}, which names "
-            "no system. Write 9 or 10 in every such row."
+            "no system. Write 9 or 10 (or 0) in every such row."
         )
 
 

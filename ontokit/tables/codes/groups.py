@@ -2,7 +2,9 @@
 
 import os
 import re
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import pandas as pd
@@ -10,9 +12,19 @@ import pandas as pd
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.tables.codes.keys import report_unmatched
-from ontokit.tables.codes.spelling import NO, YES, is_tick, separator_of
+from ontokit.tables.codes.spelling import (
+    BUILT_IN,
+    NO,
+    YES,
+    is_negative,
+    is_tick,
+    own_system,
+    separators_of,
+    split_cell,
+)
 from ontokit.tables.columns import has_column, match_column, match_columns
 from ontokit.tables.layout import looks_like_code
+from ontokit.tables.missing import is_missing
 from ontokit.tables.values import is_placeholder, shared_values, text_values
 
 Shape = Literal["cells", "ticks"]
@@ -29,9 +41,61 @@ class CodeGroup:
     separator: str | None = None  # between several codes in a cell
     key: str | None = None  # set when the columns are in a long table, joined on this column
     system_column: str | None = None  # says each row's system
+    vocabulary: str | None = None  # the system that names are matched in, if the user chose one
+    # The defaults of these three read as the first release did, for the sake of its models.
+    other_separators: tuple[str, ...] = ()
+    named_systems: tuple[str, ...] = ()  # those that a value may name, as in icd10cm:I50.9
+    drops_negatives: bool = False
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "columns", tuple(self.columns))  # JSON gives a list
+    def values_in(
+        self, text: str, system: str, missing: tuple[str, ...] = ()
+    ) -> list[tuple[str, str]]:
+        """Return the system and text of each value in a cell of a row of this system."""
+        parts = split_cell(text, self.separator, self.other_separators)
+        if ":" not in text and "-" not in text and not missing:
+            return [(system, part) for part in parts]
+        return [
+            (own, value)
+            for own, value in (own_system(part, system, self.named_systems) for part in parts)
+            if not (is_placeholder(value) or is_missing(value, missing))
+            and not (self.drops_negatives and is_negative(value))
+        ]
+
+    def with_sources(self, sources: Iterable[str]) -> "CodeGroup":
+        """Let values name these sources too, but for the group's own: doid:4 is DOID:4."""
+        names = {source.lower() for source in sources} - {self.system, *BUILT_IN}
+        return replace(self, named_systems=(*BUILT_IN, *sorted(names)))
+
+    def first_listed(self) -> "CodeGroup | None":
+        """Return the group of the lowest-numbered of columns such as dx1, dx2 and dx3."""
+        numbered = {name: found for name in self.columns if (found := _numbered(name))}
+        series = Counter(stem for stem, _ in numbered.values())
+        stems = [stem for stem, count in series.items() if count > 1]
+        if len(stems) != 1 or self.key or self.shape == "ticks":
+            return None
+        _, first = min((n, name) for name, (stem, n) in numbered.items() if stem == stems[0])
+        return replace(self, name=first, columns=(first,))
+
+
+def _numbered(column: str) -> tuple[str, int] | None:
+    """Return a name with a star for its last number, and that number: dx* and 3 for dx03."""
+    found = re.fullmatch(r"(.*?)(\d+)(\D*)", column)
+    return (f"{found[1]}*{found[3]}".lower(), int(found[2])) if found else None
+
+
+def warn_of_split(groups: Collection[CodeGroup]) -> None:
+    """Warn of numbered columns that were named one by one, and so are not one set."""
+    series: dict[tuple[str, str], list[str]] = {}
+    for group in groups:
+        if len(group.columns) == 1 and (found := _numbered(group.columns[0])):
+            series.setdefault((found[0], group.system), []).append(group.columns[0])
+    for columns in series.values():
+        if len(columns) > 1:
+            log.warning(
+                f"{' and '.join(columns)} are read as {len(columns)} separate sets of codes. For "
+                f"one set, name them together: --codes '{','.join(columns)}', or in Python "
+                f'codes="{",".join(columns)}".'
+            )
 
 
 def find_group(
@@ -45,6 +109,7 @@ def find_group(
 ) -> CodeGroup:
     """Return the group that `spec`, COLUMNS[:SYSTEM], names in `long` or else in `table`."""
     wanted, system = _split_spec(spec, system, [*table, *([] if long is None else long)])
+    system, _, vocabulary = system.partition(":")
     if long is not None and (not has_column(table, wanted) or has_column(long, wanted)):
         if key is None:
             raise InputError("Say with --key which column joins the long table to the data.")
@@ -61,21 +126,39 @@ def find_group(
         raise InputError(f"{spec!r} names no column of codes. Write it like 'dx*' or 'dx1,dx2'.")
     _, texts = shared_values(holder[name] for name in columns)
     if _are_ticks(holder, columns, texts, system):
-        return CodeGroup(_name(columns, "conditions"), tuple(columns), system, "ticks", key=key)
+        name = _name(columns, "conditions")
+        return CodeGroup(name, (*columns,), system, "ticks", key=key, vocabulary=vocabulary or None)
     if len(columns) == 1 and looks_like_code(columns[0]):
         raise InputError(
             f"The column's name, {columns[0]}, looks like a code. Add a first row that names it."
         )
-    separator = separator_of(texts, system)
     name = _name(columns, "conditions" if system == "text" else "codes")
-    return CodeGroup(name, tuple(columns), system, "cells", separator, key, system_column)
+    if blank := next((t for t in texts if is_negative(t) and not is_placeholder(t)), None):
+        log.info(f"Negative numbers in {name}, such as {blank}, are no codes and count as empty.")
+    group = group_of(name, texts, system)
+    group = replace(group, columns=tuple(columns), key=key, system_column=system_column)
+    return replace(group, vocabulary=vocabulary or None)
+
+
+def group_of(name: str, texts: Collection[str], system: str) -> CodeGroup:
+    """Return the group of one column that holds these distinct cells."""
+    first, *others = separators_of(texts, system) or (None,)
+    return CodeGroup(
+        name,
+        (name,),
+        system,
+        separator=first,
+        other_separators=tuple(filter(None, others)),
+        named_systems=BUILT_IN,
+        drops_negatives=True,
+    )
 
 
 def _split_spec(spec: str, system: str, names: list[object]) -> tuple[str, str]:
-    wanted, colon, named = spec.rpartition(":")
-    if not colon or spec in names or not re.fullmatch(r"[\w.-]+", named.strip()):
-        wanted, named = spec, system
-    return wanted, re.sub(r"^icd-?(9|10)-?", r"icd\1", named.strip().lower())
+    """Return the columns, and the system: names may have theirs, as in text:icd9cm."""
+    found = re.fullmatch(r"(?is)(.*?):\s*((?:text:)?[\w.-]+)\s*", spec)
+    wanted, named = found.groups() if found and spec not in names else (spec, system)
+    return wanted, re.sub(r"\bicd-?(9|10)-?", r"icd\1", named.strip().lower())
 
 
 def _are_ticks(table: pd.DataFrame, columns: list[str], seen: list[str], system: str) -> bool:

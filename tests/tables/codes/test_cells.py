@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import TypeAdapter
 
 from learner.errors import InputError
 from ontokit.tables import CodeGroup, find_group, gather, read_table
@@ -66,7 +67,7 @@ def test_cells_are_split_only_between_codes(system, column, expected):
 
 def test_a_saved_group_reads_one_row_as_it_read_them_all():
     group = find_group("dx", pd.DataFrame({"dx": ["428,250", "4019,486", "250,42"]}))
-    saved = CodeGroup(**json.loads(json.dumps(asdict(group))))
+    saved = TypeAdapter(CodeGroup).validate_json(json.dumps(asdict(group)))
     assert saved == group
     assert texts_of(gather(saved, pd.DataFrame({"DX": ["250,42"]}))) == [["250", "42"]]
 
