@@ -10,12 +10,18 @@ from ontokit.mirror.schema import atoms
 
 # A cross-reference to a source that is itself loaded. It leaves the code to that source's atom.
 CROSS_REFERENCE = "XR"
+OMOP = "OMOP"
+
+ERAS = {"icd9cm": "ICD-9", "icd9proc": "ICD-9", "icd10cm": "ICD-10", "icd10pcs": "ICD-10"}
+SUCCESSORS = {"icd9cm": "icd10cm", "icd9proc": "icd10pcs"}
 
 # Entry terms and the like reuse a code under other CUIs, so they never carry it.
 _CODE_TYPES = {
     "ICD9CM": ("PT", "HT"),
     "ICD10CM": ("PT", "HT"),
+    "ICD10PCS": ("PT", "HT", "HX", "PX"),
     "MSH": ("MH", "NM"),
+    "SNOMEDCT_US": ("PT", "OAP", "OP"),  # the preferred term of an active or retired concept
     "CCS": ("SD",),  # procedures and the multi-level groups reuse the same numbers
 }
 _OTHER_TYPES = ("ET", "CE", "EP", "PEP", "PCE", "PM", CROSS_REFERENCE)
@@ -26,7 +32,7 @@ _CODE_NODE = re.compile(r"([a-z][a-z0-9_.-]*):(.+)", re.DOTALL)
 
 @dataclass(frozen=True)
 class System:
-    """A way of writing values. `source` is its SAB, and is empty for `cui` and `text`."""
+    """A way of writing values. `source` is its SAB, and is empty if it has no source."""
 
     name: str
     source: str
@@ -39,6 +45,10 @@ SYSTEMS = {
         System("icd9cm", "ICD9CM", "ICD-9-CM diagnoses"),
         System("icd9proc", "ICD9CM", "ICD-9-CM procedures"),
         System("icd10cm", "ICD10CM", "ICD-10-CM"),
+        System("icd10pcs", "ICD10PCS", "ICD-10-PCS"),
+        System("omop", OMOP, "OMOP concept ids"),
+        System("prefix", "", "codes under their prefixes"),
+        System("plain", "", "plain codes"),
         System("cui", "", "concept identifiers"),
         System("text", "", "names"),
     ]
@@ -49,6 +59,7 @@ SYSTEMS = {
 def system_named(name: str) -> System:
     """Return a built-in system, or else that of the source so named, loaded or not."""
     name = name.strip().lower()
+    name = "cpt" if name == "cpt4" else name  # OMOP's name for what UMLS calls CPT
     return SYSTEMS.get(name.replace("-", "")) or System(name, name.upper(), name.upper())
 
 
