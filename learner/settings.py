@@ -1,10 +1,12 @@
 """Everything that steers learning, with each default written once."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 from learner.errors import InputError
 from learner.methods import METHODS
+from learner.progress import log
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +73,38 @@ _RANGES = {
     "min_unique": (0, 10**9),
     "significance": (0, 1),
 }
+
+
+_AQ = ["mode", "maxstar", "maxrule", "epsilon", "ambiguity", "trim", "min_unique", "lef"]
+_AQ += ["significance", "exceptions", "list_exceptions"]
+_METHODS_USING = {
+    **dict.fromkeys(_AQ, ("aq",)),
+    **dict.fromkeys(["source", "linear"], ("ensemble",)),
+    "max_conditions": ("aq", "ensemble"),
+}
+_MODES_USING = {"epsilon": ("atf", "tf"), "significance": ("pd", "atf")}
+
+
+def unused_settings(given: Mapping[str, object], methods: Collection[str] = ()) -> dict[str, str]:
+    """Return the given settings that would have no effect, each with what it applies to.
+
+    `methods` are those that will run, by default the one given. A default value is not reported.
+    """
+    methods = methods or [str(given.get("method") or Settings.method)]
+    mode, unused = given.get("mode") or Settings.mode, {}
+    for name, users in _METHODS_USING.items():
+        if given.get(name) in (None, getattr(Settings, name)):
+            continue
+        if not {*users} & {*methods}:
+            unused[name] = f"--method {' or '.join(users)}"
+        elif mode not in _MODES_USING.get(name, [mode]):
+            unused[name] = f"--mode {' or '.join(_MODES_USING[name])}"
+    return unused
+
+
+def warn_of_unused(given: Mapping[str, object], methods: Collection[str] = ()) -> None:
+    for name, scope in unused_settings(given, methods).items():
+        log.warning(f"{_flag(name)} has no effect here: it applies only with {scope}.")
 
 
 def choices(name: str) -> list[str]:
