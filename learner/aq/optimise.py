@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import starmap
+from typing import cast
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from learner.rules.conditions import (
     conjunction,
 )
 
+# For `narrow`: a share of the positives, a share of Q(w), and the G statistic of a one-sided 5%.
+MOST, AS_GOOD, CLEARLY = 0.6, 0.9, 2.71
+
 
 def optimise(search: Search, rule: Candidate, remainder: Remainder) -> Candidate:
     """Repeat the steps until none applies."""
@@ -33,7 +37,37 @@ def optimise(search: Search, rule: Candidate, remainder: Remainder) -> Candidate
             if other is not rule and remainder.gain(other.bits) >= remainder.gain(rule.bits):
                 rule = other
         if rule is before:
-            return rule
+            break
+    narrowed = rule if search.consistent else narrow(search, rule, remainder.break_even)
+    return rule if narrowed is rule else _shorten(search, narrowed, remainder)
+
+
+def narrow(search: Search, rule: Candidate, break_even: float) -> Candidate:
+    """Lower each concept to a descendant that holds most of the positives, if that is as good.
+
+    It is as good if Q(w) falls little, and the rows that it gives up are clearly at a lower risk
+    or were not worth covering. Where those rows share the risk, the wide concept is the finding.
+    """
+    encoding = search.encoding
+    for condition in rule.premise:
+        if not isinstance(condition, Has) or not condition.present:
+            continue
+        others, wide, lower = _without(rule.premise, condition), rule, condition
+        while len(columns := search.children(lower)):
+            counts = count_some(encoding.covers, columns, wide.bits)
+            largest = counts[:, 0].argmax()
+            (p, n), lower = (
+                counts[largest].tolist(),
+                cast("Has", encoding.literals[columns[largest]]),
+            )
+            if p < max(MOST * wide.p, search.min_support):
+                break
+            lost_p, lost_n = rule.p - p, rule.n - n
+            if search.quality(p, n) >= AS_GOOD * wide.q and (
+                evidence(p, n, rule.p, rule.n) >= CLEARLY or lost_p < break_even * (lost_p + lost_n)
+            ):
+                rule = search.candidate(conjunction([*others, lower]))
+    return rule
 
 
 def lift(search: Search, rule: Candidate, remainder: Remainder) -> Candidate:

@@ -1,19 +1,23 @@
 """Pattern discovery: stars steered by Q(w), which cover the positives or describe exceptions."""
 
+from collections.abc import Iterator
+from itertools import filterfalse, islice
+
 import numpy as np
 
 from learner.aq.optimise import optimise
 from learner.aq.search import MAX_CONDITIONS, Candidate, Remainder, Search
 from learner.aq.selection import Pool
 from learner.coverage import kernels
-from learner.coverage.kernels import Bits, Ints
-from learner.coverage.rollup_kernels import kinship
+from learner.coverage.kernels import Bits
 from learner.progress import progress_bar
 from learner.rules.conditions import Conjunction, conjunction, has_kin
 
 # Seeds for each round. Stars over few rows cost little, so a small table gets more of them.
 FEWEST_SEEDS, MOST_SEEDS, SEED_ROWS = 16, 32, 400_000
 LONGEST_EXCEPTION, EXCEPTION_ROUNDS = 2, 4
+# One star in this many may use absences. The others find the positive rules that they must beat.
+ABSENCE_EVERY = 4
 
 
 def discover_patterns(search: Search) -> Pool:
@@ -26,7 +30,7 @@ def discover_patterns(search: Search) -> Pool:
         bar = 0.0 if rival is None else 0.8 * rival.new_q if by_quality else 0.5 * rival.gain
         remainder = Remainder(within, search.encoding.split, pool.break_even)
         stars = _draw_stars(search, remainder, by_quality=by_quality, bar=bar)
-        for premise in [premise for premise in stars if premise not in met][: settings.maxrule]:
+        for premise in islice(filterfalse(met.__contains__, stars), settings.maxrule):
             met.add(premise)
             pool.add(optimise(search, search.candidate(premise), remainder))
         progress.update()
@@ -61,8 +65,8 @@ def _draw_stars(
     by_quality: bool = False,
     bar: float = 0.0,
     inverted: bool = False,
-) -> list[Conjunction]:
-    """Draw seeds from the remainder, and return their stars' conjunctions, best first."""
+) -> Iterator[Conjunction]:
+    """Draw seeds from the remainder, and yield their stars' conjunctions, best first."""
     encoding, settings, within = search.encoding, search.settings, remainder.rows
     beam = kernels.Beam(
         w=float(settings.w),
@@ -76,22 +80,24 @@ def _draw_stars(
         depth=LONGEST_EXCEPTION if inverted else settings.max_conditions or MAX_CONDITIONS,
         inverted=inverted,
     )
-    literals = np.flatnonzero(search.supports[:, int(inverted)] >= search.min_support)
+    frequent = np.flatnonzero(search.supports[:, int(inverted)] >= search.min_support)
+    every = kernels.promising(encoding.covers, frequent.astype(np.int32), within, beam)
+    positive = every[(every < encoding.absences.start) | (every >= encoding.absences.stop)]
     first, last = (encoding.split, len(within)) if inverted else (0, encoding.split)
     positions = kernels.positions_of(within[first:last])
     count = min(max(SEED_ROWS // encoding.examples.size, FEWEST_SEEDS), MOST_SEEDS, len(positions))
     seeds = search.random.choice(positions, count, replace=False) + 64 * first
 
-    def star(seed: int) -> tuple[Ints, kernels.Best]:
+    def star(number: int) -> kernels.Best:
+        literals = positive if (number + 1) % ABSENCE_EVERY else every
         # A seed has every ancestor of its codes, so a group of rare codes can start a rule.
-        columns = kernels.holding(encoding.covers, literals.astype(np.int32), seed)
-        kin = kinship(encoding.nodes[columns], encoding.groups[columns], encoding.graph.parents)
-        return columns, kernels.grow_star(encoding.covers, columns, kin, within, beam)
+        columns = kernels.holding(encoding.covers, literals, int(seeds[number]))
+        return kernels.grow_star(encoding.covers, columns, encoding.kinship, within, beam)
 
-    merits = {}
-    for columns, best in (search.threads.map if settings.jobs > 1 else map)(star, seeds.tolist()):
+    merits: dict[tuple[int, ...], float] = {}
+    for best in (search.threads.map if settings.jobs > 1 else map)(star, range(count)):
         for row, merit in zip(best.literals.tolist(), best.scores.tolist(), strict=True):
             if row[0] >= 0:
-                merits[tuple(sorted(columns[literal] for literal in row if literal >= 0))] = merit
-    ranked = sorted(merits, key=lambda found: (-merits[found], len(found), found))
-    return [conjunction(encoding.literals[column] for column in found) for found in ranked]
+                merits[tuple(sorted(column for column in row if column >= 0))] = merit
+    for found in sorted(merits, key=lambda found: (-merits[found], len(found), found)):
+        yield conjunction(encoding.literals[column] for column in found)

@@ -12,7 +12,7 @@ from learner.coverage.binning import FINE_CUTS, Cut, binned, quantile_cuts
 from learner.coverage.encoding import Encoding
 from learner.coverage.kernels import Bits, Ints, Longs
 from learner.coverage.quality import evidence, quality
-from learner.rules.conditions import Condition, Conjunction, Has
+from learner.rules.conditions import Condition, Conjunction, Has, concepts_of
 from learner.settings import Settings
 
 MIN_SUPPORT = 5
@@ -66,6 +66,7 @@ class Search:
             encoding.positives if self.consistent else MAX_RULES
         )
         self._ancestors: dict[Has, tuple[list[Has], Ints]] = {}
+        self._children: dict[Has, Ints] = {}
         self._bins: dict[str, tuple[list[Cut], Ints]] = {}
 
     @cached_property
@@ -84,7 +85,7 @@ class Search:
     @cached_property
     def absences(self) -> set[Condition]:
         """The absences that are common enough to be literals."""
-        return {c for c in self.encoding.literals if is_absence(c)}
+        return set(self.encoding.literals[self.encoding.absences])
 
     @cached_property
     def _position_of(self) -> Ints:
@@ -101,6 +102,24 @@ class Search:
             usable = [ancestor for ancestor, column in columns.items() if column >= 0]
             self._ancestors[condition] = usable, np.array([columns[a] for a in usable], np.int32)
         return self._ancestors[condition]
+
+    def children(self, condition: Has) -> Ints:
+        """Return the columns of the highest concepts below that cover fewer rows."""
+        if condition not in self._children:
+            attribute, columns = condition.attribute, set()
+            own, waiting = self.encoding.column(attribute, condition.concept), [condition.concept]
+            while waiting:
+                for child in self.hierarchy.children.get(waiting.pop(), ()):
+                    column = self.encoding.column(attribute, child)
+                    waiting += [child] * (column == own)
+                    columns.add(column)
+            self._children[condition] = np.array(sorted(columns - {own, -1}), np.int32)
+        return self._children[condition]
+
+    def is_short_enough(self, premise: Conjunction) -> bool:
+        """Each concept of an `or` counts toward `max_conditions`."""
+        length = sum(len(concepts_of(condition)) or 1 for condition in premise)
+        return length <= (self.settings.max_conditions or length)
 
     def meets(self, condition: Condition, row: int) -> bool:
         return kernels.has_bit(self.encoding.cover(condition), int(self._position_of[row]))
@@ -132,5 +151,6 @@ class Search:
 
     def fixed_cuts(self, attribute: str) -> list[Cut]:
         """Return the only cuts that rules may use, if the attribute was discretised."""
-        fixed = self.encoding.schema[attribute].intervals or self.settings.chimerge
+        own = self.encoding.schema[attribute]
+        fixed = own.cuts or own.intervals or self.settings.chimerge
         return list(self.encoding.cuts[attribute]) if fixed else []

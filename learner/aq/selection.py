@@ -1,19 +1,24 @@
 """Choose the final rules from a pool of candidates."""
 
 from collections.abc import Callable
+from math import prod
 
 import numpy as np
 
 from learner.aq.lef import Offer, best_offer, lef_of
-from learner.aq.search import MIN_SUPPORT, Candidate, Search
+from learner.aq.search import MIN_SUPPORT, Candidate, Search, is_absence
 from learner.coverage import kernels
 from learner.coverage.kernels import Bits
-from learner.rules.conditions import Conjunction, is_empty
+from learner.data.schema import CountUnder
+from learner.rules.conditions import Condition, Conjunction, is_empty
 
 # How often the search for one more rule may come back empty before it ends.
 PATIENCE = 3
 # In positives: of two rule sets that are nearly as good, the shorter wins.
 CONDITION_COST = 0.5
+# What is left of a rule's merit for each absence, and for each count or first-listed code. A
+# concept that is simply present is easier to believe, so these must do clearly better.
+ABSENCE_DISCOUNT, DERIVED_DISCOUNT = 0.6, 0.95
 
 Explore = Callable[[Bits, bool], None]
 """Adds candidates for the rows left, good by Q(w) if the flag is set and otherwise by gain."""
@@ -30,6 +35,7 @@ class Pool:
         self.search, self.lef = search, lef_of(search)
         self.chosen: list[Candidate] = []
         self.candidates: list[Candidate] = []
+        self._discounts: list[float] = []
         self._known: set[Conjunction] = set()
         self._bits = np.empty((16, len(search.encoding.everyone)), np.uint64)
         encoding = search.encoding
@@ -43,7 +49,7 @@ class Pool:
             rule.premise in self._known
             or rule.p < search.min_support
             or any(map(is_empty, rule.premise))
-            or len(rule.premise) > (search.settings.max_conditions or len(rule.premise))
+            or not search.is_short_enough(rule.premise)
             or not (rule.q > 0 or search.consistent)
         ):
             return
@@ -52,6 +58,9 @@ class Pool:
         self._bits[len(self.candidates)] = rule.bits
         self._known.add(rule.premise)
         self.candidates.append(rule)
+        self._discounts.append(
+            1.0 if search.consistent else prod(map(self._discount, rule.premise))
+        )
 
     def select(self, explore: Explore | None = None) -> None:
         """Cover twice, and keep the better rule set.
@@ -59,12 +68,12 @@ class Pool:
         By Q(w), precise rules come first; by gain, wide ones. Either may block what is best.
         """
         if self.search.consistent:
-            self._fill(explore, by_quality=False)
+            self.fill(explore)
             return
         covers = []
         for by_quality in (True, False):
             self.chosen = []
-            self._fill(explore, by_quality)
+            self.fill(explore, by_quality)
             self._revise()
             covers.append(self.chosen)
         self.chosen = max(covers, key=lambda rules: self._half_f1(rules, CONDITION_COST))
@@ -85,7 +94,7 @@ class Pool:
             return None
         qualities = kernels.qualities(counts, p, n, float(search.settings.w))
         if not search.settings.lef:
-            merits = qualities if by_quality else gains
+            merits = (qualities if by_quality else gains) * np.array(self._discounts)
             useful &= merits == merits[useful].max()
         offers = [
             Offer(self.candidates[i], int(counts[i, 0]), float(qualities[i]), float(gains[i]))
@@ -93,7 +102,7 @@ class Pool:
         ]
         return best_offer(offers, self.lef, search)
 
-    def _fill(self, explore: Explore | None, by_quality: bool) -> None:
+    def fill(self, explore: Explore | None = None, by_quality: bool = False) -> None:
         """Add rules while they gain."""
         within, misses = self.search.uncovered(self.chosen), 0
         while len(self.chosen) < self.search.max_rules and misses < (PATIENCE if explore else 1):
@@ -105,6 +114,13 @@ class Pool:
             else:
                 misses += 1
 
+    def _discount(self, condition: Condition) -> float:
+        attribute = self.search.encoding.schema[condition.attribute]
+        if is_absence(condition):
+            return ABSENCE_DISCOUNT
+        derived = attribute.first_of or isinstance(attribute.construction, CountUnder)
+        return DERIVED_DISCOUNT if derived else 1.0
+
     def _revise(self) -> None:
         """Replace each rule in turn by the best one given the others, then fill up."""
         self.break_even = max(self._least, self._half_f1(self.chosen))
@@ -112,7 +128,7 @@ class Pool:
             self.chosen.remove(rule)
             if offer := self.best(self.search.uncovered(self.chosen)):
                 self.chosen.append(offer.rule)
-        self._fill(None, by_quality=False)
+        self.fill()
 
     def _half_f1(self, rules: list[Candidate], cost: float = 0.0) -> float:
         encoding = self.search.encoding

@@ -4,7 +4,7 @@ import numpy as np
 
 from learner.aq.search import Candidate, Search
 from learner.coverage.kernels import Bits, Ints, Longs, positions_of
-from learner.rules.conditions import Among, Between, Condition, Has, conjunction
+from learner.rules.conditions import Among, Between, Condition, Has, HasAny, conjunction
 
 
 def trim(search: Search, rule: Candidate) -> Candidate:
@@ -27,6 +27,8 @@ def trim(search: Search, rule: Candidate) -> Candidate:
 
 
 def _tightest(search: Search, condition: Condition, positives: Bits) -> Condition:
+    if isinstance(condition, HasAny):
+        return condition
     if isinstance(condition, Has):
         return _lowest(search, condition, positives) if condition.present else condition
     attribute = search.encoding.schema[condition.attribute]
@@ -35,7 +37,11 @@ def _tightest(search: Search, condition: Condition, positives: Bits) -> Conditio
     if not seen:
         return condition
     if isinstance(condition, Between):
-        return Between(attribute.name, seen[0], seen[-1])
+        if not (cuts := search.fixed_cuts(attribute.name)):
+            return Between(attribute.name, seen[0], seen[-1])
+        low = max((cut.above for cut in cuts if cut.above <= seen[0]), default=None)
+        high = min((cut.below for cut in cuts if cut.below >= seen[-1]), default=None)
+        return condition if low is high is None else Between(attribute.name, low, high)
     if attribute.kind == "ordinal":
         return Among(attribute.name, attribute.domain[int(seen[0]) : int(seen[-1]) + 1])
     return Among(attribute.name, tuple(attribute.domain[int(index)] for index in seen))

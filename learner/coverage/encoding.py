@@ -7,12 +7,12 @@ import numpy as np
 
 from learner.coverage import kernels
 from learner.coverage.binning import Cut
-from learner.coverage.kernels import Bits, Covers, Ints
-from learner.coverage.rollup import Graph, Rollup
+from learner.coverage.kernels import Bits, Covers, Ints, Kinship
+from learner.coverage.rollup import rollups_of
 from learner.coverage.rollup_kernels import roll_up
-from learner.data.examples import IRRELEVANT, KNOWN, Examples, Mask, Sets
-from learner.data.schema import Attribute
-from learner.rules.conditions import Among, Condition, Conjunction, Has, holds
+from learner.data.examples import IRRELEVANT, KNOWN, Examples, Floats, Mask
+from learner.data.schema import Attribute, CountUnder
+from learner.rules.conditions import Among, Between, Condition, Conjunction, Has, HasAny, holds
 
 # Below one row in this many, a list of rows is quicker to count than a bitset, and far smaller.
 SPARSE = 256
@@ -43,19 +43,21 @@ class Encoding:
         """The row at each bit position; -1 pads each class to a whole word."""
         self.row_at[: self.positives] = np.flatnonzero(positive)
         self.row_at[64 * self.split :][: self.negatives] = np.flatnonzero(~positive)
-        self.everyone = np.packbits(self.row_at >= 0, bitorder="little").view(np.uint64)
+        self.everyone = _packed(self.row_at >= 0)
 
-        sets = {a.name: examples.sets(a.name) for a in self.schema.attributes if a.holds_concepts}
-        self.graph = Graph.above([n for s in sets.values() for n in s.nodes], self.schema.hierarchy)
-        self._rollups = {name: Rollup.of(s, self.graph, min_depth) for name, s in sets.items()}
+        self.graph, self._rollups = rollups_of(examples, min_depth)
         self._first: dict[str, int] = {}
-        self._irrelevant = {name: self.pack(s.state == IRRELEVANT) for name, s in sets.items()}
+        self._known = {name: self.pack(examples[name].state == KNOWN) for name in self._rollups}
+        self._irrelevant = {
+            a.name: self.pack(examples[a.name].state == IRRELEVANT) for a in self.schema.attributes
+        }
+        self._ordered: tuple[str | None, Floats] = None, np.zeros(0)
         self._cache: dict[Condition, Bits] = {}
         self.literals: list[Condition] = []
         self._fill()
 
     def pack(self, mask: Mask) -> Bits:
-        return np.packbits(mask[self.row_at], bitorder="little").view(np.uint64) & self.everyone
+        return _packed(mask[self.row_at]) & self.everyone
 
     def rows(self, bits: Bits) -> Ints:
         """Return the rows of a bitset: the positives in order, then the negatives."""
@@ -70,6 +72,10 @@ class Encoding:
         node = self.graph.number.get(concept)
         own = -1 if node is None else int(self._rollups[attribute].column_of[node])
         return own if own < 0 else self._first[attribute] + own
+
+    def values_under(self, attribute: str, concept: str) -> Mask:
+        """Say for each recorded value of the attribute whether it lies at or under the concept."""
+        return self.graph.under(concept)[self._rollups[attribute].values]
 
     def cover(self, condition: Condition) -> Bits:
         """Return the rows that meet a condition. The caller must not change the bitset."""
@@ -86,13 +92,29 @@ class Encoding:
         return bits & ~self.cover_all(exception) if exception else bits
 
     def _compute(self, condition: Condition) -> Bits:
-        if isinstance(condition, Has):
-            column = self.column(condition.attribute, condition.concept)
-            if column >= 0 and condition.present:
-                return self._stored(column)
-            if column >= 0 and _is_complete(self.examples.sets(condition.attribute)):
-                return self.everyone & ~self._stored(column)
+        name = condition.attribute
+        match condition:
+            case HasAny(_, concepts):
+                return reduce(np.bitwise_or, (self.cover(Has(name, each)) for each in concepts))
+            case Has(_, concept, present) if (column := self.column(name, concept)) >= 0:
+                if present:
+                    return self._stored(column)
+                if self.examples.sets(name).unsure is None:
+                    return self._known[name] & ~self._stored(column) | self._irrelevant[name]
+            case Has(_, concept, True):
+                met = self.examples.sets(name).present @ self.values_under(name, concept)
+                return self.pack(met > 0) | self._irrelevant[name]
+            case Between(_, low, high):
+                met = (values := self._by_position(name)) >= (-np.inf if low is None else low)
+                met &= values <= (np.inf if high is None else high)
+                return _packed(met) & self.everyone | self._irrelevant[name]
         return self.pack(holds(condition, self.examples))
+
+    def _by_position(self, name: str) -> Floats:
+        """Return a number for each bit position. The last is kept, since its cuts come in turn."""
+        if self._ordered[0] != name:
+            self._ordered = name, self.examples.values(name).values[self.row_at]
+        return self._ordered[1]
 
     def _stored(self, column: int) -> Bits:
         dense, slot, starts, positions, _ = self.covers
@@ -114,13 +136,15 @@ class Encoding:
             sizes.append(np.where(rare, rollup.support, 0))
             nodes.append(rollup.heads)
             common = np.flatnonzero(rollup.support >= COMMON * size)
-            others += [Has(name, concepts[column], present=False) for column in common]
+            if not self.schema[name].first_of:
+                others += [Has(name, concepts[column], present=False) for column in common]
+        self.absences = slice(len(self.literals), len(self.literals) + len(others))
+        """Where the absences are among the literals."""
         for attribute in self.schema.attributes:
             others += self._value_literals(attribute)
 
         absent = [self.graph.number[c.concept] if isinstance(c, Has) else -1 for c in others]
-        self.nodes: Ints = np.concatenate([*nodes, np.array(absent, np.int32)])
-        """For each column its concept's number in `graph`, or -1."""
+        nodes.append(np.array(absent, np.int32))
         listed = np.concatenate([*sizes, np.zeros(len(others), np.int64)])
         slot = np.where(listed == 0, np.cumsum(listed == 0) - 1, -1).astype(np.int32)
         self.covers = Covers(
@@ -141,24 +165,31 @@ class Encoding:
             self._cache[literal] = stored
             self.literals.append(literal)
         place = {attribute.name: index for index, attribute in enumerate(self.schema.attributes)}
-        self.groups: Ints = np.array([place[c.attribute] for c in self.literals], np.int32)
-        """For each column the number of its attribute."""
+        groups = np.array([place[literal.attribute] for literal in self.literals], np.int32)
+        self.kinship = Kinship(groups, np.concatenate(nodes), self.graph.ancestors)
 
     def _value_literals(self, attribute: Attribute) -> Iterator[Condition]:
         name, domain = attribute.name, attribute.domain
         if attribute.kind == "numeric":
-            for cut in self.cuts[name]:
-                yield from cut.sides(name)
+            yield from _bounds(attribute, self.cuts[name])
         elif attribute.kind == "ordinal":
             for cut_at in range(1, len(domain)):
                 yield from (Among(name, domain[:cut_at]), Among(name, domain[cut_at:]))
         elif attribute.kind == "nominal":
-            for value, count in zip(domain, self.examples.frequencies(name), strict=True):
-                if count > 1 or (count and len(domain) <= 1 / COMMON):
+            for value, rows in zip(domain, self.examples.frequencies(name), strict=True):
+                if rows > 1 or (rows and len(domain) <= 1 / COMMON):
                     yield Among(name, (value,))
-                if len(domain) > 2 and count >= COMMON * self.examples.size:
+                if len(domain) > 2 and rows >= COMMON * self.examples.size:
                     yield Among(name, tuple(other for other in domain if other != value))
 
 
-def _is_complete(sets: Sets) -> bool:
-    return sets.unsure is None and not (sets.state != KNOWN).any()
+def _bounds(attribute: Attribute, cuts: Sequence[Cut]) -> list[Between]:
+    count = attribute.construction
+    if isinstance(count, CountUnder) and count.concept:
+        # Few codes under a concept is an absence in disguise, and one is the concept itself.
+        return [Between(attribute.name, cut.above, None) for cut in cuts if cut.above > 1]
+    return [side for cut in cuts for side in cut.sides(attribute.name)]
+
+
+def _packed(by_position: Mask) -> Bits:
+    return np.packbits(by_position, bitorder="little").view(np.uint64)

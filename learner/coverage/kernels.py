@@ -176,11 +176,10 @@ def count_columns(covers: Covers, within: Bits) -> Longs:
 
 
 @kernel
-def _narrowed(covers: Covers, columns: Ints, chosen: Ints, bits: Bits) -> Bits:
-    """Return the rows of the bitset that are in each of the chosen columns."""
-    for index in chosen:
-        column, both = columns[index], np.empty(len(bits), np.uint64)
-        slot = covers.slot[column]
+def _narrowed(covers: Covers, columns: Ints, bits: Bits) -> Bits:
+    """Return the rows of the bitset that are in each of the columns."""
+    for column in columns:
+        slot, both = covers.slot[column], np.empty(len(bits), np.uint64)
         listed = covers.positions[covers.starts[column] : covers.starts[column + 1]]
         other = covers.dense[slot] if slot >= 0 else bits_of(listed, len(bits))
         for word in range(len(bits)):
@@ -210,7 +209,7 @@ class Beam(NamedTuple):
 
 
 class Best(NamedTuple):
-    """The highest-scoring conjunctions so far, each as indices into the seed's literals."""
+    """The highest-scoring conjunctions so far, each as its columns, padded with -1."""
 
     scores: NDArray[np.float64]
     counts: Longs
@@ -271,18 +270,43 @@ def _offer(best: Best, score: float, p: int, n: int, literals: Ints) -> float:
     return float(least)
 
 
+class Kinship(NamedTuple):
+    """For each column its attribute, and its concept's node or -1; for each node its ancestors."""
+
+    groups: Ints
+    nodes: Ints
+    ancestors: Lists
+
+
 @kernel
-def _is_kin(kin: NDArray[np.bool_], literals: Ints) -> bool:
+def is_kin(kinship: Kinship, column: int, others: Ints) -> bool:
+    """Say whether one of the others is of the column's attribute, and at, above or below it."""
+    groups, nodes, (starts, items) = kinship
     found = False
-    for literal in literals:
-        found |= kin[literal]
+    for other in others:
+        if groups[column] == groups[other] and nodes[column] >= 0:
+            for low, high in ((nodes[column], nodes[other]), (nodes[other], nodes[column])):
+                for link in range(starts[low], starts[low + 1]):
+                    found |= items[link] == high
     return found
 
 
 @kernel
-def grow_star(
-    covers: Covers, columns: Ints, kin: NDArray[np.bool_], within: Bits, beam: Beam
-) -> Best:
+def promising(covers: Covers, columns: Ints, within: Bits, beam: Beam) -> Ints:
+    """Return those of the columns with enough positives to be part of a rule above the bar."""
+    positives, negatives = count_both(within, within, covers.split)
+    if beam.inverted:
+        positives, negatives = negatives, positives
+    found, count = np.empty(len(columns), np.int32), 0
+    for column in columns:
+        p = count_class(covers, column, within, beam.inverted)
+        found[count] = column
+        count += p >= beam.min_support and _merit(p, 0, positives, negatives, beam) > beam.bar
+    return found[:count]
+
+
+@kernel
+def grow_star(covers: Covers, columns: Ints, kinship: Kinship, within: Bits, beam: Beam) -> Best:
     """Grow conjunctions of a seed's literals, over the rows `within`.
 
     The `maxstar` with the highest Q(w) go on to the next length. Of all that were met, the
@@ -301,20 +325,20 @@ def grow_star(
             parent_p, parent_n = star.counts[member, 0], star.counts[member, 1]
             if parent_p == 0 or parent_n == 0:
                 continue
-            cover = _narrowed(covers, columns, literals[:length], within)
-            for literal in range(len(columns)):
-                if _is_kin(kin[literal], literals[:length]):
-                    continue
+            cover = _narrowed(covers, literals[:length], within)
+            for column in columns:
                 # Positives are few and come first: most literals never need their negatives.
-                p = count_class(covers, columns[literal], cover, beam.inverted)
+                p = count_class(covers, column, cover, beam.inverted)
                 if p < beam.min_support or _merit(p, 0, positives, negatives, beam) <= bar:
                     continue
-                n = count_class(covers, columns[literal], cover, not beam.inverted)
+                if is_kin(kinship, column, literals[:length]):
+                    continue
+                n = count_class(covers, column, cover, not beam.inverted)
                 step = _evidence(p, n, parent_p, parent_n)
                 # A literal may prove its worth only with the next, so a weaker step may go on.
                 if n == parent_n or step < beam.critical / 3:
                     continue
-                literals[length] = literal
+                literals[length] = column
                 # Far more conjunctions are tried than single literals, so they need more.
                 if step >= beam.critical * (1.5 if length else 1):
                     bar = _offer(kept, _merit(p, n, positives, negatives, beam), p, n, literals)

@@ -8,7 +8,7 @@ import numpy as np
 from learner.coverage.encoding import Encoding
 from learner.coverage.kernels import Bits
 from learner.coverage.quality import quality
-from learner.rules.conditions import Conjunction, Has, are_kin
+from learner.rules.conditions import Condition, Conjunction, Has, HasAny, concepts_of
 from learner.rules.model import Level, LevelChoice
 from learner.settings import Settings
 
@@ -19,78 +19,74 @@ def explain_levels(
     encoding: Encoding, premise: Conjunction, exception: Conjunction, settings: Settings
 ) -> tuple[LevelChoice, ...]:
     """Return a record for each concept of the premise that has a place in the hierarchy."""
-    return tuple(
-        _explain(encoding, condition, premise, exception, settings)
-        for condition in premise
-        if isinstance(condition, Has) and condition.concept in encoding.schema.hierarchy
-    )
+    records = []
+    for condition in premise:
+        rest = encoding.cover_all((other for other in premise if other != condition), exception)
+        for concept in filter(encoding.schema.hierarchy.__contains__, concepts_of(condition)):
+            records.append(_explain(encoding, condition, concept, rest, settings))
+    return tuple(records)
 
 
 def _explain(
-    encoding: Encoding,
-    condition: Has,
-    premise: Conjunction,
-    exception: Conjunction,
-    settings: Settings,
+    encoding: Encoding, condition: Condition, concept: str, rest: Bits, settings: Settings
 ) -> LevelChoice:
-    hierarchy, concept, w = encoding.schema.hierarchy, condition.concept, settings.w
-    others = [other for other in premise if other != condition]
-    rest = encoding.cover_all(others, exception)
+    hierarchy, attribute = encoding.schema.hierarchy, condition.attribute
 
-    def level(node: str) -> Level:
-        p, n = encoding.count(encoding.cover(replace(condition, concept=node)), rest)
-        return Level(node, p, n, quality(p, n, encoding.positives, encoding.negatives, w))
+    def level(node: str, p: int, n: int) -> Level:
+        return Level(node, p, n, quality(p, n, encoding.positives, encoding.negatives, settings.w))
+
+    def moved(node: str) -> Level:
+        concepts = tuple(node if each == concept else each for each in concepts_of(condition))
+        other = HasAny(attribute, concepts)
+        cover = encoding.cover(
+            replace(condition, concept=node) if isinstance(condition, Has) else other
+        )
+        return level(node, *encoding.count(cover, rest))
 
     def levels(nodes: Iterable[str]) -> tuple[Level, ...]:
-        ranked = sorted(map(level, nodes), key=lambda each: (-each.q, -each.p, each.concept))
+        ranked = sorted(map(moved, nodes), key=lambda each: (-each.q, -each.p, each.concept))
         return tuple(ranked[:MOST_LEVELS])
 
-    def usable(nodes: Iterable[str]) -> list[str]:
-        return [node for node in nodes if encoding.column(condition.attribute, node) >= 0]
+    def usable(node: str) -> bool:
+        return encoding.column(attribute, node) >= 0
 
-    parents = hierarchy.parents.get(concept, ())
-    up, down = levels(parents), levels(usable(hierarchy.children.get(concept, ())))
-    if not condition.present:
-        reason = "the absence of a wider group would cover fewer"
-    elif not usable(parents):
-        reason = "rules may climb no higher" if up else "it is the top of the hierarchy"
+    up = levels(hierarchy.parents.get(concept, ()))
+    down = levels(filter(usable, hierarchy.children.get(concept, ())))
+    if any(map(usable, hierarchy.above(concept) - {concept})):
+        reason = _comparison(moved(concept), up, settings)
     else:
-        wider = replace(condition, concept=up[0].concept)
-        kin = any(are_kin(wider, other, hierarchy) for other in others)
-        reason = _obstacle(level(concept), up, kin, settings)
-    carriers = _carriers(encoding, condition, rest & encoding.cover(condition), w)
-    return LevelChoice(condition.attribute, concept, reason, up, down, carriers)
+        reason = "rules may climb no higher" if up else "it is the top of the hierarchy"
+    members = _members(encoding, attribute, concept, rest & encoding.cover(condition))
+    return LevelChoice(attribute, concept, reason, up, down, tuple(level(*m) for m in members))
 
 
-def _obstacle(here: Level, up: tuple[Level, ...], kin: bool, settings: Settings) -> str:
-    """Say why a concept that could have been lifted was not."""
-    if settings.mode == "tf" and min(level.n for level in up) > here.n:
-        return "one level up covers a negative"
-    if up[0].q < here.q:
-        return "one level up has a lower Q"
-    if kin:
-        return "one level up would hold another concept of the rule"
-    if up[0].p == here.p:
-        return "one level up adds no positive"
-    if settings.trim == "specific":
-        return "it was chosen before the rule was trimmed"
-    return "one level up adds little that the other rules miss"
+def _comparison(here: Level, up: tuple[Level, ...], settings: Settings) -> str:
+    """Say how the best level above differs. It gives no count, since counts may be masked."""
+    if settings.method == "aq":
+        if settings.mode == "tf" and min(level.n for level in up) > here.n == 0:
+            return "one level up covers a negative"
+        if up[0].q < here.q:
+            return "one level up has a lower Q"
+    rows, rows_up = here.p + here.n, up[0].p + up[0].n
+    if rows_up == rows:
+        return "one level up covers the same rows"
+    if not rows or not rows_up:
+        return f"one level up covers {'some' if rows_up else 'no'} rows"
+    risk = ("the same", "a higher", "a lower")[np.sign(up[0].p * rows - here.p * rows_up)]
+    return f"one level up covers {'more' if rows_up > rows else 'fewer'} rows, at {risk} risk"
 
 
-def _carriers(encoding: Encoding, condition: Has, cover: Bits, w: float) -> tuple[Level, ...]:
-    if not condition.present:
-        return ()
-    sets, rows = encoding.examples.sets(condition.attribute), encoding.rows(cover)
-    positives, _ = encoding.count(cover)
+def _members(
+    encoding: Encoding, attribute: str, concept: str, cover: Bits
+) -> list[tuple[str, int, int]]:
+    """Return with their p and n the recorded values under a concept that most of the rows have."""
+    sets, rows = encoding.examples.sets(attribute), encoding.rows(cover)
     p, n = (
         np.bincount(sets.present[part].indices, minlength=len(sets.nodes))
-        for part in (rows[:positives], rows[positives:])
+        for part in np.split(rows, encoding.count(cover)[:1])
     )
-    members = encoding.schema.hierarchy.below(condition.concept)
-    found = [index for index in np.flatnonzero(p).tolist() if sets.nodes[index] in members]
-    found.sort(key=lambda index: (-p[index], sets.nodes[index]))
-    totals = encoding.positives, encoding.negatives
-    return tuple(
-        Level(sets.nodes[i], int(p[i]), int(n[i]), quality(int(p[i]), int(n[i]), *totals, w))
-        for i in found[:MOST_LEVELS]
-    )
+    under = encoding.values_under(attribute, concept)
+    found = [
+        (sets.nodes[i], int(p[i]), int(n[i])) for i in np.flatnonzero(under * (p + n)).tolist()
+    ]
+    return sorted(found, key=lambda each: (-each[1] - each[2], each[0]))[:MOST_LEVELS]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy.sparse import csr_array
 
 from learner.coverage.kernels import Ints, Lists, Longs
 from learner.coverage.rollup_kernels import lineages, supports
-from learner.data.examples import Mask, Sets
+from learner.data.examples import Examples, Mask, Sets
 from learner.data.hierarchy import Hierarchy
 
 
@@ -35,10 +36,24 @@ class Graph:
         depth, nameable = _depths(parents), np.ones(len(ordered), bool)
         if hierarchy.nameable is not None:
             nameable[:] = [node in hierarchy.nameable for node in ordered]
+        nameable[[number[node] for node in hierarchy.catch_alls & number.keys()]] = False
         # A vocabulary's root is no finding. The top of a user's flat or untitled groups may be.
         for top in np.unique(items[(depth[items] == 0) & np.isin(_children(parents), items)]):
             nameable[top] &= hierarchy.name(ordered[top]) == ordered[top]
         return cls(ordered, number, parents, depth, nameable)
+
+    @cached_property
+    def ancestors(self) -> Lists:
+        """For each node, itself and all above it."""
+        everyone = np.arange(len(self.nodes), dtype=np.int32)
+        return lineages(everyone, self.parents, everyone)
+
+    def under(self, concept: str) -> Mask:
+        """Say for each node whether it is the concept or lies below it."""
+        links = np.flatnonzero(self.ancestors.items == self.number.get(concept, -1))
+        below = np.zeros(len(self.nodes), bool)
+        below[np.searchsorted(self.ancestors.starts, links, side="right") - 1] = True
+        return below
 
 
 def _children(parents: Lists) -> Longs:
@@ -69,6 +84,8 @@ class Rollup:
     heads: Ints
     """For each column the node that names it."""
     support: Longs
+    values: Ints
+    """The node of each value of the attribute."""
 
     @classmethod
     def of(cls, sets: Sets, graph: Graph, min_depth: int) -> "Rollup":
@@ -92,4 +109,16 @@ class Rollup:
         heads = np.flatnonzero(allowed & (head == everyone)).astype(np.int32)
         column_of = np.where(allowed, np.searchsorted(heads, head), -1).astype(np.int32)
         lineage = lineages(values, graph.parents, column_of)
-        return cls(rows, lineage, column_of, heads, support[heads])
+        return cls(rows, lineage, column_of, heads, support[heads], values)
+
+
+def rollups_of(examples: Examples, min_depth: int) -> tuple[Graph, dict[str, Rollup]]:
+    """Return the graph above all the examples' concepts, and each attribute's columns in it."""
+    sets = {a.name: examples.sets(a.name) for a in examples.schema.attributes if a.holds_concepts}
+    key = (Rollup, min_depth, *sets)
+    if key not in examples.derived:
+        graph = Graph.above([n for s in sets.values() for n in s.nodes], examples.schema.hierarchy)
+        rollups = {name: Rollup.of(each, graph, min_depth) for name, each in sets.items()}
+        examples.derived[key] = graph, rollups
+    found: tuple[Graph, dict[str, Rollup]] = examples.derived[key]
+    return found

@@ -1,7 +1,6 @@
 """Compiled loops that carry each row up the hierarchy."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from learner.coverage.kernels import ONE, Covers, Ints, Lists, Longs, kernel
 
@@ -87,19 +86,17 @@ def roll_up(rows: Lists, lineage: Lists, row_at: Ints, first: int, covers: Cover
 
 
 @kernel
-def kinship(nodes: Ints, groups: Ints, parents: Lists) -> NDArray[np.bool_]:
-    """Say for each pair in a group whether one node is at or above the other.
-
-    Node -1 is kin only to itself.
-    """
-    size = len(parents.starts) - 1
-    seen, reached = np.full(size, -1, np.int32), np.empty(size, np.int32)
-    kin = np.zeros((len(nodes), len(nodes)), np.bool_)
-    for one in range(len(nodes)):
-        kin[one, one] = True
-        if nodes[one] >= 0:
-            _climb(nodes[one : one + 1], parents, one, seen, reached)
-            for other in range(len(nodes)):
-                if nodes[other] >= 0 and groups[other] == groups[one] and seen[nodes[other]] == one:
-                    kin[one, other] = kin[other, one] = True
-    return kin
+def count_tallies(rows: Lists, lineage: Lists, columns: int, classes: Ints, most: int) -> Longs:
+    """Return columns by k by classes: the rows with more than k nodes under each column."""
+    tallies = np.zeros((columns, most, classes.max() + 1), np.int64)
+    last, met = np.full(columns, -1, np.int64), np.zeros(columns, np.int64)
+    for row in range(len(classes)):
+        for entry in range(rows.starts[row], rows.starts[row + 1]):
+            node = rows.items[entry]
+            for link in range(lineage.starts[node], lineage.starts[node + 1]):
+                column = lineage.items[link]
+                met[column] = (met[column] + 1) * (last[column] == row)
+                last[column] = row
+                if met[column] < most:
+                    tallies[column, met[column], classes[row]] += 1
+    return tallies

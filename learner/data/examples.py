@@ -54,9 +54,9 @@ class Sets:
         start, end = self.present.indptr[row : row + 2]
         return [self.nodes[node] for node in self.present.indices[start:end]]
 
-    def among(self, members: Collection[str]) -> NDArray[np.int32]:
-        """Return 1 for each of `nodes` that is one of `members`, and 0 for the others."""
-        return np.fromiter(map(members.__contains__, self.nodes), np.int32, len(self.nodes))
+    @property
+    def sizes(self) -> Indices:
+        return np.diff(np.asarray(self.present.indptr))
 
     def count(self, members: Collection[str]) -> NDArray[np.int32]:
         """Return how many of `members` each row has."""
@@ -70,7 +70,8 @@ class Sets:
         return unknown | (self._count(self.unsure, members) > 0)
 
     def _count(self, matrix: csr_array, members: Collection[str]) -> NDArray[np.int32]:
-        counts: NDArray[np.int32] = matrix.astype(bool, copy=False) @ self.among(members)
+        wanted = np.fromiter(map(members.__contains__, self.nodes), np.int32, len(self.nodes))
+        counts: NDArray[np.int32] = matrix.astype(bool, copy=False) @ wanted
         return counts
 
 
@@ -83,15 +84,17 @@ class Examples:
     columns: Mapping[str, Column]
     """One for each attribute that is read. Constructed ones are computed when asked for."""
     size: int
-    _constructed: dict[str, Values] = field(default_factory=dict, init=False, repr=False)
+    derived: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+    """What was computed from these rows and this hierarchy, so that it is computed once."""
 
     def __getitem__(self, name: str) -> Column:
         construction = self.schema[name].construction
         if construction is None:
             return self.columns[name]
-        if name not in self._constructed:
-            self._constructed[name] = self.construct(construction)
-        return self._constructed[name]
+        if construction not in self.derived:
+            self.derived[construction] = self.construct(construction)
+        column: Values = self.derived[construction]
+        return column
 
     def values(self, name: str) -> Values:
         column = self[name]
@@ -109,13 +112,16 @@ class Examples:
 
     def under(self, schema: Schema) -> "Examples":
         """Return the same rows, seen through other attributes or another hierarchy."""
-        columns = dict(self.columns)
+        renumbered = {}
         for attribute in schema.attributes:
             name = attribute.name
-            if name in columns and attribute.domain != self.schema[name].domain:
+            if name in self.columns and attribute.domain != self.schema[name].domain:
                 values = self._renumbered(name, attribute.domain)
-                columns[name] = Values(values, columns[name].state)
-        return Examples(schema, columns, self.size)
+                renumbered[name] = Values(values, self.columns[name].state)
+        seen = Examples(schema, {**self.columns, **renumbered}, self.size)
+        if schema.hierarchy is self.schema.hierarchy and not renumbered:
+            seen.derived.update(self.derived)
+        return seen
 
     def alone(self, rows: Indices) -> "Examples":
         """Take rows to learn from. A category that only the others have leaves the domain."""
@@ -146,9 +152,7 @@ class Examples:
         match construction:
             case CountUnder(attribute, concept):
                 sets = self.sets(attribute)
-                counts = sets.count(
-                    self.schema.hierarchy.below(concept) if concept else {*sets.nodes}
-                )
+                counts = sets.count(self.schema.hierarchy.below(concept)) if concept else sets.sizes
                 return Values(np.where(sets.state == KNOWN, counts, np.nan), sets.state)
             case CountAcross(attributes, value):
                 hits = [self.values(a).values == self._number(a, value) for a in attributes]

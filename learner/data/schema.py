@@ -57,6 +57,8 @@ class Attribute:
     """The set whose first-listed value this structured attribute holds."""
     is_date: bool = False
     """The numbers are whole days since 1970-01-01."""
+    cuts: tuple[float, ...] = ()
+    """Cut this numeric attribute only here: each number starts an interval."""
 
     @property
     def holds_concepts(self) -> bool:

@@ -3,18 +3,23 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 
 from learner.coverage.encoding import COMMON
-from learner.coverage.rollup import Graph, Rollup
-from learner.data.examples import Examples, Indices
+from learner.coverage.rollup import rollups_of
+from learner.coverage.rollup_kernels import count_tallies, lineages
+from learner.data.examples import Examples, Indices, Values
 from learner.data.schema import Attribute, CountAcross, CountUnder, Equality
 from learner.features.selection import contingency, log_significance
 from learner.rules.notation import number
+from learner.settings import Settings
 
 MOST_CONSTRUCTED = 12
+MOST_COUNTS = 6
+# Higher counts are taken together when a count is judged.
+LONGEST_COUNT = 8
 MOST_PAIRS = 2_000
 # A numeric column with this few whole values may well be a coded answer.
 FEW_VALUES = 10
@@ -25,34 +30,47 @@ def with_constructions(examples: Examples, classes: Indices) -> Examples:
     schema = examples.schema
     domains = {a.name: _shareable(a, examples) for a in schema.attributes if not a.holds_concepts}
     domains = {name: domain for name, domain in domains.items() if len(domain) > 1}
-    made = [*_counts_across(domains), *_equalities(domains, examples), *_counts_under(examples)]
-    made = [attribute for attribute in made if attribute.name not in examples.columns]
+    made = [*_counts_across(domains), *islice(_equalities(domains, examples), MOST_PAIRS)]
     trial = replace(schema, attributes=(*schema.attributes, *made))
 
-    def table(name: str) -> Indices:
-        # A fresh view each time, so that thousands of trial columns are not all kept.
-        return contingency(examples.under(trial).values(name).values, classes)
+    def score(values: Values) -> float:
+        return log_significance(contingency(values.values, classes))
 
-    alone = {name: log_significance(table(name)) for name in domains}
-    scores = {}
+    alone = {name: score(examples.values(name)) for name in domains}
+    scores = _counts_under(examples, classes, 0)
+    tried = len(made) + len(scores)
     for attribute in made:
-        counts = table(attribute.name)
-        if isinstance(attribute.construction, CountUnder):
-            # Having the concept at all needs no count: only the steps beyond 1 add to it.
-            score = log_significance(counts[1:])
-        else:
-            score = log_significance(counts)
-            if score <= max(alone[name] for name in trial.sources(attribute.name)):
-                continue
-        if score > np.log(len(made) / 0.05):
-            scores[attribute] = score
-    best = sorted(scores, key=lambda attribute: -scores[attribute])[:MOST_CONSTRUCTED]
-    return examples.under(replace(schema, attributes=(*schema.attributes, *best)))
+        assert attribute.construction
+        together = score(examples.construct(attribute.construction))
+        if together > max(alone[name] for name in trial.sources(attribute.name)):
+            scores[attribute] = together
+    return _adding(examples, _best(scores, tried)[:MOST_CONSTRUCTED])
+
+
+def with_counts(examples: Examples, classes: Indices, settings: Settings) -> Examples:
+    """Add each set's size, and the counts under concepts that say most beyond their presence."""
+    sets = [a.name for a in examples.schema.attributes if a.kind == "set"]
+    sizes = [CountUnder(name, "").as_attribute() for name in sets]
+    scores = _counts_under(examples, classes, settings.min_depth)
+    return _adding(examples, [*sizes, *_best(scores, len(scores))[:MOST_COUNTS]])
+
+
+def _best(scores: dict[Attribute, float], tried: int) -> list[Attribute]:
+    """Return those that are significant at 5% after Bonferroni's correction, best first."""
+    passed = [attribute for attribute in scores if scores[attribute] > np.log(tried / 0.05)]
+    return sorted(passed, key=lambda attribute: -scores[attribute])
+
+
+def _adding(examples: Examples, attributes: list[Attribute]) -> Examples:
+    schema = examples.schema
+    taken = {attribute.name for attribute in schema.attributes} | examples.columns.keys()
+    new = (attribute for attribute in attributes if attribute.name not in taken)
+    return examples.under(replace(schema, attributes=(*schema.attributes, *new)))
 
 
 def _shareable(attribute: Attribute, examples: Examples) -> tuple[str, ...]:
     """Return the values that the attribute may have in common with others."""
-    if attribute.domain:
+    if attribute.domain or attribute.is_date:
         return attribute.domain
     values = examples.values(attribute.name).values
     distinct = np.unique(values[~np.isnan(values)])
@@ -72,20 +90,27 @@ def _counts_across(domains: dict[str, tuple[str, ...]]) -> Iterator[Attribute]:
         yield Attribute(name, "numeric", construction=count)
 
 
-def _equalities(domains: dict[str, tuple[str, ...]], examples: Examples) -> list[Attribute]:
-    return [
-        Attribute(f"equal({left}, {right})", "nominal", ("no", "yes"), Equality(left, right))
-        for left, right in combinations(domains, 2)
-        if len({*domains[left]} & {*domains[right]}) > 1
-        and bool(examples.schema[left].domain) == bool(examples.schema[right].domain)
-    ][:MOST_PAIRS]
+def _equalities(domains: dict[str, tuple[str, ...]], examples: Examples) -> Iterator[Attribute]:
+    for left, right in combinations(domains, 2):
+        alike = bool(examples.schema[left].domain) == bool(examples.schema[right].domain)
+        if alike and len({*domains[left]} & {*domains[right]}) > 1:
+            name = f"equal({left}, {right})"
+            yield Attribute(name, "nominal", ("no", "yes"), Equality(left, right))
 
 
-def _counts_under(examples: Examples) -> Iterator[Attribute]:
-    for attribute in examples.schema.attributes:
-        if attribute.kind == "set":
-            sets = examples.sets(attribute.name)
-            graph = Graph.above(sets.nodes, examples.schema.hierarchy)
-            rollup = Rollup.of(sets, graph, min_depth=0)
-            for head in rollup.heads[rollup.support >= COMMON * examples.size]:
-                yield CountUnder(attribute.name, graph.nodes[head]).as_attribute()
+def _counts_under(examples: Examples, classes: Indices, min_depth: int) -> dict[Attribute, float]:
+    """Score the count under each common concept, among the rows that have the concept at all."""
+    scores, (graph, rollups) = {}, rollups_of(examples, min_depth)
+    for name in (a.name for a in examples.schema.attributes if a.kind == "set"):
+        rollup = rollups[name]
+        common = rollup.heads[rollup.support >= COMMON * examples.size]
+        place = np.full(len(graph.nodes), -1, np.int32)
+        place[common] = np.arange(len(common))
+        lineage = lineages(rollup.values, graph.parents, place)
+        tallies = count_tallies(
+            rollup.rows, lineage, len(common), classes.astype(np.int32), LONGEST_COUNT
+        )
+        for head, table in zip(common, -np.diff(tallies, axis=1, append=0), strict=True):
+            count = CountUnder(name, graph.nodes[head])
+            scores[count.as_attribute()] = log_significance(table[table.any(axis=1)])
+    return scores

@@ -1,6 +1,7 @@
-"""What both methods do before they search: construct, select, discretise and encode."""
+"""What every method does before it searches: construct, select, discretise and encode."""
 
 from dataclasses import replace
+from math import inf, nextafter
 
 from learner.coverage.binning import COARSE_CUTS, Cut, chimerge_cuts, quantile_cuts
 from learner.coverage.encoding import Encoding
@@ -26,7 +27,9 @@ def encode(examples: Examples, positive: Mask, settings: Settings) -> Encoding:
         if attribute.kind == "numeric":
             values = examples.values(attribute.name).values
             intervals = attribute.intervals or settings.chimerge
-            if intervals:
+            if attribute.cuts:
+                cuts[attribute.name] = [Cut(nextafter(c, -inf), c) for c in sorted(attribute.cuts)]
+            elif intervals:
                 cuts[attribute.name] = chimerge_cuts(values, positive, intervals)
             else:
                 cuts[attribute.name] = quantile_cuts(values, COARSE_CUTS)

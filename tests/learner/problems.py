@@ -19,7 +19,7 @@ from learner.data.schema import (
     Target,
 )
 from learner.fit import learn_model
-from learner.rules.conditions import Among, Between
+from learner.rules.conditions import Among, Between, concepts_of
 from learner.settings import Settings
 
 META = {"?": UNKNOWN, "N/A": NOT_APPLICABLE, "*": IRRELEVANT}
@@ -126,19 +126,25 @@ def meets(row, condition, schema):
         low, high = condition.low, condition.high
         return (low is None or value >= low) and (high is None or value <= high)
     nodes = [value] if isinstance(value, str) else value
-    under = [n for n in nodes if _is_under(n.lstrip("?"), condition.concept, schema.hierarchy)]
-    return any(n[0] != "?" for n in under) if condition.present else not under
+    under = [
+        node
+        for node in nodes
+        for concept in concepts_of(condition)
+        if _is_under(node.lstrip("?"), concept, schema.hierarchy)
+    ]
+    return any(n[0] != "?" for n in under) if getattr(condition, "present", True) else not under
 
 
 def _is_under(node, concept, hierarchy):
     parents = hierarchy.parents.get(node, ())
-    return node == concept or any(_is_under(parent, concept, hierarchy) for parent in parents)
+    return concept in (node, "") or any(_is_under(parent, concept, hierarchy) for parent in parents)
 
 
 def _value(row, attribute, schema):
     match attribute.construction:
         case CountUnder(name, concept) if not isinstance(row[name], str):
-            return sum(_is_under(node, concept, schema.hierarchy) for node in row[name])
+            recorded = [node for node in row[name] if node[0] != "?"]
+            return sum(_is_under(node, concept, schema.hierarchy) for node in recorded)
         case CountUnder(name, _):
             return row[name]
         case CountAcross(names, value):

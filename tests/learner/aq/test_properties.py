@@ -9,7 +9,7 @@ from learner.aq.optimise import lift
 from learner.aq.search import Remainder, Search
 from learner.coverage.quality import quality
 from learner.features.preparation import encode
-from learner.rules.conditions import Has, conjunction, has_kin
+from learner.rules.conditions import Has, concepts_of, conjunction, has_kin
 from learner.rules.prediction import predict
 from learner.settings import Settings, choices
 from tests.learner.problems import LEAVES, TREE, random_problem
@@ -42,6 +42,14 @@ def test_a_theory_is_complete_with_missing_values_too(seed):
     assert covered[problem.positive].all()
 
 
+def moved_to(concept, record, condition):
+    if condition.attribute != record.attribute or record.concept not in concepts_of(condition):
+        return condition
+    if isinstance(condition, Has):
+        return replace(condition, concept=concept)
+    return replace(condition, concepts=(concept, *{*condition.concepts} - {record.concept}))
+
+
 @given(seeds, any_settings)
 def test_every_count_equals_a_naive_recount(seed, settings):
     problem = random_problem(seed, size=80)
@@ -59,13 +67,7 @@ def test_every_count_equals_a_naive_recount(seed, settings):
         assert rule.exception_rows == (tuple(negatives) if settings["list_exceptions"] else ())
         for record in rule.lifts:
             for level in record.up + record.down:
-                moved = [
-                    replace(c, concept=level.concept)
-                    if isinstance(c, Has)
-                    and (c.attribute, c.concept) == (record.attribute, record.concept)
-                    else c
-                    for c in rule.conditions
-                ]
+                moved = [moved_to(level.concept, record, c) for c in rule.conditions]
                 assert (level.p, level.n) == problem.counts(moved, rule.exception, model.schema)
 
 

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from learner.coverage import encoding as encoding_module
 from learner.coverage import kernels
 from learner.coverage.quality import evidence, quality
-from learner.coverage.rollup_kernels import kinship
 from learner.features.preparation import encode
 from learner.rules.conditions import are_kin
 from learner.settings import Settings
@@ -81,9 +80,9 @@ def test_bitsets_count_and_list_as_masks_do(seed):
 def test_kinship_is_being_at_or_above_in_one_attribute():
     _, encoding = encoded(1, sparse=False)
     literals = encoding.literals
-    assert kinship(encoding.nodes, encoding.groups, encoding.graph.parents).tolist() == [
-        [one is other or are_kin(one, other, TREE) for other in literals] for one in literals
-    ]
+    for one, other in np.ndindex(len(literals), len(literals)):
+        found = kernels.is_kin(encoding.kinship, one, np.array([other], np.int32))
+        assert found == are_kin(literals[one], literals[other], TREE)
 
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 70)), min_size=1))
@@ -101,21 +100,23 @@ def test_a_wide_star_finds_the_best_pair_that_exhaustive_search_does(seed, spars
     position = int(np.flatnonzero(encoding.row_at == sought.argmax())[0])
     every = np.arange(len(encoding.literals), dtype=np.int32)
     columns = kernels.holding(encoding.covers, every, position)
-    kin = kinship(encoding.nodes[columns], encoding.groups[columns], encoding.graph.parents)
     beam = kernels.Beam(0.3, 0.8, False, 0.0, 1, 0.0, 200, 1, 2, inverted)
-    best = kernels.grow_star(encoding.covers, columns, kin, encoding.everyone, beam)
+    best = kernels.grow_star(encoding.covers, columns, encoding.kinship, encoding.everyone, beam)
 
-    masks = [np.array(problem.covered([encoding.literals[column]])) for column in columns]
+    literals = [encoding.literals[column] for column in columns]
+    masks = [np.array(problem.covered([literal])) for literal in literals]
 
-    def gain(literals):
-        rows = np.logical_and.reduce([masks[literal] for literal in literals])
+    def gain(indices):
+        rows = np.logical_and.reduce([masks[index] for index in indices])
         return (rows & sought).sum() - 0.8 * rows.sum()
 
     # A star goes on only from literals better than the base rate, and from one of equal counts.
     counts = [((mask & sought).sum(), mask.sum()) for mask in masks]
     first = {counts.index(c) for c in counts if c[0] / c[1] > sought.mean()}
-    pairs = [p for p in combinations(range(len(columns)), 2) if not kin[p] and first & {*p}]
+    pairs = [p for p in combinations(range(len(columns)), 2) if first & {*p}]
+    pairs = [(a, b) for a, b in pairs if not are_kin(literals[a], literals[b], TREE)]
     singles = [(index,) for index in range(len(columns)) if not masks[index].all()]
     assert best.scores[0] == pytest.approx(max(0, *map(gain, singles + pairs)))
     if best.counts[0, 0]:
-        assert gain(best.literals[0][best.literals[0] >= 0]) == pytest.approx(best.scores[0])
+        found = np.searchsorted(columns, best.literals[0][best.literals[0] >= 0])
+        assert gain(found) == pytest.approx(best.scores[0])
