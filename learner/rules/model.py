@@ -133,7 +133,7 @@ class Model:
         """Return the concepts whose members prediction needs."""
         constructions = [self.schema[name].construction for name in self.attributes()]
         counted = {each.concept for each in constructions if isinstance(each, CountUnder)}
-        return counted.union(*map(concepts_of, self.conditions()))
+        return counted.union(*map(concepts_of, self.conditions())) - {""}
 
     def named_concepts(self) -> set[str]:
         """Return every concept that the model mentions, in its rules or their explanations."""

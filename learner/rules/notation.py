@@ -1,15 +1,34 @@
-"""Rules in the attributional notation, and in sentences that can be read aloud."""
+"""Rules in the attributional notation, which `parser` reads back, and in words."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
 
-from learner.data.schema import Attribute, CountAcross, CountUnder, Equality, Schema
+from learner.data.schema import Attribute, Consequent, CountAcross, CountUnder, Equality, Schema
 from learner.rules.conditions import Among, Between, Condition, Conjunction, Has, concepts_of
 from learner.rules.model import Linear, Model, Rule
+from learner.rules.syntax import Clause, quoted
+
+EPOCH = date(1970, 1, 1)  # a date is the number of days since then
+_WORDS = {
+    "=": "is",
+    "!=": "is not",
+    ">=": "is at least",
+    "<=": "is at most",
+    ">": "is over",
+    "<": "is under",
+    "has": "includes",
+    "has no": "does not include",
+    "in": "is a kind of",
+    "not in": "is not a kind of",
+}
+_DATE_WORDS = {">=": "is on or after", "<=": "is on or before"}
 
 
 def notation(rule: Rule, model: Model) -> str:
     """Return `CONSEQUENT <= PREMISE |_ EXCEPTION`."""
-    head = " & ".join(f"[{column} = {value}]" for column, value in _terms(rule, model))
+    head = consequent_notation(_consequent(rule, model))
     text = f"{head} <= {premise_notation(rule, model.schema)}"
     if rule.exception_rows:
         text += f" |_ rows {', '.join(map(str, rule.exception_rows))}"
@@ -18,7 +37,7 @@ def notation(rule: Rule, model: Model) -> str:
 
 def premise_notation(rule: Rule, schema: Schema) -> str:
     if rule.linear:
-        return f"[{_linear_words(rule.linear, schema)}]"
+        return f"[{_Writer(schema).linear(rule.linear)}]"
 
     def joined(conditions: Conjunction) -> str:
         return " & ".join(f"[{condition_notation(c, schema)}]" for c in conditions) or "[always]"
@@ -26,27 +45,51 @@ def premise_notation(rule: Rule, schema: Schema) -> str:
     return joined(rule.conditions) + (f" |_ {joined(rule.exception)}" if rule.exception else "")
 
 
+def consequent_notation(consequent: Consequent) -> str:
+    return " & ".join(f"[{' '.join(clause)}]" for clause in consequent_clauses(consequent))
+
+
+def consequent_clauses(consequent: Consequent) -> list[Clause]:
+    """With `relations`, a term's value is already in the notation: it may be a list or a range."""
+    relations = consequent.relations or ("=",) * len(consequent.terms)
+    return [
+        Clause(quoted(column, "column"), sign, v if consequent.relations else quoted(v, "value"))
+        for (column, v), sign in zip(consequent.terms, relations, strict=True)
+    ]
+
+
 def sentence(rule: Rule, model: Model) -> str:
     """Return the rule with its frequency in the training data, beside the base rate."""
     outcome, premise = consequent_words(rule, model), premise_words(rule, model.schema)
     if rule.linear:
-        direction = "rise" if rule.weight > 0 else "fall"
-        return f"The odds that {outcome} {direction} with {premise}."
+        effect = "raises" if rule.weight > 0 else "lowers" if rule.weight else "does not change"
+        return f"{premise[0].upper()}{premise[1:]} {effect} the risk that {outcome}."
     covered, rate = rule.p + rule.n, model.baselines[rule.label].rate
-    return (
-        f"When {premise}, {outcome} in {rule.p:,} of {covered:,} training cases "
-        f"({percent(rule.p / max(covered, 1))}), against {percent(rate)} overall."
+    if not covered:
+        return f"No training case is one in which {premise}."
+    counts = (
+        f"in {rule.p:,} of {covered:,} training cases ({percent(rule.p / covered)}), "
+        f"against {percent(rate)} overall."
     )
+    if rule.weight < 0:
+        return f"When {premise}, the model lowers the risk that {outcome}. It was so {counts}"
+    return f"When {premise}, {outcome} {counts}"
 
 
 def consequent_words(rule: Rule, model: Model) -> str:
-    return " and ".join(f"{column} is {value}" for column, value in _terms(rule, model))
+    return outcome_words(_consequent(rule, model))
+
+
+def outcome_words(consequent: Consequent) -> str:
+    signs = consequent.relations or ("=",) * len(consequent.terms)
+    terms = zip(consequent.terms, signs, strict=True)
+    return " and ".join(f"{column} {_WORDS[sign]} {value}" for (column, value), sign in terms)
 
 
 def premise_words(rule: Rule, schema: Schema) -> str:
     """Return the premise and its exception as a clause, without any count."""
     if rule.linear:
-        return _linear_words(rule.linear, schema)
+        return _Writer(schema, spoken=True).linear(rule.linear)
 
     def joined(conditions: Conjunction) -> str:
         return " and ".join(condition_words(c, schema) for c in conditions) or "anything holds"
@@ -56,30 +99,35 @@ def premise_words(rule: Rule, schema: Schema) -> str:
 
 
 def condition_notation(condition: Condition, schema: Schema) -> str:
-    form, *parts = _phrase(condition, schema, ", ")
-    return form.format(*parts)
+    return " ".join(_Writer(schema).clause(condition))
 
 
 def condition_words(condition: Condition, schema: Schema) -> str:
-    form, *parts = _phrase(condition, schema, " or ")
-    return _FORMS[form].format(*parts)
+    attribute = schema[condition.attribute]
+    subject, relation, operand = _Writer(schema, spoken=True).clause(condition)
+    if isinstance(made := attribute.construction, CountUnder) and (relation, operand) == ("=", "0"):
+        if made.concept:
+            return condition_words(Has(made.attribute, made.concept, present=False), schema)
+        return f"nothing is recorded in {made.attribute}"
+    words = _WORDS | _DATE_WORDS if attribute.is_date else _WORDS
+    subject = f"the first-listed {attribute.first_of}" if attribute.first_of else subject
+    return f"{subject} {words[relation]} {operand}"
 
 
 def attribute_words(name: str, schema: Schema) -> str:
-    match schema[name].construction:
-        case CountUnder(attribute, concept):
-            return f"the number of {attribute} in {schema.hierarchy.name(concept)}"
-        case CountAcross(attributes, value):
-            return f"the number of {{{', '.join(attributes)}}} that are {value}"
-        case Equality(left, right):
-            return f"whether {left} equals {right}"
-        case None:
-            return name
+    return _Writer(schema, spoken=True).subject(name)
 
 
 def number(value: float) -> str:
     """Return the shortest text that reads back as exactly this number."""
     return repr(float(value)).removesuffix(".0")
+
+
+def comparison(sign: str, end: float) -> tuple[str, float]:
+    """Return `> 65` for `>= 65.00000000000001`, the number next to 65, and likewise for `<=`."""
+    beside = math.nextafter(end, -math.inf if sign == ">=" else math.inf)
+    strict = beside == 0 or len(number(beside)) + 8 < len(number(end))
+    return (sign[0], beside + 0.0) if strict else (sign, end)
 
 
 def percent(share: float) -> str:
@@ -91,67 +139,88 @@ def percent(share: float) -> str:
     return "over 99.9%" if share >= 0.9995 else f"{share:.1%}"
 
 
-# Each relation, in the notation and in words.
-_FORMS = {
-    "{} = {}": "{} is {}",
-    "{} != {}": "{} is not {}",
-    "{} >= {}": "{} is at least {}",
-    "{} <= {}": "{} is at most {}",
-    "{} = {}..{}": "{} is from {} to {}",
-    "{} has {}": "{} includes {}",
-    "{} has no {}": "{} does not include {}",
-    "{} in {}": "{} is a kind of {}",
-    "{} not in {}": "{} is not a kind of {}",
-}
+def _consequent(rule: Rule, model: Model) -> Consequent:
+    return next(c for c in model.target.consequents if c.label == rule.label)
 
 
-def _phrase(condition: Condition, schema: Schema, either: str) -> tuple[str, ...]:
-    """Return one of `_FORMS`, and what fills it."""
-    attribute = schema[condition.attribute]
-    subject = attribute_words(attribute.name, schema)
-    match condition:
-        case Between(_, low, high):
-            return _range(subject, *(None if end is None else number(end) for end in (low, high)))
-        case Among(_, values) if isinstance(made := attribute.construction, Equality):
-            return "{} = {}" if values == ("yes",) else "{} != {}", made.left, made.right
-        case Among(_, values):
-            return _choice(subject, values, attribute, either)
-    yes, no = ("has", "has no") if attribute.kind == "set" else ("in", "not in")
-    relation = no if isinstance(condition, Has) and not condition.present else yes
-    names = map(schema.hierarchy.name, concepts_of(condition))
-    return f"{{}} {relation} {{}}", subject, " or ".join(names)
+@dataclass(frozen=True)
+class _Writer:
+    schema: Schema
+    spoken: bool = False
+
+    def clause(self, condition: Condition) -> Clause:
+        attribute = self.schema[condition.attribute]
+        subject = self.subject(attribute.name)
+        match condition:
+            case Between(_, low, high):
+                return Clause(subject, *self._between(attribute, low, high))
+            case Among(_, values) if isinstance(made := attribute.construction, Equality):
+                left, right = (self._name(side, "column") for side in (made.left, made.right))
+                return Clause(left, "=" if values == ("yes",) else "!=", right)
+            case Among(_, values):
+                return Clause(subject, *self._among(attribute, values))
+        yes, no = ("has", "has no") if attribute.kind == "set" else ("in", "not in")
+        absent = isinstance(condition, Has) and not condition.present
+        names = " or ".join(map(self._concept, concepts_of(condition)))
+        return Clause(subject, no if absent else yes, names)
+
+    def subject(self, name: str) -> str:
+        match self.schema[name].construction:
+            case CountUnder(attribute, concept):
+                under = f" in {self._concept(concept)}" if concept else ""
+                return f"the number of {self._name(attribute, 'column')}{under}"
+            case CountAcross(attributes, value):
+                names = ", ".join(self._name(each, "column") for each in attributes)
+                return f"the number of {{{names}}} that are {self._name(value, 'value')}"
+            case Equality(left, right):
+                return f"whether {left} equals {right}"
+        return self._name(name, "column")
+
+    def linear(self, linear: Linear) -> str:
+        attribute = self.schema[linear.attribute]
+        low, high, centre = (_value(attribute, x) for x in (linear.low, linear.high, linear.centre))
+        size = number(linear.step) if linear.step else "unit"
+        text = f"each {size} of {self.subject(attribute.name)} from {low} to {high}"
+        return text + (f", counted from {centre}" if linear.step and centre != low else "")
+
+    def _between(
+        self, attribute: Attribute, low: float | None, high: float | None
+    ) -> tuple[str, str]:
+        if attribute.is_date:
+            low, high = low and math.ceil(low), high and math.floor(high)
+        if high == 0 and isinstance(attribute.construction, CountUnder):
+            low = low or 0
+        if low is not None and high is not None:
+            return "=", self._range(_value(attribute, low), _value(attribute, high))
+        sign, end = comparison("<=", high or 0) if low is None else comparison(">=", low)
+        return sign, _value(attribute, end)
+
+    def _among(self, attribute: Attribute, values: Sequence[str]) -> tuple[str, str]:
+        domain = attribute.domain
+        others = [value for value in domain if value not in values]
+        if len(values) > 1 and others:
+            first, last = domain.index(values[0]), domain.index(values[-1])
+            if attribute.kind == "ordinal" and last - first + 1 == len(values):
+                low, high = self._values(values[:1]), self._values(values[-1:])
+                if first == 0:
+                    return "<=", high
+                return (">=", low) if last == len(domain) - 1 else ("=", self._range(low, high))
+            if len(values) > max(len(others), 3):
+                return "!=", self._values(others)
+        return "=", self._values(values)
+
+    def _range(self, low: str, high: str) -> str:
+        return low if low == high else f"from {low} to {high}" if self.spoken else f"{low}..{high}"
+
+    def _values(self, values: Sequence[str]) -> str:
+        return (" or " if self.spoken else ", ").join(self._name(v, "value") for v in values)
+
+    def _concept(self, concept: str) -> str:
+        return self._name(self.schema.hierarchy.name(concept), "concept")
+
+    def _name(self, text: str, role: str) -> str:
+        return text if self.spoken else quoted(text, role)
 
 
-def _choice(
-    subject: str, values: Sequence[str], attribute: Attribute, either: str
-) -> tuple[str, ...]:
-    domain = attribute.domain
-    others = [value for value in domain if value not in values]
-    if len(values) > 1 and others:
-        first, last = domain.index(values[0]), domain.index(values[-1])
-        if attribute.kind == "ordinal" and last - first + 1 == len(values):
-            low = values[0] if first > 0 else None
-            return _range(subject, low, values[-1] if last < len(domain) - 1 else None)
-        if len(values) > max(len(others), 3):
-            return "{} != {}", subject, either.join(others)
-    return "{} = {}", subject, either.join(values)
-
-
-def _range(subject: str, low: str | None, high: str | None) -> tuple[str, ...]:
-    if low is None:
-        return "{} <= {}", subject, str(high)
-    if high is None:
-        return "{} >= {}", subject, low
-    return "{} = {}" if low == high else "{} = {}..{}", subject, low, high
-
-
-def _linear_words(linear: Linear, schema: Schema) -> str:
-    subject = attribute_words(linear.attribute, schema)
-    size = number(linear.step) if linear.step else "unit"
-    text = f"each {size} of {subject} from {number(linear.low)} to {number(linear.high)}"
-    off_centre = linear.step and linear.centre != linear.low
-    return text + (f", counted from {number(linear.centre)}" if off_centre else "")
-
-
-def _terms(rule: Rule, model: Model) -> tuple[tuple[str, str], ...]:
-    return next(c.terms for c in model.target.consequents if c.label == rule.label)
+def _value(attribute: Attribute, value: float) -> str:
+    return str(EPOCH + timedelta(round(value))) if attribute.is_date else number(value)

@@ -1,21 +1,29 @@
 """Turn `--target` into classes, and read the class of each row."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from learner.data.examples import Floats, Indices, Values
+from learner.data.examples import Examples, Floats, Indices
 from learner.data.labels import Labels
-from learner.data.schema import Attribute, Consequent, Target
+from learner.data.schema import Attribute, Consequent, Schema, Target
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.dataset.parse_columns import categories, fold, read_categories
-from ontokit.tables import match_column, text_values
+from learner.rules.notation import consequent_clauses
+from learner.rules.parser import plain_condition
+from learner.rules.syntax import Clause, clauses, condition_texts, quoted, unquoted
+from ontokit.dataset.conditions import PlainColumn, truth
+from ontokit.dataset.parse_columns import categories, fold
+from ontokit.dataset.spec import DataSpec
+from ontokit.tables import has_column, is_number, match_column, text_values
 
 MAX_CLASSES = 50
 EVERY_CLASS = "*"
+_OPPOSITES = {">=": "<", ">": "<=", "<=": ">", "<": ">="}
 
 
 @dataclass(frozen=True)
@@ -25,10 +33,12 @@ class Outcome:
     """Whether the user named the value to predict, so that probabilities are of that value."""
     exhaustive: bool
     """Whether the classes are all the values of the column, so that any other is a mistake."""
+    read_as: tuple[PlainColumn, ...] = ()
+    """Each column as training had it. The first release did not keep this."""
 
     @property
     def columns(self) -> list[str]:
-        return [column for column, _ in self.target.consequents[0].terms]
+        return [*dict.fromkeys(column for column, _ in self.target.consequents[0].terms)]
 
     def labels(self, table: pd.DataFrame, patients: Indices) -> Labels:
         return Labels(self.target, self.classes_of(table), patients)
@@ -36,50 +46,132 @@ class Outcome:
     def classes_of(self, table: pd.DataFrame) -> Indices:
         """Return each row's index into the classes, or -1 where its outcome is not known."""
         if self.exhaustive:
-            values, strangers = _read(table, self.columns[0], self.target.classes)
+            values, strangers = _nominal(self.columns[0], self.target.classes).read(table)
             if strangers:
                 raise InputError(
                     f"{self.columns[0]} holds {strangers[0]!r}, but the model's classes are "
                     f"{_some(self.target.classes)}. Write the outcome as in the training data."
                 )
             return np.nan_to_num(values.values, nan=-1).astype(np.int32)
-        terms = self.target.consequents[0].terms
-        found = np.array([_read(table, column, [value])[0].values for column, value in terms])
-        fails, holds = (found == -1).any(axis=0), (found == 0).all(axis=0)
-        return np.select([fails, holds], [0, 1], -1).astype(np.int32)
+        consequent = self.target.consequents[0]
+        terms = zip(consequent.terms, consequent_clauses(consequent), strict=True)
+        found = np.array([self._truth(table, *term, clause) for term, clause in terms])
+        return np.select([(found == 0).any(0), (found == 1).all(0)], [0, 1], -1).astype(np.int32)
+
+    def _truth(self, table: pd.DataFrame, name: str, value: str, clause: Clause) -> Floats:
+        known = next((each for each in self.read_as if each.attribute.name == name), None)
+        column = known or _nominal(name, [value])
+        values, strangers = column.read(table)
+        examples = Examples(Schema((column.attribute,)), {name: values}, len(table))
+        found = truth(plain_condition(column.attribute, clause.relation, clause.operand), examples)
+        occurs, domain = bool((found == 1).any()), column.attribute.domain
+        if all(map(is_number, domain)):  # another number is a new value, not a new spelling
+            strangers = [text for text in strangers if not is_number(text)]
+        if strangers and known:
+            news = f"{name} holds {_some(strangers)}, which training never had ({_some(domain)})."
+            if not occurs:
+                raise InputError(
+                    f"{news} No row has {' '.join(clause)}. Write the outcome as in training."
+                )
+            log.warning(f"{news} Such rows count as {self.target.classes[0]}.")
+        elif strangers and not occurs:
+            log.warning(
+                f"No row has {name} = {value}. Is it spelt anew? Found: {_some(strangers)}."
+            )
+        return found
 
 
-def _read(table: pd.DataFrame, column: str, domain: Sequence[str]) -> tuple[Values, list[str]]:
-    series = table[match_column(table, column)]
-    return read_categories(Attribute(column, "nominal", tuple(domain)), series)
-
-
-def outcome_of(table: pd.DataFrame, specs: Sequence[str]) -> Outcome:
-    """Read COLUMN[=VALUE]. Several, each with its value, are a conjunction."""
+def outcome_of(table: pd.DataFrame, specs: Sequence[str], spec: DataSpec | None = None) -> Outcome:
+    """Read COLUMN[=VALUE], or a condition such as `care_days>=8`. Several must all hold."""
     if not specs:
         raise InputError("Say what to predict, with --target COLUMN=VALUE.")
-    parts = [_parse(table, spec) for spec in specs]
-    terms = tuple((column, value) for column, value, _ in parts if value not in ("", EVERY_CLASS))
-    column, value, classes = parts[0]
-    if len(parts) > 1:
-        if len({column for column, _ in terms}) < len(parts):
-            raise InputError("Several targets must all hold: give each its own COLUMN=VALUE.")
-        label = " and ".join(f"{column}={value}" for column, value in terms)
-        return Outcome(Target((f"not ({label})", label), (Consequent(label, terms),)), True, False)
-    if terms:
+    texts = [
+        part for each in specs for part in ([each] if each in table else condition_texts(each))
+    ]
+    terms = [_term(table, text, spec or DataSpec()) for text in texts]
+    if len(terms) > 1 or not terms[0].is_plain:
+        return _joint_outcome(terms)
+    (column, _, value), classes = terms[0].clause, terms[0].column.attribute.domain
+    if value not in ("", EVERY_CLASS):
         rest = [other for other in classes if other != value]
         pair = (rest[0] if len(rest) == 1 else f"not {value}", value)
-        return Outcome(target_of(column, pair, [value]), True, len(rest) == 1)
+        return Outcome(target_of(column, pair, [value]), True, len(rest) == 1, _kept(terms))
     if len(classes) > MAX_CLASSES:
         raise InputError(
             f"{column} has {len(classes):,} values, and the limit is {MAX_CLASSES} classes. "
-            f"Name one, as in --target {column}={classes[0]}, or group them first."
+            f"Name one, as in --target {column}={classes[0]}, or a range, as in '{column}>=8'."
         )
     described = classes
     if len(classes) == 2 and value != EVERY_CLASS:
-        described = [classes[rarer_of(_read(table, column, classes)[0].values)]]
+        described = (classes[rarer_of(terms[0].column.read(table)[0].values)],)
         log.info(f"The rules describe {column} = {described[0]}, the rarer class.")
     return Outcome(target_of(column, classes, described), False, True)
+
+
+class _Term(NamedTuple):
+    clause: Clause
+    """With the column and any single value as the table spells them."""
+    column: PlainColumn
+    is_plain: bool
+    """Whether it is COLUMN[=VALUE], and not some other condition."""
+
+
+def _term(table: pd.DataFrame, text: str, spec: DataSpec) -> _Term:
+    readings = [] if text in table else clauses(text)
+    clause = next((c for c in readings if has_column(table, [unquoted(c.subject)])), None)
+    if clause is None or has_column(table, [text]):
+        signed = readings and not has_column(table, [text])
+        clause = readings[0] if signed else Clause(text, "=", "")
+    if clause.relation.startswith("has"):
+        raise InputError(
+            f"--target {text} tests codes, from which the rules would read the outcome. Put the "
+            "outcome in a column of its own, as ontokit cohort does."
+        )
+    name = match_column(table, unquoted(clause.subject))
+    classes = list(categories(*text_values(table[name])))
+    if len(classes) < 2:
+        held = f"only one class, {classes[0]!r}" if classes else "no known value"
+        raise InputError(f"The target {name} has {held}. Rules need rows of two classes or more.")
+    spelled = {"": "", EVERY_CLASS: EVERY_CLASS} | {fold(label): label for label in classes}
+    value = spelled.get(fold(clause.operand), spelled.get(fold(unquoted(clause.operand))))
+    if clause.relation == "=" and value is not None:
+        return _Term(Clause(name, "=", value), _nominal(name, classes), True)
+    if clause.relation == "=" and not re.search(r",|\.\.| or ", clause.operand):
+        raise InputError(f"No row has {name} = {clause.operand!r}. Use one of: {_some(classes)}.")
+    relation = {"in": "=", "not in": "!="}.get(clause.relation, clause.relation)
+    column = PlainColumn.of(table, name, spec)
+    try:
+        plain_condition(column.attribute, relation, clause.operand)
+    except InputError as error:
+        raise InputError(f"In --target: {error}") from error
+    return _Term(Clause(name, relation, clause.operand), column, False)
+
+
+def _joint_outcome(terms: Sequence[_Term]) -> Outcome:
+    plain = [term.clause for term in terms if term.is_plain]
+    names = [term.clause.subject for term in terms]
+    if any(c.operand in ("", EVERY_CLASS) or names.count(c.subject) > 1 for c in plain):
+        raise InputError("Several targets must all hold: give each its own COLUMN=VALUE.")
+    label = " and ".join("".join(term.clause) for term in terms)
+    column, relation, operand = terms[0].clause
+    opposite = _OPPOSITES.get(relation) if len(terms) == 1 else None
+    consequent = Consequent(label, tuple((c.subject, c.operand) for c in plain))
+    if len(plain) < len(terms):
+        values = [quoted(c.operand, "value") if own else c.operand for c, _, own in terms]
+        relations = tuple(term.clause.relation for term in terms)
+        consequent = Consequent(label, tuple(zip(names, values, strict=True)), relations)
+    other = f"{column}{opposite}{operand}" if opposite else f"not ({label})"
+    return Outcome(Target((other, label), (consequent,)), True, False, _kept(terms))
+
+
+def _kept(terms: Sequence[_Term]) -> tuple[PlainColumn, ...]:
+    """A long list of values would tell nothing of spellings, and might name patients."""
+    few = (t for t in terms if not t.is_plain or len(t.column.attribute.domain) <= MAX_CLASSES)
+    return tuple(dict.fromkeys(term.column for term in few))
+
+
+def _nominal(name: str, values: Sequence[str]) -> PlainColumn:
+    return PlainColumn(Attribute(name, "nominal", tuple(values)))
 
 
 def target_of(column: str, classes: Sequence[str], described: Sequence[str]) -> Target:
@@ -90,20 +182,6 @@ def target_of(column: str, classes: Sequence[str], described: Sequence[str]) -> 
 def rarer_of(classes: Indices | Floats) -> int:
     """Return which of the classes 0 and 1 has fewer rows. A tie goes to 1."""
     return int((classes == 1).sum() <= (classes == 0).sum())
-
-
-def _parse(table: pd.DataFrame, spec: str) -> tuple[str, str, list[str]]:
-    """Return the column, the value as the table spells it, and all the column's values."""
-    name, _, value = (spec, "", "") if spec in table else spec.partition("=")
-    column = match_column(table, name.strip())
-    classes = list(categories(*text_values(table[column])))
-    if len(classes) < 2:
-        held = f"only one class, {classes[0]!r}" if classes else "no known value"
-        raise InputError(f"The target {column} has {held}. Rules need rows of two classes or more.")
-    spelled = {"": "", EVERY_CLASS: EVERY_CLASS} | {fold(label): label for label in classes}
-    if fold(value.strip()) not in spelled:
-        raise InputError(f"No row has {column} = {value!r}. Use one of: {_some(classes)}.")
-    return column, spelled[fold(value.strip())], classes
 
 
 def _some(values: Sequence[str]) -> str:

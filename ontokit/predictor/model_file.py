@@ -1,7 +1,11 @@
 """model.json. It is plain JSON, and holds no row of the data."""
 
+import hashlib
 import json
 import os
+import re
+from dataclasses import replace
+from math import isclose
 from pathlib import Path
 from typing import Any, Protocol, get_type_hints
 
@@ -9,6 +13,7 @@ from pydantic import ConfigDict, TypeAdapter, create_model
 
 from learner.data.schema import Attribute, Schema
 from learner.errors import InputError
+from learner.progress import log
 from learner.rules.conditions import Among, Between, concepts_of
 from learner.rules.model import Model
 from ontokit.dataset.ontology import flat_hierarchy
@@ -18,7 +23,7 @@ from ontokit.mapping import CodeReader
 from ontokit.predictor.predictor import Predictor
 from ontokit.tables import CodeGroup
 
-FORMAT = 1
+FORMAT = 2
 NAME = "model.json"
 MAX_BYTES = 500_000_000
 _NEEDED = {"weight", "exception", "linear"}
@@ -31,7 +36,7 @@ def _keys(kind: type, *, but: str) -> dict[str, Any]:
 
 # The file is flat: most of its keys are the fields of the model, the predictor and the encoder.
 _MODEL = _keys(Model, but="schema target")
-_PREDICTOR = _keys(Predictor, but="model encoder")
+_PREDICTOR = _keys(Predictor, but="model encoder edited")
 _ENCODER = _keys(TableEncoder, but="codes")
 _KEYS = _MODEL | {"attributes": tuple[Attribute, ...]} | _PREDICTOR | _ENCODER
 _Saved = create_model(
@@ -49,11 +54,21 @@ def model_json(predictor: Predictor) -> str:
     plain = {"format": FORMAT, **saved.model_dump(mode="json")}
     texts = predictor.texts()
     plain["rules"] = [{"text": t, **rule} for t, rule in zip(texts, plain["rules"], strict=True)]
-    plain["codes"] = {
-        name: {"group": _GROUP.dump_python(c.group, mode="json"), "reader": c.reader.to_json()}
-        for name, c in encoder.codes.items()
-    }
+    plain["codes"], owners = {}, dict[int, str]()
+    for name, codes in encoder.codes.items():
+        owner = owners.setdefault(id(codes.reader), name)  # a shared reader is saved once
+        plain["codes"][name] = {
+            "group": _GROUP.dump_python(codes.group, mode="json"),
+            "reader": codes.reader.to_json() if owner == name else owner,
+        }
+    plain["checksum"] = None if predictor.edited else _checksum(plain)
     return json.dumps(plain, indent=1, ensure_ascii=False) + "\n"
+
+
+def _checksum(plain: dict[str, Any]) -> str:
+    """The threshold is the user's to choose: no training count rests on it."""
+    fixed = {key: value for key, value in plain.items() if key not in ("checksum", "threshold")}
+    return hashlib.sha256(json.dumps(fixed, sort_keys=True).encode()).hexdigest()
 
 
 class Fitted(Protocol):
@@ -82,7 +97,7 @@ def read_predictor(source: ModelSource) -> Predictor:
                 plain["link"] = _FORMAT_1_LINKS[plain["method"]]
             if "threshold" not in plain or any(_NEEDED - rule.keys() for rule in plain["rules"]):
                 raise ValueError("a default would stand in for a lost part of the model")
-            return _checked(_predictor(plain))
+            return _marked_if_edited(_checked(_predictor(plain)), plain, path)
     except (ValueError, AttributeError, LookupError, TypeError, RecursionError) as error:
         saved = path.suffix == ".json"
         fix = "Restore it, or learn it again" if saved else "Name the run's folder before the data"
@@ -97,8 +112,12 @@ def _predictor(plain: dict[str, Any]) -> Predictor:
         return {key: getattr(saved, key) for key in keys if key in plain}
 
     schema = Schema(saved.attributes, flat_hierarchy(saved.concepts))
+    saved_readers = {name: each["reader"] for name, each in plain["codes"].items()}
+    readers = {n: CodeReader.from_json(r) for n, r in saved_readers.items() if isinstance(r, dict)}
     codes = {
-        name: Codes(_GROUP.validate_python(each["group"]), CodeReader.from_json(each["reader"]))
+        name: Codes(
+            _GROUP.validate_python(each["group"]), readers.get(name) or readers[each["reader"]]
+        )
         for name, each in plain["codes"].items()
     }
     return Predictor(
@@ -106,6 +125,26 @@ def _predictor(plain: dict[str, Any]) -> Predictor:
         encoder=TableEncoder(codes=codes, **given(_ENCODER)),
         **given(_PREDICTOR),
     )
+
+
+def _marked_if_edited(predictor: Predictor, plain: dict[str, Any], path: Path) -> Predictor:
+    if plain["format"] > 1:
+        edited = plain.get("checksum") != _checksum(plain)
+    else:  # it has no checksum, but each rule's text should still say what its conditions do
+        texts = zip(plain["rules"], predictor.texts(), strict=True)
+        edited = any(_bare(rule.get("text", "")) != _bare(text) for rule, text in texts)
+    if edited:
+        log.warning(
+            f"{path} was edited by hand, so its training counts are not to be trusted. A rule does "
+            "what its `conditions` say, not its `text`. To change rules and count them anew, use "
+            "export --format rules and learn --rules."
+        )
+    return replace(predictor, edited=edited)
+
+
+def _bare(text: str) -> str:
+    """Leave out what the first release wrote otherwise: quotes, and `<= 0` for a count."""
+    return re.sub(r'["\\]|<(?== 0\])', "", text)
 
 
 def _checked(predictor: Predictor) -> Predictor:
@@ -117,6 +156,11 @@ def _checked(predictor: Predictor) -> Predictor:
         len(model.target.classes) == max(len(labels), 2) and bool(labels),
         all(rule.label in labels for rule in model.terms),
         model.link == "logit" or all(rule.weight >= 0 for rule in model.terms),
+        model.scale is None or all(rule.points is not None for rule in model.terms),
+        all(
+            isclose(r.weight, (r.points or 0) * (model.scale or 0)) for r in model.rules if r.points
+        ),
+        all(rule.linear.step >= 0 for rule in model.terms if rule.linear),
         all(predictor.concepts[concept].members for concept in model.concepts()),
         all(
             model.schema[name].holds_concepts == (name in predictor.encoder.codes)

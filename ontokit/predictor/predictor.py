@@ -1,6 +1,6 @@
 """A model that stands alone: its rules, the codes under its concepts, and how to read a table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,15 +9,19 @@ import pandas as pd
 from learner.data.examples import Examples, Indices
 from learner.data.labels import Labels
 from learner.fit import learn_model
+from learner.rules.given import GivenRules
 from learner.rules.model import Model
 from learner.rules.notation import notation
 from learner.rules.prediction import predict
 from learner.settings import Settings
 from ontokit.dataset.build import Dataset
+from ontokit.dataset.concept_names import distinctly_named
 from ontokit.dataset.ontology import Concept, flat_hierarchy
 from ontokit.dataset.outcome import Outcome
 from ontokit.dataset.table_encoder import InputWarnings, TableEncoder
 from ontokit.tables import match_columns
+
+_MOST_TERMS = 20_000_000  # rows times terms in memory at once
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class Predictor:
     settings: Settings
     sources: Mapping[str, str]
     """The release of each vocabulary behind the concepts."""
+    edited: bool = False
+    """Whether its file was changed by hand, so that its training counts may be false."""
 
     def texts(self) -> list[str]:
         """Return each rule in the attributional notation."""
@@ -46,33 +52,71 @@ class Predictor:
         warnings: InputWarnings,
         flexible: bool,
     ) -> pd.DataFrame:
-        """Return the id if the table has it, the class, a probability and the rules that fired."""
-        model = self.model
-        result = predict(model, self.examples(table, long, warnings), flexible=flexible)
-        named = model.target.classes.index(model.target.consequents[0].label)
-        shown = np.full(len(table), named) if self.outcome.named else result.classes
-        fired = (result.terms != 0) & np.array([not rule.linear for rule in model.rules], bool)
+        """Return the id if the table has it, the class, probabilities and the rules that fired."""
+        examples, size = self.examples(table, long, warnings), len(table)
+        step = max(_MOST_TERMS // max(len(self.model.terms), 1), 1)
+        chunks = (examples.take(np.arange(i, min(i + step, size))) for i in range(0, size, step))
+        parts = [self._results(each, flexible) for each in (chunks if size > step else [examples])]
+        results = pd.concat(parts, ignore_index=True).astype({"rules": "category"})
         keys = {codes.group.key for codes in self.encoder.codes.values()} | {self.encoder.id}
         wanted = {key.lower() for key in keys if key}
-        identifiers = match_columns(table, [n for n in map(str, table) if n.lower() in wanted])
-        return table[identifiers].assign(
-            prediction=pd.Categorical.from_codes(result.classes, pd.Index(model.target.classes)),
-            probability=result.probabilities[np.arange(len(table)), shown],
-            rules=_numbers(fired),
+        ids = match_columns(table, [n for n in map(str, table) if n.lower() in wanted])
+        identifiers = table[ids].set_axis(self.identifier_names(ids), axis=1)
+        return pd.concat([identifiers, results.set_axis(table.index)], axis=1)
+
+    def class_columns(self) -> list[str]:
+        """Return the name of each class's column of probabilities, if each has its own rules."""
+        labels = [consequent.label for consequent in self.model.target.consequents]
+        return [f"probability_{label}" for label in labels] if len(labels) > 1 else []
+
+    def identifier_names(self, names: Sequence[str]) -> list[str]:
+        """Return their names beside the results: an id `probability` is `input_probability`."""
+        taken = {"prediction", "probability", "rules", *map(str.lower, self.class_columns())}
+        taken |= {"points"} if self.model.scale is not None else set()
+        renamed = []
+        for name in names:
+            own = name
+            while own.lower() in taken or (own != name and own in names):
+                own = f"input_{own}"
+            renamed.append(own)
+        return renamed
+
+    def _results(self, examples: Examples, flexible: bool) -> pd.DataFrame:
+        model = self.model
+        result = predict(model, examples, flexible=flexible)
+        named = model.target.classes.index(model.target.consequents[0].label)
+        shown = np.full(examples.size, named) if self.outcome.named else result.classes
+        # A score's item that counts steps fires when it gives points.
+        listed = np.array([not rule.linear or bool(rule.points) for rule in model.rules], bool)
+        columns = {
+            "prediction": pd.Categorical.from_codes(result.classes, pd.Index(model.target.classes)),
+            "probability": result.probabilities[np.arange(examples.size), shown],
+            "rules": _numbers((result.terms != 0) & listed),
+        }
+        if result.points is not None:
+            columns["points"] = result.points.round().astype(np.int64)
+        return pd.DataFrame(
+            columns | dict(zip(self.class_columns(), result.probabilities.T, strict=False))
         )
 
 
 def fit_predictor(
-    dataset: Dataset, outcome: Outcome, labels: Labels, rows: Indices, settings: Settings
+    dataset: Dataset,
+    outcome: Outcome,
+    labels: Labels,
+    rows: Indices,
+    settings: Settings,
+    given: GivenRules | None = None,
 ) -> Predictor:
     """Step 5: learn from these rows, and keep of the dataset only what prediction needs."""
-    examples = dataset.examples.alone(rows)
-    model = learn_model(examples, labels.take(rows), settings)
+    # A given rule may name a category that only the other rows have.
+    examples = dataset.examples.take(rows) if given else dataset.examples.alone(rows)
+    model = learn_model(examples, labels.take(rows), settings, given)
     rules = tuple(
         replace(rule, exception_rows=tuple(int(rows[row - 1]) + 1 for row in rule.exception_rows))
         for rule in model.rules
     )
-    concepts = dataset.ontology.concepts(model)
+    concepts = distinctly_named(dataset.ontology.concepts(model), dataset)
     model = replace(model, rules=rules).with_hierarchy(flat_hierarchy(concepts))
     extraction = dataset.ontology.extraction
     return Predictor(

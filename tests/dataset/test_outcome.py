@@ -59,3 +59,63 @@ def test_an_unknown_outcome_is_neither_class_unless_another_part_fails():
 def test_a_test_file_that_spells_the_outcome_otherwise_is_refused():
     with pytest.raises(ontokit.InputError, match="walking holds '1'"):
         outcome_of(TABLE, ["walking=impaired"]).classes_of(pd.DataFrame({"walking": [1]}))
+
+
+@pytest.mark.parametrize(
+    ("targets", "classes", "positives"),
+    [
+        (["x>=8"], ("x<8", "x>=8"), 110),
+        (["[x > 8]"], ("x<=8", "x>8"), 105),
+        (["x=8..9"], ("not (x=8..9)", "x=8..9"), 10),
+        (["x>=8", "x<10"], ("not (x>=8 and x<10)", "x>=8 and x<10"), 10),
+        (["status != home"], ("not (status!=home)", "status!=home"), 75),
+        (["status=care,dead"], ("not (status=care,dead)", "status=care,dead"), 75),
+        (["x>=8 & walking=ABLE"], ("not (x>=8 and walking=able)", "x>=8 and walking=able"), 10),
+        (["[status = dead]"], ("not dead", "dead"), 25),
+    ],
+)
+def test_a_target_may_be_a_condition(targets, classes, positives):
+    outcome = outcome_of(TABLE, targets)
+    assert outcome.target.classes == classes
+    assert outcome.classes_of(TABLE).sum() == positives
+
+
+def test_a_sign_may_be_part_of_a_value():
+    table = pd.DataFrame({"back": ["<30", ">30", "NO"], "ward": ["A&E", "ICU", "ICU"]})
+    assert outcome_of(table, ["back=<30"]).classes_of(table).tolist() == [1, 0, 0]
+    assert outcome_of(table, ["ward=A&E"]).classes_of(table).tolist() == [1, 0, 0]
+
+
+def test_a_threshold_is_printed_and_applies_to_a_later_table(tmp_path):
+    table = TABLE[["x"]].assign(days=TABLE["x"] * 2)
+    run = ontokit.learn(table, "days>=16", output=tmp_path)
+    assert run.rules == ["[days >= 16] <= [x >= 8]"]
+    later = pd.DataFrame({"x": [1, 20, 20, 20], "days": ["15.5", "16", "100", "?"]})
+    found = ontokit.evaluate(tmp_path, later).classes["days>=16"]
+    assert (found.base.p, found.base.n, found.f1) == (2, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("target", "message"),
+    [
+        ("status>=care", "status holds categories"),
+        ("x>=eight", "x takes a number"),
+        ("xx>=8", "Did you mean 'x'"),
+        ("status has 428", "tests codes"),
+        ("status=gone", "No row has status = 'gone'"),
+    ],
+)
+def test_a_mistaken_target_is_named(target, message):
+    with pytest.raises(ontokit.InputError, match=message):
+        outcome_of(TABLE, [target])
+
+
+def test_an_outcome_spelt_in_a_new_way_is_not_silently_the_rest(caplog):
+    outcome = outcome_of(TABLE, ["status=dead"])
+    outcome.classes_of(pd.DataFrame({"status": ["DEAD", "home", "?"]}))
+    outcome_of(TABLE, ["x=3"]).classes_of(pd.DataFrame({"x": [3, 99]}))
+    assert not caplog.text
+    outcome.classes_of(pd.DataFrame({"status": ["dead", "deceased", "home"]}))
+    assert "status holds deceased, which training never had" in caplog.text
+    with pytest.raises(ontokit.InputError, match="No row has status = dead"):
+        outcome.classes_of(pd.DataFrame({"status": ["deceased", "home"]}))

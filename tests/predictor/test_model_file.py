@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -23,7 +24,7 @@ def test_a_model_survives_its_file_and_holds_no_patient(predictor, tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda saved: saved.update(format=2), "newer ontokit"),
+        (lambda saved: saved.update(format=3), "newer ontokit"),
         (lambda saved: saved.pop("threshold"), "damaged"),
         (lambda saved: saved.update(concepts={}), "damaged"),
         (lambda saved: saved.update(codes={}), "damaged"),
@@ -41,3 +42,32 @@ def test_a_damaged_model_is_refused(predictor, tmp_path, damage, message):
     (tmp_path / "model.json").write_text(json.dumps(saved))
     with pytest.raises(ontokit.InputError, match=message):
         read_predictor(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("edit", "edited"),
+    [
+        (lambda saved: saved.update(threshold=0.9), False),
+        (lambda saved: saved["rules"][0].update(p=1), True),
+        (lambda saved: saved["rules"][0].update(text="[age >= 1]"), True),
+        (lambda saved: saved["rules"][0]["conditions"].pop(), True),
+        (lambda saved: saved.pop("checksum"), True),
+    ],
+)
+def test_an_edit_by_hand_is_noticed_and_outlasts_saving(predictor, tmp_path, caplog, edit, edited):
+    saved = json.loads(model_json(predictor))
+    edit(saved)
+    (tmp_path / "model.json").write_text(json.dumps(saved))
+    (tmp_path / "again.json").write_text(model_json(read_predictor(tmp_path)), encoding="utf-8")
+    assert ("edited by hand" in caplog.text) == edited
+    assert read_predictor(tmp_path / "again.json").edited == edited
+
+
+@pytest.mark.parametrize("method", ["aq", "ensemble"])
+def test_an_edit_to_a_model_of_the_first_release_is_noticed(tmp_path, method):
+    path = Path(__file__).parents[1] / "saved" / "1" / method / "model.json"
+    assert not read_predictor(path).edited
+    saved = json.loads(path.read_bytes())
+    saved["rules"][0]["conditions"].pop()
+    (tmp_path / "model.json").write_text(json.dumps(saved))
+    assert read_predictor(tmp_path).edited

@@ -1,0 +1,227 @@
+"""What a concept is called in a rule, and which concepts a code, range or name stands for."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from learner.data.hierarchy import Hierarchy
+from learner.data.schema import Attribute
+from learner.errors import InputError
+from ontokit.dataset.build import Dataset
+from ontokit.dataset.ontology import Concept, concept_label
+from ontokit.dataset.spec import DataSpec
+from ontokit.hierarchy import (
+    ancestry,
+    code_readings,
+    concept_of,
+    descendants,
+    followed_sources,
+    own_codes,
+)
+from ontokit.mapping import normalise
+from ontokit.mapping.reader import UNPLACED
+from ontokit.mirror import Mirror, code_node, open_mirror, split_node
+from ontokit.mirror.codes import valid_codes
+
+EXACTLY = "exactly "  # the code as it is recorded, without the codes under it
+_TITLED = re.compile(r"(?s)(.+) \(([^()]+)\)")
+_ERA = re.compile(r", ICD-\d+ only(?=\))| \(ICD-\d+ only\)")
+_IDENTIFIER = re.compile(r"([A-Z\d_]+ )?\S+")  # such as 428, S00-T88, icd10cm:I50 or CCS 108
+
+
+def distinctly_named(concepts: Mapping[str, Concept], dataset: Dataset) -> dict[str, Concept]:
+    """Mend each name that would be read back as another concept, or shows an unmapped name."""
+    hierarchy, recorded = dataset.ontology.hierarchy, dataset.ontology.recorded
+    namesakes: dict[str, list[str]] = {hierarchy.name(node): [] for node in concepts}
+    for node, name in hierarchy.names.items():
+        if name in namesakes and not split_node(node):
+            namesakes[name].append(node)
+
+    def label(node: str, usual: str) -> str:
+        code, codes = split_node(node), own_codes(hierarchy, node)
+        if code and code[0] == "text" and node.endswith(UNPLACED):
+            return _as_written(code[1].removesuffix(UNPLACED), dataset)
+        if code:
+            concept = _widened(hierarchy, node)
+            wider = sum(bool(split_node(each)) for each in hierarchy.below(concept)) > 1
+            return usual.replace(f"({codes}", f"({EXACTLY}{codes}") if wider else usual
+        twins = (n for n in namesakes[hierarchy.name(node)] if own_codes(hierarchy, n) == codes)
+        others = [hierarchy.below(twin) & recorded for twin in twins if twin != node]
+        alike = all(members == hierarchy.below(node) & recorded for members in others)
+        return usual if alike else f"{usual} ({node})"
+
+    return {
+        node: replace(concept, name=label(node, concept.name)) for node, concept in concepts.items()
+    }
+
+
+def _as_written(spelling: str, dataset: Dataset) -> str:
+    own = (e for e in dataset.mapping.entries if normalise("text", e.value) == spelling)
+    commonest = max(own, key=lambda entry: entry.cells, default=None)
+    return commonest.value if commonest else spelling
+
+
+def _widened(hierarchy: Hierarchy, node: str) -> str:
+    """Return a code's concept. A narrow code may share that with a wide group: then, the code."""
+    concept = concept_of(hierarchy, node)
+    is_own = concept and own_codes(hierarchy, node) in own_codes(hierarchy, concept).split(", ")
+    return concept if concept and is_own else node
+
+
+def named_node(mirror: Mirror, text: str, sources: tuple[str, ...], systems: list[str]) -> str:
+    found = code_readings(mirror, text, sources)
+    found = [node for node in found if node.partition(":")[0] in systems] or found
+    if len(found) != 1:
+        raise InputError(f"{text} names {' or '.join(found) or 'no code, range or concept'} here.")
+    return found[0]
+
+
+@dataclass
+class ConceptNames:
+    """Reads what rules print, and what a user would type in its place."""
+
+    dataset: Dataset
+    spec: DataSpec
+
+    def concepts(self, attribute: Attribute, text: str) -> tuple[str, ...]:
+        """Return one concept, or several for a range of codes that no concept spans."""
+        text, hierarchy = _ERA.sub("", text), self._hierarchy
+        own = self.dataset.examples.sets(attribute.name).nodes
+        if found := self._by_label.get(text) or self._recorded(attribute, text, own):
+            return (found[0],)
+        if text in hierarchy and not split_node(text):
+            return (text,)
+        systems = sorted({code[0] for node in own if (code := split_node(node))})
+        if titled := _TITLED.fullmatch(text):
+            return (self._titled(titled, systems) or self._by_name(text, own),)
+        if _IDENTIFIER.fullmatch(text.removeprefix(EXACTLY)) and re.search(r"[\d:]", text):
+            try:
+                return (self._node(text, systems),)
+            except InputError:
+                if spanned := self._range(text, systems):
+                    return spanned
+                if text.casefold() not in self._names:
+                    raise
+        return (self._by_name(text, own),)
+
+    @property
+    def _hierarchy(self) -> Hierarchy:
+        return self.dataset.ontology.hierarchy
+
+    @cached_property
+    def _mirror(self) -> Mirror:
+        return open_mirror(self.spec.db)
+
+    @cached_property
+    def _sources(self) -> tuple[str, ...]:
+        ontology = self.dataset.ontology
+        return ontology.sources or followed_sources(
+            self._mirror, ontology.recorded, self.spec.sources
+        )
+
+    @cached_property
+    def _by_label(self) -> dict[str, list[str]]:
+        """The nodes at or above the data's, with concepts before codes."""
+        nodes = self._hierarchy.above(*self.dataset.ontology.recorded)
+        found = defaultdict(list)
+        for node in sorted(nodes, key=lambda node: (bool(split_node(node)), node)):
+            found[concept_label(self._hierarchy, node)].append(node)
+        return dict(found)
+
+    @cached_property
+    def _names(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for node, name in self._hierarchy.names.items():
+            found[name.casefold()].append(node)
+        return dict(found)
+
+    def _recorded(self, attribute: Attribute, text: str, own: Sequence[str]) -> list[str]:
+        """A name that the column holds stands for what it was mapped to."""
+        reader = self.dataset.encoder.codes[attribute.name].reader
+        nodes = reader.nodes("text", text) if reader.system == "text" else ()
+        if len(nodes) != 1 or nodes[0] not in own:
+            return []
+        return [_widened(self._hierarchy, nodes[0]) if split_node(nodes[0]) else nodes[0]]
+
+    def _node(self, text: str, systems: list[str]) -> str:
+        if text in self._hierarchy and not split_node(text):
+            return text
+        node = named_node(self._mirror, text.removeprefix(EXACTLY), self._sources, systems)
+        if (code := split_node(node)) and systems and code[0] not in systems and ":" not in text:
+            raise InputError(f"{text} is a code of {code[0]}, not of {' or '.join(systems)}.")
+        return node if text.startswith(EXACTLY) else self._concept(node)
+
+    def _concept(self, node: str) -> str:
+        if not self.spec.ontology:
+            if node not in self.dataset.ontology.recorded:
+                raise InputError(
+                    f"no row has {node} itself, and with --no-ontology nothing lies under it."
+                )
+            return node
+        if not split_node(node):
+            return node
+        known = self._hierarchy
+        if node not in known:
+            known = ancestry(self._mirror, [node], self._sources)
+        # Whether the concept is wider than the code shows only beside all its other codes.
+        if (concept := concept_of(known, node)) and not self.spec.hierarchy:
+            whole = descendants(self._mirror, [concept], self._sources)
+            known = whole if node in whole else known
+        return _widened(known, node)
+
+    def _titled(self, titled: re.Match[str], systems: list[str]) -> str | None:
+        """Read `Title (codes)`. Someone may have edited the one and not the other."""
+        (title, codes), known = titled.groups(), self._hierarchy
+        for code in codes.split(", "):
+            with suppress(InputError):
+                node = self._node(code, systems)
+                break
+        else:
+            return None
+        if node not in known and node not in known.names:
+            known = ancestry(self._mirror, [node], self._sources)
+        coded = [each for each in known.children.get(node, ()) if split_node(each)]
+        titles = [concept_label(known, node), *map(known.name, [node, *coded])]
+        if title.casefold() not in map(str.casefold, titles):
+            raise InputError(
+                f"{codes} is {known.name(node)!r}, not {title[:60]!r}. Write the code alone."
+            )
+        return node
+
+    def _by_name(self, text: str, own: Sequence[str]) -> str:
+        named = self._names.get(text.casefold(), [])
+        named = [node for node in named if not split_node(node)] or named
+        named = sorted(self._hierarchy.above(*own).intersection(named)) or named
+        if len(named) > 1:
+            labels = " or ".join(concept_label(self._hierarchy, node) for node in named[:4])
+            raise InputError(f"{text} could be {labels}. Write one of those, or its code.")
+        if not named:
+            raise InputError(
+                f"{text[:60]!r} is no code, range or concept's name here. Find the code with: "
+                "ontokit show"
+            )
+        return named[0]
+
+    def _range(self, text: str, systems: list[str]) -> tuple[str, ...]:
+        """Return the widest concepts from one valid code to another, with all under the last."""
+        low, _, high = text.upper().replace(".", "").partition("-")
+        found = []
+        for system in systems if self.spec.ontology else ():
+            codes = {c.replace(".", ""): c for c in valid_codes(self._mirror, system)}
+            if low in codes and high in codes:
+                inside = {
+                    code
+                    for code in codes
+                    if low <= code <= high + "~" and "-" not in code
+                    if code == high or not high.startswith(code)
+                }
+                tops = (c for c in inside if not any(c[:n] in inside for n in range(1, len(c))))
+                found.append([code_node(system, codes[top]) for top in sorted(tops)])
+        if len(found) > 1:
+            raise InputError(
+                f"{text} is a range in two systems. Write each code, as {found[0][0]}."
+            )
+        return tuple(self._concept(node) for nodes in found for node in nodes)

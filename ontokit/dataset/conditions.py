@@ -1,0 +1,199 @@
+"""Conditions that a user wrote, read against a table: `--where`, `--split` and `--rules`."""
+
+import logging
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from learner.data.examples import KNOWN, Examples, Floats, Mask, Values
+from learner.data.schema import Attribute, CountUnder, Schema, Target
+from learner.errors import InputError
+from learner.progress import log, quiet
+from learner.rules.conditions import concepts_of, holds, undecided
+from learner.rules.given import GivenRules, parse_rules, with_attributes
+from learner.rules.parser import Alternatives, Parser
+from learner.rules.prediction import term_values
+from learner.rules.syntax import condition_texts
+from ontokit.dataset.build import Dataset, build_dataset
+from ontokit.dataset.concept_names import ConceptNames
+from ontokit.dataset.infer_types import plain_attributes
+from ontokit.dataset.parse_columns import categories, read_categories, read_numbers
+from ontokit.dataset.spec import DataSpec, listed
+from ontokit.files import PathLike
+from ontokit.tables import (
+    CodeGroup,
+    find_group,
+    is_number,
+    match_column,
+    match_columns,
+    text_values,
+)
+from ontokit.tables.text import read_text
+
+
+def read_rules(
+    source: PathLike | Sequence[str],
+    dataset: Dataset,
+    target: Target,
+    method: str | None,
+    spec: DataSpec,
+) -> GivenRules:
+    """Read a file of rules, or a list of its lines. Refuse those that `method` cannot fit."""
+    schema = dataset.examples.schema
+
+    def attribute(name: str) -> Attribute:
+        names = [each.name for each in schema.attributes]
+        if name not in names and name in dataset.encoder.header:
+            raise InputError(
+                f"{name} is no predictor: it is the target or the id, is left out, or is one "
+                "column of a group of codes."
+            )
+        return schema[match_column(names, name)]
+
+    origin, lines = "The rules", source
+    if isinstance(lines, str | os.PathLike):
+        origin, lines = str(lines), read_text(lines).split("\n")
+    parser = Parser(attribute, ConceptNames(dataset, spec).concepts)
+    given = parse_rules(lines, origin, parser, target, method)
+    examples = with_attributes(dataset.examples, given.attributes)
+    for place, rule in enumerate(given.rules, start=1):
+        if not term_values([rule], examples).any():
+            log.warning(f"Rule {place} covers no row.")
+    return given
+
+
+def rows_meeting(
+    text: str,
+    table: pd.DataFrame,
+    spec: DataSpec,
+    *,
+    outcomes: Collection[str] = (),
+    flag: str = "--where",
+) -> Mask:
+    """Say for each row whether it meets all the conditions, on any column or group of codes."""
+    scope = _Scope(table, spec, outcomes)
+    found = np.array([scope.truth(each) for each in scope.read(text, flag)])
+    if unknown := np.count_nonzero(np.isnan(found).any(axis=0) & ~(found == 0).any(axis=0)):
+        log.warning(f"Rows that do not meet {flag} because a value is not known: {unknown:,}.")
+    met: Mask = (found == 1).all(axis=0)
+    return met
+
+
+def tested_columns(text: str, table: pd.DataFrame, spec: DataSpec) -> list[str]:
+    """Return the plain columns that the conditions of `--split` test."""
+    scope = _Scope(table, spec, ())
+    with quiet(logging.ERROR):
+        conditions = scope.read(text, "--split")
+    return [*dict.fromkeys(name for each in conditions for name in scope.columns(each))]
+
+
+@dataclass(frozen=True)
+class PlainColumn:
+    """How a condition reads a column, whether or not that is a predictor."""
+
+    attribute: Attribute
+    mark: str = "."
+    """The decimal mark, or the order of a date's parts."""
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, name: str, spec: DataSpec) -> "PlainColumn":
+        """Years are numbers here even if --nominal names them, so that `YEAR>=2019` works."""
+        values = tuple(categories(*text_values(table[name])))
+        numeric = bool(values) and all(map(is_number, values))
+        with quiet(logging.ERROR):
+            found, marks = plain_attributes(
+                table, [name], replace(spec, nominal=None) if numeric else spec
+            )
+        if not found or (numeric and found[0].kind == "nominal"):  # such as an identifier
+            return cls(
+                Attribute(name, "numeric") if numeric else Attribute(name, "nominal", values)
+            )
+        return cls(found[0], marks.get(name, "."))
+
+    def read(self, table: pd.DataFrame) -> tuple[Values, list[str]]:
+        """Return the column, and its texts that are none of the categories."""
+        series = table[match_column(table, self.attribute.name)]
+        if self.attribute.kind == "numeric":
+            return read_numbers(series, self.mark), []
+        return read_categories(self.attribute, series)
+
+
+def truth(alternatives: Alternatives, examples: Examples) -> Floats:
+    """Return for each row 1 if it meets the condition, 0 if not, and NaN if that is not known."""
+    met = np.any([np.all([holds(c, examples) for c in each], 0) for each in alternatives], 0)
+    unsure = np.any([undecided(c, examples) for each in alternatives for c in each], 0)
+    known = examples[alternatives[0][0].attribute].state == KNOWN
+    return np.where(known & (met | ~unsure), met, np.nan)
+
+
+class _Scope:
+    """The columns and groups of a raw table. Each is read when a condition first names it."""
+
+    def __init__(self, table: pd.DataFrame, spec: DataSpec, outcomes: Collection[str]) -> None:
+        self._table, self._spec, self._outcomes = table, spec, outcomes
+        self._plain: dict[str, PlainColumn] = {}
+        self._parser = Parser(self._attribute, lambda a, text: self._names.concepts(a, text))
+
+    def read(self, text: str, flag: str) -> list[Alternatives]:
+        try:
+            return [self._parser.condition(part) for part in condition_texts(text)]
+        except InputError as error:
+            raise InputError(f"In {flag}: {error}") from error
+
+    def columns(self, alternatives: Alternatives) -> tuple[str, ...]:
+        """Return the plain columns behind a condition: none if it is on codes."""
+        condition = alternatives[0][0]
+        made = self._parser.constructed.get(condition.attribute)
+        if made is None:
+            return () if concepts_of(condition) else (condition.attribute,)
+        return (
+            () if isinstance(made.construction, CountUnder) else Schema((made,)).sources(made.name)
+        )
+
+    def truth(self, alternatives: Alternatives) -> Floats:
+        if plain := [self._plain[name] for name in self.columns(alternatives)]:
+            values = {each.attribute.name: each.read(self._table)[0] for each in plain}
+            schema = Schema(tuple(each.attribute for each in plain))
+            examples = Examples(schema, values, len(self._table))
+        else:
+            examples = self._names.dataset.examples
+        return truth(alternatives, with_attributes(examples, self._parser.constructed.values()))
+
+    def _attribute(self, text: str) -> Attribute:
+        """A column of a group is read as codes if the study reads it alone, as the first-listed."""
+        name = match_column([*dict.fromkeys([*map(str, self._table), *self._groups])], text)
+        if name in self._groups or any(name in g.columns for g in self._groups.values()):
+            coded = {each.name: each for each in self._names.dataset.examples.schema.attributes}
+            if name in coded:
+                return coded[name]
+        if name not in self._plain:
+            self._plain[name] = PlainColumn.of(self._table, name, self._spec)
+        return self._plain[name].attribute
+
+    @cached_property
+    def _groups(self) -> dict[str, CodeGroup]:
+        spec, table = self._spec, self._table
+        unused = {name for each in listed(spec.ignore) for name in match_columns(table, each)}
+        unused |= {*self._outcomes, spec.id or ""}
+        usable = table[[name for name in table if name == spec.key or name not in unused]]
+        with quiet(logging.ERROR):  # the study itself gives the same warnings
+            long = None if spec.long is None else spec.read(spec.long)
+            groups = [
+                find_group(each, usable, long=long, key=spec.key, system_column=spec.system_column)
+                for each in listed(spec.codes)
+            ]
+            groups += [find_group(each, usable) for each in listed(spec.structured)]
+        return {group.name: group for group in groups}
+
+    @cached_property
+    def _names(self) -> ConceptNames:
+        """Whatever the rules may name, a condition on rows sees every code and its ancestors."""
+        spec = replace(self._spec, ontology=True, exclude=None, strict=False)
+        used = {name for g in self._groups.values() for name in (*g.columns, g.system_column)}
+        others = [str(name) for name in self._table if name not in used]
+        with quiet(logging.ERROR):
+            return ConceptNames(build_dataset(self._table, others, spec, whole=False), spec)
