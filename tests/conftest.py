@@ -54,14 +54,19 @@ def cli(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def browser():
+def playwright():
     from playwright.sync_api import sync_playwright
 
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def browser(playwright):
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if not chromium:
         pytest.skip("install Chromium to test the pages")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+    return playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="session")

@@ -202,7 +202,7 @@ class _RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 def _typed(labels: Sequence[str]) -> NDArray[Any]:
     """A model file keeps its classes as text. Numbers and truth values come back as such."""
     if {*labels} == {cell_text(False), cell_text(True)}:
-        return np.array(labels) == cell_text(True)
+        return np.array([label == cell_text(True) for label in labels])
     numbers = pd.to_numeric(np.array(labels, object), errors="coerce")
     same = [*map(cell_text, numbers)] == [*labels]
     typed: NDArray[Any] = numbers if same else np.array(labels, object)

@@ -5,7 +5,15 @@ from functools import cache
 from math import inf
 
 from learner.data.hierarchy import Hierarchy
-from learner.rules.conditions import Among, Between, Condition, Conjunction, Has
+from learner.rules.conditions import (
+    Among,
+    Between,
+    Condition,
+    Conjunction,
+    Has,
+    HasAny,
+    concepts_of,
+)
 
 
 def nesting(members: Hierarchy, links: Hierarchy) -> Callable[[Conjunction, Conjunction], bool]:
@@ -28,10 +36,12 @@ def nesting(members: Hierarchy, links: Hierarchy) -> Callable[[Conjunction, Conj
             case Between() as inner, Between() as outer:
                 (low, high), (lowest, highest) = _ends(inner), _ends(outer)
                 return lowest <= low and high <= highest
-            case Has(_, concept, True), Has(_, wider, True):
-                return is_under(concept, wider)
             case Has(_, wider, False), Has(_, concept, False):
                 return is_under(concept, wider)
+            case Has(_, _, True) | HasAny(), Has(_, _, True) | HasAny():
+                return all(
+                    any(is_under(c, w) for w in concepts_of(other)) for c in concepts_of(one)
+                )
         return False
 
     def is_within(inner: Conjunction, outer: Conjunction) -> bool:

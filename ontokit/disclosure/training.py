@@ -10,7 +10,7 @@ from math import prod
 import numpy as np
 
 from learner.data.hierarchy import Hierarchy
-from learner.rules.conditions import Conjunction, Has
+from learner.rules.conditions import Condition, Conjunction, Has, HasAny, concepts_of
 from learner.rules.model import Baseline, Level, LevelChoice, Model, Rule
 from learner.rules.notation import consequent_words, notation, premise_words, sentence
 from learner.rules.prediction import risks_of
@@ -175,13 +175,18 @@ def _levels(rule: Rule, lift: LevelChoice, ledger: Ledger, small: SmallCells) ->
     if not small:
         return Levels(lift, (), ())
 
+    def moved(condition: Condition, concept: str) -> Condition:
+        if condition.attribute != lift.attribute or lift.concept not in concepts_of(condition):
+            return condition
+        if isinstance(condition, HasAny):
+            return replace(
+                condition,
+                concepts=tuple(concept if c == lift.concept else c for c in condition.concepts),
+            )
+        return replace(condition, concept=concept) if isinstance(condition, Has) else condition
+
     def premise(level: Level) -> Conjunction:
-        return tuple(
-            replace(c, concept=level.concept)
-            if isinstance(c, Has) and (c.attribute, c.concept) == (lift.attribute, lift.concept)
-            else c
-            for c in rule.conditions
-        )
+        return tuple(moved(condition, level.concept) for condition in rule.conditions)
 
     def shown(levels: Sequence[Level]) -> tuple[Level, ...]:
         kept = tuple(each for each in levels if ledger.admits(each.p, each.n, premise(each)))

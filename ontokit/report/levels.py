@@ -1,6 +1,6 @@
 """The hierarchy around each concept of each rule, as `static/levels.js` draws it."""
 
-from learner.rules.conditions import Has
+from learner.rules.conditions import concepts_of
 from learner.rules.model import Level, Model
 from learner.rules.notation import condition_notation, premise_words
 from ontokit.disclosure.training import Levels, Training
@@ -19,8 +19,8 @@ def level_trees(model: Model, training: Training) -> Json:
 
     def tree(number: int, levels: Levels) -> Json:
         rule, lift = model.rules[number - 1], levels.lift
-        own = (c for c in rule.conditions if isinstance(c, Has) and c.attribute == lift.attribute)
-        condition = next(c for c in own if c.concept == lift.concept)
+        own = (c for c in rule.conditions if c.attribute == lift.attribute)
+        condition = next(c for c in own if lift.concept in concepts_of(c))
 
         def is_news(level: Level) -> bool:
             """A level that covers nothing is none, nor is the concept's own code over again."""
