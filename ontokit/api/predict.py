@@ -12,13 +12,18 @@ from ontokit.dataset.table_encoder import InputWarnings
 from ontokit.files import PathLike, check_output
 from ontokit.predictor.model_file import ModelSource, read_predictor
 from ontokit.predictor.predictor import Predictor
-from ontokit.tables import Part, read_chunks, read_parts, read_table, table_writer
+from ontokit.tables import Part, read_chunks, read_parts, table_writer
 
 CHUNK_ROWS = 100_000
 
 
 def predict(
-    model: ModelSource, data: Table, *, long: Table | None = None, flexible: bool = False
+    model: ModelSource,
+    data: Table,
+    *,
+    long: Table | None = None,
+    flexible: bool = False,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Apply a model to a table. For a large file, use `write_predictions`.
 
@@ -32,6 +37,8 @@ def predict(
         The table with one code a row, if the model was learned with one.
     flexible : bool, default False
         Give a row that no rule covers the rule that it comes closest to.
+    encoding : str, optional
+        The text encoding of the files, if it is not UTF-8, UTF-16 or Windows-1252.
 
     Returns
     -------
@@ -46,7 +53,8 @@ def predict(
     >>> list(ontokit.predict(run, pd.DataFrame({"age": [35, 88]}))["prediction"])
     ['no', 'yes']
     """
-    return pd.concat(_predictions(read_predictor(model), data, long, flexible), ignore_index=True)
+    parts = _predictions(read_predictor(model), data, long, flexible, encoding)
+    return pd.concat(parts, ignore_index=True)
 
 
 def write_predictions(
@@ -56,6 +64,7 @@ def write_predictions(
     *,
     long: Table | None = None,
     flexible: bool = False,
+    encoding: str | None = None,
     cluster: str | None = None,
 ) -> int:
     """Stream what `predict` returns to a file, in constant memory.
@@ -72,6 +81,8 @@ def write_predictions(
         The table with one code a row, if the model was learned with one.
     flexible : bool, default False
         Give a row that no rule covers the rule that it comes closest to.
+    encoding : str, optional
+        The text encoding of the files, if it is not UTF-8, UTF-16 or Windows-1252.
     cluster : str, optional
         The address of a Dask scheduler, whose workers then score the parts of `data`.
 
@@ -90,7 +101,7 @@ def write_predictions(
     check_output(output, model, data, long)
     predictor, rows = read_predictor(model), 0
     with table_writer(output) as write, progress_bar("Predicting", None, "row") as bar:
-        for part in _predictions(predictor, data, long, flexible, cluster):
+        for part in _predictions(predictor, data, long, flexible, encoding, cluster):
             write(part)
             rows += len(part)
             bar.update(len(part))
@@ -102,17 +113,18 @@ def _predictions(
     data: Table,
     long: Table | None,
     flexible: bool,
+    encoding: str | None,
     cluster: str | None = None,
 ) -> Iterator[pd.DataFrame]:
-    second, warnings = None if long is None else read_table(long), InputWarnings()
+    second = None if long is None else predictor.encoder.read(long, encoding)
+    options, warnings = predictor.encoder.options(encoding), InputWarnings()
     if cluster is None:
-        for chunk in read_chunks(data, CHUNK_ROWS, empty_rows=True):
+        for chunk in read_chunks(data, CHUNK_ROWS, empty_rows=True, **options):
             yield predictor.predictions(chunk, second, warnings, flexible)
     else:
         score = partial(_scored, predictor, second, flexible)
-        for frames, found in cluster_map(
-            cluster, score, read_parts(data, CHUNK_ROWS, empty_rows=True)
-        ):
+        parts = read_parts(data, CHUNK_ROWS, empty_rows=True, **options)
+        for frames, found in cluster_map(cluster, score, parts):
             warnings.update(found)
             yield from frames
     warnings.warn()

@@ -11,9 +11,21 @@ import pandas as pd
 from learner.data.schema import Attribute
 from learner.errors import InputError
 from learner.progress import log
+from learner.rules.parser import fold
 from ontokit.dataset import parse_columns
 from ontokit.dataset.spec import DataSpec, listed
-from ontokit.tables import decimal_mark, is_placeholder, match_columns, text_values
+from ontokit.tables import is_number, is_placeholder, match_columns, text_values
+from ontokit.tables.bands import in_order, is_band
+from ontokit.tables.dates import date_order
+from ontokit.tables.numbers import (
+    NumberFormat,
+    ambiguous_numbers,
+    is_top_code,
+    likelier_mark,
+    parse_numbers,
+    shown_mark,
+    units_of,
+)
 from ontokit.tables.values import cell_text, encoded
 
 MAX_CATEGORIES = 1_000
@@ -23,17 +35,18 @@ FEW_STRAYS = 3
 
 _IDENTIFIER = re.compile(r"(?i:(^|[_ .])(id|nbr|mrn|key))$|[a-z]I[Dd]$|^Unnamed: \d+$")
 _LEADING_ZERO = re.compile(r"0\d{2,}")
+_MISSING_CODE = re.compile(r"-([15-9]|[6-9]{2,}\d?)")
 
 
 def plain_attributes(
     table: pd.DataFrame, names: Sequence[str], spec: DataSpec
 ) -> tuple[list[Attribute], dict[str, str]]:
-    """Return the attributes of these columns, and the decimal mark of those written as text."""
+    """Return the attributes of these columns, and the `NumberFormat.mark` of the numeric ones."""
     nominal = {name for pattern in listed(spec.nominal) for name in match_columns(table, pattern)}
     orders = {
         n: order for pattern, order in spec.orders().items() for n in match_columns(table, pattern)
     }
-    attributes, decimals = [], {}
+    attributes, dates, numeric = [], {}, []
     for name in names:
         series = table[name]
         if name in orders:
@@ -50,47 +63,142 @@ def plain_attributes(
             ask = not spec.id and distinct < series.count()
             hint = " If it names the patient, give it as --id." if ask else ""
             log.warning(f"{name} looks like an identifier and is left out.{hint}")
-        elif mark := _decimal_mark(series):
+        elif date_parts := _date_order(series):
+            attributes.append(Attribute(name, "numeric", is_date=True))
+            dates[name] = date_parts
+        elif _is_numeric(series):
             attributes.append(Attribute(name, "numeric"))
-            decimals[name] = mark
+            numeric.append(series)
         elif (distinct := _distinct(series)) > min(MAX_CATEGORIES, max(50, len(series) / 2)):
             log.warning(
                 f"{name} has {distinct:,} different values and is left out. If it holds codes, "
                 "name it in --codes; to keep it as categories, in --nominal."
             )
         else:
-            attributes.append(_nominal(series))
+            attributes.append(_banded(_nominal(series)))
             _warn_of_lists(attributes[-1])
-    return attributes, decimals
+    marks = _decimal_marks(numeric)
+    _warn_of_missing_codes(numeric, marks)
+    return attributes, marks | dates
 
 
 def _distinct(series: pd.Series) -> int:
     return len(encoded(series)[1])
 
 
-def _decimal_mark(series: pd.Series) -> str | None:
-    """Return the decimal mark of a column of numbers, or None for one of categories."""
-    if series.dtype.kind == "m":
-        log.info(f"{series.name} holds durations, which are read as days.")
-    if parse_columns.is_plainly_numeric(series):
-        return "."
-    name = str(series.name)
-    if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.categories.dtype.kind in "iuf":
+def _texts(series: pd.Series) -> list[str]:
+    return parse_columns.measurements(text_values(series)[1])
+
+
+def _date_order(series: pd.Series) -> str | None:
+    if series.dtype.kind == "M":
+        return "ymd"
+    if series.dtype.kind in "bm" or (
+        series.dtype.kind in "iuf" and not series.dropna().between(18e6, 22e6).all()
+    ):
         return None
-    texts = parse_columns.as_measurements(text_values(series)[1])
-    strays = parse_columns.stray_texts(texts)
-    numbers = len(texts) - len(strays) - sum(map(is_placeholder, texts))
+    with parse_columns.naming(series):
+        return date_order(_texts(series))
+
+
+def _is_numeric(series: pd.Series) -> bool:
+    name = str(series.name)
+    if series.dtype.kind == "m":
+        log.info(f"{name} holds durations, which are read as days.")
+    if parse_columns.is_plainly_numeric(series):
+        return True
+    if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.categories.dtype.kind in "iuf":
+        return False
+    texts = _texts(series)
+    strays = [text for text in texts if not is_number(text)]
+    numbers = len(texts) - len(strays)
     if numbers > FEW_NUMBERS and sum(bool(_LEADING_ZERO.fullmatch(t)) for t in texts) > FEW_STRAYS:
         log.warning(f"{name} has leading zeros, as codes do. If it holds some, name it in --codes.")
-        return None
+        return False
     if numbers > FEW_NUMBERS and 0 < len(strays) <= FEW_STRAYS:
-        raise parse_columns.not_a_number(name, texts)
+        raise parse_columns.unreadable(name, strays[0])
     if numbers > max(FEW_NUMBERS, len(strays)) and strays:
         log.warning(f"{name} mixes numbers with text such as {strays[0]!r}, so it is not numeric.")
-    try:
-        return decimal_mark(texts) if numbers and not strays else None
-    except InputError as error:
-        raise InputError(f"In {name}, {error}") from error
+    if strays or not numbers or len(units_of(texts)) > 1:  # dollars and euros do not compare
+        return False
+    tops = [text for text in texts if text[0] in ">≥" or text[-1] in "+%"]
+    tops = list(filter(is_top_code, tops))
+    if tops and numbers <= FEW_NUMBERS and (len(tops) > 1 or numbers == 1 or not in_order(texts)):
+        return False  # grades such as 1+ and 2+
+    for text, number in zip(tops, parse_numbers(tops, NumberFormat()), strict=True):
+        log.warning(f"In {name}, {text!r} is read as {number:g}.")
+    return True
+
+
+def _decimal_marks(columns: Sequence[pd.Series]) -> dict[str, str]:
+    """A column that could have either mark, as 15.579 could, takes that of the other columns."""
+    written = [(series, _texts(series)) for series in columns if series.dtype.kind not in "iufm"]
+    marks = dict.fromkeys((str(series.name) for series in columns), ".")
+    shown = {}
+    for series, texts in written:
+        with parse_columns.naming(series):
+            shown[series.name] = shown_mark(texts)
+    usual = set(filter(None, shown.values()))
+    for series, texts in written:
+        with parse_columns.naming(series):
+            mark = shown[series.name] or (min(usual) if len(usual) == 1 else likelier_mark(texts))
+            _check_percentages(texts, mark)
+        marks[str(series.name)] = mark
+        if not shown[series.name] and (unclear := ambiguous_numbers(texts)):
+            (number,) = parse_numbers(unclear[:1], NumberFormat(mark))
+            say = log.info if len(usual) == 1 or "," in unclear[0] else log.warning
+            say(
+                f"In {series.name}, {unclear[0]} is read as {number:g}. If that is wrong, save the "
+                "column with no thousands separator, or with four decimals."
+            )
+    return marks
+
+
+def _check_percentages(texts: Sequence[str], mark: str) -> None:
+    if "%" in units_of(texts):
+        bare = [text for text in texts if "%" not in text]
+        if 0 < abs(parse_numbers(bare, NumberFormat(mark))).max(initial=0) <= 1:
+            raise InputError(
+                f"some numbers have a % sign, and {max(bare)} could be a fraction or a percentage. "
+                "Write them all in one way."
+            )
+
+
+def _warn_of_missing_codes(columns: Sequence[pd.Series], marks: dict[str, str]) -> None:
+    """Surveys write -9 for "blank". A measure that can be negative has other negatives too."""
+    found: dict[str, list[str]] = {}
+    for series in columns:
+        if series.dtype.kind in "iuf":
+            numbers = np.unique(series[series < 0].dropna().to_numpy(np.float64))
+        else:
+            signed = [text for text in _texts(series) if text[0] in "-\u2212"]
+            numbers = parse_numbers(signed, NumberFormat(marks[str(series.name)]))
+        codes = [f"{number:g}" for number in numbers if number < 0]
+        is_scale = codes == ["-1"] and _distinct(series) <= FEW_NUMBERS  # -1, 0, 1
+        if codes and all(map(_MISSING_CODE.fullmatch, codes)) and not is_scale:
+            found[str(series.name)] = codes
+    if found:
+        values = ",".join(sorted({code for codes in found.values() for code in codes}, key=int))
+        more = f" and {len(found) - 5:,} more columns" if len(found) > 5 else ""
+        log.warning(
+            f"The only negative numbers in {', '.join([*found][:5])}{more} look like codes for a "
+            f"missing value, but are read as numbers. If they are codes, add --missing={values}."
+        )
+
+
+def _banded(attribute: Attribute) -> Attribute:
+    """Order bands such as [70-80). Two values need no order."""
+    bands = list(filter(is_band, attribute.domain))
+    if len(bands) < 3 or not (order := in_order(bands)):
+        return attribute
+    if others := [value for value in attribute.domain if value not in bands]:
+        if len(others) < 3:
+            log.warning(
+                f"The bands of {attribute.name} are not ordered, as {others[0]!r} is none. If it "
+                "means unknown, name it in --missing; else give the order with --ordinal."
+            )
+        return attribute
+    return Attribute(attribute.name, "ordinal", tuple(order))
 
 
 def _nominal(series: pd.Series) -> Attribute:
@@ -122,7 +230,7 @@ def _warn_of_lists(attribute: Attribute) -> None:
 
 def _ordinal(series: pd.Series, order: Sequence[str]) -> Attribute:
     name = str(series.name)
-    if len({parse_columns.fold(value) for value in order}) < max(len(order), 2):
+    if len({fold(value) for value in order}) < max(len(order), 2):
         raise InputError(f"Give each value of {name} once, from low to high: {name}=LOW,...,HIGH.")
     attribute = Attribute(name, "ordinal", tuple(order))
     values, strangers = parse_columns.read_categories(attribute, series)

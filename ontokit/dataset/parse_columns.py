@@ -1,8 +1,8 @@
 """Read one nominal, ordinal or numeric column as the values of its attribute."""
 
 import re
-from collections.abc import Sequence
-from unicodedata import normalize
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
@@ -11,17 +11,24 @@ from numpy.typing import NDArray
 from learner.data.examples import IRRELEVANT, KNOWN, NOT_APPLICABLE, UNKNOWN, Indices, Values
 from learner.data.schema import Attribute
 from learner.errors import InputError
-from ontokit.tables import is_number, is_placeholder, is_unknown, parse_numbers, text_values
+from learner.rules.parser import fold
+from ontokit.tables import is_number, is_placeholder, is_unknown, text_values
+from ontokit.tables.dates import DATES, MONTHS, date_order, parse_date
+from ontokit.tables.missing import missing_pattern
+from ontokit.tables.numbers import (
+    LOOKALIKES,
+    NOT_MEASURED,
+    NUMBER,
+    TOP_CODES,
+    UNITS,
+    NumberFormat,
+    likelier_mark,
+    parse_numbers,
+    shown_mark,
+)
+from ontokit.tables.values import PLACEHOLDERS
 
-NOT_MEASURED = "none"  # in a column of numbers; among categories it is a value like any other
-
-_WHOLE_FLOAT = re.compile(r"(-?\d+)\.0")
-
-
-def fold(text: str) -> str:
-    """Return what the spellings of one category have in common: `Yes` and `yes`, `1.0` and `1`."""
-    whole = _WHOLE_FLOAT.fullmatch(text)
-    return whole[1] if whole else normalize("NFC", text.lower())
+__all__ = ["fold"]
 
 
 def state_of(text: str) -> int:
@@ -59,20 +66,28 @@ def read_categories(attribute: Attribute, series: pd.Series) -> tuple[Values, li
     return Values(values[codes], state[codes]), [texts[i] for i in np.flatnonzero(values == -1)]
 
 
-def read_numbers(series: pd.Series, decimal: str | None) -> Values:
+def read_numbers(series: pd.Series, written: NumberFormat | str | None) -> Values:
+    """Read numbers or dates in a format, by its mark alone, or as the column itself shows."""
     if series.dtype.kind == "m":
         series = series.dt.total_seconds() / 86_400
-    if is_plainly_numeric(series):
+    if not isinstance(written, NumberFormat):
+        written = NumberFormat(written or _own_mark(series))
+    if written.is_date and isinstance(series.dtype, np.dtype) and series.dtype.kind == "M":
+        days = series.to_numpy().astype("datetime64[D]").astype(np.float64)
+        return Values.of(np.where(series.isna(), np.nan, days))
+    if is_plainly_numeric(series) and not written.is_date:
         column = Values.of(series.to_numpy(np.float64, na_value=np.nan))
     else:
         codes, texts = text_values(series)
-        texts = as_measurements(texts)
-        try:
-            numbers = parse_numbers(texts, decimal)
-        except InputError as error:
-            raise InputError(f"In {series.name}, {error}") from error
-        if numbers is None:
-            raise not_a_number(str(series.name), texts)
+        texts = ["N/A" if text.lower() == NOT_MEASURED else text for text in texts]
+        if written.is_date:
+            numbers = np.array([parse_date(text, written.mark) for text in texts], np.float64)
+        else:
+            with naming(series):
+                typed = series.dtype.kind == "f"
+                numbers = parse_numbers(texts, NumberFormat() if typed else written)
+        if strays := measurements([texts[place] for place in np.flatnonzero(np.isnan(numbers))]):
+            raise unreadable(str(series.name), strays[0], written.is_date)
         state = states(texts)
         state[:-1][np.isnan(numbers) & (state[:-1] == KNOWN)] = UNKNOWN  # a dash
         column = Values(np.append(numbers, np.nan)[codes], state[codes])
@@ -81,22 +96,52 @@ def read_numbers(series: pd.Series, decimal: str | None) -> Values:
     return column
 
 
+def script_tables(missing: tuple[str, ...]) -> dict[str, object]:
+    """Return what report/static/numbers.js needs to read a text as `read_numbers` does."""
+    return {
+        "unknown": sorted({*PLACEHOLDERS, NOT_MEASURED}),
+        "missing": missing_pattern(missing),
+        "units": UNITS,
+        "lookalikes": LOOKALIKES,
+        "patterns": NUMBER,
+        "topCodes": TOP_CODES,
+        "dates": list(DATES.items()),
+        "months": MONTHS,
+    }
+
+
+def _own_mark(series: pd.Series) -> str:
+    texts = measurements(text_values(series)[1])
+    with naming(series):
+        if order := date_order(texts):
+            return order
+        if series.dtype.kind in "iuf" or not all(map(is_number, texts)):
+            return "."
+        return shown_mark(texts) or likelier_mark(texts)
+
+
 def is_plainly_numeric(series: pd.Series) -> bool:
     """A float32 is not: it is read through its text, so that 1.1 stays 1.1."""
     return series.dtype.kind in "ium" or str(series.dtype).lower().startswith(("float64", "double"))
 
 
-def as_measurements(texts: Sequence[str]) -> list[str]:
-    return ["N/A" if text.lower() == NOT_MEASURED else text for text in texts]
+def measurements(texts: Sequence[str]) -> list[str]:
+    """Return the texts that a column of numbers must be able to read."""
+    return [text for text in texts if not is_placeholder(text) and text.lower() != NOT_MEASURED]
 
 
-def stray_texts(texts: Sequence[str]) -> list[str]:
-    return [text for text in texts if not is_placeholder(text) and not is_number(text)]
+@contextmanager
+def naming(series: pd.Series) -> Iterator[None]:
+    """Say in which column a fault lies."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"In {series.name}, {error}") from error
 
 
-def not_a_number(name: str, texts: Sequence[str]) -> InputError:
-    stray = next(iter(stray_texts(texts)), "several units")
+def unreadable(name: str, text: str, is_date: bool = False) -> InputError:
+    kind, mend = ("dates", "a date like 2020-04-03") if is_date else ("numbers", "a number")
     return InputError(
-        f"{name} is a column of numbers, but it holds {stray[:40]!r}. Write a number there, or ? "
-        "if it is unknown. A column of categories needs --nominal when the model is learned."
+        f"{name} is a column of {kind}, but it holds {text[:40]!r}. Write {mend} there, or ? if "
+        "it is unknown. When learning, --missing makes it unknown, and --nominal makes categories."
     )

@@ -1,20 +1,43 @@
 """How a table becomes examples. A model keeps this, so that every later file is read alike."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from learner.data.examples import KNOWN, UNKNOWN, Column, Examples, Sets
+from learner.data.examples import KNOWN, UNKNOWN, Column, Examples, Sets, Values
 from learner.data.schema import Attribute, Schema
-from learner.progress import log
+from learner.rules.model import Model
+from ontokit.dataset.drift import (
+    InputWarnings,
+    Profile,
+    filled_share,
+    guessed_profile,
+    number_profile,
+    some,
+)
 from ontokit.dataset.parse_columns import read_categories, read_numbers, states
+from ontokit.files import PathLike
 from ontokit.mapping import CodeReader
-from ontokit.tables import Cells, CodeGroup, gather, match_column, text_values
+from ontokit.mapping.reader import UNPLACED
+from ontokit.tables import (
+    Cells,
+    CodeGroup,
+    gather,
+    match_column,
+    match_columns,
+    read_table,
+    text_values,
+)
+from ontokit.tables.missing import emptied
+from ontokit.tables.numbers import NumberFormat, units_of
+
+__all__ = ["Codes", "InputWarnings", "TableEncoder", "sets_of"]
 
 
 @dataclass(frozen=True)
@@ -25,52 +48,66 @@ class Codes:
     reader: CodeReader
 
 
-@dataclass
-class InputWarnings:
-    """What a later file holds that training did not prepare for, gathered over its chunks."""
-
-    unplaced: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-    unseen: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
-    doubts: set[str] = field(default_factory=set)
-
-    def update(self, other: "InputWarnings") -> None:
-        self.doubts |= other.doubts
-        for name, counts in other.unplaced.items():
-            self.unplaced[name].update(counts)
-        for name, values in other.unseen.items():
-            self.unseen[name] |= values
-
-    def warn(self) -> None:
-        for doubt in sorted(self.doubts):
-            log.warning(doubt)
-        for name, counts in self.unplaced.items():
-            log.warning(
-                f"Could not place {len(counts):,} of the values in {name} ({counts.total():,} "
-                f"cells), so they count under no concept: {_some([*dict(counts.most_common())])}."
-            )
-        for name, values in self.unseen.items():
-            log.warning(
-                f"Values of {name} that training never had meet no condition: "
-                f"{_some(sorted(values))}."
-            )
-
-
 @dataclass(frozen=True)
 class TableEncoder:
     codes: Mapping[str, Codes]
     """By attribute."""
     decimals: Mapping[str, str]
-    """The decimal mark of each numeric attribute, for values that could be read with either."""
+    """The `NumberFormat.mark` of each numeric attribute."""
     id: str | None
     header: tuple[str, ...]
     """Every column of the training table."""
+    missing: tuple[str, ...] = ()
+    """The values and globs of --missing."""
+    profiles: Mapping[str, Profile] = field(default_factory=dict)
+    """By attribute."""
 
     def only(self, attributes: Collection[str]) -> "TableEncoder":
         return replace(
             self,
             codes={name: codes for name, codes in self.codes.items() if name in attributes},
             decimals={name: mark for name, mark in self.decimals.items() if name in attributes},
+            profiles={name: seen for name, seen in self.profiles.items() if name in attributes},
         )
+
+    def profiled(self, table: pd.DataFrame, columns: Mapping[str, Column]) -> "TableEncoder":
+        """Remember what the training columns were like, to compare later tables with."""
+        profiles = {}
+        for name, column in columns.items():
+            if isinstance(column, Sets):
+                profiles[name] = Profile(filled_share(column), _unplaced_share(column))
+            elif name in self.decimals and not self.format(name).is_date:  # later dates are usual
+                texts = [] if table[name].dtype.kind in "iufm" else text_values(table[name])[1]
+                profiles[name] = number_profile(column, "%" in units_of(texts))
+            else:
+                profiles[name] = Profile(filled_share(column))
+        return replace(self, profiles=profiles)
+
+    def with_guessed_profiles(self, model: Model) -> "TableEncoder":
+        """Give a model that was saved without profiles those that its rules allow."""
+        guessed = {name: guessed_profile(model, name) for name in model.attributes()}
+        return replace(self, profiles=self.profiles or guessed)
+
+    def format(self, name: str) -> NumberFormat:
+        seen = self.profiles.get(name, Profile(guessed=True))
+        return NumberFormat(self.decimals.get(name, "."), seen.whole, seen.fraction, seen.guessed)
+
+    def read(self, source: PathLike | pd.DataFrame, encoding: str | None = None) -> pd.DataFrame:
+        """Read a later table as the training table was read."""
+        return read_table(source, **self.options(encoding))
+
+    def options(self, encoding: str | None) -> dict[str, Any]:
+        """Return the keywords of `read_table` that give cells as this model knows them."""
+        groups = [codes.group for codes in self.codes.values()]
+        coded = [c for g in groups if g.shape == "cells" and g.system != "text" for c in g.columns]
+        is_legacy = all(seen.guessed for seen in self.profiles.values())
+        return {
+            "encoding": encoding,
+            "missing": self.missing,
+            "keys": [self.id, *(group.key for group in groups)],
+            "codes": [] if is_legacy else [*coded, *self.decimals],
+            "excel_formats": not is_legacy,
+        }
 
     def examples(
         self,
@@ -90,13 +127,17 @@ class TableEncoder:
                 columns[attribute.name] = self.plain(attribute, table, warnings)
         return Examples(schema, columns, len(table))
 
-    def plain(self, attribute: Attribute, table: pd.DataFrame, warnings: InputWarnings) -> Column:
-        series = table[match_column(table, attribute.name)]
+    def plain(self, attribute: Attribute, table: pd.DataFrame, warnings: InputWarnings) -> Values:
+        name, series = attribute.name, table[match_column(table, attribute.name)]
+        if self.missing:
+            series = emptied(series, self.missing, lists=True)
         if attribute.kind == "numeric":
-            return read_numbers(series, self.decimals.get(attribute.name))
-        values, strangers = read_categories(attribute, series)
-        if strangers:
-            warnings.unseen[attribute.name].update(strangers[:100])
+            values = read_numbers(series, self.format(name))
+        else:
+            values, strangers = read_categories(attribute, series)
+            if strangers:
+                warnings.unseen[name].update(strangers[:100])
+        warnings.tally(name, self.profiles.get(name)).add(values)
         return values
 
     def _sets(
@@ -106,14 +147,29 @@ class TableEncoder:
         long: pd.DataFrame | None,
         warnings: InputWarnings,
     ) -> Sets:
-        codes = self.codes[attribute.name]
-        group = self._as_laid_out(codes.group, table, warnings)
-        cells = gather(group, table, long)
+        name, codes = attribute.name, self.codes[attribute.name]
+        of_set = self.codes.get(attribute.first_of or "")
+        group = self._as_laid_out((of_set or codes).group, table, warnings)
+        group = (group.first_listed() or codes.group) if of_set else group
+        if self.missing and group.key and long is not None:
+            long = self._known(long, group)
+        elif self.missing and not group.key:
+            table = self._known(table, group)
+        cells = gather(group, table, long, self.missing)
+        sets = sets_of(attribute, replace(codes, group=group), cells, table)
         warnings.doubts.update(codes.reader.doubts(cells))
-        for value, count in zip(cells.values, cells.counts.tolist(), strict=True):
-            if not codes.reader.placed(*value):
-                warnings.unplaced[attribute.name][value[1]] += count
-        return sets_of(attribute, codes, cells, table)
+        if not of_set:  # else its set speaks for it
+            tally = warnings.tally(name, self.profiles.get(name), group.key)
+            tally.add(sets)
+            tally.counts["codes"] += int(cells.counts.sum())
+            for value, count in zip(cells.values, cells.counts.tolist(), strict=True):
+                if count and not codes.reader.placed(*value):
+                    tally.unplaced[value[1]] += count
+        return sets
+
+    def _known(self, table: pd.DataFrame, group: CodeGroup) -> pd.DataFrame:
+        names = match_columns(table, group.columns)
+        return table.assign(**{name: emptied(table[name], self.missing) for name in names})
 
     def _as_laid_out(
         self, group: CodeGroup, table: pd.DataFrame, warnings: InputWarnings
@@ -131,7 +187,7 @@ class TableEncoder:
         if kept + added and (added or len(kept) < len(trained)):
             warnings.doubts.add(
                 f"Training had {len(trained)} columns of {group.name}, and this table has others. "
-                f"Reading {_some(kept + added)}."
+                f"Reading {some(kept + added)}."
             )
             return replace(group, columns=(*kept, *added))
         return group
@@ -158,12 +214,12 @@ def sets_of(attribute: Attribute, codes: Codes, cells: Cells, table: pd.DataFram
     return Sets(list(place), present, state, unsure)
 
 
+def _unplaced_share(sets: Sets) -> float:
+    unplaced = sets.count({node for node in sets.nodes if node.endswith(UNPLACED)}).sum()
+    return float(f"{unplaced / max(sets.present.nnz, 1):.1g}")
+
+
 def _series_of(name: str) -> set[tuple[str, ...]]:
     """Return what stands before and after each number in a name: dx and code for dx_3_code."""
     sides = ((name[: number.start()], name[number.end() :]) for number in re.finditer(r"\d+", name))
     return {tuple(re.sub(r"[\W_]", "", side.lower()) for side in pair) for pair in sides}
-
-
-def _some(values: Sequence[str]) -> str:
-    more = f" and {len(values) - 8:,} more" if len(values) > 8 else ""
-    return ", ".join(value[:40] for value in values[:8]) + more

@@ -3,7 +3,7 @@
 from ontokit.tables.codes.cells import Cells, gather
 from ontokit.tables.codes.groups import CodeGroup, find_group
 from ontokit.tables.columns import has_column, match_column, match_columns
-from ontokit.tables.numbers import decimal_mark, is_number, parse_numbers
+from ontokit.tables.numbers import is_number
 from ontokit.tables.read import Part, read_chunks, read_parts, read_table
 from ontokit.tables.values import is_placeholder, is_unknown, text_values
 from ontokit.tables.write import table_writer, unescape, write_table
@@ -12,7 +12,6 @@ __all__ = [
     "Cells",
     "CodeGroup",
     "Part",
-    "decimal_mark",
     "find_group",
     "gather",
     "has_column",
@@ -21,7 +20,6 @@ __all__ = [
     "is_unknown",
     "match_column",
     "match_columns",
-    "parse_numbers",
     "read_chunks",
     "read_parts",
     "read_table",

@@ -22,6 +22,11 @@ MAX_LINE = 1_000_000  # bytes
 _BLOCK = 1 << 22  # characters parsed at a time
 _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\x1f"  # for a single column, whose cells may hold any of the above
+_OTHER_FORMATS = {
+    "an ARFF file": r"(?i)(\s|%.*\n)*+@relation\s",
+    "a JSON file": r'(\s*+\[)?\s*+\{\s*"[^"\n]*"\s*:',
+    "an XML or OWL file": r"(?i)\s*(<\?xml|<!doctype|<html|<rdf:|@prefix )",
+}
 
 
 def delimited_blocks(path: Path, encoding: str | None, empty_rows: bool) -> Iterator[pa.Table]:
@@ -31,6 +36,8 @@ def delimited_blocks(path: Path, encoding: str | None, empty_rows: bool) -> Iter
         while head.count("\n") < HEAD_ROWS and (more := next(texts, None)):
             head += more
         head = head.removeprefix("\ufeff")
+        if name := next((n for n, start in _OTHER_FORMATS.items() if re.match(start, head)), None):
+            raise InputError(f"{path} is {name}, which is not read. Save the table as CSV.")
         if declared := re.match(r'"?sep=(.)"? *(?=\n)', head):
             head = head[declared.end() :]
         lines = list(islice(io.StringIO(head), HEAD_ROWS))

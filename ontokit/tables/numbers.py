@@ -1,8 +1,9 @@
-"""Numbers as people write them. The decimal mark is judged on a column as a whole."""
+"""Numbers as people write them. The SQL export and the patient form are built from these tables."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,77 +11,146 @@ from numpy.typing import NDArray
 from learner.errors import InputError
 from ontokit.tables.values import is_placeholder
 
+UNITS = "$€£%"
+LOOKALIKES = {"\u2212": "-", "\u2013": "-", "\u2019": "'", "\u2265": ">="}
+LOOKALIKES |= dict.fromkeys("\u00a0\u2009\u202f", " ")
+THOUSANDS = {".": ", '", ",": ". '"}
+"""What may part the thousands, for each decimal mark."""
+NUMBER = {
+    mark: rf"[+-]?((\d+|[1-9]\d{{0,2}}([{parts}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?"
+    for mark, parts in THOUSANDS.items()
+}
+TOP_CODES = ((">=", "", 0), (">", "", 1), ("", "+", 0))
+"""What stands before and after a whole number that means "or more", and what to add to it."""
+NOT_MEASURED = "none"  # in a column of numbers; among categories it is a value like any other
 
-def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
-    whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands} ']\d{{3}})+)"
-    return re.compile(rf"[+-]?(({whole}([{decimal}]\d*)?|[{decimal}]\d+)(e[+-]?\d+)?|inf(inity)?)")
+_NUMBER = {mark: re.compile(f"{pattern}|[+-]?inf(inity)?") for mark, pattern in NUMBER.items()}
+_AS_PYTHON = {mark: str.maketrans(mark, ".", parts) for mark, parts in THOUSANDS.items()}
+_LOOKALIKES = str.maketrans(LOOKALIKES)
 
 
-_NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
-_AS_PYTHON = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
-_SIGNS = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{RIGHT SINGLE QUOTATION MARK}", "--'")
-_UNITS = "$€£%"
+@dataclass(frozen=True)
+class NumberFormat:
+    """What training showed of a column. It settles the texts that have two readings."""
+
+    mark: str = "."
+    """The decimal mark, or for dates the order of their parts: ymd, dmy or mdy."""
+    whole: bool = False
+    """The numbers were whole and ran into thousands, so 1.250 is not taken for a fraction."""
+    fraction: bool = False
+    """They lay from 0 to 1 with no % sign, so 61% is 0.61 and not 61."""
+    legacy: bool = False
+    """As in the first release, other cells of the column may overrule the decimal mark."""
+
+    @property
+    def is_date(self) -> bool:
+        return self.mark not in NUMBER
+
+    @property
+    def other_mark(self) -> str:
+        return THOUSANDS[self.mark][0]
 
 
-def parse_numbers(values: Sequence[str], decimal: str | None = None) -> NDArray[np.float64] | None:
-    """Return a column's distinct texts as numbers, or None if they are not all numbers.
+def parse_numbers(texts: Sequence[str], written: NumberFormat) -> NDArray[np.float64]:
+    """Return the number in each text, or NaN if it has none.
 
-    Placeholders become NaN. Pass the `decimal_mark` of the training data to read a few rows as
-    those were read: it is used wherever the values themselves leave a doubt.
+    No text changes what another means. If some show that the column is not written as in
+    training, those with two readings are refused.
     """
-    mark = decimal_mark(values, decimal)
-    if mark is None:
-        return None
-    return np.array(
-        [
-            np.nan if is_placeholder(value) else float(_plain(value).translate(_AS_PYTHON[mark]))
-            for value in values
-        ],
-        np.float64,
-    )
-
-
-def decimal_mark(values: Sequence[str], usual: str | None = None) -> str | None:
-    """Return "." or ",", or None if the texts are not all numbers."""
-    written = [value.strip() for value in values if not is_placeholder(value)]
-    if not all(map(is_number, written)):
-        return None
-    if len({sign for value in written for sign in value if sign in _UNITS}) > 1:
-        return None  # dollars and euros do not compare
-    texts = [_plain(value) for value in written]
-    marks = [mark for mark, number in _NUMBER.items() if all(map(number.fullmatch, texts))]
-    if len(marks) == 2:
-        return usual or _likelier_mark(texts)
-    if marks:
-        return marks[0]
-    comma, point = (next(t for t in texts if not _NUMBER[m].fullmatch(t)) for m in ".,")
-    raise InputError(f"{point} has a decimal point and {comma} a decimal comma. Use one.")
+    plain = list(map(_plain, texts))
+    marks = list(map(_marks, plain))
+    overruled = written.other_mark in marks
+    numbers = np.full(len(texts), np.nan)
+    for place, (text, digits, mark) in enumerate(zip(texts, plain, marks, strict=True)):
+        if len(mark) == 2:
+            mark = written.other_mark if overruled and written.legacy else written.mark
+            doubted = (overruled and not written.legacy) or (written.whole and mark in digits)
+            if doubted and _is_marked(digits):
+                raise _ambiguous(digits)
+        if mark:
+            number = float(digits.translate(_AS_PYTHON[mark]))
+            numbers[place] = (
+                round(number * 1e6) / 1e8 if written.fraction and "%" in text else number
+            )
+    return numbers
 
 
 def is_number(text: str) -> bool:
-    return any(number.fullmatch(_plain(text)) for number in _NUMBER.values())
+    return bool(_marks(_plain(text)))
+
+
+def is_top_code(text: str) -> bool:
+    return _top_code(_bare(text)) is not None
+
+
+def units_of(texts: Sequence[str]) -> set[str]:
+    return set(UNITS).intersection("".join(texts))
+
+
+def shown_mark(texts: Sequence[str]) -> str | None:
+    """Return the decimal mark that some of these numbers cannot be read without."""
+    shown = {_marks(plain): plain for plain in map(_plain, texts) if _is_marked(plain)}
+    if "." in shown and "," in shown:
+        raise InputError(
+            f"{shown['.']} has a decimal point and {shown[',']} a decimal comma. Use one."
+        )
+    return "." if "." in shown else "," if "," in shown else None
+
+
+def ambiguous_numbers(texts: Sequence[str]) -> list[str]:
+    """Return those such as 1,250, in which the mark could part thousands or decimals."""
+    return [plain for plain in map(_plain, texts) if _is_marked(plain) and len(_marks(plain)) == 2]
+
+
+def likelier_mark(texts: Sequence[str]) -> str:
+    """Judge a column that shows no decimal mark, in a table that shows none either."""
+    marked = ambiguous_numbers(texts)
+    if not marked:
+        return "."
+    bare = (_plain(text).lstrip("+-") for text in texts if not is_placeholder(text))
+    could_be_thousands = max((len(t.lstrip("0")) for t in bare if t.isdigit()), default=0) == 3
+    if all("." in text for text in marked) and not could_be_thousands:
+        return "."
+    # Whoever wrote three decimals in 1,250 would not have written a bare 950.
+    if (
+        all("," in text for text in marked)
+        and could_be_thousands
+        and "0" in {t[-1] for t in marked}
+    ):
+        return "."
+    raise _ambiguous(marked[0])
+
+
+def _ambiguous(text: str) -> InputError:
+    return InputError(
+        f"{text} could be {re.sub('[.,]', '', text)} or a number with three decimals. "
+        "Save the column with no thousands separator, or with four decimals."
+    )
+
+
+def _is_marked(plain: str) -> bool:
+    return "." in plain or "," in plain
+
+
+def _marks(plain: str) -> str:
+    """Return the decimal marks with which the text is a number."""
+    return "".join(mark for mark, number in _NUMBER.items() if number.fullmatch(plain))
 
 
 def _plain(text: str) -> str:
+    bare = _bare(text)
+    return (_top_code(bare) or bare) if bare[:1] == ">" or bare[-1:] == "+" else bare
+
+
+def _bare(text: str) -> str:
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
-    return text.strip().strip(_UNITS).strip().lower()
+        text = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
+    return text.strip().strip(UNITS + " ").lower()
 
 
-def _likelier_mark(texts: list[str]) -> str:
-    """Judge a column in which exactly three digits follow every mark, as in 1,250."""
-    marked = [text for text in texts if "," in text or "." in text]
-    if not marked:
-        return "."
-    digits = {len(text.lstrip("+-0")) for text in texts if text.lstrip("+-").isdigit()} - {0}
-    could_be_thousands = 3 in digits and max(digits) == 3
-    if "." in marked[0] and not could_be_thousands:
-        return "."
-    # Whoever wrote three decimals in 1,250 would not have written a bare 950.
-    if "," in marked[0] and could_be_thousands and any(text.endswith("0") for text in marked):
-        return "."
-    example = marked[0]
-    raise InputError(
-        f"{example} could be {re.sub('[.,]', '', example)} or a number with three decimals. "
-        "Save the column with no thousands separator, or with four decimals."
-    )
+def _top_code(bare: str) -> str | None:
+    for before, after, added in TOP_CODES:
+        digits = bare.removeprefix(before).removesuffix(after).strip()
+        if digits != bare and digits.isdecimal():
+            return str(int(digits) + added)
+    return None

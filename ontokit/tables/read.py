@@ -15,13 +15,30 @@ from ontokit.tables import typed
 from ontokit.tables.columns import Columns, has_column, match_column, match_columns
 from ontokit.tables.delimited import delimited_blocks
 from ontokit.tables.excel import excel_blocks
-from ontokit.tables.missing import Missing, without_missing
+from ontokit.tables.missing import Missing, missing_values, without_missing
+from ontokit.tables.statistical import STATISTICAL, read_statistical
+from ontokit.tables.text import ending
 from ontokit.tables.values import text_array
 
 PARQUET = (".parquet", ".pq")
 _EXCEL = (".xlsx", ".xlsm", ".xls")
-_STATISTICAL = {".dta": typed.read_stata, ".sas7bdat": typed.read_sas, ".xpt": typed.read_sas}
-_UNREAD = (".sav", ".rds", ".rdata", ".ods", ".xlsb", ".numbers", ".json", ".jsonl", ".pdf")
+_UNREAD = {
+    "an R data file": ".rda .rdata .rds",
+    "an ARFF file": ".arff",
+    "an OWL or RDF file": ".owl .owx .ofn .rdf .ttl",
+    "an OBO file": ".obo",
+    "a JSON file": ".json .jsonl .ndjson .obojson",
+    "an XML file": ".xml",
+    "a document": ".pdf .docx .doc .rtf .html .htm",
+    "a spreadsheet of another kind": ".ods .xlsb .numbers",
+    "an Arrow file": ".feather .arrow",
+    "a database": ".sqlite .db .duckdb .mdb .accdb .dbf",
+    "a SAS catalog or CPORT file": ".sas7bcat .cpt .stc",
+    "a packed Parquet file": ".parquet .pq",
+}
+# The limits of text that is held whole.
+MAX_ROWS = 25_000_000
+MAX_BYTES = 2_000_000_000
 
 Part = Callable[[], Iterator[pd.DataFrame]]
 
@@ -34,6 +51,7 @@ def read_table(
     missing: Missing = (),
     keys: Iterable[str | None] = (),
     codes: Columns | None = (),
+    excel_formats: bool = True,
 ) -> pd.DataFrame:
     """Return a table, or those `columns` of it, with rows numbered from 0.
 
@@ -42,6 +60,7 @@ def read_table(
 
     Cells that are `missing` come back empty, except in the `keys`, which name patients or stays.
     Columns that `codes` names, as --codes does, give their stored values and not their labels.
+    Without `excel_formats`, a cell that Excel shows as 61% is 0.61, as in the first release.
     """
     if isinstance(source, pd.DataFrame):
         table = typed.tidy_frame(source, columns, "The table")
@@ -49,10 +68,12 @@ def read_table(
         with _reading(path := Path(source)):
             if _is_parquet(path):
                 table = typed.read_parquet(path, columns)
-            elif read := _STATISTICAL.get(path.suffix.lower()):
-                table = typed.tidy_frame(read(path), columns, str(path))
+            elif ending(path) in STATISTICAL:
+                frame = read_statistical(path, encoding, codes, missing_values(missing))
+                table = typed.tidy_frame(frame, columns, str(path))
             else:
-                table = _text_frame(pa.concat_tables(_text_blocks(path, columns, encoding, False)))
+                blocks = _text_blocks(path, columns, encoding, excel_formats, empty_rows=False)
+                table = _text_frame(pa.concat_tables(_within_limits(blocks, path)))
     return _known(table, missing, keys)
 
 
@@ -65,6 +86,7 @@ def read_chunks(
     missing: Missing = (),
     keys: Sequence[str | None] = (),
     codes: Columns | None = (),
+    excel_formats: bool = True,
     empty_rows: bool = False,
 ) -> Iterator[pd.DataFrame]:
     """Yield what `read_table` returns, `rows` at a time, each chunk numbered from 0.
@@ -72,8 +94,10 @@ def read_chunks(
     Delimited text and Parquet are streamed. A table with no rows gives one empty chunk. With
     `empty_rows`, a row of text or Excel that has no value is kept, as it is in typed formats.
     """
-    if isinstance(source, pd.DataFrame) or Path(source).suffix.lower() in _STATISTICAL:
-        table = read_table(source, columns=columns, missing=missing, keys=keys)
+    if isinstance(source, pd.DataFrame) or _is_statistical(Path(source)):
+        table = read_table(
+            source, columns=columns, encoding=encoding, missing=missing, keys=keys, codes=codes
+        )
         for start in range(0, len(table) or 1, rows):
             yield table.iloc[start : start + rows].reset_index(drop=True)
         return
@@ -81,7 +105,8 @@ def read_chunks(
         if _is_parquet(path):
             chunks = map(typed.frame_of, _cut(typed.parquet_chunks(path, columns, rows), rows))
         else:
-            chunks = map(_text_frame, _cut(_text_blocks(path, columns, encoding, empty_rows), rows))
+            blocks = _text_blocks(path, columns, encoding, excel_formats, empty_rows)
+            chunks = map(_text_frame, _cut(blocks, rows))
         yield from (_known(chunk, missing, keys) for chunk in chunks)
 
 
@@ -111,6 +136,11 @@ def _file_chunks(file: "pa.dataset.Dataset", names: list[str], rows: int) -> Ite
         yield from map(typed.frame_of, _cut(typed.dataset_chunks(file, names, rows), rows))
 
 
+def _is_statistical(path: Path) -> bool:
+    with _reading(path):
+        return ending(path) in STATISTICAL
+
+
 def _is_parquet(path: Path) -> bool:
     return path.is_dir() or path.suffix.lower() in PARQUET
 
@@ -127,9 +157,10 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is a folder with no Parquet files. Name a table.")
     if path.is_file() and not path.stat().st_size:
         raise InputError(f"{path} is empty. It needs a header and a row for each record.")
-    if path.suffix.lower() in _UNREAD:
-        raise InputError(f"{path.suffix} files are not read. Save {path} as CSV or Parquet.")
     try:
+        for name, endings in () if _is_parquet(path) else _UNREAD.items():
+            if ending(path) in endings.split():
+                raise InputError(f"{path} is {name}, which is not read. Save the table as CSV.")
         yield
     except (InputError, MemoryError, PermissionError):
         raise
@@ -142,10 +173,10 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 def _text_blocks(
-    path: Path, columns: Columns | None, encoding: str | None, empty_rows: bool
+    path: Path, columns: Columns | None, encoding: str | None, excel_formats: bool, empty_rows: bool
 ) -> Iterator[pa.Table]:
-    if path.suffix.lower() in _EXCEL:
-        blocks = excel_blocks(path, empty_rows)
+    if ending(path) in _EXCEL:
+        blocks = excel_blocks(path, excel_formats, empty_rows)
     else:
         blocks = delimited_blocks(path, encoding, empty_rows)
     wanted = None
@@ -154,6 +185,19 @@ def _text_blocks(
             wanted = wanted or match_columns(block.column_names, columns)
             block = block.select(wanted)
         yield block.cast(pa.schema([(name, pa.large_string()) for name in block.column_names]))
+
+
+def _within_limits(blocks: Iterable[pa.Table], path: Path) -> Iterator[pa.Table]:
+    rows = size = 0
+    for block in blocks:
+        rows, size = rows + len(block), size + block.nbytes
+        if rows > MAX_ROWS or size > MAX_BYTES:
+            limit = f"{MAX_ROWS:,} rows" if rows > MAX_ROWS else f"{MAX_BYTES / 1e9:g} GB in memory"
+            raise InputError(
+                f"{path} is over {limit}, which is the limit for text. Take a sample of the "
+                "rows, or save the table as Parquet."
+            )
+        yield block
 
 
 def _text_frame(table: pa.Table) -> pd.DataFrame:

@@ -19,6 +19,7 @@ from ontokit.files import PathLike
 
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 MAX_TEXT = 200_000_000  # characters read at once
+MAX_UNPACKED = 1_000_000_000  # bytes
 _SAMPLE = 1 << 22  # bytes on which the encoding is judged
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
@@ -83,6 +84,20 @@ def ending(path: Path) -> str:
         with zipfile.ZipFile(path) as archive:
             return Path(_only_member(archive)).suffix.lower()
     return (Path(path.stem) if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
+
+
+def read_bytes(path: Path) -> bytes:
+    """Return all of a file, unpacked."""
+    if path.suffix.lower() not in (".zip", *COMPRESSIONS):
+        return path.read_bytes()
+    with open_bytes(path) as stream, io.BytesIO() as data:
+        while data.write(stream.read(_SAMPLE)):
+            if data.tell() > MAX_UNPACKED:
+                raise InputError(
+                    f"{path} unpacks to over {MAX_UNPACKED // 10**6:,} MB, which is the limit for "
+                    "a packed file of its kind. Unpack it."
+                )
+        return data.getvalue()
 
 
 def _only_member(archive: zipfile.ZipFile) -> str:

@@ -1,18 +1,14 @@
-"""Tables whose columns have types: DataFrames, Parquet, Stata and SAS. They keep every row."""
+"""Tables whose columns have types: DataFrames and Parquet. They keep every row."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ontokit.tables.columns import Columns, check_names, match_columns
 from ontokit.tables.values import TEXT, encoded, text_array
-
-_CARD = 80  # a SAS transport file is padded with blanks to a multiple of this many bytes
 
 
 def tidy_frame(frame: pd.DataFrame, columns: Columns | None, origin: str) -> pd.DataFrame:
@@ -39,24 +35,6 @@ def _tidy(series: pd.Series) -> pd.Series:
         order = dict.fromkeys(["", *levels.take(ranks[ranks >= 0]).to_pylist()])
         return tidy.cat.set_categories(list(order), ordered=True)
     return tidy
-
-
-def read_stata(path: Path) -> pd.DataFrame:
-    return pd.read_stata(path, order_categoricals=False)
-
-
-def read_sas(path: Path) -> pd.DataFrame:
-    if path.suffix.lower() == ".sas7bdat":
-        return pd.read_sas(path, format="sas7bdat", encoding="infer")
-    reader: Any = pd.read_sas(path, format="xport", encoding="cp1252", iterator=True)
-    with reader:
-        if reader.record_length <= _CARD:
-            # pandas takes any blank cell near the end for padding, and then drops the last rows.
-            data = path.read_bytes()[reader.record_start :]
-            filled = max(len(data.rstrip(b" ")), len(data) - _CARD + 1)
-            reader.nobs = -(-filled // reader.record_length)
-        frame: pd.DataFrame = reader.read()
-    return frame.replace(np.ldexp(1, -260), 0)  # how pandas decodes the zero of IBM's floats
 
 
 def read_parquet(path: Path, columns: Columns | None) -> pd.DataFrame:

@@ -136,7 +136,7 @@ def test_a_last_row_that_is_data_is_no_footer(saved):
         (CLEAN, "t.parquet", "damaged"),
         (CLEAN, "t.dta", "damaged"),
         (CLEAN, "t.sas7bdat", "damaged"),
-        (CLEAN, "t.sav", "Save .* as CSV"),
+        (CLEAN, "t.sav", "damaged"),
         ("x" * 1_000_001, "t.csv", "the limit"),
         (",".join(f"c{n}" for n in range(20_001)), "t.csv", "limit is 20,000"),
     ],

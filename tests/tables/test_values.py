@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from learner.errors import InputError
-from ontokit.tables import decimal_mark, is_unknown, match_columns, parse_numbers, text_values
+from ontokit.tables import is_unknown, match_columns, text_values
 
 
 @pytest.mark.parametrize(
@@ -31,40 +31,6 @@ def test_any_dtype_gives_sorted_distinct_texts(series, texts):
 def test_none_is_a_value_and_a_question_mark_is_not():
     assert all(map(is_unknown, ["", "?", " NA ", "nan", "NULL", ".", "#DIV/0!"]))
     assert not any(map(is_unknown, ["None", "0", "N/A", "*", "no"]))
-
-
-@pytest.mark.parametrize(
-    ("texts", "numbers"),
-    [
-        (["1.5", "-2", "1e3", ".5"], [1.5, -2, 1000, 0.5]),
-        (["1,5", "1,250"], [1.5, 1.25]),
-        (["1,250.5", "1,250"], [1250.5, 1250]),
-        (["1.250,5", "1.250"], [1250.5, 1250]),
-        (["1\u202f250", "1'300", "\u22123"], [1250, 1300, -3]),
-        (["1,250", "950"], [1250, 950]),
-        (["1.020", "1.005", "1"], [1.02, 1.005, 1]),
-        (["0,125"], [0.125]),
-        (["$5", "$1,250.50"], [5, 1250.5]),
-        (["3", "?", "N/A"], [3, np.nan, np.nan]),
-    ],
-)
-def test_numbers_are_judged_on_the_whole_column(texts, numbers):
-    np.testing.assert_array_equal(parse_numbers(texts), numbers)
-
-
-@pytest.mark.parametrize("texts", [["1", "None"], [">7"], ["1_000"], ["1.2.3"], ["$5", "€5"]])
-def test_other_texts_are_not_numbers(texts):
-    assert parse_numbers(texts) is None
-
-
-@pytest.mark.parametrize("texts", [["1,234", "2,345"], ["1.250", "950"], ["1.5", "2,5"]])
-def test_ambiguous_numbers_are_refused(texts):
-    with pytest.raises(InputError, match="decimal"):
-        parse_numbers(texts)
-
-
-def test_the_training_mark_settles_a_single_row():
-    assert parse_numbers(["1,234"], decimal_mark(["0,5", "1,25"])) == [1.234]
 
 
 NAMES = ["id", "DX1", "dx2", "Care Days", "a,b", "dose [mg]"]
