@@ -22,16 +22,18 @@ from ontokit.cli import options
     default="icd9cm",
     show_default=True,
     metavar="NAME",
-    help="icd9cm, icd9proc, icd10cm, cui, text, or any loaded source.",
+    help="icd9cm, icd9proc, icd10cm, icd10pcs, omop, prefix, plain, cui, text, text:VOCABULARY, "
+    "or any loaded source.",
 )
-@options.together(options.long, options.key, options.system_column, options.db)
+@options.together(options.long, options.key, options.system_column)
+@options.together(options.missing, options.encoding, options.db)
 @click.option(
     "-o",
     "--output",
     default="mapping.csv",
     show_default=True,
     metavar="FILE",
-    help="The mapping. If it exists, its decisions are kept.",
+    help="The mapping. If it exists, the decisions made for this data are kept.",
 )
 def command(source: str, output: str, **settings: Any) -> None:
     """Map codes or names to concepts, and flag the doubtful ones.

@@ -50,8 +50,10 @@ def map_groups(
         if not cells.values:
             raise InputError(f"{group.name} holds no codes. Name the columns that do with --codes.")
         mapping = map_cells(mirror, group, cells, earlier, complete=complete)
+        mapping.check_systems()
         _report_doubts(group.name, mapping, cells, spec.strict)
-        codes = coded.codes[group.name] = Codes(group, code_reader(mirror, mapping, group))
+        reader = code_reader(mirror, mapping, group, either_era=bool(spec.only))
+        codes = coded.codes[group.name] = Codes(group, reader)
         coded.sets[group.name] = sets_of(attribute, codes, cells, table)
         coded.mapping += mapping
     return coded

@@ -4,15 +4,19 @@ import re
 from collections.abc import Iterator
 
 from ontokit.mapping import flags
-from ontokit.mapping.codebook import CodesOf, Reading, is_other_era
+from ontokit.mapping.codebook import Reading, is_other_era
 from ontokit.mapping.spreadsheets import is_date_or_number
 from ontokit.mapping.systems import Code, CodeFormat, CodeSystem, code_system
+from ontokit.mapping.systems.base import CodesOf
+from ontokit.tables.codes.spelling import is_negative
 
 
 def resemblances(system: CodeSystem, spelling: str, codes_of: CodesOf) -> Reading:
     """Return the codes that an invalid spelling resembles, and why. A lone one is proposed."""
     if is_date_or_number(spelling):
         return Reading((), None, (flags.SPREADSHEET,))
+    if is_negative(spelling):  # '-9, which a spreadsheet kept as text
+        return Reading((), None, (flags.NOT_FOUND,))
     options: dict[Code, str] = {}
     for flag, name, codes in _guesses(system, spelling, codes_of):
         for code in codes:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from functools import cache
 
-from ontokit.mapping.codes import concepts_of
+from ontokit.mapping.codes import concepts_of, loaded_codes
 from ontokit.mapping.entries import MappedConcept
 from ontokit.mapping.systems import ICD, Code, CodeFormat, code_system, normalise
 from ontokit.mirror import Mirror, preferred_names
-from ontokit.mirror.codes import atoms_of_concepts, valid_codes
+from ontokit.mirror.codes import atoms_of_concepts
 
 
 class Choices:
@@ -18,7 +18,7 @@ class Choices:
     ) -> None:
         self._systems = list(dict.fromkeys([system, *ICD]))
         dotted = CodeFormat("dotted")
-        self._system = cache(lambda name: code_system(name, valid_codes(mirror, name), dotted))
+        self._system = cache(lambda name: code_system(name, loaded_codes(mirror, name), dotted))
         self._meant = {target: self._codes_meant(target) for target in set(targets)}
         wanted = [padded for found in self._meant.values() for padded in _with_zeros(found)]
         self._concepts = concepts_of(mirror, wanted).targets
@@ -43,7 +43,7 @@ class Choices:
 
     def by_code(self, target: MappedConcept) -> MappedConcept | None:
         """Return the one code that is meant, with its concept if it has just one."""
-        if len(self._meant[target]) != 1:
+        if len(self._meant[target]) != 1 or self._meant[target][0] not in self._concepts:
             return None
         first, *others = self._concepts[self._meant[target][0]]
         return first._replace(cui="") if others else first
@@ -79,7 +79,7 @@ def typed_codes(mirror: Mirror, system: str, text: str) -> list[MappedConcept]:
         (name, code)
         for name in dict.fromkeys([system, *ICD])
         if name == system or code_system(name).shape.match(normalise(name, text))
-        for code in code_system(name, valid_codes(mirror, name)).matches(normalise(name, text))
+        for code in code_system(name, loaded_codes(mirror, name)).matches(normalise(name, text))
     ]
     concepts = concepts_of(mirror, codes).targets
-    return [target for code in codes for target in concepts[code]]
+    return [target for code in codes for target in concepts.get(code, ())]

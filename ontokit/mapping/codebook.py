@@ -1,14 +1,15 @@
 """Read the spellings of one group as codes. Mapping and prediction both go through here."""
 
-from collections.abc import Callable, Collection, Set
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Set
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ontokit.mapping import flags
-from ontokit.mapping.systems import Code, CodeSystem, code_system
-from ontokit.mapping.systems.base import outweighs
+from ontokit.mapping.other_systems import Evidence, OtherSystem
+from ontokit.mapping.systems import Code, CodeFormat, CodeSystem, code_system
+from ontokit.mapping.systems.base import CodesOf, Counts, outweighs, weight
 
-CodesOf = Callable[[str], frozenset[str]]  # the valid codes of a system
+_COMMON = 11  # cells; a model names no rarer code just to recognise its system by
 
 
 class Reading(NamedTuple):
@@ -21,41 +22,48 @@ class Reading(NamedTuple):
 
 @dataclass(frozen=True)
 class Codebook:
-    """The declared system of a group, and how the group writes it.
-
-    `rival` is a second system that the group evidently holds; `foreign`, that it holds little else.
-    """
+    """The declared system of a group, and how the group writes it."""
 
     system: CodeSystem
     rival: CodeSystem | None = None
+    """A second system that the group evidently holds."""
     foreign: bool = False
+    """The group is plainly not of the declared system, so no value is sure."""
+    looks_like: OtherSystem | None = field(default=None, compare=False)
+    """What a foreign group is instead. A model does not save it."""
 
     def read(self, spelling: str) -> Reading:
         own = _reading(self.system, spelling)
         if self.rival is None:
-            return own
+            return Reading(own.options, None, (flags.OTHER_SYSTEM,)) if self.foreign else own
         other = _reading(self.rival, spelling)
         if self.foreign and (own.options or other.options):
             return Reading(other.options + own.options, other.choice, (flags.OTHER_SYSTEM,))
-        if other.options or (own.options and _may_hold(self.rival, spelling)):
+        if other.options or (own.options and self.rival.may_hold(spelling)):
             choice = None if own.options else other.choice
             return Reading(own.options + other.options, choice, (flags.OTHER_SYSTEM,))
         return own
 
     def plain(self, spelling: str) -> str | None:
         """Return the code if the spelling is plainly that one, as nearly all are."""
-        return None if self.rival else self.system.plain(spelling)
+        return None if self.rival or self.foreign else self.system.plain(spelling)
 
     def choice(self, spelling: str) -> Code | None:
         code = self.plain(spelling)
         return (self.system.name, code) if code else self.read(spelling).choice
 
-    def warnings(self, spellings: Set[str], decided: Set[str]) -> list[str]:
+    def describe(self) -> str:
+        return f"looks like {self.looks_like.title}" if self.looks_like else self.system.describe()
+
+    def invalid(self, spellings: Collection[str]) -> set[str]:
+        return {s for s in spellings if not (self.plain(s) or self.read(s).options)}
+
+    def warnings(self, counts: Counts, decided: Set[str]) -> list[str]:
         """Say how a later file's spellings differ from those that the format was inferred from."""
-        system, undecided = self.system, spellings - decided
-        invalid = [s for s in undecided if not (self.plain(s) or self.read(s).options)]
-        found = list(filter(None, [system.format_change(spellings, decided)]))
-        if _holds_other_era(system, invalid, len(undecided) - len(invalid)):
+        system, undecided = self.system, counts.keys() - decided
+        invalid = self.invalid(undecided)
+        found = list(filter(None, [system.format_change(counts, decided)]))
+        if outweighs(sum(is_other_era(system, s) for s in invalid), len(undecided - invalid)):
             found.append(
                 f"some values look like {system.other_era} codes, but the model reads "
                 f"{system.name}: those that both systems have, such as E871, may be misread."
@@ -70,35 +78,51 @@ def _reading(system: CodeSystem, spelling: str) -> Reading:
     return Reading(options, (system.name, code) if code else None, doubts)
 
 
-def open_codebook(name: str, spellings: Set[str], codes_of: CodesOf) -> Codebook:
-    """Judge a group's distinct spellings. Another system's codes are fetched only on suspicion."""
+def open_codebook(name: str, counts: Counts, codes_of: CodesOf) -> Codebook:
+    """Judge a group's system, then how it is written. Other codes are fetched only on suspicion."""
+    system = _as_written(name, counts, codes_of)
+    if not system.listed:
+        system = replace(system, codes=_common_codes(system, counts))
+    book = _with_rival(system, counts, codes_of)
+    if book.rival and not book.foreign:
+        return book
+    judged = book.rival or system
+    other = Evidence(judged, counts, Codebook(judged).invalid(counts), codes_of).other_system()
+    if book.rival and (other is None or other.name == name or not book.rival.codes):
+        return replace(book, looks_like=OtherSystem.named(book.rival.name))
+    return Codebook(system, None, bool(other), other)
 
-    def as_written(name: str) -> CodeSystem:
-        system = code_system(name, codes_of(name))
-        return replace(system, format=system.infer_format(spellings))
 
-    system = as_written(name)
-    invalid = [s for s in spellings if not (system.plain(s) or system.matches(s))]
-    valid = len(spellings) - len(invalid)
-    era = [system.other_era] * _holds_other_era(system, invalid, valid)
-    for rival in map(as_written, system.suspects(invalid, valid) + era):
-        theirs = sum(bool(rival.matches(s)) for s in invalid) if rival.codes else len(invalid)
-        ours = sum(bool(system.matches(s)) and not _may_hold(rival, s) for s in spellings)
+def _as_written(name: str, counts: Counts, codes_of: CodesOf) -> CodeSystem:
+    system = code_system(name, codes_of(name))
+    return replace(system, format=system.infer_format(counts))
+
+
+def _common_codes(system: CodeSystem, counts: Counts) -> frozenset[str]:
+    """Return the commonest codes, if they fill most cells. A later file should have them too."""
+    common = [
+        s for s in sorted(counts, key=lambda s: (-counts[s], s))[:1000] if counts[s] >= _COMMON
+    ]
+    typical = 2 * sum(counts[s] for s in common) > sum(counts.values())
+    return frozenset(code for s in common for code in system.matches(s) if typical)
+
+
+def _with_rival(system: CodeSystem, counts: Counts, codes_of: CodesOf) -> Codebook:
+    invalid = sorted(Codebook(system).invalid(counts))
+    valid = len(counts) - len(invalid)
+    alike = weight([s for s in invalid if is_other_era(system, s)], counts)
+    for name in system.suspects(invalid, valid) + [system.other_era] * outweighs(alike, valid):
+        rival = _as_written(name, counts, codes_of)
+        if system.format.dots == "dotted":  # then 486 is not the procedure 48.6
+            rival = replace(rival, format=CodeFormat("strictly dotted"))
+        theirs = weight([s for s in invalid if rival.may_hold(s)], counts)
+        ours = sum(bool(system.matches(s)) and not rival.may_hold(s) for s in counts)
         if outweighs(theirs, ours):
             return Codebook(system, rival, foreign=theirs >= 9 * ours)
     return Codebook(system)
-
-
-def _may_hold(system: CodeSystem, spelling: str) -> bool:
-    """Without the system's codes in the mirror, its shape is all there is to go by."""
-    return bool(system.matches(spelling) if system.codes else system.shape.fullmatch(spelling))
 
 
 def is_other_era(system: CodeSystem, spelling: str) -> bool:
     """E and V start codes of both revisions, so only a dot or a last letter tells those apart."""
     alike = system.other_era and code_system(system.other_era).shape.fullmatch(spelling)
     return bool(alike) and not system.shape.fullmatch(spelling)
-
-
-def _holds_other_era(system: CodeSystem, invalid: Collection[str], valid: int) -> bool:
-    return outweighs(sum(is_other_era(system, spelling) for spelling in invalid), valid)

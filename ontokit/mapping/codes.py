@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from ontokit.mapping import flags
 from ontokit.mapping.candidates import resemblances
-from ontokit.mapping.codebook import Codebook, CodesOf, Reading
+from ontokit.mapping.codebook import Codebook, Reading
 from ontokit.mapping.entries import Entry, MappedConcept, Status
-from ontokit.mapping.systems import Code, CodeSystem
+from ontokit.mapping.systems import Code, CodeSystem, code_system
+from ontokit.mapping.systems.base import CodesOf
 from ontokit.mapping.systems.icd import category_of
-from ontokit.mirror import Mirror
-from ontokit.mirror.codes import atoms_of_codes
+from ontokit.mirror import Mirror, system_named
+from ontokit.mirror.codes import atoms_of_codes, valid_codes
 
 
 class Value(NamedTuple):
@@ -28,6 +29,12 @@ class Concepts(NamedTuple):
     obsolete: set[Code]
 
 
+def loaded_codes(mirror: Mirror, system: str) -> frozenset[str]:
+    """Return a listed system's codes if the mirror holds them already. It loads nothing."""
+    loaded = system_named(system).source in map(str.upper, mirror.sources())
+    return valid_codes(mirror, system) if loaded and code_system(system).listed else frozenset()
+
+
 def concepts_of(mirror: Mirror, codes: Iterable[Code]) -> Concepts:
     """Look codes up, with one query for each system."""
     by_system: dict[str, list[str]] = {}
@@ -35,6 +42,9 @@ def concepts_of(mirror: Mirror, codes: Iterable[Code]) -> Concepts:
         by_system.setdefault(system, []).append(code)
     found = Concepts({}, set())
     for system, wanted in by_system.items():
+        if not code_system(system).has_concepts:
+            found.targets.update({(system, c): (MappedConcept(system, c, "", c),) for c in wanted})
+            continue
         for code, cui, name, suppress in atoms_of_codes(mirror, system, wanted):
             key = system, code
             known = found.targets.get(key, ())
@@ -51,7 +61,7 @@ def map_coded(
 ) -> list[Entry]:
     system = book.system
     readings = [
-        read if (read := book.read(s)).options else resemblances(system, s, codes_of)
+        read if (read := book.read(s)).options or read.doubts else resemblances(system, s, codes_of)
         for _, s, _ in values
     ]
     ranges = [(system.name, code) for code in system.ranges()]
@@ -71,10 +81,10 @@ def _entry(
     concepts: Concepts,
     wide: dict[str, MappedConcept],
 ) -> Entry:
-    chosen = concepts.targets[reading.choice] if reading.choice else ()
+    chosen = concepts.targets.get(reading.choice, ()) if reading.choice else ()
     shared = [wide[t.cui] for t in chosen[:1] if t.cui in wide and "-" not in t.code]
     doubts = (
-        *reading.doubts,
+        *(reading.doubts or [flags.NOT_FOUND] * (not chosen)),
         *[flags.SEVERAL_CUIS] * (len(chosen) > 1),
         *[flags.OBSOLETE] * (reading.choice in concepts.obsolete),
         *[flags.WIDE_CUI] * len(shared),
@@ -83,7 +93,7 @@ def _entry(
         repairs = tuple(system.repairs(value.raw, value.spelling, category_of(chosen[0].code)))
         return Entry(group, system.name, value.raw, value.cells, "mapped", chosen, repairs)
     rest = (code for code in reading.options if code != reading.choice)
-    candidates = (*chosen, *(target for code in rest for target in concepts.targets[code]), *shared)
+    candidates = (*chosen, *(t for code in rest for t in concepts.targets.get(code, ())), *shared)
     if len(chosen) > 1:
         chosen = (chosen[0]._replace(cui=""),)  # the code is known, its concept is not
     status: Status = "flagged" if candidates or flags.OTHER_SYSTEM in doubts else "unmapped"

@@ -1,28 +1,16 @@
 """Carry curators' decisions from an earlier mapping into a fresh one."""
 
-from collections import Counter
-
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.mapping import flags
 from ontokit.mapping.choices import Choices
 from ontokit.mapping.cuis import heirs_of
-from ontokit.mapping.entries import Entry, MappedConcept, Mapping, distinct
+from ontokit.mapping.entries import Entry, MappedConcept, distinct
 from ontokit.mapping.spreadsheets import as_number
 from ontokit.mapping.systems import normalise
 from ontokit.mirror import Mirror
 
 _MOST_WARNINGS = 5
-
-
-def earlier_entries(earlier: Mapping, group: str, system: str, values: set[str]) -> list[Entry]:
-    """Return a group's rows. Failing its name, take the group that shares most of its values."""
-    rows = [entry for entry in earlier.entries if entry.system in (system, "")]
-    if all(entry.group != group for entry in rows):
-        numbers = set(map(as_number, values))
-        shared = Counter(e.group for e in rows if e.group and as_number(e.value) in numbers)
-        group = max(shared, key=shared.__getitem__, default="")
-    return [entry for entry in rows if entry.group in (group, "")]
 
 
 def with_decisions(mirror: Mirror, fresh: list[Entry], earlier: list[Entry]) -> list[Entry]:

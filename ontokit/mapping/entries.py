@@ -10,8 +10,10 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
+from learner.errors import InputError
 from ontokit.mapping import flags
 from ontokit.mapping.codebook import Codebook
+from ontokit.mirror.systems import system_named
 
 Status = Literal["mapped", "flagged", "unmapped", "approved", "rejected"]
 STATUSES: tuple[Status, ...] = ("mapped", "flagged", "unmapped", "approved", "rejected")
@@ -42,6 +44,7 @@ class Entry(NamedTuple):
     comment: str = ""
     extra: tuple[tuple[str, str], ...] = ()  # columns that a user added to the file
     exact: bool = True  # False if it came from a file with no record, so `value` may be damaged
+    source: str = ""  # the data's file, from the mapping's folder
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -115,12 +118,29 @@ class Mapping:
     def formats(self) -> list[str]:
         """Say in words how each group's codes were found to be written."""
         return [
-            f"{group} ({system}): {book.system.format}"
+            f"{group} ({system}): {words}"
             for (group, system), book in self.codebooks.items()
-            if str(book.system.format)
+            if (words := book.describe())
         ]
 
     verdicts = formats  # its name in the first release
+
+    def wrong_systems(self) -> list[str]:
+        """Name each group that is plainly of another system, unless a curator has settled it."""
+        rows = Counter(entry.key[:2] for entry in self.entries if entry.cells)
+        doubtful = Counter(e.key[:2] for e in self.entries if e.cells and e.is_doubtful)
+        return [
+            f"{group} seems to hold {other.title}, not {system_named(system).title}. "
+            f"{other.remedy + '; or' if other.remedy else 'If so,'} write "
+            f"--codes 'COLUMNS:{other.name}'."
+            for (group, system), book in self.codebooks.items()
+            if (other := book.looks_like) and 2 * doubtful[group, system] > rows[group, system]
+        ]
+
+    def check_systems(self) -> None:
+        """Refuse to go on with proposals for a group that is plainly of another system."""
+        if found := self.wrong_systems():
+            raise InputError(found[0])
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each value. The code of a flagged one is only a proposal."""

@@ -11,7 +11,7 @@ from learner.progress import log
 from ontokit.files import PathLike
 from ontokit.mapping import flags
 from ontokit.mapping.choices import Choices
-from ontokit.mapping.entries import Entry, MappedConcept, distinct
+from ontokit.mapping.entries import Entry, MappedConcept, Mapping, distinct
 from ontokit.mapping.systems import normalise
 from ontokit.mirror import Mirror, code_node, split_node
 from ontokit.mirror.history import Decision, record, standing_decisions
@@ -63,7 +63,9 @@ def targets_of(decision: Decision) -> list[MappedConcept]:
     ]
 
 
-def with_suggestions(mirror: Mirror, system: str, entries: list[Entry]) -> list[Entry]:
+def with_suggestions(
+    mirror: Mirror, system: str, entries: list[Entry], earlier: Mapping
+) -> list[Entry]:
     """Add what curators chose before to the candidates of one system's doubtful entries.
 
     It is never the proposal: 389 may mean something else in this study.
@@ -72,13 +74,16 @@ def with_suggestions(mirror: Mirror, system: str, entries: list[Entry]) -> list[
     chosen: dict[str, list[MappedConcept]] = {}
     for decision in standing_decisions(mirror, system, doubtful.values()) if doubtful else []:
         chosen.setdefault(decision.value, []).extend(targets_of(decision))
+    for row in earlier.entries if doubtful else ():  # an edit of the file is not yet in the history
+        if row.status == "approved" and row.system == system:
+            chosen.setdefault(normalise(system, row.value), []).extend(row.targets)
     if not chosen:
         return entries
     choices = Choices(mirror, system, (t for found in chosen.values() for t in found))
 
     def suggested(entry: Entry) -> Entry:
-        earlier = chosen.get(doubtful[entry.value], []) if entry.is_doubtful else []
-        found = list(filter(None, map(choices.current, earlier)))
+        offered = chosen.get(doubtful[entry.value], []) if entry.is_doubtful else []
+        found = list(filter(None, map(choices.current, offered)))
         if not found:
             return entry
         reasons = [flag for flag in entry.flags if flag not in (flags.NOT_FOUND, flags.SUGGESTED)]

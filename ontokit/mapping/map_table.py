@@ -1,24 +1,27 @@
 """`ontokit map` as a function."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.files import PathLike
-from ontokit.mapping.decisions import earlier_entries
-from ontokit.mapping.entries import Entry, Mapping
-from ontokit.mapping.groups import map_cells
+from ontokit.files import PathLike, check_output
+from ontokit.mapping.entries import Mapping
+from ontokit.mapping.groups import map_counts
 from ontokit.mapping.history import remember, signed
 from ontokit.mapping.mapping_file import read_mapping, write_mapping
-from ontokit.mapping.spreadsheets import as_number
+from ontokit.mapping.studies import other_rows
 from ontokit.mapping.systems import ICD, code_system, normalise
-from ontokit.mirror import Database, open_mirror, system_named
+from ontokit.mirror import Database, Mirror, open_mirror, system_named
 from ontokit.tables import find_group, gather, is_placeholder, read_table, text_values
+from ontokit.tables.codes.groups import warn_of_split
+from ontokit.tables.missing import missing_values
 
 Table = PathLike | pd.DataFrame
 
@@ -34,6 +37,8 @@ def map_codes(
     long: Table | None = None,
     key: str | None = None,
     system_column: str | None = None,
+    missing: str | Sequence[str] | None = None,
+    encoding: str | None = None,
     db: Database = None,
     output: PathLike | None = None,
 ) -> Mapping:
@@ -47,18 +52,23 @@ def map_codes(
         ``COLUMNS[:SYSTEM]`` for each group of columns that is judged together, such as ``"dx*"``
         or ``"pr*:icd9proc"``. A table with one obvious column of codes needs none.
     system : str, default "icd9cm"
-        The system of a group that names none.
+        The system of a group that names none: icd9cm, icd9proc, icd10cm, icd10pcs, omop, prefix,
+        plain, cui, text (or ``text:icd9cm``, to choose the vocabulary), or any loaded source.
     long : path or DataFrame, optional
         A second table with a code in each row.
     key : str, optional
         The column that joins `long` to `source`.
     system_column : str, optional
         A column that says ICD-9 or ICD-10 for each row.
+    missing : str or list of str, optional
+        Values or globs that are no codes, such as ``["ZZZ*", "9999"]``.
+    encoding : str, optional
+        The text encoding of the files, where it is not found rightly.
     db : path, URL or Mirror, optional
         The mirror to look codes up in, if not the default one.
     output : path, optional
-        Where to write the mapping. If it holds one already, its decisions and its other groups
-        are kept.
+        Where to write the mapping. If it holds one already, its other groups are kept, and so
+        are the decisions that were made for this data.
 
     Returns
     -------
@@ -74,62 +84,61 @@ def map_codes(
     1  428.0   mapped  428.0
     2  428.7  flagged    428
     """
-    earlier = _earlier(output, [source, long])
-    table = read_table(source)
-    second = None if long is None else read_table(long)
+    check_output(output, source, long, db)
+    earlier = _earlier(output)
+    specs = [codes] if isinstance(codes, str) else list(codes or ())
+    # Without `codes`, any column may be the one, and is to give stored codes and not labels.
+    read = partial(read_table, encoding=encoding, missing=missing, keys=[key], codes=specs or ["*"])
+    table, second = read(source), None if long is None else read(long)
     system = system_named(system).name
-    if not codes:
-        codes = _obvious_column(table if second is None else second, system, [key, system_column])
-    mirror = open_mirror(db)
-    mapping = Mapping()
-    for spec in [codes] if isinstance(codes, str) else codes:
-        group = find_group(
-            spec, table, long=second, key=key, system_column=system_column, system=system
-        )
+    holder = table if second is None else second
+    specs = specs or [_obvious_column(holder, system.partition(":")[0], [key, system_column])]
+    find = partial(find_group, long=second, key=key, system_column=system_column, system=system)
+    groups = [find(spec, table) for spec in specs]
+    warn_of_split(groups)
+    mirror, origin, mapping = open_mirror(db), _origin(source, output), Mapping()
+    for spec, group in zip(specs, groups, strict=True):
+        group = group.with_sources(mirror.sources())
         if any(entry.key[:2] == (group.name, group.system) for entry in mapping.entries):
             group = replace(group, name=",".join(group.columns))
-        cells = gather(group, table, second)
-        if not cells.values:
+        counts = gather(group, table, second, missing_values(missing)).tally()
+        if not counts:
             raise InputError(f"{spec!r} holds no codes. Name the columns that do with --codes.")
-        mapping += map_cells(mirror, group, cells, earlier)
-    if output is None:
-        return mapping
-
-    typed = [e for e in mapping.entries if e.is_curated and not e.is_doubtful and not e.decided]
-    decided = Mapping(tuple(signed(entry, entry.curator) for entry in typed))
-    mapping += decided
-    others = _other_groups(earlier, mapping) if earlier else Mapping()
-    write_mapping(others + mapping, output)
-    remember(mirror, decided.entries, output)
-    return mapping
+        mapping += map_counts(mirror, group, counts, earlier, source=origin)
+    for warning in mapping.wrong_systems():
+        log.warning(f"{warning} As it is, every value is flagged.")
+    return mapping if output is None else _saved(mirror, mapping, earlier, origin, output)
 
 
-def _earlier(output: PathLike | None, inputs: list[Table | None]) -> Mapping | None:
-    if output is None or not Path(output).is_file() or not Path(output).stat().st_size:
-        return None
-    paths = [Path(given) for given in inputs if not isinstance(given, pd.DataFrame | None)]
-    if any(path.exists() and path.samefile(output) for path in paths):
-        raise InputError(f"{output} is the input. Name another file to write with -o.")
+def _earlier(output: PathLike | None) -> Mapping:
+    if output is None or not Path(output).is_file():
+        return Mapping()
     try:
-        return read_mapping(output)
+        return read_mapping(output) if Path(output).stat().st_size else Mapping()
     except InputError as error:
         raise InputError(f"{error} Or write to a new file with -o.") from error
 
 
-def _other_groups(earlier: Mapping, mapping: Mapping) -> Mapping:
-    """Return the earlier rows that the new mapping does not stand in for."""
-    groups: dict[tuple[str, str], set[str]] = {}
-    for entry in mapping.entries:
-        groups.setdefault(entry.key[:2], set()).add(entry.value)
-    replaced: set[Entry] = set()
-    for (group, system), values in groups.items():
-        rows = earlier_entries(earlier, group, system, values)
-        numbers = set(map(as_number, values))
-        # Under another name, it is the same group only if it has no value of its own.
-        if all(row.group in (group, "") or as_number(row.value) in numbers for row in rows):
-            replaced.update(rows)
-    kept = tuple(entry for entry in earlier.entries if entry not in replaced)
-    return Mapping(kept, earlier.sources if kept else {})
+def _origin(source: Table, output: PathLike | None) -> str:
+    """Name the data's file from the mapping's folder, so that the two can move together."""
+    if output is None or isinstance(source, pd.DataFrame):
+        return ""
+    data, folder = Path(source).resolve(), Path(output).resolve().parent
+    same_drive = data.anchor == folder.anchor
+    return Path(os.path.relpath(data, folder) if same_drive else data).as_posix()
+
+
+def _saved(
+    mirror: Mirror, mapping: Mapping, earlier: Mapping, origin: str, output: PathLike
+) -> Mapping:
+    """Write the mapping beside the file's other groups, and sign what was decided by editing it."""
+    mapping = replace(mapping, entries=tuple(e._replace(source=origin) for e in mapping.entries))
+    typed = [e for e in mapping.entries if e.is_curated and not e.is_doubtful and not e.decided]
+    decided = Mapping(tuple(signed(entry, entry.curator) for entry in typed))
+    mapping += decided
+    write_mapping(other_rows(earlier, mapping, origin) + mapping, output)
+    remember(mirror, decided.entries, output)
+    return mapping
 
 
 def _obvious_column(table: pd.DataFrame, system: str, excluded: list[str | None]) -> str:

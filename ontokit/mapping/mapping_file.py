@@ -39,6 +39,7 @@ class _Record(NamedTuple):
     code: str
     proposal: str
     targets: tuple[MappedConcept, ...]
+    source: str
 
 
 def write_mapping(mapping: Mapping, path: PathLike) -> None:
@@ -55,6 +56,7 @@ def write_mapping(mapping: Mapping, path: PathLike) -> None:
 def _cells(entry: Entry, release: str) -> list[str | int]:
     code, proposal = _code_cells(entry.system, entry.status, entry.targets)
     record = [FORMAT, entry.value, entry.status, [target[:3] for target in entry.targets]]
+    record += [entry.source] * bool(entry.source)
     return [
         *(entry.value, entry.system, code),
         "|".join(target.cui for target in entry.targets),
@@ -122,7 +124,7 @@ def _record(row: Row, path: PathLike) -> _Record | None:
     if not row["record"]:
         return None
     try:
-        version, value, status, triples, *_ = json.loads(row["record"])
+        version, value, status, triples, *source = json.loads(row["record"])
         newer = version > FORMAT
         names = row["name"].split("|")[: len(triples)]
         targets = tuple(
@@ -137,7 +139,7 @@ def _record(row: Row, path: PathLike) -> _Record | None:
     if newer:
         raise InputError(f"{path} was written by a newer ontokit. Upgrade ontokit.")
     cells = _code_cells(row["system"], status, targets)
-    return _Record(value, status, *cells, targets) if same else None
+    return _Record(value, status, *cells, targets, "".join(map(str, source[:1]))) if same else None
 
 
 def _is_same_value(cell: str, written: str) -> bool:
@@ -182,6 +184,7 @@ def _entry(row: Row, record: _Record | None, intact: set[str], path: PathLike) -
         comment=row["comment"],
         extra=tuple(list(row.items())[len(COLUMNS) :]),
         exact=record is not None,
+        source=record.source if record else "",
     )
     if record is None:
         entry = _by_hand(entry, row)

@@ -5,68 +5,114 @@ from __future__ import annotations
 import base64
 import re
 import zlib
+from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from learner.errors import InputError
 from ontokit.mapping.codebook import Codebook
+from ontokit.mapping.other_systems import Evidence, OtherSystem
 from ontokit.mapping.systems import CodeFormat, code_system, normalise
-from ontokit.mirror.systems import code_node
+from ontokit.mapping.systems.base import Counts
+from ontokit.mapping.systems.unlisted import under_prefixes
+from ontokit.mirror.systems import code_node, system_named
 
 if TYPE_CHECKING:
     from ontokit.tables import Cells
 
-FORMAT = 1
+FORMAT = 2
 UNPLACED = "?"  # keeps an unplaced 389 apart from the code 389, and so from its ancestors
-_CUI = re.compile(r"[A-Z]+[:_]?\d+")
+CUI = re.compile(r"[A-Z]+[:_]?\d+")
 _MOST_BYTES = 200_000_000
+
+
+Nodes = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class CodeReader:
-    """Turns raw values into hierarchy nodes: `normalise`, then a look-up.
-
-    `settled[system][spelling]` holds what the codebooks alone would not give: decisions,
-    proposals for invalid codes, and names. It is empty for a rejected value, None for an
-    unplaced one.
-    """
+    """Turns raw values into hierarchy nodes: `normalise`, then a look-up."""
 
     group: str
     system: str
     codebooks: dict[str, Codebook]
-    settled: dict[str, dict[str, tuple[str, ...] | None]]
+    settled: dict[str, dict[str, Nodes | None]]
+    """By system and spelling, what the codebooks alone would not give: decisions, proposals for
+    invalid codes, and names. It is empty for a rejected value, and None for an unplaced one."""
+    either_era: bool = False
+    """The model is meant for tables of the other ICD revision too."""
+    excluded: frozenset[str] = frozenset()
+    """The nodes that --exclude took out of the study."""
 
-    def nodes(self, system: str, value: str) -> tuple[str, ...]:
+    def nodes(self, system: str, value: str) -> Nodes:
         """Return a value's nodes: none if it is rejected, and one of its own if it is unplaced."""
         spelling = normalise(system, value)
-        nodes = self._placed_nodes(system, spelling)
+        nodes = self.placed_nodes(system, spelling)
         return (code_node(system, spelling + UNPLACED),) if nodes is None else nodes
 
     def placed(self, system: str, value: str) -> bool:
         """Say whether the value has a reading or a proposal, or was rejected."""
-        return self._placed_nodes(system, normalise(system, value)) is not None
+        return self.placed_nodes(system, normalise(system, value)) is not None
 
-    def doubts(self, cells: Cells) -> list[str]:
-        """Return a warning for each way in which a file is written unlike the training file."""
-        found = []
-        for system in sorted({system for system, _ in cells.values}):
-            spellings = {normalise(system, raw) for name, raw in cells.values if name == system}
-            if system in self.codebooks:
-                decided = self.settled.get(system, {})
-                found += self.codebooks[system].warnings(spellings, decided.keys())
-            elif system != self.system:
-                found.append(f"it holds {system} codes, and the training data held none.")
-        return [f"In {self.group}, {doubt}" for doubt in found]
+    def placed_nodes(self, system: str, spelling: str) -> Nodes | None:
+        nodes = self._read(system, spelling)
+        if not (nodes and self.excluded):
+            return nodes
+        known = zip(nodes, under_prefixes(nodes, self.excluded), strict=True)
+        return tuple(node for node, nearest in known if nearest not in self.excluded)
 
-    def _placed_nodes(self, system: str, spelling: str) -> tuple[str, ...] | None:
+    def _read(self, system: str, spelling: str) -> Nodes | None:
         settled = self.settled.get(system)
         if settled and spelling in settled:
             return settled[spelling]
         if system == "cui":
-            return (spelling,) if _CUI.fullmatch(spelling) else None
+            return (spelling,) if CUI.fullmatch(spelling) else None
         book = self.codebooks.get(system)
         choice = book.choice(spelling) if book else None
         return (code_node(*choice),) if choice else None
+
+    def other_system(self, cells: Cells) -> str | None:
+        """Say so if a later file's codes are plainly not of the system that they are read as."""
+        for system, counts in _counts(cells).items():
+            if other := self._other_system(system, counts):
+                return (
+                    f"{self.group} seems to hold {other.title}, but the model reads it as "
+                    f"{system_named(system).title}. {self._remedy(system, other)}."
+                )
+        return None
+
+    def _other_system(self, system: str, counts: Counts) -> OtherSystem | None:
+        def codes_of(name: str) -> frozenset[str]:
+            return self.codebooks[name].system.codes if name in self.codebooks else frozenset()
+
+        book, settled = self.codebooks.get(system), self.settled.get(system, {})
+        if book is None:
+            return None
+        invalid = book.invalid(counts.keys() - settled.keys())
+        other = Evidence(book.system, counts, invalid, codes_of).other_system()
+        # The first release learned from proposals, so a model may be of that very system.
+        trained = Evidence(book.system, dict.fromkeys(settled, 1), book.invalid(settled), codes_of)
+        familiar = other and other == trained.other_system() and _mostly_known(counts, invalid)
+        return None if familiar else other
+
+    def _remedy(self, system: str, other: OtherSystem) -> str:
+        if other.name != code_system(system).other_era:
+            return other.remedy or f"Learn a model from such codes: --codes 'COLUMNS:{other.name}'"
+        if other.name in self.codebooks:
+            return f"If so, add --system {other.name}"
+        return f"For a model of both eras, learn with --only CCS, then add --system {other.name}"
+
+    def doubts(self, cells: Cells) -> list[str]:
+        """Return a warning for each way in which a file is written unlike the training file."""
+        found = []
+        for system, counts in _counts(cells).items():
+            if system in self.codebooks:
+                found += self.codebooks[system].warnings(
+                    counts, self.settled.get(system, {}).keys()
+                )
+            elif system not in (self.system, *self.settled):
+                found.append(f"it holds {system} codes, and the training data held none.")
+        return [f"In {self.group}, {doubt}" for doubt in found]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -78,6 +124,8 @@ class CodeReader:
                 system: {s: None if nodes is None else list(nodes) for s, nodes in found.items()}
                 for system, found in self.settled.items()
             },
+            "either_era": self.either_era,
+            "excluded": sorted(self.excluded),
         }
 
     @classmethod
@@ -87,13 +135,30 @@ class CodeReader:
             if not newer:
                 books = {book["system"]: _book_from_json(book) for book in saved["codebooks"]}
                 settled = {
-                    system: {s: None if to is None else tuple(to) for s, to in found.items()}
+                    system: {
+                        normalise(system, spelling): None if nodes is None else tuple(nodes)
+                        for spelling, nodes in found.items()
+                    }
                     for system, found in saved["settled"].items()
                 }
-                return cls(saved["group"], saved["system"], books, settled)
+                either_era = saved.get("either_era", False)
+                excluded = frozenset(saved.get("excluded", ()))
+                return cls(saved["group"], saved["system"], books, settled, either_era, excluded)
         except (AttributeError, KeyError, TypeError, ValueError, zlib.error) as error:
             raise InputError("The model's list of codes is damaged. Learn it again.") from error
         raise InputError("The model was saved by a newer ontokit. Upgrade ontokit.")
+
+
+def _counts(cells: Cells) -> dict[str, Counter[str]]:
+    """Return the cells that hold each spelling of each system."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for (system, raw), count in cells.tally().items():
+        counts[system][normalise(system, raw)] += count
+    return counts
+
+
+def _mostly_known(counts: Counts, invalid: set[str]) -> bool:
+    return 2 * sum(counts[spelling] for spelling in invalid) <= sum(counts.values())
 
 
 def _book_to_json(book: Codebook) -> dict[str, Any]:

@@ -3,15 +3,13 @@
 import json
 import re
 import uuid
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
 import pandas as pd
 
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.files import PathLike, written_whole
+from ontokit.files import PathLike, scratch_folder, written_whole
 from ontokit.mapping.entries import Entry, MappedConcept, Mapping
 from ontokit.mapping.mapping_file import read_mapping
 from ontokit.mirror import system_named
@@ -53,8 +51,8 @@ def write_sssom(
     # A JSON string is a YAML string too, whatever it holds.
     header = ["curie_map:", *(f"  {json.dumps(p)}: {json.dumps(u)}" for p, u in prefixes.items())]
     header += [f"{key}: {json.dumps(text)}" for key, text in metadata.items()]
-    with written_whole(path) as scratch, TemporaryDirectory() as folder:
-        table = Path(folder, "rows.tsv")
+    with written_whole(path) as scratch, scratch_folder() as folder:
+        table = folder / "rows.tsv"
         write_table(pd.DataFrame(rows, columns=_COLUMNS), table)
         scratch.write_bytes("".join(f"#{line}\n" for line in header).encode() + table.read_bytes())
     if left := mapping.doubtful().values:

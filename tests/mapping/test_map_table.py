@@ -29,7 +29,7 @@ def test_an_obvious_column_needs_no_flag(cli, tmp_path, header):
     [
         ("dx1,dx2\n4280,4019\n", [], "with --codes"),
         ("dx\n?\n", [], "holds no codes"),
-        ("dx\n4280\n", ["-o", "stays.csv"], "is the input"),
+        ("dx\n4280\n", ["-o", "stays.csv"], "is an input"),
         ("dx\n4280\n", ["--db", "new.sqlite"], "no mirror"),
     ],
 )

@@ -23,7 +23,8 @@ def path(tmp_path):
 @pytest.fixture
 def remap(sample, path):
     def run(values, db=sample, name="dx"):
-        mapping = map_codes(pd.DataFrame({name: values}), db=db, output=path)
+        pd.DataFrame({name: values}).to_csv(path.with_name("data.csv"), index=False)
+        mapping = map_codes(path.with_name("data.csv"), db=db, output=path)
         return {entry.value: entry for entry in mapping.entries}
 
     return run

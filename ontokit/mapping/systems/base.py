@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Set
+from collections.abc import Callable, Collection, Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Literal
@@ -10,12 +10,15 @@ from typing import ClassVar, Literal
 from ontokit.mapping import flags
 
 Code = tuple[str, str]  # a system and one of its codes
-Dots = Literal["dotted", "dotless", "mixed", "unknown"]
+CodesOf = Callable[[str], frozenset[str]]  # gives a system's valid codes
+Counts = Mapping[str, int]  # the cells that hold each distinct value
+Dots = Literal["dotted", "strictly dotted", "dotless", "mixed", "unknown"]
 Zeros = Literal["kept", "lost", "mixed", "added", "unknown"]
 
 BLANKS = " \t\r\n\u00a0"
 _UPPER = str.maketrans(string.ascii_lowercase, string.ascii_uppercase)  # as SQLite's UPPER
 _ONE_IN = 50  # fewer witnesses than one in this many are typing slips, not the group's habit
+_LONG_COLUMN = 30  # cells, among which a single one shows no habit
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,10 @@ class CodeSystem:
     # The systems that it gets mixed up with, and the one that took or left its place.
     neighbours: ClassVar[tuple[str, ...]] = ()
     other_era: ClassVar[str] = ""
+    # Look-up: whether `codes` has all that are valid, and whether the mirror has their concepts.
+    listed: ClassVar[bool] = True
+    has_concepts: ClassVar[bool] = True
+    no_code: ClassVar[tuple[str, ...]] = ()  # its own values for "none"
 
     @classmethod
     def normalise(cls, raw: str) -> str:
@@ -71,10 +78,13 @@ class CodeSystem:
             text = text.replace(old, new)
         return text.lstrip(cls.before).rstrip(cls.after)
 
-    def infer_format(self, spellings: Set[str]) -> CodeFormat:
+    def infer_format(self, counts: Counts) -> CodeFormat:
         return NO_FORMAT
 
-    def format_change(self, spellings: Set[str], decided: Set[str]) -> str | None:
+    def describe(self) -> str:
+        return str(self.format)
+
+    def format_change(self, counts: Counts, decided: Set[str]) -> str | None:
         """Say how a later file's spellings are written otherwise, if some may be misread."""
         return None
 
@@ -86,6 +96,10 @@ class CodeSystem:
         """Return the valid codes that would be spelled this way."""
         code = self._by_spelling.get(spelling) or self._by_spelling.get(whole_number(spelling))
         return [code] if code else []
+
+    def may_hold(self, spelling: str) -> bool:
+        """Without the system's codes, its shape is all there is to go by."""
+        return bool(self.matches(spelling) if self.codes else self.shape.fullmatch(spelling))
 
     @cached_property
     def _by_spelling(self) -> dict[str, str]:
@@ -119,6 +133,12 @@ class CodeSystem:
     def retyped(self, spelling: str) -> str:
         """Change look-alike characters, such as O for 0."""
         return spelling
+
+
+def weight(witnesses: Collection[str], counts: Counts) -> int:
+    """Count the values that witness a habit. One stray cell in a long column is no witness."""
+    lone = len(witnesses) == 1 and sum(counts.get(spelling, 1) for spelling in witnesses) == 1
+    return 0 if lone and sum(counts.values()) >= _LONG_COLUMN else len(witnesses)
 
 
 def outweighs(witnesses: int, against: int) -> bool:

@@ -10,6 +10,7 @@ from ontokit.mapping.systems.base import BLANKS, CodeFormat, CodeSystem
 ICD = ("icd9cm", "icd9proc", "icd10cm")
 DIGITS = str.maketrans("OILS", "0115")
 _LETTERS = str.maketrans("0152", "OISZ")
+_MARKS = "†‡*+"  # the dagger of a cause, and the asterisk of its manifestation
 _CODE_LIKE = re.compile(r"[A-Z0-9]*\.?[A-Z0-9*%]*")
 
 
@@ -17,7 +18,7 @@ class Icd(CodeSystem):
     replaced: ClassVar = {",": "."}
     before = BLANKS + "'\"="  # '0389 and ="0389" are how people keep zeros in a spreadsheet
     after = BLANKS + "'\"-."
-    neighbours = ICD
+    neighbours = (*ICD, "icd10pcs")
     longest: ClassVar[int]  # characters, without the dot
 
     def category_width(self, spelling: str) -> int:
@@ -78,9 +79,24 @@ class Icd(CodeSystem):
 
 
 class Icd10(Icd):
+    before = Icd.before + _MARKS
+    after = Icd.after + _MARKS
     shape = re.compile(r"[A-Z]\d[0-9A-Z](\.?[0-9A-Z]{1,4})?")
     other_era = "icd9cm"
     longest = 7
+
+    def matches(self, spelling: str) -> list[str]:
+        """The UK fills a category to four places with an X, as in I10X."""
+        found = super().matches(spelling)
+        filled = spelling[3:] in ("X", ".X") and spelling[:3] in self.codes
+        return [spelling[:3]] if filled and not found else found
+
+    def spellings(self, code: str) -> set[str]:
+        return super().spellings(code) | ({f"{code}X", f"{code}.X"} if len(code) == 3 else set())
+
+    def repairs(self, raw: str, spelling: str, code: str) -> list[str]:
+        filled = len(code) == 3 and spelling[3:].endswith("X")
+        return [flags.FILLER] * filled + super().repairs(raw, spelling, code)
 
     def retyped(self, spelling: str) -> str:
         return spelling[:1].translate(_LETTERS) + spelling[1:3].translate(DIGITS) + spelling[3:]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ontokit.mapping import flags
 from ontokit.mapping.systems import icd9_format
-from ontokit.mapping.systems.base import CodeFormat, outweighs, whole_number
+from ontokit.mapping.systems.base import CodeFormat, Counts, outweighs, whole_number
 from ontokit.mapping.systems.icd import DIGITS, Icd
 
 
@@ -44,17 +44,19 @@ class Icd9(Icd):
         """Say whether this heading is what a subcode becomes as a number: 428 for 428.0."""
         return code[:1].isdigit() and (f"{code}0" if "." in code else f"{code}.0") in self.codes
 
-    def infer_format(self, spellings: Set[str]) -> CodeFormat:
-        return icd9_format.infer(self, spellings)
+    def infer_format(self, counts: Counts) -> CodeFormat:
+        return icd9_format.infer(self, counts)
 
-    def format_change(self, spellings: Set[str], decided: Set[str]) -> str | None:
-        return icd9_format.change(self, spellings, decided)
+    def format_change(self, counts: Counts, decided: Set[str]) -> str | None:
+        return icd9_format.change(self, counts, decided)
 
     def plain(self, spelling: str) -> str | None:
         sure = not self.format.floats and ("." in spelling or self.format.zeros == "kept")
         return super().plain(spelling) if sure else None
 
     def written_as(self, spelling: str) -> list[str]:
+        if self.format.dots == "strictly dotted":
+            return [self.with_zeros(spelling)]
         if "." in spelling:
             return self._dotted(spelling)
         if self.format.zeros == "kept" or not spelling.isdigit():
@@ -89,8 +91,6 @@ class Icd9(Icd):
         # Most numbers are some code, so it takes more than a few to suspect the other volume.
         numbers = sum(spelling[:1].isdigit() for spelling in invalid) >= max(3, valid // 10)
         letters = outweighs(sum(s[:1] in ("E", "V") for s in invalid), valid)
-        if self.name == "icd9proc":
-            return ["icd9cm"] * numbers
         return ["icd9proc"] * numbers + ["icd10cm"] * letters
 
     def spellings(self, code: str) -> set[str]:
@@ -125,7 +125,11 @@ class Icd9(Icd):
 
 class Icd9Procedures(Icd9):
     shape = re.compile(r"\d\d(\.?\d\d?)?")
+    other_era = "icd10pcs"
     longest = 4
 
     def category_width(self, spelling: str) -> int:
         return 2
+
+    def suspects(self, invalid: list[str], valid: int) -> list[str]:
+        return ["icd9cm"] * ("icd9proc" in super().suspects(invalid, valid))

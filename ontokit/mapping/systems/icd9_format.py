@@ -6,12 +6,19 @@ values can only have been written in one way, and those are the witnesses.
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Set
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ontokit.mapping.systems.base import CodeFormat, Dots, Zeros, outweighs, whole_number
+from ontokit.mapping.systems.base import (
+    CodeFormat,
+    Counts,
+    Dots,
+    Zeros,
+    outweighs,
+    weight,
+    whole_number,
+)
 
 if TYPE_CHECKING:
     from ontokit.mapping.systems.icd9 import Icd9
@@ -20,15 +27,17 @@ _MANY = 10  # this many values with no subcode among them were cut to their cate
 _FIX = "Write the codes as in the training data, or with their dots."
 
 
-def infer(system: Icd9, spellings: Set[str]) -> CodeFormat:
+def infer(system: Icd9, counts: Counts) -> CodeFormat:
+    spellings = counts.keys()
     dotted = [spelling for spelling in spellings if "." in spelling]
     dotless = [spelling for spelling in spellings if "." not in spelling]
     numbers = [number for number in map(whole_number, dotted) if number]
-    floats = outweighs(sum(_is_float(system, number) for number in numbers), len(dotted))
+    proofs = [f"{number}.0" for number in numbers if _is_float(system, number)]
+    floats = outweighs(weight(proofs, counts), len(dotted))
     if floats:
         dotted = [spelling for spelling in dotted if not whole_number(spelling)]
         dotless += numbers if len(numbers) > 2 * len(dotted) else []
-    dots = _dots(system, dotted, dotless)
+    dots = _dots(system, dotted, dotless, counts)
     if floats and dots == "dotted" and len(numbers) > 2 * len(dotted):
         dots = "mixed"  # 428.0 may be itself, or the category 428
     if dots == "dotted":
@@ -36,7 +45,7 @@ def infer(system: Icd9, spellings: Set[str]) -> CodeFormat:
         billable = _billable(system, [[code] for code in _sample(written)])
         return CodeFormat(dots, "unknown", floats, billable, _clipped(system, written))
     billable = _billable(system, [system.paddings(spelling) for spelling in _sample(dotless)])
-    return CodeFormat(dots, _zeros(system, dotless), floats, billable)
+    return CodeFormat(dots, _zeros(system, dotless, counts), floats, billable)
 
 
 def _is_float(system: Icd9, number: str) -> bool:
@@ -44,11 +53,12 @@ def _is_float(system: Icd9, number: str) -> bool:
     return not as_written and not system.codes.isdisjoint(system.paddings(number))
 
 
-def _dots(system: Icd9, dotted: list[str], dotless: list[str]) -> Dots:
-    with_dots = sum(system.with_zeros(spelling) in system.codes for spelling in dotted)
+def _dots(system: Icd9, dotted: list[str], dotless: list[str], counts: Counts) -> Dots:
+    valid = [spelling for spelling in dotted if system.with_zeros(spelling) in system.codes]
     width = system.category_width("0")
     longer = [s for s in dotless if len(s) > width and s not in system.codes]
-    without = sum([s in system.dotless_codes or s.isdigit() for s in longer])
+    longer = [s for s in longer if s in system.dotless_codes or s.isdigit()]
+    with_dots, without = weight(valid, counts), weight(longer, counts)
     if not without and (with_dots or sum(map(str.isdigit, dotless)) >= _MANY):
         return "dotted"
     if not with_dots:
@@ -58,17 +68,18 @@ def _dots(system: Icd9, dotted: list[str], dotless: list[str]) -> Dots:
     return "mixed" if outweighs(with_dots, without) else "dotless"
 
 
-def _zeros(system: Icd9, dotless: list[str]) -> Zeros:
-    seen = Counter(kept=sum([s[0] == "0" for s in system.dotless_codes.intersection(dotless)]))
-    for digits in filter(str.isdigit, set(dotless) - system.dotless_codes):
-        if digits.strip("0") and not system.codes.isdisjoint(system.paddings(digits.lstrip("0"))):
-            seen["added" if digits[0] == "0" else "lost"] += 1
-    if outweighs(seen["added"], len(dotless)) and seen["added"] > seen["lost"]:
+def _zeros(system: Icd9, dotless: list[str], counts: Counts) -> Zeros:
+    kept = sum([s[0] == "0" for s in system.dotless_codes.intersection(dotless)])
+    numbers = [s for s in set(dotless) - system.dotless_codes if s.isdigit() and s.strip("0")]
+    mendable = [s for s in numbers if not system.codes.isdisjoint(system.paddings(s.lstrip("0")))]
+    added = weight([s for s in mendable if s[0] == "0"], counts)
+    lost = weight([s for s in mendable if s[0] != "0"], counts)
+    if outweighs(added, len(dotless)) and added > lost:
         return "added"
     # One column of many may have lost its zeros, so no more than one witness is taken for a slip.
-    if seen["lost"] > 1 or outweighs(seen["lost"], seen["kept"]):
-        return "lost" if seen["lost"] > seen["kept"] else "mixed"
-    return "kept" if seen["kept"] else "unknown"
+    if lost > 1 or outweighs(lost, kept):
+        return "lost" if lost > kept else "mixed"
+    return "kept" if kept else "unknown"
 
 
 def _sample(spellings: list[str]) -> list[str]:
@@ -87,8 +98,8 @@ def _clipped(system: Icd9, written: list[str]) -> bool:
     return not zero_ends and any(map(system.may_be_clipped, written))
 
 
-def change(system: Icd9, spellings: Set[str], decided: Set[str]) -> str | None:
-    then, now = system.format, infer(system, spellings)
+def change(system: Icd9, counts: Counts, decided: Set[str]) -> str | None:
+    then, now, spellings = system.format, infer(system, counts), counts.keys()
     # A file that shows no habit, such as a single patient's, contradicts none.
     dots = then.dots if now.dots == "unknown" else now.dots
     zeros = then.zeros if now.zeros == "unknown" and now.dots != "dotted" else now.zeros

@@ -1,0 +1,32 @@
+"""ICD-10-PCS: seven characters and no dot. Its headings are their first characters."""
+
+import re
+
+from ontokit.mapping import flags
+from ontokit.mapping.systems.base import CodeSystem, whole_number
+from ontokit.mapping.systems.icd import Icd
+
+_DIGITS = str.maketrans("OI", "01")  # it has neither letter
+
+
+class Icd10Pcs(CodeSystem):
+    before = Icd.before
+    after = Icd.after
+    shape = re.compile(r"[0-9BCDFGHX][0-9A-HJ-NP-Z]{6}")
+    neighbours = ("icd9proc", "icd10cm")
+    other_era = "icd9proc"
+
+    def matches(self, spelling: str) -> list[str]:
+        """A heading that is all digits is not read: 0210 is an ICD-9 procedure, or lost zeros."""
+        code = whole_number(spelling) or spelling
+        return [code] * (code in self.codes and (len(code) == 7 or not code.isdigit()))
+
+    def slips(self, spelling: str) -> dict[str, list[str]]:
+        number = whole_number(spelling) or spelling
+        return {
+            flags.ZERO_MISSING: self.matches(number.zfill(7)) if len(number) > 4 else [],
+            flags.MISPLACED_DOT: self.matches(re.sub(r"[.\s]", "", spelling)),
+        }
+
+    def retyped(self, spelling: str) -> str:
+        return spelling.translate(_DIGITS)
