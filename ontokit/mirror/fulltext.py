@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 import pyarrow as pa
-from sqlalchemy import Connection, column, delete, func, insert, select, table, text
+from sqlalchemy import Connection, case, column, delete, func, insert, select, table, text
 
 from learner.progress import progress_bar
 from ontokit.mirror.database import exclusive
@@ -63,8 +63,8 @@ def _is_built(connection: Connection) -> bool:
 def _build(connection: Connection) -> None:
     atom = atoms.c
     query = (
-        select(atom.aui, atom.sab, atom.str)
-        .where(atom.sab != ROOTS, atom.cited_by == "")
+        select(atom.aui, case((atom.cited_by == "", atom.sab), else_=atom.cited_by), atom.str)
+        .where(atom.sab != ROOTS, atom.cited_by.in_(["", "OMOP"]))  # OMOP's concepts have no other
         .order_by(atom.cui, atom.aui)
         .execution_options(yield_per=_BATCH)
     )

@@ -1,6 +1,6 @@
 """Find concepts by name: the index proposes, and one ranking serves both databases."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import combinations
 from math import log
 from typing import Literal, NamedTuple
@@ -85,7 +85,7 @@ def _query_words(connection: Connection, normal: list[str]) -> list[_Word]:
     known = {row.word: row.frequency for row in connection.execute(query)}
     words = []
     for word in sorted(set(normal)):
-        forms = _forms(connection, word, word in known)
+        forms = _forms(connection, word, word in known) if _is_long(word, normal, known) else {}
         frequency = known.get(word) or max((count for _, count in forms.values()), default=1)
         credits = {form: credit for form, (credit, _) in forms.items()}
         credits |= {word: 1.0} if word in known else {}
@@ -93,10 +93,13 @@ def _query_words(connection: Connection, normal: list[str]) -> list[_Word]:
     return sorted(words, key=lambda word: -word.weight)
 
 
+def _is_long(word: str, normal: list[str], known: Container[str]) -> bool:
+    """Say whether a word may have other forms: "inf" in "myocard inf" may, but not "UTI" alone."""
+    return len(word) >= (5 if word in known or len(normal) == 1 else 3)
+
+
 def _forms(connection: Connection, word: str, known: bool) -> dict[str, tuple[float, int]]:
     """Find longer words and other endings of a word, and corrections of an unknown one."""
-    if len(word) < (5 if known else 3):
-        return {}
     column = lexicon.c.word
     stem = word[: max(5, len(word) - 3)]  # hypertension, hypertensive
     found = connection.execute(
