@@ -1,5 +1,7 @@
 """`ontokit review`"""
 
+import signal
+
 import click
 
 from ontokit.cli import options
@@ -25,4 +27,7 @@ def command(mapping: str, port: int, no_browser: bool, curator: str | None, db: 
     """
     from ontokit.review import serve_review
 
+    # Stop as for Ctrl-C, which lets a save that is under way finish.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, previous))
     serve_review(mapping, db=db, port=port, browser=not no_browser, curator=curator)

@@ -10,8 +10,10 @@ from werkzeug.exceptions import HTTPException
 
 from learner.errors import InputError
 from ontokit.mapping import Entry, MappedConcept, flags
+from ontokit.mapping.history import targets_of
+from ontokit.mapping.names import best_vocabulary, vocabulary_of
 from ontokit.review import lookup
-from ontokit.review.session import MAX_COMMENT, Change, Conflict, ReviewSession, id_of, version_of
+from ontokit.review.session import Change, Conflict, ReviewSession, Snapshot, version_of
 
 MAX_REQUEST = 20_000_000  # bytes: a bulk action on some 200,000 values
 
@@ -27,6 +29,7 @@ _HEADERS = {
 }
 _CHANGES: TypeAdapter[list[Change]] = TypeAdapter(Annotated[list[Change], Field(min_length=1)])
 _NOT_SAVED = "The mapping was not saved ({}). Close it in any spreadsheet, and check its folder."
+_SHOWN = [name for name in Entry._fields if name not in ("candidates", "extra", "exact")]
 
 Json = dict[str, Any]
 
@@ -39,15 +42,14 @@ def review_app(session: ReviewSession, token: str) -> Flask:
 
     @app.get("/")
     def page() -> str:
-        limits = {"max_comment": MAX_COMMENT, "max_query": lookup.MAX_QUERY}
-        return render_template("review.html", session=session, token=token, **limits)
+        return render_template("review.html", session=session, token=token)
 
     @app.get("/api/rows")
     def rows() -> Json:
-        return {
-            "rows": [_row(entry) for entry in session.entries().values()],
-            "meanings": flags.REPAIRS | flags.DOUBTS,
-        }
+        now = session.snapshot()
+        if request.args.get("since", type=int) == now.revision:
+            return {"revision": now.revision}
+        return _rows(now) | {"meanings": flags.REPAIRS | flags.DOUBTS}
 
     @app.get("/api/candidates")
     def candidates() -> Json:
@@ -55,8 +57,9 @@ def review_app(session: ReviewSession, token: str) -> Flask:
 
     @app.get("/api/search")
     def search() -> Json:
-        system = session.entry(request.args["id"]).system
-        return {"cards": lookup.search(session.mirror, system, request.args["text"])}
+        system = _system_to_search(session, session.entry(request.args["id"]))
+        start = request.args.get("start", 0, type=int)
+        return lookup.search(session.mirror, system, request.args["text"], start)
 
     @app.get("/api/card")
     def card() -> Json:
@@ -65,12 +68,17 @@ def review_app(session: ReviewSession, token: str) -> Flask:
 
     @app.post("/api/changes")
     def changes() -> Json:
-        step, entries = session.apply(_CHANGES.validate_json(request.get_data()))
-        return {"step": step, "rows": list(map(_row, entries))}
+        step, saved = session.apply(_CHANGES.validate_json(request.get_data()))
+        return {"step": step} | _rows(saved)
 
     @app.post("/api/undo/<step>")
     def undo(step: str) -> Json:
-        return {"rows": list(map(_row, session.undo(step)))}
+        return _rows(session.undo(step))
+
+    @app.post("/api/dismiss")
+    def dismiss() -> Json:
+        session.dismiss(TypeAdapter(list[str]).validate_json(request.get_data()))
+        return {}
 
     return app
 
@@ -106,7 +114,21 @@ def _explain_errors(app: Flask) -> None:
     app.register_error_handler(OSError, lambda error: text(_NOT_SAVED.format(error.strerror), 500))
 
 
-def _row(entry: Entry) -> Json:
-    shown = ("group", "system", "value", "cells", "status", "targets", "flags")
-    fields = {name: getattr(entry, name) for name in (*shown, "curator", "decided", "comment")}
-    return {"id": id_of(entry), "version": version_of(entry), **fields}
+def _system_to_search(session: ReviewSession, entry: Entry) -> str:
+    if entry.system != "text":
+        return entry.system
+    group = [other for other in session.entries().values() if other.key[:2] == entry.key[:2]]
+    return vocabulary_of(group) or best_vocabulary(session.mirror, [row.value for row in group])
+
+
+def _rows(snapshot: Snapshot) -> Json:
+    rows: dict[str, Json] = {
+        key: {"id": key, "version": version_of(entry), "lost": None}
+        | {name: getattr(entry, name) for name in _SHOWN}
+        for key, entry in snapshot.entries.items()
+    }
+    for key, (decision, certain) in snapshot.lost.items():
+        if key in rows:
+            targets = targets_of(decision)
+            rows[key]["lost"] = decision._asdict() | {"targets": targets, "certain": certain}
+    return {"revision": snapshot.revision, "rows": list(rows.values())}

@@ -3,17 +3,20 @@
 import hashlib
 import secrets
 import threading
+from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from learner.errors import InputError
-from ontokit.files import PathLike
-from ontokit.mapping import Entry, MappedConcept, Mapping, flags, read_mapping, write_mapping
+from ontokit.files import PathLike, scratch_folder
+from ontokit.mapping import Entry, MappedConcept, flags, normalise, read_mapping, write_mapping
+from ontokit.mapping.entries import distinct
 from ontokit.mapping.history import remember, signed
 from ontokit.mirror import Mirror
-from ontokit.review.lookup import checked
+from ontokit.review.outside_edits import Lost, in_mirror, lost_decisions, with_checked_targets
 
 MAX_COMMENT = 2_000
 MAX_TARGETS = 50
@@ -48,6 +51,14 @@ def _digest(content: object) -> str:
     return hashlib.blake2b(repr(content).encode(), digest_size=8).hexdigest()
 
 
+class Snapshot(NamedTuple):
+    """Rows by id at one `revision`, which rises by one with each save and each reading."""
+
+    revision: int
+    entries: dict[str, Entry]
+    lost: dict[str, Lost]
+
+
 class ReviewSession:
     """One mapping file, shared by every tab, and read again whenever something else saves it."""
 
@@ -55,16 +66,20 @@ class ReviewSession:
         self.path, self.mirror, self.curator = Path(path), mirror, curator
         self._lock = threading.RLock()
         self._steps: dict[str, list[tuple[Entry, str]]] = {}  # as it was, and its version after
-        self._mapping = Mapping()
-        self._entries: dict[str, Entry] = {}
-        self._seen: tuple[int, ...] = ()
+        self._stored: dict[str, Entry] = {}  # as in the file; `_now` has them as checked
+        self._now = Snapshot(0, {}, {})
         self._read()
+        with suppress(OSError), scratch_folder(self.path.resolve().parent):
+            pass  # which removes what a server left that was killed while saving
 
-    def entries(self) -> dict[str, Entry]:
+    def snapshot(self) -> Snapshot:
         with self._lock:
             if self._stamp() != self._seen:
                 self._read()
-            return self._entries
+            return self._now
+
+    def entries(self) -> dict[str, Entry]:
+        return self.snapshot().entries
 
     def entry(self, row_id: str, version: str | None = None) -> Entry:
         entry = self.entries().get(row_id)
@@ -77,21 +92,33 @@ class ReviewSession:
             )
         return entry
 
-    def apply(self, changes: Iterable[Change]) -> tuple[str, list[Entry]]:
+    def apply(self, changes: Iterable[Change]) -> tuple[str, Snapshot]:
         """Make all of the changes or none. Return the step to give `undo`, and the new rows."""
         with self._lock:
             before = [(self.entry(change.id, change.version), change) for change in changes]
             chosen = [(e.system, _chosen(e, c)) for e, c in before if c.action == "approve"]
-            current = checked(self.mirror, chosen)
-            after = [self._changed(entry, change, current) for entry, change in before]
-            self._save(after)
-            step = secrets.token_hex(8)
-            self._steps[step] = [
-                (old, version_of(new)) for (old, _), new in zip(before, after, strict=True)
-            ]
-            return step, after
+            current = in_mirror(self.mirror, chosen)
+            if unknown := [target for (_, target), found in current.items() if not found]:
+                raise InputError(
+                    f"{unknown[0].code or unknown[0].cui} is not in the mirror "
+                    f"{self.mirror.location}. Search for another, or start the review with the "
+                    "--db that made the mapping."
+                )
+            after: dict[str, Entry] = {}
+            for entry, change in before:
+                targets = _chosen(entry, change) if change.action == "approve" else ()
+                found = distinct(filter(None, (current[entry.system, t] for t in targets)))
+                after[change.id] = _commented(after.get(change.id, entry), change.comment)
+                if change.action != "comment":
+                    for row_id in self._spellings[_spelling(entry)]:
+                        row = after.get(row_id, self._now.entries[row_id])
+                        after[row_id] = signed(_decided(row, found), self.curator)
+            step, stored = secrets.token_hex(8), self._stored
+            saved = self._save(list(after.values()))
+            self._steps[step] = [(stored[key], version_of(e)) for key, e in saved.entries.items()]
+            return step, saved
 
-    def undo(self, step: str) -> list[Entry]:
+    def undo(self, step: str) -> Snapshot:
         with self._lock:
             if step not in self._steps:
                 raise Conflict("That step cannot be undone any more.")
@@ -99,56 +126,81 @@ class ReviewSession:
                 self.entry(id_of(old), version)._replace(**{f: getattr(old, f) for f in _DECIDED})
                 for old, version in self._steps[step]
             ]
-            self._save(restored)
+            saved = self._save(restored)
             del self._steps[step]
-            return restored
+            return saved
+
+    def dismiss(self, row_ids: Iterable[str]) -> None:
+        """Stop offering these rows' lost decisions: the history takes the file's word."""
+        with self._lock:
+            lost = self.snapshot().lost
+            rows = [signed(self.entry(key), self.curator) for key in row_ids if key in lost]
+            remember(self.mirror, rows, self.path)
+            self._read()
 
     def finish(self) -> None:
         """Wait for a save that is under way, and forget the steps."""
         with self._lock:
             self._steps.clear()
 
-    def _changed(
-        self, entry: Entry, change: Change, current: dict[MappedConcept, MappedConcept]
-    ) -> Entry:
-        if change.comment is not None:
-            if len(change.comment) > MAX_COMMENT:
-                raise InputError(f"A comment may have {MAX_COMMENT:,} characters. Shorten it.")
-            entry = entry._replace(comment=" ".join(change.comment.replace("\0", "").split()))
-        if change.action == "comment":
-            return entry
-        approved = change.action == "approve"
-        targets = dict.fromkeys(current[target] for target in _chosen(entry, change) if approved)
-        decided = entry._replace(
-            status="approved" if approved else "rejected",
-            targets=tuple(targets),
-            flags=tuple(flag for flag in entry.flags if flag not in (flags.STALE, flags.EDITED)),
-            candidates=entry.candidates or entry.targets,
-        )
-        return signed(decided, self.curator)
-
-    def _save(self, changed: list[Entry]) -> None:
-        entries = self._entries | {id_of(entry): entry for entry in changed}
-        write_mapping(replace(self._mapping, entries=tuple(entries.values())), self.path)
-        earlier, self._entries, self._seen = self._entries, entries, self._stamp()
+    def _save(self, changed: list[Entry]) -> Snapshot:
+        """Write these rows, and the others as they were read. Return these alone."""
+        revision, earlier, lost = self._now
+        shown = {id_of(entry): entry for entry in with_checked_targets(self.mirror, changed)}
+        stored = self._stored | {id_of(entry): entry for entry in changed}
+        write_mapping(replace(self._mapping, entries=tuple(stored.values())), self.path)
+        self._stored, self._seen = stored, self._stamp()
         # An undo is signed too, by whoever withdrew the decision.
-        events = [e for e in changed if e.decided or earlier[id_of(e)].decided]
-        remember(self.mirror, [signed(entry, self.curator) for entry in events], self.path)
+        events = {key: e for key, e in shown.items() if e.decided or earlier[key].decided}
+        lost = {key: found for key, found in lost.items() if key not in events}
+        self._now = Snapshot(revision + 1, earlier | shown, lost)
+        remember(self.mirror, [signed(e, self.curator) for e in events.values()], self.path)
+        return self._now._replace(entries=shown)
 
     def _read(self) -> None:
         seen = self._stamp()
-        self._mapping = read_mapping(self.path)
-        entries: dict[str, Entry] = {}
-        for entry in self._mapping.entries:
-            if entries.setdefault(id_of(entry), entry) is not entry:
+        mapping = read_mapping(self.path)
+        stored: dict[str, Entry] = {}
+        spellings = defaultdict(list)
+        for entry in mapping.entries:
+            if stored.setdefault(key := id_of(entry), entry) is not entry:
                 raise InputError(f"{self.path} has two rows for {entry.value!r}. Remove one.")
-        self._entries, self._seen = entries, seen
+            spellings[_spelling(entry)].append(key)
+        shown = with_checked_targets(self.mirror, list(stored.values()))
+        lost = {id_of(e): x for e, x in lost_decisions(self.mirror, shown, self.path).items()}
+        self._now = Snapshot(self._now.revision + 1, dict(zip(stored, shown, strict=True)), lost)
+        self._mapping, self._stored, self._spellings, self._seen = mapping, stored, spellings, seen
 
     def _stamp(self) -> tuple[int, ...]:
         if not self.path.exists():
             return ()
         status = self.path.stat()
         return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def _spelling(entry: Entry) -> tuple[str, str, str]:
+    """Return what rows share if they are one value, as COPD and copd are, and so one decision."""
+    return entry.group, entry.system, normalise(entry.system, entry.value)
+
+
+def _commented(entry: Entry, comment: str | None) -> Entry:
+    if comment is None:
+        return entry
+    if len(comment) > MAX_COMMENT:
+        raise InputError(
+            f"Not saved: a comment may have {MAX_COMMENT:,} characters, and that on "
+            f"{entry.value} has {len(comment):,}. Shorten it."
+        )
+    return entry._replace(comment=" ".join(comment.replace("\0", "").split()))
+
+
+def _decided(entry: Entry, targets: tuple[MappedConcept, ...]) -> Entry:
+    return entry._replace(
+        status="approved" if targets else "rejected",
+        targets=targets,
+        flags=tuple(flag for flag in entry.flags if flag not in (flags.STALE, flags.EDITED)),
+        candidates=entry.candidates or entry.targets,
+    )
 
 
 def _chosen(entry: Entry, change: Change) -> tuple[MappedConcept, ...]:

@@ -1,9 +1,14 @@
+import shutil
+import subprocess
+
+import pandas as pd
 import pytest
 
-from ontokit.mapping import read_mapping
+from ontokit.mapping import map_codes, read_mapping
 from ontokit.mirror.history import standing_decisions
 from ontokit.review.app import review_app
-from tests.mapping.columns import edit
+from ontokit.review.session import Change, ReviewSession, version_of
+from tests.mapping.columns import edit, rows_of
 
 
 @pytest.fixture
@@ -110,3 +115,50 @@ def test_search_finds_codes_and_names(client, text, code):
     first = client.get("/api/search", query_string=query).json["cards"][0]
     assert first["target"][1] == code
     assert first["parents"]
+
+
+def lost(client):
+    return [row["value"] for row in client.get("/api/rows").json["rows"] if row["lost"]]
+
+
+def test_a_lost_decision_is_offered_until_it_is_dismissed(client, session):
+    client.post("/api/changes", json=[change(client, "42", "reject")])
+    stale = session.path.read_bytes()
+    client.post("/api/changes", json=[change(client, v, "approve") for v in ("389", "4O19")])
+    session.path.write_bytes(stale)
+    edit(session.path, {"4O19": {"code": "401.1"}})  # a person's own word is no loss
+    assert lost(client) == ["389"]
+    client.post("/api/dismiss", json=[change(client, "389", "")["id"]])
+    assert (lost(client), saved(session, "389").status) == ([], "flagged")
+
+
+def test_spellings_of_one_name_are_one_decision(mirror, tmp_path):
+    names = pd.DataFrame({"name": ["COPD", "copd", "CHF"]})
+    map_codes(names, system="text", db=mirror, output=tmp_path / "names.csv")
+    session = ReviewSession(tmp_path / "names.csv", mirror, "curator")
+    key, entry = next(row for row in session.entries().items() if row[1].value.upper() == "COPD")
+    session.apply([Change(key, version_of(entry), "reject")])
+    assert [e.value for e in read_mapping(session.path).entries if e.is_doubtful] == ["CHF"]
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="install LibreOffice Calc")
+def test_a_mapping_survives_libreoffice(client, session, tmp_path):
+    def meaning():
+        return {
+            e.value: (e.status, [t[:3] for t in e.targets], e.curator, e.decided, e.comment)
+            for e in read_mapping(session.path).entries
+        }
+
+    hiv = ["icd9cm", "042", "", ""]
+    comment = '=1+1, "Ménière" ≥ 2'
+    client.post("/api/changes", json=[change(client, "389", "approve", comment=comment)])
+    client.post("/api/changes", json=[change(client, "42", "approve", targets=[hiv])])
+    client.post("/api/changes", json=[change(client, "junk", "reject")])
+    before = meaning()
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    convert = ["--convert-to", "csv", "--outdir", tmp_path / "saved", session.path]
+    subprocess.run(["soffice", profile, "--headless", *convert], check=True, capture_output=True)
+    shutil.copy(tmp_path / "saved" / session.path.name, session.path)
+
+    assert {"38.9", "42", "428"} <= {row["code"] for row in rows_of(session.path)}  # zeros are lost
+    assert (meaning(), lost(client)) == (before, [])

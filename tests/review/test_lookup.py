@@ -8,7 +8,7 @@ def test_a_card_has_the_relatives_of_a_code_or_a_concept_on_any_database(db, tmp
     load(write_release(tmp_path / "META"), db=db)
     mirror = open_mirror(db)
     for found in [
-        search(mirror, "zoo", "animal")[0],
+        search(mirror, "zoo", "animal")["cards"][0],
         card(mirror, MappedConcept("", "", "CL1", "")),
     ]:
         assert [parent[2] for parent in found["parents"]] == ["CL0"]

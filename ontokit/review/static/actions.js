@@ -1,41 +1,5 @@
-// What a curator can do, and the requests that save it.
+// What a curator can do.
 "use strict";
-
-const TOKEN = new URLSearchParams(location.search).get("token");
-let turn = Promise.resolve();
-let faults = 0;
-
-// Keys may come faster than saves. Each action waits, so that it meets the value it was meant for;
-// those that were waiting behind a fault are dropped, since they no longer would.
-function inTurn(action) {
-  const before = faults;
-  turn = turn
-    .then(() => before === faults && action())
-    .catch(async (fault) => {
-      if (fault.status === 409) await loadRows(state.current?.id).catch(() => {});
-      faults += 1;
-      say(fault.message, true);
-    });
-}
-
-async function ask(path, options = {}) {
-  const headers = { "X-Token": TOKEN, "Content-Type": "application/json" };
-  const response = await fetch(`/api/${path}`, { ...options, headers }).catch(() => {
-    throw new Error("Not saved: the server has stopped. Run ontokit review again.");
-  });
-  if (response.ok) return response.json();
-  throw Object.assign(new Error(await response.text()), { status: response.status });
-}
-
-const get = (path, query) => ask(`${path}?${new URLSearchParams(query)}`);
-const post = (path, body) => ask(path, { method: "POST", body: JSON.stringify(body) });
-
-async function loadRows(id) {
-  const { rows, meanings } = await get("rows", {});
-  rows.sort((a, b) => b.cells - a.cells);
-  Object.assign(state, { meanings, rows: new Map(rows.map((row) => [row.id, row])) });
-  await reveal(state.rows.get(id));
-}
 
 // Go to the list that holds this row, if there is one, and to the row.
 async function reveal(row) {
@@ -48,22 +12,29 @@ async function reveal(row) {
   await show(row ?? state.listed[0]);
 }
 
+// More candidates for a name come from a search for the name itself.
+const queryOf = (row) => (row?.system === "text" ? { text: row.value.slice(0, 200), start: 0 } : null);
+
 async function show(row = null) {
-  Object.assign(state, { current: row, candidates: null, found: null, precedents: [] });
-  state.ticked.clear();
+  const { cards, precedents } = row ? await get("candidates", { id: row.id }) : { precedents: [] };
+  Object.assign(state, { current: row, candidates: cards, precedents, found: null });
+  Object.assign(state, { query: queryOf(row), ticks: new Map(), unseenUntil: 0 });
   // Whoever is typing already, ahead of a save, is typing about this row.
   if (document.activeElement !== $("search")) $("search").value = "";
-  if (document.activeElement !== $("comment")) $("comment").value = row?.comment ?? "";
-  drawTotals();
-  drawQueue();
-  $("queue").querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
-  if (row) {
-    const { cards, precedents } = await get("candidates", { id: row.id });
-    Object.assign(state, { candidates: cards, precedents });
-    for (const { target, chosen } of cards) if (chosen) state.ticked.set(keyOf(target), target);
+  if (!isCommenting()) $("comment").value = state.drafts.get(row?.id) ?? row?.comment ?? "";
+  for (const draw of [drawTotals, drawQueue, drawRow, drawCards]) draw();
+  scrollToTop();
+}
+
+// Only the list itself scrolls to its row: in a narrow window, the page scrolls too.
+function scrollToTop() {
+  const [list, item] = [$("queue"), $("queue").querySelector("[aria-current]")];
+  if (item) {
+    const [top, room] = [item.offsetTop - item.offsetHeight, list.clientHeight - 3 * item.offsetHeight];
+    list.scrollTop = Math.min(top, Math.max(list.scrollTop, top - room));
   }
-  drawRow();
-  drawCards();
+  $("work").parentElement.scrollTop = 0;
+  if (!document.activeElement.matches("nav *")) $("value").scrollIntoView({ block: "nearest" });
 }
 
 async function showList(tab = state.tab) {
@@ -77,29 +48,51 @@ async function move(by) {
   if (next) await show(next);
 }
 
-function merge(rows) {
-  for (const row of rows) Object.assign(state.rows.get(row.id), row);
-}
-
-async function save(rows, change) {
-  const changes = rows.map(({ id, version }) => ({ id, version, ...change }));
+async function save(changes) {
   const saved = await post("changes", changes);
   state.steps.push(saved.step);
-  merge(saved.rows);
+  for (const { id, comment } of changes) if (comment === state.drafts.get(id)) state.drafts.delete(id);
+  return saved.rows;
 }
+
+// A comment that is not saved yet goes with the decision, or holds it up.
+const changeOf = ({ id, version }, fields) => ({ id, version, comment: state.drafts.get(id), ...fields });
 
 async function decide(rows, change, summary) {
-  const later = state.listed.slice(state.listed.indexOf(state.current));
-  await save(rows, change);
+  if (Date.now() < state.unseenUntil && rows.includes(state.current)) {
+    const stands = `This is how ${state.current.value} stands now.`;
+    throw new Error(`The file was changed in another tab or program, so nothing was saved. ${stands}`);
+  }
+  const later = state.listed.slice(Math.max(state.listed.indexOf(state.current), 0));
+  const decided = new Set((await save(rows.map((row) => changeOf(row, change)))).map((row) => row.id));
+  const others = decided.size - rows.length;
+  say(`${summary}${others > 0 ? ` So too for ${count(others, "other spelling")}.` : ""} Saved; U undoes it.`);
   relist();
-  const [decided, listed] = [new Set(rows), new Set(state.listed)];
-  await show(later.find((row) => listed.has(row) && !decided.has(row)) ?? state.listed.at(-1));
-  say(`${summary} Saved; U undoes it.`);
+  const listed = new Set(state.listed);
+  const next = later.find((row) => listed.has(row) && !decided.has(row.id)) ?? state.listed.at(-1);
+  await show(next).catch(() => show()); // saved all the same; the next check names the trouble
 }
 
-async function approve(targets = [...state.ticked.values()]) {
+async function restore(rows) {
+  const changes = rows.map((row) => {
+    const { status, targets, comment } = row.lost;
+    const action = status === "approved" ? "approve" : "reject";
+    return changeOf(row, { action, targets, comment: row.comment || comment });
+  });
+  await save(changes);
+  say(`Restored the decision on ${count(rows.length, "value")}. Saved; U undoes it.`);
+  relist();
+  await show(state.listed.includes(state.current) ? state.current : state.listed[0]);
+}
+
+async function dismiss(rows) {
+  await post("dismiss", rows.map((row) => row.id));
+  await loadRows();
+}
+
+async function approve(targets = tickedTargets()) {
   if (!state.current) return;
-  if (!targets.length) return say("There is no proposal. Press a candidate's digit, or / to search.");
+  if (!targets.length) return say("Nothing is ticked. Press a candidate's digit, or / to search.");
   const meaning = targets.map((target) => `${labelOf(target)} ${target[3]}`).join(" + ");
   await decide([state.current], { action: "approve", targets }, `${state.current.value} → ${meaning}.`);
 }
@@ -122,10 +115,18 @@ async function decideMarked(action) {
   await decide(rows, { action }, `${done}${left ? `, leaving ${left} with no proposal` : ""}.`);
 }
 
-async function saveComment(row, comment) {
-  if (!row || comment.trim() === row.comment) return;
-  await save([row], { action: "comment", comment });
-  $("comment").value = row.comment;
+async function saveComment(row, byKey) {
+  const comment = state.drafts.get(row?.id);
+  if (comment === undefined) return;
+  if (comment.trim() === row.comment) return void state.drafts.delete(row.id);
+  try {
+    await save([changeOf(row, { action: "comment" })]);
+  } catch (fault) {
+    if (fault.status !== 400) throw fault;
+    if (byKey && row === state.current) $("comment").focus(); // mending it is typing, not commands
+    return say(fault.message, true);
+  }
+  if (row === state.current && !isCommenting()) $("comment").value = row.comment;
   drawTotals();
   say(`Saved the comment on ${row.value}.`);
 }
@@ -138,14 +139,31 @@ async function undo() {
     throw fault;
   });
   state.steps.pop();
-  merge(rows);
   await reveal(state.rows.get(rows[0].id));
   say(`Undid the change to ${rows.length === 1 ? rows[0].value : count(rows.length, "value")}.`);
 }
 
 async function search(text) {
   if (!state.current) return;
-  state.found = text.trim() ? (await get("search", { id: state.current.id, text })).cards : null;
+  if (text.trim()) await addResults([], { text, start: 0 });
+  else endSearch();
+}
+
+async function addResults(shown, query) {
+  const { cards, more } = await get("search", { id: state.current.id, ...query });
+  const keys = new Set(shown.map((card) => keyOf(card.target)));
+  state.found = [...shown, ...cards.filter((card) => !keys.has(keyOf(card.target)))];
+  state.query = more ? { ...query, start: query.start + cards.length } : null;
+  drawCards();
+}
+
+async function moreResults() {
+  const shown = cardsShown();
+  while (state.query && cardsShown().length === shown.length) await addResults(shown, state.query);
+}
+
+function endSearch() {
+  Object.assign(state, { found: null, query: queryOf(state.current) });
   drawCards();
 }
 
@@ -153,12 +171,6 @@ async function browseTo([system, code, cui, name]) {
   const card = await get("card", { system, code, cui, name });
   const others = cardsShown().filter((other) => keyOf(other.target) !== keyOf(card.target));
   state.found = [card, ...others];
-  drawCards();
-}
-
-function toggleTick(place) {
-  const target = cardsShown()[place]?.target;
-  if (target && !state.ticked.delete(keyOf(target))) state.ticked.set(keyOf(target), target);
   drawCards();
 }
 
@@ -175,8 +187,7 @@ function toggleAllMarks() {
 
 function back() {
   if (!state.found) state.marked.clear();
-  state.found = null;
   $("search").value = "";
   drawQueue();
-  drawCards();
+  endSearch();
 }

@@ -15,7 +15,11 @@ const state = {
   candidates: null, // the current row's cards; null while they load
   found: null, // cards that a search, or a click on a relative, put in their place
   precedents: [],
-  ticked: new Map(), // targets, by `keyOf`
+  query: null, // the text that `found` is for, and where its next page starts; null at the end
+  ticks: new Map(), // {card, on} by `keyOf`, where the curator has ticked or unticked one
+  drafts: new Map(), // comments that are typed but not saved, by the row's id
+  revision: null, // of the server's rows
+  unseenUntil: 0, // the current row was changed from outside: no decision on it until this time
   steps: [], // for undo
 };
 
@@ -23,7 +27,6 @@ const $ = (id) => document.getElementById(id);
 const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 const keyOf = (target) => target.slice(0, 3).join("|");
 const labelOf = ([, code, cui]) => code || cui;
-const cardsShown = () => state.found ?? state.candidates ?? [];
 const rowsIn = (tab) => [...state.rows.values()].filter((row) => TABS[tab].includes(row.status));
 const dayOf = (time) => time.slice(0, 10);
 
@@ -42,8 +45,12 @@ function relist() {
   const rows = rowsIn(state.tab);
   const reasons = [...new Set(rows.flatMap((row) => row.flags))].sort();
   const reason = reasons.includes($("reason").value) ? $("reason").value : "";
-  $("reason").replaceChildren(new Option("Any reason", ""), ...reasons.map((r) => new Option(r)));
-  $("reason").value = reason;
+  const options = ["", ...reasons];
+  // New options would interrupt whoever is choosing one by typing its name.
+  if (options.join() !== [...$("reason").options].map((option) => option.value).join()) {
+    $("reason").replaceChildren(...options.map((name) => new Option(name || "Any reason", name)));
+    $("reason").value = reason;
+  }
   const wanted = $("filter").value.trim().toLowerCase();
   const text = (row) => [row.value, row.group, row.comment, ...row.targets.flat()].join(" ");
   state.listed = rows.filter(
@@ -66,6 +73,21 @@ function drawTotals() {
     button.lastElementChild.textContent = rowsIn(button.dataset.tab).length.toLocaleString("en");
   }
   $("undo").disabled = !state.steps.length;
+  drawLost();
+}
+
+function drawLost() {
+  const rows = [...state.rows.values()].filter((row) => row.lost);
+  const values = rows.slice(0, 5).map((row) => row.value).join(", ") + (rows.length > 5 ? ", …" : "");
+  const certain = rows.filter((row) => row.lost.certain);
+  $("lost").hidden = !rows.length;
+  $("lost").firstElementChild.textContent =
+    `The file has lost the decision on ${count(rows.length, "value")} (${values}), ` +
+    "perhaps because an older copy was saved over it. The history has them." +
+    (certain.length < rows.length ? " A value that several groups hold is restored on its own page." : "");
+  $("restore").hidden = !certain.length;
+  $("restore").onclick = () => inTurn(() => restore(certain));
+  $("dismiss").onclick = () => inTurn(() => dismiss(rows));
 }
 
 function drawQueue() {
@@ -97,6 +119,7 @@ function queueItem(row) {
 function drawRow() {
   const row = state.current;
   $("work").hidden = !row;
+  $("work").dataset.id = row?.id ?? "";
   $("empty").hidden = Boolean(row);
   if (!row) {
     const done = state.tab === "open" && !rowsIn("open").length;
@@ -112,76 +135,14 @@ function drawRow() {
   const signature = row.decided && `by ${row.curator} on ${dayOf(row.decided)}`;
   const facts = [signature, count(row.cells, "cell"), row.group && `in ${row.group}`, row.system];
   $("facts").textContent = facts.filter(Boolean).join(" · ");
-  const reason = (title, text) => element("li", {}, element("b", {}, title), " ", text);
+  const reason = (title, ...rest) => element("li", {}, element("b", {}, title), " ", ...rest);
+  const again = element("button", { onclick: onRow(() => restore([row])) }, "Restore");
   const precedent = ({ status, name, curator, decided, study, comment }) =>
     `${status}${name && ` as ${name.replaceAll("|", " + ")}`} by ${curator} on ${dayOf(decided)}` +
     `, in ${study.split(/[\\/]/).slice(-2).join("/")}${comment && `: “${comment}”`}`;
   $("reasons").replaceChildren(
+    ...(row.lost ? [reason("lost from the file", precedent(row.lost), " ", again)] : []),
     ...row.flags.map((flag) => reason(flag, state.meanings[flag])),
     ...state.precedents.map((decision) => reason("another study", precedent(decision))),
-  );
-}
-
-function drawCards() {
-  const cards = cardsShown();
-  const chosen = [...state.ticked.values()].map(labelOf).join(" + ");
-  $("approve").firstElementChild.textContent = `Approve ${chosen}`.trim();
-  $("approve").disabled = !chosen;
-  $("cards-title").textContent = state.found ? "Found (Esc goes back)" : "Candidates";
-  const none = state.found ? "Nothing matches." : "No candidates. Search for one, or reject the value.";
-  $("cards").replaceChildren(...cards.map(cardOf));
-  if (!cards.length && state.candidates) $("cards").append(element("p", { className: "none" }, none));
-}
-
-function cardOf(card, place) {
-  const [system, code, cui, name] = card.target;
-  const ticked = state.ticked.has(keyOf(card.target));
-  const tick = element("input", { type: "checkbox", checked: ticked, title: "Tick to approve several" });
-  tick.setAttribute("aria-label", `Tick ${name}`);
-  tick.onchange = () => inTurn(() => toggleTick(place));
-  const use = element("button", { onclick: () => inTurn(() => replaceWith(place)) }, "Use ");
-  if (place < 9) use.append(element("kbd", {}, String(place + 1)));
-  const badge = card.chosen ? (state.current.status === "flagged" ? "proposal" : "in use") : "";
-  return element(
-    "article",
-    { className: ticked ? "ticked" : "" },
-    element(
-      "div",
-      { className: "top" },
-      element("label", {}, tick, element("code", {}, code || "concept")),
-      badge && element("span", { className: "tag proposal" }, badge),
-      card.precedent && element("span", { className: "tag" }, "used before"),
-      use,
-    ),
-    element("h4", {}, name),
-    element("p", { className: "ids" }, [system, cui].filter(Boolean).join(" · ")),
-    neighboursOf(card.target),
-    relativesOf("Parents", card.parents, 0),
-    relativesOf("Children", card.children, card.more),
-  );
-}
-
-// Codes that the data holds beside a candidate often show which reading is meant.
-function neighboursOf([system, code]) {
-  if (!system.startsWith("icd") || system !== state.current.system || code.includes("-")) return null;
-  const category = code.split(".")[0];
-  const isNeighbour = (target) => target[0] === system && target[1].split(".")[0] === category;
-  const cells = rowsIn("mapped")
-    .filter((row) => row !== state.current && row.group === state.current.group)
-    .reduce((sum, row) => sum + (row.targets.some(isNeighbour) ? row.cells : 0), 0);
-  return element("p", { className: "neighbours" }, `${count(cells, "other cell")} mapped under ${category}`);
-}
-
-function relativesOf(title, targets, more) {
-  const item = (target) => {
-    const [, code, , name] = target;
-    const link = { title: `Show ${name}`, onclick: () => inTurn(() => browseTo(target)) };
-    return element("li", {}, element("button", link, code && element("code", {}, code), name));
-  };
-  return element(
-    "section",
-    { className: title.toLowerCase() },
-    element("h5", {}, targets.length ? title : `No ${title.toLowerCase()}`),
-    element("ul", {}, ...targets.map(item), more > 0 && element("li", {}, `and ${more} more`)),
   );
 }
