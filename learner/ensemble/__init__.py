@@ -12,13 +12,13 @@ from learner.coverage.levels import explain_levels
 from learner.coverage.quality import quality
 from learner.data.examples import Examples, Indices
 from learner.data.labels import Labels
-from learner.ensemble.fits import Fit, TrainingSet
 from learner.ensemble.lasso import lasso_fit
 from learner.ensemble.stepwise import stepwise_fit
-from learner.ensemble.terms import LINEAR_SPREAD, Term, TermFactory
 from learner.features.preparation import encode
 from learner.progress import log
+from learner.regression.fits import Fit, TrainingSet
 from learner.regression.logistic import Outcomes
+from learner.regression.terms import LINEAR_SPREAD, Term, TermFactory
 from learner.rules.importance import rule_importance
 from learner.rules.model import Baseline, Model, Rule
 from learner.rules.threshold import best_threshold

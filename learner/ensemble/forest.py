@@ -16,8 +16,8 @@ from learner.coverage import kernels
 from learner.coverage.encoding import Encoding
 from learner.data.examples import Floats, Indices, Mask
 from learner.data.schema import Attribute
-from learner.ensemble.fits import TrainingSet
-from learner.ensemble.terms import FEWEST_ROWS, distinct, is_absence
+from learner.regression.fits import TrainingSet
+from learner.regression.terms import FEWEST_ROWS, distinct, is_absence
 from learner.rules.conditions import Among, Condition, Conjunction, Has
 from learner.settings import Settings
 

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from learner.coverage.kernels import Ints, positions_of
-from learner.ensemble.fits import CHANCE, Fit, TrainingSet
 from learner.ensemble.forest import Forest
 from learner.ensemble.liblinear import fit_lasso
-from learner.ensemble.terms import Term
 from learner.progress import progress_bar
+from learner.regression.fits import CHANCE, Fit, TrainingSet
+from learner.regression.terms import Term
 from learner.settings import Settings
 
 # Each penalty tried, as a share of the least one that lets no term survive.

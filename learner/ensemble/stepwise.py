@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learner.ensemble.fits import CHANCE, PLAIN, Fit, Penalty, TrainingSet
 from learner.ensemble.forest import MOST_ROWS, Forest
-from learner.ensemble.growth import Growth
-from learner.ensemble.residual import Literals
 from learner.progress import progress_bar
+from learner.regression.fits import CHANCE, PLAIN, Fit, Penalty, TrainingSet
+from learner.regression.growth import Growth
+from learner.regression.residual import Literals
 from learner.settings import Settings
 
 # Each round makes the model this many times as large.

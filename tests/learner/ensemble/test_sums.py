@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from learner.ensemble.fits import Fit, TrainingSet
-from learner.ensemble.residual import Literals
-from learner.ensemble.terms import TermFactory, design_of, distinct
 from learner.features.preparation import encode
+from learner.regression.fits import Fit, TrainingSet
 from learner.regression.kernels import gram, term_sums, weighted_sum
+from learner.regression.residual import Literals
+from learner.regression.terms import TermFactory, design_of, distinct
 from learner.rules.conditions import Between, Has, holds
 from learner.settings import Settings
 from tests.learner.ensemble.cohorts import cohort, drawn

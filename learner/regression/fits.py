@@ -8,9 +8,9 @@ import numpy as np
 
 from learner.data.examples import Floats, Indices, Mask
 from learner.data.splits import folds
-from learner.ensemble.terms import Term, TermFactory, design_of
 from learner.regression.kernels import weighted_sum
 from learner.regression.logistic import BIAS_RIDGE, EXACT, Outcomes, fit_logistic
+from learner.regression.terms import Term, TermFactory, design_of
 
 FOLDS = 5
 # Once this many rows of the rarer class have been held out, more folds change little.

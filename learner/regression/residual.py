@@ -8,9 +8,9 @@ import numpy as np
 from learner.coverage import kernels
 from learner.coverage.kernels import Bits
 from learner.data.examples import Floats
-from learner.ensemble.fits import TrainingSet
-from learner.ensemble.terms import FEWEST_ROWS, Term, TermFactory, distinct, is_absence
+from learner.regression.fits import TrainingSet
 from learner.regression.kernels import histogram, row_lists
+from learner.regression.terms import FEWEST_ROWS, Term, TermFactory, distinct, is_absence
 from learner.rules.conditions import Among, Conjunction
 
 # The extensions kept for each rule, and the most values that one condition groups.

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from learner.data.examples import Floats
-from learner.ensemble.fits import Fit, Optimum, TrainingSet
-from learner.ensemble.residual import Literals, ResidualSearch
-from learner.ensemble.terms import Term, design_of, distinct
+from learner.regression.fits import Fit, Optimum, TrainingSet
 from learner.regression.kernels import gram, term_sums
+from learner.regression.residual import Literals, ResidualSearch
+from learner.regression.terms import Term, design_of, distinct
 
 # The least that a round looks at. A round that adds many terms looks at more.
 BEAM = 3
