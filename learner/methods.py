@@ -1,4 +1,4 @@
-"""The methods. A new one is a package with a `learn` function, and an entry here."""
+"""The methods. A new one is a package with `learn` and `refit` functions, and an entry here."""
 
 from typing import NamedTuple
 
@@ -24,5 +24,12 @@ METHODS = {
         "learner.ensemble",
         "Candidate terms were selected and weighted by penalised logistic regression, which kept "
         "{rules}; a row's log-odds is the sum of the weights that apply to it.",
+    ),
+    "score": Method(
+        "Points score",
+        "learner.score",
+        "Items were selected stepwise by penalised logistic regression, which kept {rules}; their "
+        "weights were rounded to whole points from -10 to 10, and the risk of each total was "
+        "fitted by logistic regression on the total.",
     ),
 }

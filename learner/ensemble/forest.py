@@ -41,7 +41,8 @@ class Forest:
     def __init__(self, sample: TrainingSet, trees: int, settings: Settings) -> None:
         factory, encoding = sample.factory, sample.factory.encoding
         self.rows = _drawn_rows(sample, settings.seed)
-        self._positive = encoding.positive[self.rows]
+        self._positive, self._weights = encoding.positive[self.rows], sample.weights[self.rows]
+        unequal = self._weights if np.ptp(self._weights) else None
         rows, depth = np.flatnonzero(self.rows), factory.max_conditions
         columns = [column for column in _columns(sample, rows) if column.sides]
         # scikit-learn needs a column, even if no attribute varies.
@@ -54,7 +55,7 @@ class Forest:
             max_samples=min(len(rows), ROWS_PER_TREE),
             random_state=settings.seed,
             n_jobs=settings.jobs,
-        ).fit(self._ranks, self._positive)
+        ).fit(self._ranks, self._positive, sample_weight=unequal)
         paths = (_paths(tree.tree_, columns, depth) for tree in self._forest.estimators_)
         terms = (factory.rule(path) for each in paths for path in islice(each, MOST_PATHS))
         rules = [term for term in terms if term]
@@ -70,25 +71,25 @@ class Forest:
         unseen = np.ones_like(votes)
         for tree, bag in enumerate(self._forest.estimators_samples_):
             unseen[tree, bag] = 0
-        rate = self._positive.mean()
+        rate = np.average(self._positive, weights=self._weights)
         out_of_bag = ((votes * unseen).sum(axis=0) + rate) / (unseen.sum(axis=0) + 1)
         risks = np.zeros(len(self.rows))
         # In-bag votes overfit and out-of-bag votes are noisy, so take their mean.
         risks[self.rows] = _calibrated(
-            (votes.mean(axis=0) + out_of_bag) / 2, out_of_bag, self._positive
+            (votes.mean(axis=0) + out_of_bag) / 2, out_of_bag, self._positive, self._weights
         )
         return risks
 
 
-def _calibrated(votes: Floats, out_of_bag: Floats, positive: Mask) -> Floats:
+def _calibrated(votes: Floats, out_of_bag: Floats, positive: Mask, weights: Floats) -> Floats:
     """Stretch the votes as far as out-of-bag rows bear out, about the observed rate."""
-    rate = positive.mean()
+    rate = np.average(positive, weights=weights)
     least = min(rate, 1 - rate) / 20
     scores, unseen = (logit(np.clip(each, least, 1 - least)) for each in (votes, out_of_bag))
-    slope = LogisticRegression(C=10).fit(unseen[:, None], positive).coef_[0, 0]
+    slope = LogisticRegression(C=10).fit(unseen[:, None], positive, weights).coef_[0, 0]
     scores = max(slope, 0) * (scores - scores.mean())
     reach = abs(scores).max() + abs(logit(rate)) + 1
-    shift = brentq(lambda shift: expit(scores + shift).mean() - rate, -reach, reach)
+    shift = brentq(lambda shift: (expit(scores + shift) - rate) @ weights, -reach, reach)
     risks: Floats = expit(scores + shift)
     return risks
 
@@ -124,7 +125,9 @@ def _paths(tree: Any, columns: Sequence[Column], depth: int) -> Iterator[Conjunc
 def _columns(sample: TrainingSet, rows: Indices) -> Iterator[Column]:
     encoding = sample.factory.encoding
     for attribute in encoding.schema.attributes:
-        if attribute.holds_concepts:
+        if attribute.holds_concepts or (
+            attribute.kind == "numeric" and attribute.name not in encoding.cuts
+        ):
             continue
         values = encoding.examples.values(attribute.name).values[rows]
         if attribute.kind == "numeric":

@@ -26,21 +26,29 @@ class Lasso:
         self.sample, self.seed = sample, settings.seed
         self.forest = Forest(sample, TREES, settings)
         self._terms = [*self.forest.rules, *factory.linear]
-        drawn = encoding.pack(self.forest.rows)
-        positions = positions_of(drawn)
+        positions = positions_of(encoding.pack(self.forest.rows))
         self._positive = positions < encoding.positives
+        self._weights = sample.training.counts[positions]
         self._vectors = _vectors(self._terms, positions)
         # Drawing the classes at different rates shifts the log-odds by a known amount.
-        shares = np.divide(encoding.count(drawn), encoding.count(sample.bits))
+        shares = sample.totals(self.forest.rows) / sample.totals(sample.rows)
         self._shift = np.log(shares[0] / shares[1])
-        residuals = self._positive - self._positive.mean()
+        rate = np.average(self._positive, weights=self._weights)
+        residuals = (self._positive - rate) * self._weights
         self.ceiling = float(abs(residuals @ self._vectors).max(initial=0))
         """The least penalty at which no term survives."""
 
     def fit(self, penalty: float) -> Fit:
         if not 0 < penalty < self.ceiling:
             return self.sample.base_rate()
-        solver = fit_lasso(self._vectors, self._positive, 1 / penalty, self.seed, bias_scale=100)
+        solver = fit_lasso(
+            self._vectors,
+            self._positive,
+            1 / penalty,
+            self.seed,
+            bias_scale=100,
+            weights=self._weights,
+        )
         survivors = np.flatnonzero(solver.coef_[0])
         terms = [self._terms[index] for index in survivors]
         weights = solver.coef_[0, survivors] * [_scale(term) for term in terms]

@@ -7,14 +7,21 @@ from typing import Any
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from learner.data.examples import Mask
+from learner.data.examples import Floats, Mask
 
 # liblinear has one random generator for the whole process, so fits side by side would not repeat.
 _ONE_AT_A_TIME = Lock()
 
 
 def fit_lasso(
-    columns: Any, positive: Mask, weakness: float, seed: int, *, bias_scale: float, steps: int = 100
+    columns: Any,
+    positive: Mask,
+    weakness: float,
+    seed: int,
+    *,
+    bias_scale: float,
+    steps: int = 100,
+    weights: Floats | None = None,
 ) -> Any:
     """`weakness` is 1 over the L1 penalty, of which the bias bears one part in `bias_scale`."""
     solver = LogisticRegression(C=weakness, l1_ratio=1, solver="liblinear", tol=1e-3)
@@ -22,4 +29,4 @@ def fit_lasso(
     with _ONE_AT_A_TIME, warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # validation judges the result
         warnings.simplefilter("ignore", FutureWarning)  # see the bound in pyproject.toml
-        return solver.fit(columns, positive)
+        return solver.fit(columns, positive, weights)

@@ -1,11 +1,13 @@
 """A model's terms and weights, what it pays for them, and the rows that it is trained on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from learner.coverage.kernels import Bits
 from learner.data.examples import Floats, Indices, Mask
 from learner.data.splits import folds
 from learner.regression.kernels import weighted_sum
@@ -32,8 +34,11 @@ class Penalty(NamedTuple):
     def ridges(self, terms: Sequence[Term]) -> Floats:
         return np.array([self.ridge * term.complexity or BIAS_RIDGE for term in terms])
 
-    def costs(self, terms: Sequence[Term]) -> Floats:
-        return np.array([self.cost * max(term.complexity - FREE, 0) for term in terms])
+    def costs(self, terms: Sequence[Term], price: float = 0.0) -> Floats:
+        """`price` is a further cost for each condition after a rule's first."""
+        lengths = np.array([term.complexity for term in terms])
+        costs: Floats = self.cost * (lengths - FREE).clip(0) + price * (lengths - 1).clip(0)
+        return costs
 
 
 PLAIN = Penalty(ridge=2.0, cost=4.0)
@@ -64,7 +69,7 @@ class Fit:
         weights, covariance, loss = fit_logistic(
             design_of(terms), sample.training, penalty.ridges(terms), self.weights, slack
         )
-        return Optimum(sample, terms, weights, covariance, loss + penalty.costs(terms).sum())
+        return Optimum(sample, terms, weights, covariance, loss)
 
 
 @dataclass(frozen=True)
@@ -72,18 +77,24 @@ class Optimum(Fit):
     """A fit at its best weights, with the curvature that says what each term is worth."""
 
     covariance: Floats
-    loss: float
-    """The deviance plus the penalty."""
+    misfit: float
+    """The deviance plus the ridge penalty."""
 
-    def weakest(self) -> tuple[float, int]:
-        """Return the least rise in loss from dropping a term (Wald's statistic), and its index."""
-        rises = self.weights**2 / self.covariance.diagonal() - self.sample.penalty.costs(self.terms)
+    def loss(self, price: float = 0.0) -> float:
+        return float(self.misfit + self.sample.penalty.costs(self.terms, price).sum())
+
+    def worths(self) -> Floats:
+        """Return the rise in misfit from dropping each term (Wald's statistic)."""
+        return self.weights**2 / self.covariance.diagonal()
+
+    def weakest(self, price: float = 0.0) -> tuple[float, int]:
+        """Return the least rise in loss from dropping a term, and that term's index."""
+        rises = self.worths() - self.sample.penalty.costs(self.terms, price)
         index = int(rises[1:].argmin()) + 1
         return float(rises[index]), index
 
-    def without_weakest(self) -> "Optimum":
+    def without(self, index: int) -> "Optimum":
         """Drop a term and let the others make up for it, to second order."""
-        rise, index = self.weakest()
         kept = np.arange(len(self.terms)) != index
         shares = self.covariance[kept, index] / self.covariance[index, index]
         return Optimum(
@@ -91,42 +102,55 @@ class Optimum(Fit):
             self.terms[:index] + self.terms[index + 1 :],
             self.weights[kept] - shares * self.weights[index],
             self.covariance[np.ix_(kept, kept)] - np.outer(shares, self.covariance[index, kept]),
-            self.loss + rise,
+            self.misfit + self.worths()[index],
         )
 
 
+@dataclass(frozen=True, eq=False)
 class TrainingSet:
     """The rows that a model is trained on, and what it aims at there. The others are held out.
 
-    `rows` is in the order of the examples. The other arrays are by bit position.
+    The fields are in the order of the examples. The properties are by bit position.
     """
 
-    def __init__(
-        self,
-        factory: TermFactory,
-        rows: Mask,
-        penalty: Penalty = PLAIN,
-        targets: Floats | None = None,
-    ) -> None:
-        encoding = factory.encoding
-        self.factory, self.rows, self.penalty = factory, rows, penalty
-        self.bits = encoding.pack(rows)
-        self.training, self.held_out = (Outcomes.of(encoding, side) for side in (rows, ~rows))
-        if targets is not None:
-            self.training = self.training._replace(targets=targets[encoding.row_at])
+    factory: TermFactory
+    rows: Mask
+    weights: Floats
+    penalty: Penalty = PLAIN
+    targets: Floats | None = None
+    """Risks to aim at in place of the outcomes."""
+
+    @cached_property
+    def bits(self) -> Bits:
+        return self.factory.encoding.pack(self.rows)
+
+    @cached_property
+    def training(self) -> Outcomes:
+        outcomes = Outcomes.of(self.factory.encoding, self.weights * self.rows)
+        if self.targets is None:
+            return outcomes
+        return outcomes._replace(targets=self.targets[self.factory.encoding.row_at])
+
+    @cached_property
+    def held_out(self) -> Outcomes:
+        return Outcomes.of(self.factory.encoding, self.weights * ~self.rows)
+
+    def totals(self, rows: Mask) -> Floats:
+        """Return the weight of the positives and of the negatives among these rows."""
+        return np.bincount(~self.factory.encoding.positive, self.weights * rows, 2).astype(float)
 
     def base_rate(self) -> Fit:
         """Return the model without terms. A class without rows is given half of one."""
-        p, n = self.factory.encoding.count(self.bits)
+        p, n = self.totals(self.rows)
         return Fit(self, (self.factory.bias,), np.log([(p or 0.5) / (n or 0.5)]))
 
     def folds(self, patients: Indices, seed: int) -> list["TrainingSet"]:
         """Return the training side of each fold, or none if a class is too rare to hold out."""
         positive = self.factory.encoding.positive
-        rare = positive if 2 * positive.sum() <= len(positive) else ~positive
+        rare = min(positive & self.rows, ~positive & self.rows, key=np.count_nonzero)
         count = min(FOLDS, len(np.unique(patients[rare])))
         if count < 2:
             return []
         fold = folds(rare.astype(np.intp), patients, count, seed)
         needed = min(count, -(-count * ENOUGH_HELD_OUT // int(rare.sum())))
-        return [TrainingSet(self.factory, fold != index) for index in range(needed)]
+        return [replace(self, rows=self.rows & (fold != index)) for index in range(needed)]

@@ -14,7 +14,10 @@ from learner.regression.terms import Term, design_of, distinct
 BEAM = 3
 SINGLES = 10
 REVISITED = 12
-FROM_FOREST = 30
+STEPPED = 6
+FROM_POOL = 30
+# Where the size is the limit, a further condition must bring this share of what a term would.
+PRICE_SHARE = 0.4
 # Between rounds the weights need be no closer to their best than this, in deviance.
 ROUGH = 0.3
 
@@ -25,7 +28,8 @@ class Growth:
     def __init__(
         self, sample: TrainingSet, literals: Literals, pool: Sequence[Term], seed: int
     ) -> None:
-        self.sample, self.literals, self.pool = sample, literals, pool
+        self.sample, self.literals, self.pool = sample, literals, [*sample.factory.linear, *pool]
+        self._price = 0.0
         self.fit = sample.base_rate().refit()
         self.harvested = {term.key for term in pool}
         self._random = np.random.default_rng(seed)
@@ -37,11 +41,15 @@ class Growth:
         """
         wanted = size - self.fit.size
         fit = self._extended(wanted + max(wanted // 2, size // 8, 3))
-        while fit.size > size or (fit.size and fit.weakest()[0] < 0):
-            fit = fit.without_weakest()
+        price, self._price = self._price, 0.0
+        while fit.size:
+            rise, index = fit.weakest(price)
+            if rise >= 0 and fit.size <= size:
+                break
+            fit, self._price = fit.without(index), PRICE_SHARE * max(rise, 0)
         if {term.key for term in fit.terms} == {term.key for term in self.fit.terms}:
             return False
-        self.fit = min(self.fit, fit.refit(ROUGH), key=lambda each: each.loss)
+        self.fit = min(self.fit, fit.refit(ROUGH), key=lambda each: each.loss(price))
         return self.fit.terms == fit.terms
 
     def _extended(self, count: int) -> Optimum:
@@ -54,16 +62,17 @@ class Growth:
 
     def _candidates(self, residuals: tuple[Floats, Floats], count: int) -> list[Term]:
         search = ResidualSearch(self.sample, self.literals, *residuals)
-        found = search.beam(BEAM + count // 4, SINGLES + 3 * count)
-        rules = [term for term in self.fit.terms if term.conditions]
-        revisited = self._random.permutation(len(rules))[: REVISITED + count // 2]
-        found += search.variants(rules[index] for index in revisited)
+        found: list[Term | None] = [*search.beam(BEAM + count // 4, SINGLES + 3 * count)]
+        found += search.stepped(STEPPED + count // 2)
+        terms = self.fit.terms
+        for index in 1 + self._random.permutation(self.fit.size)[: REVISITED + count // 2]:
+            found += search.variants(terms[index], self.fit.weights[index])
         if pool := self.pool:
             design, penalty = design_of(pool), self.sample.penalty
             residual, variance = (term_sums(design, amounts) for amounts in residuals)
             gains = search.gains(residual, variance, penalty.ridges(pool)) - penalty.costs(pool)
-            found += [pool[i] for i in np.argsort(-gains, kind="stable")[:FROM_FOREST]]
-        return distinct([*self.sample.factory.linear, *found], besides=self.fit.terms)
+            found += [pool[i] for i in np.argsort(-gains, kind="stable")[:FROM_POOL]]
+        return distinct(found, besides=self.fit.terms)
 
     def _best(
         self, candidates: list[Term], residuals: tuple[Floats, Floats], count: int
@@ -75,7 +84,7 @@ class Growth:
         gradient, cross = term_sums(design, residuals[0])[held:], hessian[:held, held:]
         # The part of the candidates that the terms held so far cannot stand in for.
         novel = hessian[held:, held:] - cross.T @ np.linalg.solve(hessian[:held, :held], cross)
-        costs, chosen = penalty.costs(candidates), []
+        costs, chosen = penalty.costs(candidates, self._price), []
         for _ in range(min(count, len(candidates))):
             gains = gradient**2 / np.maximum(novel.diagonal(), 1e-9) - costs
             best = int(gains.argmax())

@@ -1,6 +1,7 @@
 """Find rules whose rows the model so far gets wrong, by a beam search on sums of residuals."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,15 @@ from learner.coverage.kernels import Bits
 from learner.data.examples import Floats
 from learner.regression.fits import TrainingSet
 from learner.regression.kernels import histogram, row_lists
-from learner.regression.terms import FEWEST_ROWS, Term, TermFactory, distinct, is_absence
-from learner.rules.conditions import Among, Conjunction
+from learner.regression.steps import RANGES, Span
+from learner.regression.terms import FEWEST_ROWS, Term, TermFactory, is_absence, length
+from learner.rules.conditions import Among, Condition, Conjunction, Has, HasAny, concepts_of
 
 # The extensions kept for each rule, and the most values that one condition groups.
 OFFSPRING = 3
 MOST_VALUES = 8
+# An absent concept is tried only if it gains this share more than the other conditions.
+ABSENCE_DISCOUNT = 0.5
 TINY = 1e-9
 
 
@@ -45,10 +49,14 @@ class Literals:
         self._lists = row_lists(covers, columns[first], self._flipped[first], everyone)
         # Of a literal and its complement, which gain alike, the rarer or present one goes first.
         absent = np.array([is_absence(condition) for condition in self.conditions], bool)
-        self.preference = 1 - 1e-6 * self._flipped - 1e-3 * absent
+        self.preference = 1 - 1e-6 * self._flipped - ABSENCE_DISCOUNT * absent
+        self.concepts: dict[str, list[int]] = {}
+        """For each attribute, the literals that ask for one of its concepts."""
         self.categories: dict[str, dict[int, str]] = {}
         """For each nominal attribute of over three values, the value that each literal names."""
         for index, c in enumerate(self.conditions):
+            if isinstance(c, Has) and c.present:
+                self.concepts.setdefault(c.attribute, []).append(index)
             attribute = encoding.schema[c.attribute]
             many = attribute.kind == "nominal" and len(attribute.domain) > 3
             if many and isinstance(c, Among) and len(c.values) == 1:
@@ -90,24 +98,75 @@ class ResidualSearch:
             found += level
         return [each.term for each in found]
 
-    def variants(self, rules: Iterable[Term]) -> list[Term]:
-        """Return the rules with a condition added, dropped or exchanged."""
-        found: list[Term | None] = []
-        for rule in rules:
-            own = rule.conditions
-            shorter = [own[:i] + own[i + 1 :] for i in range(len(own))] if len(own) > 1 else []
-            found += map(self.factory.rule, shorter)
-            for parent in [own, *shorter]:
-                found += [each.term for each in self._extensions(parent, OFFSPRING)]
-        return distinct(found)
+    def stepped(self, most: int) -> list[Term | None]:
+        """Return the best span of each of the numbers and counts that gain the most."""
+        steps = self.factory.steps
+        residual, variance, square = steps.sums(self.sample.bits, self._residuals, self._variances)
+        spread = square - variance**2 / self._variance + self.sample.penalty.ridge
+        gains = residual**2 / spread * steps.allowed
+        best = np.argsort(-gains.max(axis=1), kind="stable")[:most].tolist()
+        spans = [Span(i, *RANGES[gains[i].argmax()]) for i in best if gains[i].max() > TINY]
+        return list(map(self.factory.stepped, spans))
+
+    def variants(self, term: Term, weight: float) -> Iterator[Term | None]:
+        """Yield the term with a condition added, dropped or exchanged, or with other steps."""
+        factory, own = self.factory, term.conditions
+        if term.span:
+            yield from map(factory.stepped, factory.steps.neighbours(term.span))
+            counted = (c for c, scale in factory.steps.counts.items() if scale == term.span.scale)
+            yield factory.rule(counted)
+        if len(own) == 1 and isinstance(own[0], Has) and own[0] in factory.steps.counts:
+            scale = factory.steps.counts[own[0]]
+            yield factory.stepped(Span(scale, 0, int(factory.steps.tops[scale])))
+        if own:
+            yield from (each.term for each in self._extensions(own, OFFSPRING))
+        for index, condition in enumerate(own):
+            rest = own[:index] + own[index + 1 :]
+            if rest:
+                yield factory.rule(rest)
+                yield from (each.term for each in self._extensions(rest, OFFSPRING))
+            if concepts_of(condition) and not is_absence(condition):
+                others = list(self._other_levels(condition, term.bits))
+                if length(own) < factory.max_conditions:
+                    others += self._alternatives(condition, rest, weight)
+                yield from (factory.rule([*rest, other]) for other in others)
 
     def gains(self, residual: Floats, variance: Floats, ridge: Floats | float) -> Floats:
         """Return the score statistic of rules with these sums, were each to enter alone."""
         gains: Floats = residual**2 / (variance * (1 - variance / self._variance) + ridge)
         return gains
 
+    def _other_levels(self, condition: Condition, rows: Bits) -> Iterator[Condition]:
+        """Yield a concept's parents and its largest child, or an `or` without each concept."""
+        encoding, name, concepts = (
+            self.factory.encoding,
+            condition.attribute,
+            concepts_of(condition),
+        )
+        if isinstance(condition, Has):
+            parents = encoding.schema.hierarchy.parents.get(condition.concept, ())
+            yield from (Has(name, p) for p in sorted(parents) if encoding.column(name, p) >= 0)
+            children = [Has(name, c) for c in self.factory.children(name, condition.concept)]
+            children.sort(key=lambda child: -sum(encoding.count(encoding.cover(child), rows)))
+            yield from children[:1]
+        else:
+            for fewer in combinations(concepts, len(concepts) - 1):
+                yield HasAny(name, fewer) if len(fewer) > 1 else Has(name, fewer[0])
+
+    def _alternatives(self, own: Condition, rest: Conjunction, weight: float) -> list[HasAny]:
+        """Return `own or another concept`, for those whose rows most lack the rule's weight."""
+        encoding, columns = self.factory.encoding, self.literals.concepts.get(own.attribute, [])
+        within = encoding.cover_all(rest) & ~encoding.cover(own) & self.sample.bits
+        residual, variance = self.literals.sums(within, self._residuals, self._variances)[0][
+            columns
+        ].T
+        gains = 2 * weight * residual - weight**2 * variance
+        best = [i for i in np.argsort(-gains, kind="stable")[:OFFSPRING] if gains[i] > TINY]
+        joined = (self.factory.either(own, self.literals.conditions[columns[i]]) for i in best)
+        return [condition for condition in joined if condition]
+
     def _extensions(self, parent: Conjunction, most: int) -> list[Found]:
-        if parent in self._extended or len(parent) >= self.factory.max_conditions:
+        if parent in self._extended or length(parent) >= self.factory.max_conditions:
             return []
         self._extended.add(parent)
         within = self.factory.encoding.cover_all(parent) & self.sample.bits

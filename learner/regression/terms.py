@@ -1,8 +1,8 @@
 """The terms that a model may hold, each in its most readable form."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -11,19 +11,31 @@ from learner.coverage.encoding import Encoding
 from learner.coverage.kernels import ONE, Bits
 from learner.data.examples import Floats
 from learner.regression.kernels import Design
-from learner.rules.conditions import Condition, Conjunction, Has, conjunction, has_kin, is_empty
-from learner.rules.model import Linear
+from learner.regression.steps import Span, Steps
+from learner.rules.conditions import (
+    Between,
+    Condition,
+    Conjunction,
+    Has,
+    HasAny,
+    concepts_of,
+    conjunction,
+    has_kin,
+    is_empty,
+)
+from learner.rules.model import Linear, Rule
 from learner.rules.prediction import linear_values
 from learner.settings import Settings
 
 MAX_CONDITIONS = 3
+MOST_ALTERNATIVES = 4
 FEWEST_ROWS = 3
 CACHE_BYTES = 100_000_000
 # A linear term is clipped at these quantiles and scaled like a typical rule, as in RuleFit.
 CLIP = 0.025
 LINEAR_SPREAD = 0.4
-# What an absent concept costs beyond a present one, in conditions.
-ABSENCE = 0.5
+# What an absent concept costs beyond a present one, and steps beyond a threshold, in conditions.
+ABSENCE, STEPS = 1.5, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +47,10 @@ class Term:
     complexity: float = 1.0
     linear: Linear | None = None
     values: Floats | None = None
-    """A linear term's value at each position, scaled to LINEAR_SPREAD."""
+    """A linear term's value at each position, times `unit`."""
+    unit: float = 1.0
+    """The factor that makes a linear term about as large as a rule, for the ridge penalty."""
+    span: Span | None = None
 
 
 class TermFactory:
@@ -48,10 +63,50 @@ class TermFactory:
         self.bias = Term((), encoding.everyone, 0, complexity=0)
         self.linear = list(self._linear_terms()) if settings.linear else []
         self._cached = lru_cache(CACHE_BYTES // (encoding.everyone.nbytes + 1000))(self._rule)
+        self.stepped = lru_cache(CACHE_BYTES // (64 * encoding.everyone.nbytes))(self._stepped)
+
+    @cached_property
+    def steps(self) -> Steps:
+        return Steps(self.encoding)
 
     def rule(self, conditions: Iterable[Condition]) -> Term | None:
         """Return the rule without its idle conditions, or None if no model may hold it."""
         return self._cached(conjunction(conditions))
+
+    def union(self, one: Term, other: Term) -> Term | None:
+        """Join two rules by `or`, if they differ only in which concepts they ask for."""
+        shared = [condition for condition in one.conditions if condition in other.conditions]
+        own = [c for c in (*one.conditions, *other.conditions) if c not in shared]
+        if len(own) != 2 or len(one.conditions) != len(other.conditions):
+            return None
+        either = self.either(*own)
+        return self.rule([*shared, either]) if either else None
+
+    def either(self, one: Condition, other: Condition) -> HasAny | None:
+        """Return `one or other`, if both ask for concepts, none of which lies under another."""
+        if not all(concepts_of(c) and not is_absence(c) for c in (one, other)):
+            return None
+        concepts = tuple(sorted((*concepts_of(one), *concepts_of(other))))
+        if one.attribute != other.attribute or len(concepts) > MOST_ALTERNATIVES:
+            return None
+        kin = has_kin((one, other), self.encoding.schema.hierarchy)
+        return None if kin else HasAny(one.attribute, concepts)
+
+    def children(self, attribute: str, concept: str) -> list[str]:
+        """Return the concepts one level down that a rule may name."""
+        children = self.encoding.schema.hierarchy.children.get(concept, ())
+        return sorted(child for child in children if self.encoding.column(attribute, child) >= 0)
+
+    def given(self, rule: Rule) -> Term:
+        """Return the term of a rule that the user wrote, however few rows it covers."""
+        encoding, linear = self.encoding, rule.linear
+        if not linear:
+            bits = encoding.cover_all(rule.conditions, rule.exception)
+            constant = (bits == encoding.everyone).all()
+            return Term(
+                rule.conditions, bits, 0, values=np.zeros(64 * len(bits)) if constant else None
+            )
+        return self._linear(linear if linear.step else self._centred(linear))
 
     def _rule(self, conditions: Conjunction) -> Term | None:
         encoding = self.encoding
@@ -69,7 +124,16 @@ class TermFactory:
         if any(map(is_empty, conditions)):
             return None
         side = encoding.everyone & ~bits if bits[0] & ONE else bits
-        return Term(conditions, bits, hash(side.tobytes()), len(conditions) + ABSENCE * absent)
+        return Term(conditions, bits, hash(side.tobytes()), length(conditions) + ABSENCE * absent)
+
+    def _stepped(self, span: Span) -> Term | None:
+        linear = self.steps.linear(span)
+        if span.last == span.first + 1:
+            return self.rule([Between(linear.attribute, linear.high, None)])
+        term = self._linear(linear)
+        p, n = self.encoding.count(term.bits)
+        usable = p >= self.min_support and p + n >= FEWEST_ROWS
+        return replace(term, span=span, complexity=1 + STEPS) if usable else None
 
     def _linear_terms(self) -> Iterator[Term]:
         examples = self.encoding.examples
@@ -83,13 +147,32 @@ class TermFactory:
             low, high = np.quantile(known, [CLIP, 1 - CLIP], method="nearest").tolist()
             if not ((low < known) & (known < high)).any():
                 continue  # with two values it is a rule
-            mean, slack = np.clip(known, low, high).mean(), (high - low) / 100
-            centre = roundest(mean - slack, mean + slack)
-            column = linear_values(Linear(attribute.name, low, high, centre), examples)
-            linear = Linear(attribute.name, low, high, centre, float(column.std()))
-            scaled = column[self.encoding.row_at] * (LINEAR_SPREAD / linear.spread)
-            bits = self.encoding.pack(~np.isnan(values))
-            yield Term((), bits, hash(scaled.tobytes()), linear=linear, values=scaled)
+            yield self._linear(self._centred(Linear(attribute.name, low, high, low)))
+
+    def _centred(self, linear: Linear) -> Linear:
+        """Move the centre to a round number near the mean, which unknown values then stand for."""
+        values = self.encoding.examples.values(linear.attribute).values
+        known = np.clip(values[~np.isnan(values)], linear.low, linear.high)
+        mean, slack = known.mean() if len(known) else linear.low, (linear.high - linear.low) / 100
+        return replace(linear, centre=roundest(mean - slack, mean + slack))
+
+    def _linear(self, linear: Linear) -> Term:
+        encoding = self.encoding
+        column = linear_values(linear, encoding.examples)
+        spread = float(column.std()) if np.ptp(column) else 0.0
+        if linear.step:
+            unit, counted = 1 / max(np.ptp(column), 1) ** 0.5, column != 0
+        else:
+            unit = LINEAR_SPREAD / (spread or 1)
+            counted = ~np.isnan(encoding.examples.values(linear.attribute).values)
+        values = column[encoding.row_at] * (unit if spread else 0)
+        linear, key = replace(linear, spread=spread), hash(values.tobytes())
+        return Term((), encoding.pack(counted), key, linear=linear, values=values, unit=unit)
+
+
+def length(conditions: Conjunction) -> int:
+    """Count the conditions, and each concept of an `or` as one."""
+    return sum(len(concepts_of(condition)) or 1 for condition in conditions)
 
 
 def is_absence(condition: Condition) -> bool:

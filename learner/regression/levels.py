@@ -1,0 +1,62 @@
+"""Name the narrower concept where it carries a term's finding and fits about as well."""
+
+from collections.abc import Iterator
+
+from learner.regression.fits import Fit, Optimum
+from learner.regression.terms import Term, TermFactory, is_absence
+from learner.rules.conditions import Condition, Has, HasAny, concepts_of
+
+# The share of a term's worth that may be given up for a narrower concept, and for one that takes
+# the place of a remainder such as "Other diseases of lung", whose name tells the reader nothing.
+SACRIFICE, SACRIFICE_FOR_VAGUE = 0.01, 0.15
+# A narrower concept carries the finding if it has more than this share of the term's positives.
+MAJORITY = 0.5
+
+
+def at_informative_levels(fit: Optimum) -> Optimum:
+    """Move each concept of each term down, as far as the fit allows."""
+    for index, term in enumerate(fit.terms):
+        asked = [c for c in term.conditions if not is_absence(c)]
+        for concept in [Has(c.attribute, each) for c in asked for each in concepts_of(c)]:
+            fit = _lowered(fit, index, concept)
+    return fit
+
+
+def _lowered(fit: Optimum, index: int, own: Has) -> Optimum:
+    factory, term = fit.sample.factory, fit.terms[index]
+    vague = _is_vague(factory.encoding.schema.hierarchy.name(own.concept))
+    bar = fit.loss() + fit.worths()[index] * (SACRIFICE_FOR_VAGUE if vague else SACRIFICE)
+    taken = {other.key for other in fit.terms if other is not term}
+    for concept in _main_members(factory, own, term):
+        narrower = factory.rule(_exchanged(c, own, concept) for c in term.conditions)
+        if narrower and narrower.key not in taken:
+            terms = (*fit.terms[:index], narrower, *fit.terms[index + 1 :])
+            trial = Fit(fit.sample, terms, fit.weights).refit()
+            fit = trial if trial.loss() <= bar else fit
+    return fit
+
+
+def _main_members(factory: TermFactory, own: Has, term: Term) -> Iterator[str]:
+    """Yield the concepts below, a level at a time, that have most of the concept's positives."""
+    encoding, concept = factory.encoding, own.concept
+
+    def positives(node: str) -> int:
+        return encoding.count(encoding.cover(Has(own.attribute, node)), term.bits)[0]
+
+    while children := factory.children(own.attribute, concept):
+        concept = max(children, key=positives)
+        if positives(concept) <= MAJORITY * positives(own.concept):
+            return
+        if not _is_vague(encoding.schema.hierarchy.name(concept)):
+            yield concept
+
+
+def _exchanged(condition: Condition, old: Has, new: str) -> Condition:
+    if isinstance(condition, HasAny) and condition.attribute == old.attribute:
+        concepts = sorted(new if each == old.concept else each for each in condition.concepts)
+        return HasAny(old.attribute, tuple(concepts))
+    return Has(old.attribute, new) if condition == old else condition
+
+
+def _is_vague(name: str) -> bool:
+    return name.casefold().startswith(("other ", "ill-defined ", "certain "))

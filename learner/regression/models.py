@@ -1,0 +1,116 @@
+"""Between fits and the rule model: the rows to fit on, and the rules that come out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit
+from sklearn.metrics import f1_score
+
+from learner.coverage.levels import explain_levels
+from learner.coverage.quality import quality
+from learner.data.examples import Examples
+from learner.data.labels import Labels
+from learner.data.schema import CountUnder
+from learner.features.preparation import encode
+from learner.progress import log
+from learner.regression.fits import Fit, Penalty, TrainingSet
+from learner.regression.logistic import Outcomes
+from learner.regression.terms import TermFactory
+from learner.rules.model import Baseline, Model, Rule
+from learner.rules.threshold import best_threshold
+from learner.settings import Settings
+
+# The threshold leaves 0.5 only to gain this much in F1.
+WORTHWHILE = 0.02
+# Given rules were not picked for their fit, so their weights need only be kept finite: this is a
+# normal prior with a standard deviation of 2.5.
+GIVEN = Penalty(ridge=0.16, cost=0.0)
+SEARCHED = "of the levels that were tried, it fitted best beside the other terms"
+WRITTEN = "the rule was given, so no other level was tried"
+
+
+def with_totals(examples: Examples) -> Examples:
+    """Add how many values each set has, which says plainly what a condition on a root would."""
+    attributes = examples.schema.attributes
+    totals = [CountUnder(a.name, "").as_attribute() for a in attributes if a.kind == "set"]
+    return examples.under(
+        replace(examples.schema, attributes=tuple(dict.fromkeys([*attributes, *totals])))
+    )
+
+
+def training_set(examples: Examples, labels: Labels, label: str, settings: Settings) -> TrainingSet:
+    """Return every row, for one class against the rest."""
+    weights = np.ones(examples.size) if labels.weights is None else labels.weights
+    # Scaled to add up to Kish's effective size, so that chance gains what it does without weights.
+    weights = weights / weights.max()
+    weights *= weights.sum() / (weights @ weights)
+    factory = TermFactory(encode(examples, labels.positive(label), settings), settings)
+    return TrainingSet(factory, weights > 0, weights)
+
+
+def validation_folds(
+    whole: TrainingSet, labels: Labels, label: str, seed: int
+) -> list[TrainingSet]:
+    folds = whole.folds(labels.patients, seed)
+    if not folds:
+        log.warning(
+            f"Fewer than two patients are {label!r}, or fewer than two are not, so no rule for it "
+            "can be validated. The model gives it its base rate."
+        )
+    return folds
+
+
+def given_fit(whole: TrainingSet, rules: Sequence[Rule]) -> Fit:
+    """Weigh rules that the user wrote. One that is the same for every row gets no weight."""
+    start = replace(whole, penalty=GIVEN).base_rate()
+    terms = (*start.terms, *map(whole.factory.given, rules))
+    return Fit(start.sample, terms, np.append(start.weights, np.zeros(len(rules)))).refit()
+
+
+def rules_of(fit: Fit, label: str, settings: Settings, given: Sequence[Rule] = ()) -> list[Rule]:
+    """Return a rule for each term, with its counts and weight, in the order of the terms."""
+    encoding, rules = fit.sample.factory.encoding, []
+    written = given or [Rule(label, term.conditions, 0, 0, 0.0) for term in fit.terms[1:]]
+    for rule, term, weight in zip(written, fit.terms[1:], fit.weights[1:], strict=True):
+        p, n = encoding.count(term.bits)
+        rule = replace(rule, p=p, n=n, weight=float(weight * term.unit), linear=term.linear)
+        if not term.linear:
+            levels = explain_levels(encoding, rule.conditions, rule.exception, settings)
+            reason = WRITTEN if given else SEARCHED
+            rule = replace(
+                rule,
+                q=quality(p, n, encoding.positives, encoding.negatives, settings.w),
+                lifts=tuple(replace(level, reason=reason) for level in levels),
+            )
+        rules.append(rule)
+    return rules
+
+
+def model_of(method: str, labels: Labels, fits: Sequence[Fit], rules: Sequence[Rule]) -> Model:
+    """`fits` has one fit for each class that `labels` describes."""
+    encodings = [fit.sample.factory.encoding for fit in fits]
+    baselines = {
+        label: Baseline(encoding.positives, encoding.negatives, float(fit.weights[0]))
+        for label, encoding, fit in zip(labels.described, encodings, fits, strict=True)
+    }
+    threshold = _threshold(fits[0]) if len(fits) == 1 else 0.5
+    schema = encodings[0].schema
+    model = Model(method, "logit", schema, labels.target, baselines, tuple(rules), threshold)
+    used = model.attributes()
+    kept = tuple(a for a in schema.attributes if not a.construction or a.name in used)
+    return replace(model, schema=replace(schema, attributes=kept))
+
+
+def _threshold(fit: Fit) -> float:
+    """Return the threshold with the best F1 in training, unless 0.5 does nearly as well."""
+    if not fit.size:
+        return 0.5
+    positive, weights = Outcomes.of(fit.sample.factory.encoding, fit.sample.weights)
+    risks, positive, weights = (a[weights > 0] for a in (expit(fit.scores()), positive, weights))
+    best = best_threshold(risks, positive * weights, (1 - positive) * weights)
+    at_best, at_half = (
+        f1_score(positive > 0, risks >= at, sample_weight=weights, zero_division=0)
+        for at in (best, 0.5)
+    )
+    return best if at_best > at_half + WORTHWHILE else 0.5

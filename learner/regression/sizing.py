@@ -1,0 +1,81 @@
+"""Choose by validation how far a model grows, and how much its weights are shrunk."""
+
+from collections.abc import Sequence
+from math import ceil
+
+import numpy as np
+
+from learner.progress import progress_bar
+from learner.regression.fits import CHANCE, PLAIN, Optimum, Penalty, TrainingSet
+from learner.regression.growth import Growth
+from learner.regression.levels import at_informative_levels
+
+# Each round makes the model this many times as large, but adds no more than MOST_ADDED terms.
+PACE, MOST_ADDED = 1.35, 60
+# Validation stops after this many sizes in a row that do worse.
+PATIENCE = 3
+# The most rounds spent on exchanging terms, once the model has its size. They matter less, and
+# cost more, as it passes FEW_TERMS.
+EXCHANGES, FEW_TERMS = 6, 20
+PILOT_SIZE = 8
+# A weight is expected to vary as much as this share of the log-odds' variance.
+SIGNAL_SHARE = 0.1
+MOST_RIDGE = 100.0
+SMALL = 10_000
+# Held-out deviances this close, as a share, are not told apart. Few rows measure it roughly.
+LEEWAY_SMALL, LEEWAY_LARGE = 0.02, 0.001
+
+
+def scaled_penalty(pilot: Growth) -> Penalty:
+    """Shrink the weights the more, the less a small model can tell the rows apart."""
+    for size in (PILOT_SIZE // 2, PILOT_SIZE):
+        pilot.improve(size)
+    signal = np.cov(pilot.fit.scores(), aweights=pilot.sample.training.counts, ddof=0)
+    return PLAIN._replace(ridge=1 / max(SIGNAL_SHARE * float(signal), 1 / MOST_RIDGE))
+
+
+def leeway_for(sample: TrainingSet) -> float:
+    return LEEWAY_SMALL if len(sample.rows) <= SMALL else LEEWAY_LARGE
+
+
+def best_size(growths: Sequence[Growth], cap: int) -> tuple[float, int]:
+    """Return the least deviance on held-out rows, and the largest size that comes near it."""
+    leeway = leeway_for(growths[0].sample)
+    sizes, losses = [0], [sum(growth.fit.held_out_deviance() for growth in growths)]
+    with progress_bar("Validating rules", cap, "terms") as bar:
+        for size in _sizes(cap):
+            improved = [growth.improve(size) for growth in growths]
+            if not any(improved):
+                break
+            sizes.append(size)
+            losses.append(sum(growth.fit.held_out_deviance() for growth in growths))
+            bar.update(size - bar.n)
+            if last_good(losses, leeway) + PATIENCE < len(losses):
+                break
+    if min(losses) > losses[0] - CHANCE:
+        return losses[0], 0
+    return min(losses), sizes[last_good(losses, leeway)]
+
+
+def grown(growth: Growth, size: int) -> Optimum:
+    """Grow to the size, then exchange terms for as long as that helps."""
+    with progress_bar("Growing rules", size, "terms") as bar:
+        for step in _sizes(size):
+            growth.improve(step)
+            bar.update(step - bar.n)
+    for _ in range(min(EXCHANGES, ceil(EXCHANGES * FEW_TERMS / size))):
+        if not growth.improve(size):
+            break
+    return at_informative_levels(growth.fit.refit())
+
+
+def last_good(losses: Sequence[float], leeway: float) -> int:
+    """Return the index of the last loss that is within the leeway of the least."""
+    return int(np.flatnonzero(np.array(losses) <= min(losses) * (1 + leeway))[-1])
+
+
+def _sizes(cap: int) -> list[int]:
+    sizes = [1]
+    while sizes[-1] < cap:
+        sizes.append(min(ceil(sizes[-1] * PACE), sizes[-1] + MOST_ADDED, cap))
+    return sizes

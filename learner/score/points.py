@@ -1,0 +1,62 @@
+"""Round a fit's weights to whole points, and fit the risk of each total."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from learner.data.examples import Floats
+from learner.regression.fits import Fit, Optimum
+from learner.regression.kernels import Design, weighted_sum
+from learner.regression.logistic import BIAS_RIDGE, fit_logistic
+from learner.regression.terms import design_of
+
+MOST_POINTS = 10
+# What the heaviest item would get before rounding. Past MOST_POINTS it is cut down, which costs
+# little if it is rare, and leaves finer steps for the others.
+HEAVIEST = np.arange(1, 3 * MOST_POINTS, 0.125)
+# Smaller points are easier to add, so they are taken unless larger ones gain this much deviance.
+LEEWAY = 1.0
+# Keeps the scale finite if the total parts the classes without fault.
+SCALE_RIDGE = 0.01
+
+
+def whole_points(fit: Optimum) -> list[int]:
+    """Return the points whose multiple is nearest to the weights, by the curvature of the loss."""
+    units = np.array([term.unit for term in fit.terms[1:]])
+    weights = fit.weights[1:] * units
+    if not weights.any():
+        return [0] * fit.size
+    covariance = fit.covariance[1:, 1:] * np.outer(units, units)
+    curvature = np.linalg.inv(covariance).astype(float)
+    trials = _rounded(np.outer(HEAVIEST, weights / abs(weights).max()), curvature)
+    # The rise in loss from each set of points, at its best scale.
+    pulls = trials @ curvature
+    rises = -((pulls @ weights) ** 2) / np.maximum((pulls * trials).sum(axis=1), 1e-300)
+    points = trials[np.flatnonzero(rises <= rises.min() + LEEWAY)[0]].astype(int)
+    return [int(each) for each in points // max(np.gcd.reduce(points), 1)]
+
+
+def _rounded(aims: Floats, curvature: Floats) -> Floats:
+    """Round each row of aims, then move one item at a time to where it best suits the others."""
+    points = np.clip(np.round(aims), -MOST_POINTS, MOST_POINTS)
+    for _ in range(MOST_POINTS):
+        before = points.copy()
+        for item, row in enumerate(curvature):
+            best = points[:, item] + (aims - points) @ row / row[item]
+            points[:, item] = np.clip(np.round(best), -MOST_POINTS, MOST_POINTS)
+        if (points == before).all():
+            break
+    return points
+
+
+def calibrated(fit: Fit, points: Sequence[int]) -> tuple[Fit, float]:
+    """Regress the outcome on the total. Return that fit, and the log-odds of one point."""
+    sample = fit.sample
+    shape = np.array([0, *points]) / [term.unit for term in fit.terms]
+    totals, everyone = weighted_sum(design_of(fit.terms), shape), fit.terms[0].bits
+    middle = np.average(totals, weights=sample.training.counts)
+    design = Design(np.array([everyone] * 2), np.array([-1, 0], np.int32), totals[None] - middle)
+    start, ridges = np.append(sample.base_rate().weights, 0), np.array([BIAS_RIDGE, SCALE_RIDGE])
+    (bias, scale), _, _ = fit_logistic(design, sample.training, ridges, start)
+    weights = np.append(bias - scale * middle, scale * shape[1:])
+    return Fit(sample, fit.terms, weights), float(scale)
