@@ -8,7 +8,14 @@ from learner.ensemble.forest import MOST_ROWS, Forest
 from learner.regression.fits import Fit, Penalty, TrainingSet
 from learner.regression.growth import Growth
 from learner.regression.residual import Literals
-from learner.regression.sizing import best_size, grown, last_good, leeway_for, scaled_penalty
+from learner.regression.sizing import (
+    best_size,
+    for_ranking,
+    grown,
+    last_good,
+    leeway_for,
+    scaled_penalty,
+)
 from learner.settings import Settings
 
 TREES, TREES_IN_FOLDS = 200, 50
@@ -36,7 +43,7 @@ def stepwise_fit(
     def growth(sample: TrainingSet, forest: Forest | None, plan: Plan) -> Growth:
         targets = forest.risks() if forest and plan.smoothed else None
         aimed = replace(sample, penalty=plan.penalty, targets=targets)
-        return Growth(aimed, literals, forest.rules if forest else [], settings.seed)
+        return Growth(for_ranking(aimed), literals, forest.rules if forest else [], settings.seed)
 
     forests = [(fold, Forest(fold, TREES_IN_FOLDS, settings) if mixed else None) for fold in folds]
     trials = [best_size([growth(*each, plan) for each in forests], cap) for plan in plans]
@@ -45,4 +52,5 @@ def stepwise_fit(
     if not size:
         return whole.base_rate(), 0
     final = growth(whole, Forest(whole, TREES, settings) if mixed else None, plans[chosen])
-    return grown(final, size), len(final.harvested)
+    fit = grown(final, size).on(replace(final.sample, weights=whole.weights))
+    return fit, len(final.harvested)

@@ -63,6 +63,10 @@ class Fit:
     def held_out_deviance(self) -> float:
         return self.sample.held_out.deviance(self.scores())
 
+    def on(self, sample: "TrainingSet") -> "Optimum":
+        """Fit the same terms to other rows or weights."""
+        return Fit(sample, self.terms, self.weights).refit()
+
     def refit(self, slack: float = EXACT) -> "Optimum":
         """Improve the weights until a further step would gain less than `slack`."""
         sample, terms, penalty = self.sample, self.terms, self.sample.penalty
@@ -104,6 +108,12 @@ class Optimum(Fit):
             self.covariance[np.ix_(kept, kept)] - np.outer(shares, self.covariance[index, kept]),
             self.misfit + self.worths()[index],
         )
+
+
+def effective(weights: Floats) -> Floats:
+    """Scale weights to add up to Kish's effective size. Chance then gains what it does without."""
+    shares: Floats = weights / weights.max()
+    return shares * float(shares.sum() / (shares @ shares))
 
 
 @dataclass(frozen=True, eq=False)

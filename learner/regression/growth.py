@@ -7,7 +7,7 @@ import numpy as np
 from learner.data.examples import Floats
 from learner.regression.fits import Fit, Optimum, TrainingSet
 from learner.regression.kernels import gram, term_sums
-from learner.regression.residual import Literals, ResidualSearch
+from learner.regression.residual import TINY, Literals, ResidualSearch
 from learner.regression.terms import Term, design_of, distinct
 
 # The least that a round looks at. A round that adds many terms looks at more.
@@ -82,17 +82,33 @@ class Growth:
         design, penalty = design_of(terms), self.sample.penalty
         hessian = gram(design, residuals[1]) + np.diag(penalty.ridges(terms))
         gradient, cross = term_sums(design, residuals[0])[held:], hessian[:held, held:]
+        stand_ins = np.linalg.solve(hessian[:held, :held], cross).astype(float)
         # The part of the candidates that the terms held so far cannot stand in for.
-        novel = hessian[held:, held:] - cross.T @ np.linalg.solve(hessian[:held, :held], cross)
-        costs, chosen = penalty.costs(candidates, self._price), []
+        novel = hessian[held:, held:] - cross.T @ stand_ins
+        costs = penalty.costs(candidates, self._price)
+        chosen = self._successors(gradient, np.maximum(novel.diagonal(), TINY), stand_ins, costs)
         for _ in range(min(count, len(candidates))):
-            gains = gradient**2 / np.maximum(novel.diagonal(), 1e-9) - costs
+            gains = gradient**2 / np.maximum(novel.diagonal(), TINY) - costs
             best = int(gains.argmax())
             if gains[best] <= 0:
                 break
-            chosen.append(candidates[best])
+            chosen.append(best)
             costs[best] = np.inf
             shares = novel[best] / novel[best, best]
             gradient = gradient - shares * gradient[best]
             novel = novel - np.outer(shares, novel[best])
-        return chosen
+        return [candidates[index] for index in dict.fromkeys(chosen)]
+
+    def _successors(
+        self, gradient: Floats, novelty: Floats, stand_ins: Floats, costs: Floats
+    ) -> list[int]:
+        """Return for each term the candidate that would do best in its place, if any does better.
+
+        Such a candidate adds little beside the term, so it would not be chosen for what it adds.
+        """
+        fit, steps = self.fit, gradient / novelty
+        weights = fit.weights[:, None] - stand_ins * steps
+        worths = weights**2 / (fit.covariance.diagonal()[:, None] + stand_ins**2 / novelty)
+        saved = self.sample.penalty.costs(fit.terms, self._price)[:, None]
+        gains = (gradient * steps - costs - worths + saved)[1:]
+        return [int(each.argmax()) for each in gains if each.max(initial=0) > ROUGH]

@@ -14,7 +14,7 @@ from learner.data.labels import Labels
 from learner.data.schema import CountUnder
 from learner.features.preparation import encode
 from learner.progress import log
-from learner.regression.fits import Fit, Penalty, TrainingSet
+from learner.regression.fits import Fit, Penalty, TrainingSet, effective
 from learner.regression.logistic import Outcomes
 from learner.regression.terms import TermFactory
 from learner.rules.model import Baseline, Model, Rule
@@ -41,10 +41,7 @@ def with_totals(examples: Examples) -> Examples:
 
 def training_set(examples: Examples, labels: Labels, label: str, settings: Settings) -> TrainingSet:
     """Return every row, for one class against the rest."""
-    weights = np.ones(examples.size) if labels.weights is None else labels.weights
-    # Scaled to add up to Kish's effective size, so that chance gains what it does without weights.
-    weights = weights / weights.max()
-    weights *= weights.sum() / (weights @ weights)
+    weights = np.ones(examples.size) if labels.weights is None else effective(labels.weights)
     factory = TermFactory(encode(examples, labels.positive(label), settings), settings)
     return TrainingSet(factory, weights > 0, weights)
 

@@ -1,12 +1,13 @@
 """Choose by validation how far a model grows, and how much its weights are shrunk."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import ceil
 
 import numpy as np
 
 from learner.progress import progress_bar
-from learner.regression.fits import CHANCE, PLAIN, Optimum, Penalty, TrainingSet
+from learner.regression.fits import CHANCE, PLAIN, Optimum, Penalty, TrainingSet, effective
 from learner.regression.growth import Growth
 from learner.regression.levels import at_informative_levels
 
@@ -22,8 +23,22 @@ PILOT_SIZE = 8
 SIGNAL_SHARE = 0.1
 MOST_RIDGE = 100.0
 SMALL = 10_000
+# On larger tables the search weighs the rarer class up, by this power of the odds against it.
+BALANCE = 0.5
 # Held-out deviances this close, as a share, are not told apart. Few rows measure it roughly.
 LEEWAY_SMALL, LEEWAY_LARGE = 0.02, 0.001
+
+
+def for_ranking(sample: TrainingSet) -> TrainingSet:
+    """Weigh a rare class up, so that terms are chosen to rank all the rows.
+
+    Plain likelihood spends a short model on the few rows whose risk is very high.
+    """
+    if len(sample.rows) <= SMALL:
+        return sample
+    p, n = sample.totals(np.ones(len(sample.rows), bool))
+    factors = np.where(sample.factory.encoding.positive, (n / p) ** BALANCE, 1)
+    return replace(sample, weights=effective(sample.weights * factors))
 
 
 def scaled_penalty(pilot: Growth) -> Penalty:

@@ -9,7 +9,7 @@ import numpy as np
 from learner.regression.fits import Fit, Optimum, TrainingSet
 from learner.regression.growth import Growth
 from learner.regression.residual import Literals
-from learner.regression.sizing import best_size, grown, scaled_penalty
+from learner.regression.sizing import best_size, for_ranking, grown, scaled_penalty
 from learner.rules.conditions import Among, Between
 
 # Two items are joined by `or` if that lowers the deviance by this much, and by this share of what
@@ -26,12 +26,13 @@ def find_items(
     literals = Literals(whole.factory)
     penalty = scaled_penalty(Growth(whole, literals, [], seed))
     final, *trials = (
-        Growth(replace(sample, penalty=penalty), literals, [], seed) for sample in (whole, *folds)
+        Growth(for_ranking(replace(sample, penalty=penalty)), literals, [], seed)
+        for sample in (whole, *folds)
     )
     _, size = best_size(trials, cap)
     if not size:
         return whole.base_rate(), 0
-    fit = grown(final, size)
+    fit = grown(final, size).on(replace(whole, penalty=penalty))
     while joined := _joined(fit):
         fit = joined
     return _adding_points(fit), len(final.harvested)

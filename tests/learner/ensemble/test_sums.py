@@ -1,5 +1,7 @@
 """Each compiled sum, and the solver built on them, against a plain twin."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
@@ -27,7 +29,7 @@ def unpacked(bits):
 
 @pytest.fixture(scope="module")
 def sample():
-    return TrainingSet(factory_of(cohort(SIZE, gaps=0.1)), np.arange(SIZE) % 4 > 0)
+    return TrainingSet(factory_of(cohort(SIZE, gaps=0.1)), np.arange(SIZE) % 4 > 0, np.ones(SIZE))
 
 
 @pytest.fixture(scope="module")
@@ -82,6 +84,8 @@ def test_a_rule_and_its_complement_are_one_candidate():
 
 def test_folds_hold_out_each_patient_whole_and_once(sample):
     patients = np.arange(SIZE) // 2
-    held = np.array([~fold.rows for fold in sample.folds(patients, seed=0)])
+    held = np.array(
+        [~fold.rows for fold in replace(sample, rows=np.ones(SIZE, bool)).folds(patients, seed=0)]
+    )
     assert (held[:, ::2] == held[:, 1::2]).all()
     assert (held.sum(axis=0) == 1).all()
