@@ -46,10 +46,10 @@ class Steps:
     Making one adds the counts to the encoding's attributes.
     """
 
-    def __init__(self, encoding: Encoding) -> None:
+    def __init__(self, encoding: Encoding, *, numbers: bool) -> None:
         examples = encoding.examples
         numeric = [a.name for a in examples.schema.attributes if a.kind == "numeric"]
-        self.scales = [scale for name in numeric if (scale := _round_steps(name, examples))]
+        self.scales = [s for name in numeric if numbers and (s := _round_steps(name, examples))]
         """For each number, then each count, the term that spans all its steps."""
         blocks = [csr_array((examples.size, 0), dtype=np.int8)]
         blocks += (

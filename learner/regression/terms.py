@@ -67,7 +67,7 @@ class TermFactory:
 
     @cached_property
     def steps(self) -> Steps:
-        return Steps(self.encoding)
+        return Steps(self.encoding, numbers=not self.linear)
 
     def rule(self, conditions: Iterable[Condition]) -> Term | None:
         """Return the rule without its idle conditions, or None if no model may hold it."""

@@ -3,7 +3,8 @@ import pytest
 from scipy.special import expit
 
 from learner.ensemble import forest
-from learner.rules.conditions import Among, Between, Has, conjunction, has_kin
+from learner.regression.terms import is_absence
+from learner.rules.conditions import Among, Between, Has, concepts_of, conjunction, has_kin
 from learner.rules.importance import rule_importances
 from learner.rules.prediction import predict
 from tests.learner.ensemble.cohorts import HIERARCHY, cohort, drawn, learn, meets
@@ -48,10 +49,10 @@ def test_rules_are_merged_distinct_and_free_of_kin(gappy, model):
     for rule in (rule for rule in model.rules if not rule.linear):
         assert rule.conditions == conjunction(rule.conditions)
         assert not has_kin(rule.conditions, HIERARCHY)
-        concepts = [c for c in rule.conditions if isinstance(c, Has)]
-        assert sum(not c.present for c in concepts) <= 1
-        assert [lift.concept for lift in rule.lifts] == [c.concept for c in concepts]
-        met = meets(gappy[0], *rule.conditions)
+        assert sum(map(is_absence, rule.conditions)) <= 1
+        concepts = [concept for c in rule.conditions for concept in concepts_of(c)]
+        assert [lift.concept for lift in rule.lifts] == concepts
+        met = meets(gappy[0].under(model.schema), *rule.conditions)
         assert met.tobytes() not in covers
         covers |= {met.tobytes(), (~met).tobytes()}
 
