@@ -12,11 +12,10 @@ from learner.regression.models import (
     given_fit,
     model_of,
     rules_of,
+    searchable,
     training_set,
     validation_folds,
-    with_totals,
 )
-from learner.regression.order import in_standard_order
 from learner.rules.importance import rule_importance
 from learner.rules.model import Model, Rule
 from learner.settings import Settings
@@ -27,7 +26,7 @@ READABLE = 30
 
 def learn(examples: Examples, labels: Labels, settings: Settings) -> Model:
     """Fit a logistic model for each consequent against the rest."""
-    examples, labels = in_standard_order(with_totals(examples), labels)
+    examples, labels = searchable(examples, labels, settings)
     names = labels.described
     found = [_class_fit(examples, labels, label, settings) for label in names]
     fits = _capped([fit for fit, _ in found], settings.max_rules or READABLE * len(names))

@@ -125,9 +125,7 @@ def _paths(tree: Any, columns: Sequence[Column], depth: int) -> Iterator[Conjunc
 def _columns(sample: TrainingSet, rows: Indices) -> Iterator[Column]:
     encoding = sample.factory.encoding
     for attribute in encoding.schema.attributes:
-        if attribute.holds_concepts or (
-            attribute.kind == "numeric" and attribute.name not in encoding.cuts
-        ):
+        if attribute.holds_concepts:
             continue
         values = encoding.examples.values(attribute.name).values[rows]
         if attribute.kind == "numeric":

@@ -21,7 +21,7 @@ def fit_lasso(
     *,
     bias_scale: float,
     steps: int = 100,
-    weights: Floats | None = None,
+    counts: Floats | None = None,
 ) -> Any:
     """`weakness` is 1 over the L1 penalty, of which the bias bears one part in `bias_scale`."""
     solver = LogisticRegression(C=weakness, l1_ratio=1, solver="liblinear", tol=1e-3)
@@ -29,4 +29,4 @@ def fit_lasso(
     with _ONE_AT_A_TIME, warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # validation judges the result
         warnings.simplefilter("ignore", FutureWarning)  # see the bound in pyproject.toml
-        return solver.fit(columns, positive, weights)
+        return solver.fit(columns, positive, counts)

@@ -11,11 +11,12 @@ from learner.coverage.levels import explain_levels
 from learner.coverage.quality import quality
 from learner.data.examples import Examples
 from learner.data.labels import Labels
-from learner.data.schema import CountUnder
+from learner.features.construction import with_counts
 from learner.features.preparation import encode
 from learner.progress import log
 from learner.regression.fits import Fit, Penalty, TrainingSet, effective
 from learner.regression.logistic import Outcomes
+from learner.regression.order import in_standard_order
 from learner.regression.terms import TermFactory
 from learner.rules.model import Baseline, Model, Rule
 from learner.rules.threshold import best_threshold
@@ -26,17 +27,12 @@ WORTHWHILE = 0.02
 # Given rules were not picked for their fit, so their weights need only be kept finite: this is a
 # normal prior with a standard deviation of 2.5.
 GIVEN = Penalty(ridge=0.16, cost=0.0)
-SEARCHED = "of the levels that were tried, it fitted best beside the other terms"
-WRITTEN = "the rule was given, so no other level was tried"
 
 
-def with_totals(examples: Examples) -> Examples:
-    """Add how many values each set has, which says plainly what a condition on a root would."""
-    attributes = examples.schema.attributes
-    totals = [CountUnder(a.name, "").as_attribute() for a in attributes if a.kind == "set"]
-    return examples.under(
-        replace(examples.schema, attributes=tuple(dict.fromkeys([*attributes, *totals])))
-    )
+def searchable(examples: Examples, labels: Labels, settings: Settings) -> tuple[Examples, Labels]:
+    """Put the examples in a standard order, and add the counts that conditions may test."""
+    examples, labels = in_standard_order(examples, labels)
+    return with_counts(examples, labels.classes, settings), labels
 
 
 def training_set(examples: Examples, labels: Labels, label: str, settings: Settings) -> TrainingSet:
@@ -73,13 +69,9 @@ def rules_of(fit: Fit, label: str, settings: Settings, given: Sequence[Rule] = (
         p, n = encoding.count(term.bits)
         rule = replace(rule, p=p, n=n, weight=float(weight * term.unit), linear=term.linear)
         if not term.linear:
+            q = quality(p, n, encoding.positives, encoding.negatives, settings.w)
             levels = explain_levels(encoding, rule.conditions, rule.exception, settings)
-            reason = WRITTEN if given else SEARCHED
-            rule = replace(
-                rule,
-                q=quality(p, n, encoding.positives, encoding.negatives, settings.w),
-                lifts=tuple(replace(level, reason=reason) for level in levels),
-            )
+            rule = replace(rule, q=q, lifts=levels)
         rules.append(rule)
     return rules
 
@@ -92,7 +84,9 @@ def model_of(method: str, labels: Labels, fits: Sequence[Fit], rules: Sequence[R
         for label, encoding, fit in zip(labels.described, encodings, fits, strict=True)
     }
     threshold = _threshold(fits[0]) if len(fits) == 1 else 0.5
-    schema = encodings[0].schema
+    factory = fits[0].sample.factory
+    stepped = any(term.span for fit in fits for term in fit.terms)
+    schema = factory.steps.examples.schema if stepped else factory.encoding.schema
     model = Model(method, "logit", schema, labels.target, baselines, tuple(rules), threshold)
     used = model.attributes()
     kept = tuple(a for a in schema.attributes if not a.construction or a.name in used)

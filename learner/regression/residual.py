@@ -115,6 +115,7 @@ class ResidualSearch:
             yield from map(factory.stepped, factory.steps.neighbours(term.span))
             counted = (c for c, scale in factory.steps.counts.items() if scale == term.span.scale)
             yield factory.rule(counted)
+            return
         if len(own) == 1 and isinstance(own[0], Has) and own[0] in factory.steps.counts:
             scale = factory.steps.counts[own[0]]
             yield factory.stepped(Span(scale, 0, int(factory.steps.tops[scale])))

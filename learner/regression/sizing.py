@@ -25,6 +25,8 @@ MOST_RIDGE = 100.0
 SMALL = 10_000
 # On larger tables the search weighs the rarer class up, by this power of the odds against it.
 BALANCE = 0.5
+# It also shrinks less, or two near copies of a strong rule would pay by sharing its weight.
+LIGHTER = 0.2
 # Held-out deviances this close, as a share, are not told apart. Few rows measure it roughly.
 LEEWAY_SMALL, LEEWAY_LARGE = 0.02, 0.001
 
@@ -38,7 +40,8 @@ def for_ranking(sample: TrainingSet) -> TrainingSet:
         return sample
     p, n = sample.totals(np.ones(len(sample.rows), bool))
     factors = np.where(sample.factory.encoding.positive, (n / p) ** BALANCE, 1)
-    return replace(sample, weights=effective(sample.weights * factors))
+    penalty = sample.penalty._replace(ridge=sample.penalty.ridge * LIGHTER)
+    return replace(sample, weights=effective(sample.weights * factors), penalty=penalty)
 
 
 def scaled_penalty(pilot: Growth) -> Penalty:

@@ -13,7 +13,7 @@ from learner.coverage import kernels
 from learner.coverage.encoding import Encoding
 from learner.coverage.kernels import Bits, Lists
 from learner.data.examples import Examples, Floats
-from learner.data.schema import CountUnder
+from learner.data.schema import Attribute, CountUnder
 from learner.regression.kernels import histogram
 from learner.rules.conditions import Has
 from learner.rules.model import Linear
@@ -41,37 +41,30 @@ class Span(NamedTuple):
 
 
 class Steps:
-    """Each row's step on every number and count, listed so that one pass sums over them all.
-
-    Making one adds the counts to the encoding's attributes.
-    """
+    """Each row's step on every number and count, listed so that one pass sums over them all."""
 
     def __init__(self, encoding: Encoding, *, numbers: bool) -> None:
-        examples = encoding.examples
-        numeric = [a.name for a in examples.schema.attributes if a.kind == "numeric"]
-        self.scales = [s for name in numeric if numbers and (s := _round_steps(name, examples))]
+        examples, attributes = encoding.examples, encoding.schema.attributes
+        numeric = [a.name for a in attributes if numbers and _is_quantity(a)]
+        self.scales = [scale for name in numeric if (scale := _round_steps(name, examples))]
         """For each number, then each count, the term that spans all its steps."""
         blocks = [csr_array((examples.size, 0), dtype=np.int8)]
-        blocks += (
-            csr_array(linear_values(s, examples)[:, None], dtype=np.int8) for s in self.scales
-        )
+        for scale in self.scales:
+            blocks.append(csr_array(linear_values(scale, examples)[:, None].astype(np.int8)))
         self.counts: dict[Has, int] = {}
         """The scale that counts the codes under each concept."""
-        added = []
-        for sets in (a.name for a in examples.schema.attributes if a.kind == "set"):
-            concepts, counts = _counts(encoding, sets)
+        for name in (a.name for a in attributes if a.kind == "set"):
+            concepts, counts = _counts(encoding, name)
             blocks.append(counts)
             for concept, column in zip(concepts, counts.T.tocsr(), strict=True):
-                count = CountUnder(sets, concept).as_attribute()
-                top = np.quantile(column.data, 1 - TAIL)
-                self.counts[Has(sets, concept)] = len(self.scales)
-                self.scales.append(
-                    Linear(count.name, 0.0, float(max(round(top), 2)), 0.0, step=1.0)
-                )
-                if count.name not in numeric:
-                    added.append(count)
-        encoding.schema = replace(examples.schema, attributes=(*examples.schema.attributes, *added))
-        encoding.examples = examples.under(encoding.schema)
+                count = CountUnder(name, concept).as_attribute()
+                top = max(round(np.quantile(column.data, 1 - TAIL)), 2)
+                self.counts[Has(name, concept)] = len(self.scales)
+                self.scales.append(Linear(count.name, 0.0, float(top), 0.0, step=1.0))
+                attributes += (count,)
+        schema = replace(encoding.schema, attributes=tuple(dict.fromkeys(attributes)))
+        self.examples = examples.under(schema)
+        """The examples with the counts, which the encoding does not know, as attributes."""
 
         steps = hstack(blocks, "csr")[encoding.row_at]
         items = steps.indices * (MOST_STEPS + 1) + steps.data
@@ -105,6 +98,12 @@ class Steps:
                 yield Span(scale, *ends)
 
 
+def _is_quantity(attribute: Attribute) -> bool:
+    """Dates have no round steps, and counts under concepts are made here."""
+    counted = isinstance(attribute.construction, CountUnder) and attribute.construction.concept
+    return attribute.kind == "numeric" and not attribute.is_date and not counted
+
+
 def _round_steps(name: str, examples: Examples) -> Linear | None:
     """Return the smallest step of 1, 2 or 5 times a power of ten that spans the number."""
     values = examples.values(name).values
@@ -129,19 +128,16 @@ def _tidy(number: float) -> float:
 
 def _counts(encoding: Encoding, attribute: str) -> tuple[list[str], csr_array]:
     """Return the concepts under which rows most often have several codes, and each row's counts."""
-    sets, hierarchy = encoding.examples.sets(attribute), encoding.schema.hierarchy
+    sets = encoding.examples.sets(attribute)
     fewest = max(FEWEST_SEVERAL, LEAST_SHARE * encoding.examples.size)
     support = kernels.count_columns(encoding.covers, encoding.everyone).sum(axis=1)
     common = [encoding.literals[column] for column in np.flatnonzero(support >= fewest)]
     concepts = [
         c.concept for c in common if isinstance(c, Has) and c.present and c.attribute == attribute
     ]
-    place = {node: index for index, node in enumerate(sets.nodes)}
-    members = [[place[n] for n in hierarchy.below(concept) if n in place] for concept in concepts]
-    starts = np.cumsum([0, *map(len, members)])
-    nodes = np.array([node for each in members for node in each], np.int32)
-    under = csr_array((np.ones(len(nodes), np.int32), nodes, starts), (len(concepts), len(place)))
-    counts = sets.present.astype(bool) @ under.T
+    under = np.array([encoding.values_under(attribute, concept) for concept in concepts])
+    members = csr_array(under.reshape(len(concepts), len(sets.nodes)).T, dtype=np.int32)
+    counts = sets.present.astype(bool) @ members
     several = np.bincount(counts.indices[counts.data > 1], minlength=len(concepts))
     kept = np.argsort(-several, kind="stable")[: min(MOST_COUNTS, (several >= fewest).sum())]
     counts.data = np.minimum(counts.data, MOST_STEPS).astype(np.int8)

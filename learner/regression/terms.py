@@ -9,7 +9,7 @@ import numpy as np
 from learner.coverage.binning import roundest
 from learner.coverage.encoding import Encoding
 from learner.coverage.kernels import ONE, Bits
-from learner.data.examples import Floats
+from learner.data.examples import Examples, Floats
 from learner.regression.kernels import Design
 from learner.regression.steps import Span, Steps
 from learner.rules.conditions import (
@@ -21,6 +21,7 @@ from learner.rules.conditions import (
     concepts_of,
     conjunction,
     has_kin,
+    holds,
     is_empty,
 )
 from learner.rules.model import Linear, Rule
@@ -106,7 +107,7 @@ class TermFactory:
             return Term(
                 rule.conditions, bits, 0, values=np.zeros(64 * len(bits)) if constant else None
             )
-        return self._linear(linear if linear.step else self._centred(linear))
+        return self._linear(linear if linear.step else self._centred(linear), encoding.examples)
 
     def _rule(self, conditions: Conjunction) -> Term | None:
         encoding = self.encoding
@@ -123,14 +124,19 @@ class TermFactory:
             return None
         if any(map(is_empty, conditions)):
             return None
-        side = encoding.everyone & ~bits if bits[0] & ONE else bits
-        return Term(conditions, bits, hash(side.tobytes()), length(conditions) + ABSENCE * absent)
+        return Term(conditions, bits, self._key(bits), length(conditions) + ABSENCE * absent)
+
+    def _key(self, bits: Bits) -> int:
+        return hash((self.encoding.everyone & ~bits if bits[0] & ONE else bits).tobytes())
 
     def _stepped(self, span: Span) -> Term | None:
-        linear = self.steps.linear(span)
+        linear, examples = self.steps.linear(span), self.steps.examples
         if span.last == span.first + 1:
-            return self.rule([Between(linear.attribute, linear.high, None)])
-        term = self._linear(linear)
+            condition = Between(linear.attribute, linear.high, None)
+            bits = self.encoding.pack(holds(condition, examples))
+            term = Term((condition,), bits, self._key(bits))
+        else:
+            term = self._linear(linear, examples)
         p, n = self.encoding.count(term.bits)
         usable = p >= self.min_support and p + n >= FEWEST_ROWS
         return replace(term, span=span, complexity=1 + STEPS) if usable else None
@@ -138,7 +144,7 @@ class TermFactory:
     def _linear_terms(self) -> Iterator[Term]:
         examples = self.encoding.examples
         for attribute in examples.schema.attributes:
-            if attribute.kind != "numeric":
+            if attribute.kind != "numeric" or attribute.is_date:
                 continue
             values = examples.values(attribute.name).values
             known = values[np.isfinite(values)]
@@ -147,7 +153,7 @@ class TermFactory:
             low, high = np.quantile(known, [CLIP, 1 - CLIP], method="nearest").tolist()
             if not ((low < known) & (known < high)).any():
                 continue  # with two values it is a rule
-            yield self._linear(self._centred(Linear(attribute.name, low, high, low)))
+            yield self._linear(self._centred(Linear(attribute.name, low, high, low)), examples)
 
     def _centred(self, linear: Linear) -> Linear:
         """Move the centre to a round number near the mean, which unknown values then stand for."""
@@ -156,15 +162,15 @@ class TermFactory:
         mean, slack = known.mean() if len(known) else linear.low, (linear.high - linear.low) / 100
         return replace(linear, centre=roundest(mean - slack, mean + slack))
 
-    def _linear(self, linear: Linear) -> Term:
+    def _linear(self, linear: Linear, examples: Examples) -> Term:
         encoding = self.encoding
-        column = linear_values(linear, encoding.examples)
+        column = linear_values(linear, examples)
         spread = float(column.std()) if np.ptp(column) else 0.0
         if linear.step:
             unit, counted = 1 / max(np.ptp(column), 1) ** 0.5, column != 0
         else:
             unit = LINEAR_SPREAD / (spread or 1)
-            counted = ~np.isnan(encoding.examples.values(linear.attribute).values)
+            counted = ~np.isnan(examples.values(linear.attribute).values)
         values = column[encoding.row_at] * (unit if spread else 0)
         linear, key = replace(linear, spread=spread), hash(values.tobytes())
         return Term((), encoding.pack(counted), key, linear=linear, values=values, unit=unit)

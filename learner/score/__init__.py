@@ -12,11 +12,10 @@ from learner.regression.models import (
     given_fit,
     model_of,
     rules_of,
+    searchable,
     training_set,
     validation_folds,
-    with_totals,
 )
-from learner.regression.order import in_standard_order
 from learner.rules.importance import rule_importance
 from learner.rules.model import Model, Rule
 from learner.score.items import find_items
@@ -29,11 +28,11 @@ ITEMS = 20
 def learn(examples: Examples, labels: Labels, settings: Settings) -> Model:
     """Choose the items by logistic regression, then give them whole points."""
     label = _only_class(labels)
-    examples, labels = in_standard_order(with_totals(examples), labels)
+    examples, labels = searchable(examples, labels, settings)
     whole = training_set(examples, labels, label, replace(settings, max_conditions=1, linear=False))
     folds = validation_folds(whole, labels, label, settings.seed)
     fit, harvested = find_items(whole, folds, settings.max_rules or ITEMS, settings.seed)
-    model = _score(fit, whole_points(fit.refit()), labels, settings)
+    model = _score(replace(fit, sample=whole), whole_points(fit.refit()), labels, settings)
     items = [item for item in model.rules if item.points]
     items.sort(key=lambda item: -rule_importance(item, model.baselines[label]))
     search = {"harvested": harvested, "survived": len(items)}

@@ -32,7 +32,7 @@ def find_items(
     _, size = best_size(trials, cap)
     if not size:
         return whole.base_rate(), 0
-    fit = grown(final, size).on(replace(whole, penalty=penalty))
+    fit = grown(final, size)
     while joined := _joined(fit):
         fit = joined
     return _adding_points(fit), len(final.harvested)
