@@ -8,7 +8,10 @@ class Method(NamedTuple):
     package: str
     """Imported at first use, since scikit-learn and numba take seconds to load."""
     description: str
-    """For a methods section. It may name `rules`, their number in words, and `settings`."""
+    """The search, for a methods section. It may name `rules`, `mode` and `settings`."""
+    risks: dict[str, str]
+    """How the rules give a risk, for each link that the method's models may have."""
+    weighted: str = "The search and the fit used the survey's weights."
 
 
 METHODS = {
@@ -16,20 +19,29 @@ METHODS = {
         "AQ21",
         "learner.aq",
         "The AQ21 algorithm, in {mode} mode with the quality measure Q(w = {settings.w:g}), gave "
-        "{rules}; a row's risk is the probabilistic sum of a baseline risk and those of the rules "
-        "that fire, fitted by maximum likelihood.",
+        "{rules}.",
+        {
+            "logit": "A row's log-odds is the sum of the weights of the rules that it meets, and "
+            "of their single conditions and other bounds on their numbers, fitted by "
+            "ridge-penalised logistic regression.",
+            "log-complement": "A row's risk is the probabilistic sum of a baseline risk and those "
+            "of the rules that fire, fitted by maximum likelihood.",
+        },
+        "The search for rules was unweighted; their risks were fitted with the survey's weights.",
     ),
     "ensemble": Method(
         "Rule ensemble",
         "learner.ensemble",
-        "Candidate terms were selected and weighted by penalised logistic regression, which kept "
-        "{rules}; a row's log-odds is the sum of the weights that apply to it.",
+        "Candidate terms were selected by penalised logistic regression, which kept {rules}.",
+        {"logit": "A row's log-odds is the sum of the fitted weights that apply to it."},
     ),
     "score": Method(
         "Points score",
         "learner.score",
-        "Items were selected stepwise by penalised logistic regression, which kept {rules}; their "
-        "weights were rounded to whole points from -10 to 10, and the risk of each total was "
-        "fitted by logistic regression on the total.",
+        "Items were selected stepwise by penalised logistic regression, which kept {rules}.",
+        {
+            "logit": "Each item has whole points, and the risk of each total was fitted by "
+            "logistic regression on the total."
+        },
     ),
 }

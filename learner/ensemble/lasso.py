@@ -47,7 +47,7 @@ class Lasso:
             1 / penalty,
             self.seed,
             bias_scale=100,
-            weights=self._weights,
+            counts=self._weights,
         )
         survivors = np.flatnonzero(solver.coef_[0])
         terms = [self._terms[index] for index in survivors]
