@@ -2,6 +2,7 @@ from .api import InputError as InputError
 from .api.demo import demo as demo
 from .api.encoder import ConceptEncoder as ConceptEncoder
 from .api.estimators import AQClassifier as AQClassifier
+from .api.estimators import RiskScoreClassifier as RiskScoreClassifier
 from .api.estimators import RuleEnsembleClassifier as RuleEnsembleClassifier
 from .api.predict import predict as predict
 from .api.predict import write_predictions as write_predictions
@@ -22,4 +23,4 @@ from .mirror import load as load
 from .report.run_page import explore as explore
 from .review import serve_review as serve_review
 from .study.evaluation import Evaluation as Evaluation
-from .study.run import Run as Run
+from .study.result import Run as Run

@@ -15,7 +15,7 @@ from learner.data.schema import Schema
 from ontokit.api.base import Features, TableEstimator
 from ontokit.api.parameters import documented
 from ontokit.dataset.build import build_dataset
-from ontokit.dataset.indicators import indicators
+from ontokit.dataset.matrix import indicators
 from ontokit.dataset.ontology import concept_label
 from ontokit.dataset.spec import listed, split_options
 from ontokit.dataset.table_encoder import InputWarnings
@@ -58,7 +58,9 @@ class ConceptEncoder(TransformerMixin, TableEstimator):  # type: ignore[misc]
         groups = [find_group(each, table, system_column=self.system_column) for each in codes]
         used = {name for group in groups for name in (*group.columns, group.system_column)}
         spec, _ = split_options(self.get_params() | {"codes": codes, "min_support": None})
-        dataset = build_dataset(table[[n for n in table if n in used]], (), spec, whole=False)
+        dataset = build_dataset(
+            spec.read(table[[n for n in table if n in used]]), (), spec, whole=False
+        )
         ontology, examples = dataset.ontology, dataset.examples
         attributes = tuple(a for a in examples.schema.attributes if a.kind == "set")
         self._concepts: dict[str, list[str]] = {}

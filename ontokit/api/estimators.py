@@ -19,8 +19,9 @@ from learner.data.examples import Examples, Floats, Indices
 from learner.data.labels import Labels
 from learner.errors import InputError
 from learner.rules.importance import contributions, feature_importances
+from learner.rules.notation import notation
 from learner.rules.prediction import Prediction, predict
-from learner.settings import Settings
+from learner.settings import Settings, warn_of_unused
 from ontokit.api.base import Features, TableEstimator
 from ontokit.api.parameters import documented
 from ontokit.dataset.build import build_dataset
@@ -76,11 +77,15 @@ class _RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         y : array-like
             The class of each row.
         """
+        return self._fit(X, y, None)
+
+    def _fit(self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None) -> Self:
         if y is None:
             raise ValueError("This classifier requires y to be passed, but the target y is None.")
         table = self._table(X, reset=True)
         outcome, classes = self._outcome(y)
         check_consistent_length(table, classes)
+        weights = None if sample_weight is None else _weights(sample_weight, classes)
         seed, jobs = self.random_state, self.n_jobs or 1
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
@@ -88,11 +93,15 @@ class _RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         spec, settings = split_options(
             self.get_params() | {"method": self._method, "seed": seed, "jobs": jobs}
         )
+        warn_of_unused(asdict(settings))
         with _collector_paused():
             dataset = build_dataset(
                 spec.read(table) if spec.missing else table, (), spec, whole=False
             )
-            labels, rows = Labels(outcome.target, classes, dataset.patients), np.arange(len(table))
+            labels, rows = (
+                Labels(outcome.target, classes, dataset.patients, weights),
+                np.arange(len(table)),
+            )
             self._keep(fit_predictor(dataset, outcome, labels, rows, settings), [*map(str, table)])
         self._places = np.arange(len(self.classes_))
         return self
@@ -110,7 +119,8 @@ class _RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         """
         predictor = read_predictor(path)
         if (method := predictor.model.method) != cls._method:
-            names = [c.__name__ for c in _RuleClassifier.__subclasses__() if c._method == method]
+            kinds = (AQClassifier, RuleEnsembleClassifier, RiskScoreClassifier)
+            names = [kind.__name__ for kind in kinds if kind._method == method]
             raise InputError(f"{path} holds another method's model. Use {names[0]}.from_file.")
         saved: dict[str, Any] = asdict(predictor.settings) | {
             "random_state": predictor.settings.seed
@@ -148,7 +158,9 @@ class _RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         biases = [f"bias of {consequent.label}" for consequent in model.target.consequents]
         values = np.hstack([np.tile(parts.biases, (examples.size, 1)), parts.terms])
         index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(values, index, [*biases, *self.rules_])
+        return pd.DataFrame(
+            values, index, [*biases, *(notation(term, model) for term in model.terms)]
+        )
 
     def save(self, path: PathLike) -> None:
         """Write a model file for `from_file`, `predict` and `export`. It outlasts a pickle."""
@@ -197,6 +209,38 @@ class _RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
             own = rarer_of(classes) if positive is None else self.classes_.tolist().index(positive)
             described = (labels[own],)
         return Outcome(target_of(name, labels, described), positive is not None, True), classes
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class _WeightedClassifier(_RuleClassifier):
+    def fit(self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Map the code columns, extract their hierarchy and learn the model.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+            Read codes as text (``dtype=str``), or pandas strips their zeros.
+        y : array-like
+            The class of each row.
+        sample_weight : array-like, optional
+            A survey's weights. Only their ratios count: a weight of 2 is no second patient.
+        """
+        return self._fit(X, y, sample_weight)
+
+
+def _weights(given: ArrayLike, classes: Indices) -> Floats:
+    weights = np.array(given, np.float64)
+    if weights.shape != classes.shape:
+        raise InputError("sample_weight needs one number for each row.")
+    if not np.isfinite(weights).all() or (weights < 0).any():
+        raise InputError(
+            "sample_weight has a missing or negative value. Mend it, or leave that row out."
+        )
+    if not np.bincount(classes, weights).all():
+        raise InputError(
+            "sample_weight is zero for every row of a class. Give each class some weight."
+        )
+    return weights
 
 
 def _typed(labels: Sequence[str]) -> NDArray[Any]:
@@ -256,7 +300,7 @@ class AQClassifier(_RuleClassifier):
 
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
-class RuleEnsembleClassifier(_RuleClassifier):
+class RuleEnsembleClassifier(_WeightedClassifier):
     """A few weighted rules whose sum is the log-odds.
 
     It takes the same data as `AQClassifier`, and has the same attributes and methods.
@@ -279,3 +323,46 @@ class RuleEnsembleClassifier(_RuleClassifier):
 
     source: str = Settings.source
     linear: bool = False
+
+
+@documented
+@dataclass(kw_only=True, eq=False, repr=False)
+class RiskScoreClassifier(_WeightedClassifier):
+    """A points score: a few items with whole points from -10 to 10, whose total gives the risk.
+
+    It is for two classes. It takes the same data as `AQClassifier`, and has the same attributes
+    and methods. `points(X)` gives each row's total.
+
+    Parameters
+    ----------
+    max_rules : int, optional
+        The most items. By default 20.
+
+    Attributes
+    ----------
+    points_ : ndarray of int
+        The points of each of `rules_`.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"dx": ["428.0", "428.1", "427.31", "486"] * 50})
+    >>> score = ontokit.RiskScoreClassifier(codes="dx").fit(X, [1, 1, 0, 0] * 50)
+    >>> heart_failure, pneumonia = score.points(pd.DataFrame({"dx": ["428.22", "486"]}))
+    >>> bool(heart_failure > pneumonia)
+    True
+    """
+
+    _method = "score"
+
+    @property
+    def points_(self) -> NDArray[np.int64]:
+        return np.array([rule.points for rule in self.predictor.model.rules], np.int64)
+
+    def points(self, X: Features) -> NDArray[np.int64]:
+        """Return each row's total."""
+        return np.rint(self._prediction(X).terms @ self.points_).astype(np.int64)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags

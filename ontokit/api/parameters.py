@@ -9,8 +9,8 @@ Documented = TypeVar("Documented", bound=Any)
 
 def _shared() -> None:
     """
-    data : path or DataFrame
-        The table, with a row for each patient or stay.
+    data : path, DataFrame or Cohort
+        The table, with a row for each patient or stay. A cohort brings its columns' roles.
     output : path, optional
         The folder to write. Without it, nothing is written.
     min_cell : int
@@ -110,8 +110,8 @@ def _shared() -> None:
         Ensemble: where candidate rules come from.
     linear : bool
         Ensemble: also use linear terms.
-    method : {"aq", "ensemble"}
-        AQ21 rules, or a weighted rule ensemble.
+    method : {"aq", "ensemble", "score"}
+        AQ21 rules, a weighted rule ensemble, or a points score.
     seed : int
         The same seed gives the same model.
     jobs : int

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 from learner.errors import InputError
 from learner.progress import log
-from learner.settings import Settings
+from learner.settings import Settings, warn_of_unused
 from ontokit.api.parameters import documented
 from ontokit.aq21 import is_project, run_project
 from ontokit.comparison.resampling import resampling_of
@@ -24,24 +25,32 @@ from ontokit.dataset.spec import (
 )
 from ontokit.disclosure.comparison import masked
 from ontokit.disclosure.small_cells import SmallCells
-from ontokit.files import PathLike
+from ontokit.events.record import Cohort, CohortRecord, read_record
+from ontokit.files import PathLike, check_output
 from ontokit.mapping import read_mapping
 from ontokit.mirror import Database
 from ontokit.predictor.model_file import ModelSource, read_predictor
-from ontokit.report.comparison.files import write_comparison
-from ontokit.report.run_folder import MAPPING, check_folder, training_hash, write_run
-from ontokit.study.evaluation import Evaluation, evaluate_table
-from ontokit.study.run import Run, data_hash, read_rows, run_study
+from ontokit.report.comparison.files import check_comparison_folder, write_comparison
+from ontokit.report.run_folder import MAPPING, check_folder, saved_provenance, write_run
+from ontokit.study.evaluation import Evaluation
+from ontokit.study.held_out import evaluate_saved
+from ontokit.study.result import Run
+from ontokit.study.run import Rules, run_study
+from ontokit.study.validation import Validation
+from ontokit.tables import write_table
 
 
 @documented
 def learn(
-    data: Table,
+    data: Table | Cohort,
     target: Texts = None,
     *,
     output: PathLike | None = None,
     holdout: float | None = None,
     test: Table | None = None,
+    split: str | None = None,
+    by: Texts = None,
+    save_held_out: PathLike | None = None,
     min_cell: int = 1,
     codes: Texts = None,
     structured: Texts = None,
@@ -54,6 +63,11 @@ def learn(
     system_column: str | None = None,
     missing: Texts = None,
     encoding: str | None = None,
+    where: str | None = None,
+    weights: str | None = None,
+    strata: str | None = None,
+    psu: str | None = None,
+    rules: Rules = None,
     ontology: bool = True,
     mapping: PathLike | None = None,
     hierarchy: PathLike | None = None,
@@ -92,11 +106,17 @@ def learn(
     Parameters
     ----------
     target : str or list of str
-        ``COLUMN[=VALUE]``, or several that must all hold. ``COLUMN=*`` gives rules for every class.
+        ``COLUMN[=VALUE]``, or several that must all hold. ``COLUMN=*`` gives rules for every
+        class, and a number takes a bound, as in ``"care_days>=8"``.
     holdout : float, optional
         The share of the patients to test on. By default 0.2.
     test : path or DataFrame, optional
         Test on this table, and train on all of `data`.
+    split : str, optional
+        Test on the rows that meet these conditions, as in ``"YEAR>=2019"``. The plain columns that
+        they name are no predictors.
+    save_held_out : path, optional
+        Write the held-out rows here, with their predictions. The file holds patients' data.
 
     Returns
     -------
@@ -115,15 +135,34 @@ def learn(
     1.0
     """
     spec, settings = split_options(locals())
-    if is_project(data):
+    warn_of_unused(asdict(settings))
+    table, record = _table_and_record(data)
+    if is_project(table):
         raise InputError(f"{data} may hold several runs. Use ontokit.learn_project for it.")
-    small = SmallCells(min_cell)
+    small, validation = SmallCells(min_cell), Validation(holdout, test, split)
+    inputs = (table, long, test, rules)
+    check_output(save_held_out, *inputs, mapping, hierarchy, output)
+    if save_held_out and validation.share == 0:
+        raise InputError("With --holdout 0 no rows are held out, so there are none to save.")
     if output is not None:
-        check_folder(output)
-        spec = _keeping_decisions(spec, Path(output, MAPPING))
+        check_folder(output, *inputs, save_held_out)
+        if codes or structured or (record and record.roles.get("codes")):
+            spec = _keeping_decisions(spec, Path(output, MAPPING))
     with small.in_notes():
-        run = run_study(data, listed(target), spec, settings, holdout, test)
-    return _written(run, output, small)
+        run, rows = run_study(
+            table,
+            record,
+            _targets(target, record),
+            spec,
+            settings,
+            validation,
+            rules,
+            bool(save_held_out),
+        )
+    run = _written(run, output, small)
+    if save_held_out and rows is not None:
+        write_table(rows, save_held_out)
+    return run
 
 
 @documented
@@ -210,7 +249,17 @@ def learn_project(
 
 @documented
 def evaluate(
-    model: ModelSource, data: Table, *, long: Table | None = None, flexible: bool = False
+    model: ModelSource,
+    data: Table,
+    *,
+    long: Table | None = None,
+    flexible: bool = False,
+    system: str | None = None,
+    encoding: str | None = None,
+    weights: str | None = None,
+    strata: str | None = None,
+    psu: str | None = None,
+    by: Texts = None,
 ) -> Evaluation:
     """Compare a model's predictions with the outcomes in a table.
 
@@ -220,6 +269,11 @@ def evaluate(
         A path is the folder that `learn` wrote, or a model file.
     data : path or DataFrame
         The rows to test on, with the outcome in a column named as in training.
+    system : str, optional
+        The system of this table's codes, if it is not that of training.
+    weights : str, optional
+        The column of a survey's weights. If none of `weights`, `strata` and `psu` is given, those
+        of the run apply where the table has them.
 
     Returns
     -------
@@ -232,14 +286,15 @@ def evaluate(
     >>> ontokit.evaluate(run, stays[1::2]).rows
     50
     """
-    predictor, table = read_predictor(model), read_rows(data, DataSpec())
-    evaluation = evaluate_table(predictor, table, long, flexible)
-    return replace(evaluation, trained_on=data_hash(data, table) == training_hash(model))
+    spec, _ = split_options(locals())
+    return evaluate_saved(
+        read_predictor(model), saved_provenance(model), data, spec, system, flexible
+    )
 
 
 @documented
 def compare(
-    data: Table,
+    data: Table | Cohort,
     target: Texts = None,
     *,
     output: PathLike | None = None,
@@ -260,6 +315,11 @@ def compare(
     system_column: str | None = None,
     missing: Texts = None,
     encoding: str | None = None,
+    where: str | None = None,
+    weights: str | None = None,
+    strata: str | None = None,
+    psu: str | None = None,
+    rules: Rules = None,
     ontology: bool = True,
     mapping: PathLike | None = None,
     hierarchy: PathLike | None = None,
@@ -299,13 +359,14 @@ def compare(
     target : str or list of str
         ``COLUMN[=VALUE]``, or several separate outcomes. None is a predictor of another.
     method : str or list of str, optional
-        Some of "aq21", "aq21-og", "ensemble", "forest" and "logistic". By default all.
+        Some of "aq21", "aq21-og", "ensemble", "score", "rules", "forest", "logistic", "charlson"
+        and "elixhauser". By default all that apply.
     folds : int, optional
-        The folds of the cross-validation. By default 5.
+        The folds of the cross-validation. By default 5, or 3 from 50,000 rows on.
     holdout : float, optional
         In place of folds, hold out this share of the patients.
     repeats : int, optional
-        How often to split afresh.
+        How often to split afresh. By default, less often for a larger table.
     min_cell : int
         Mask counts from 1 to `min_cell` - 1, in the result as well as in the files.
     cluster : str, optional
@@ -322,12 +383,24 @@ def compare(
     ['aq21', 'logistic']
     """
     spec, settings = split_options(locals() | {"method": None})
-    resampling, small = resampling_of(folds, holdout, repeats, settings.seed), SmallCells(min_cell)
+    table, record = _table_and_record(data)
+    small, resampling = (
+        SmallCells(min_cell),
+        partial(resampling_of, folds, holdout, repeats, settings.seed),
+    )
     if output is not None:
-        check_folder(output)
+        check_comparison_folder(output, table, long, rules)
     with small.in_notes():
         found = run_comparison(
-            data, listed(target), listed(method), spec, settings, resampling, cluster
+            table,
+            record,
+            _targets(target, record),
+            listed(method),
+            spec,
+            settings,
+            resampling,
+            rules,
+            cluster,
         )
     comparison = masked(found, small)
     if output is not None:
@@ -341,16 +414,22 @@ def _written(run: Run, output: PathLike | None, small: SmallCells) -> Run:
     return replace(run, min_cell=small.least)
 
 
+def _table_and_record(data: Table | Cohort) -> tuple[Table, CohortRecord | None]:
+    return data.table if isinstance(data, Cohort) else data, read_record(data)
+
+
+def _targets(target: Texts, record: CohortRecord | None) -> list[str]:
+    """A cohort with one outcome needs no target."""
+    if not target and record and len(record.outcomes) == 1:
+        return [f"{name}=yes" for name in record.outcomes]
+    return listed(target)
+
+
 def _keeping_decisions(spec: DataSpec, earlier: Path) -> DataSpec:
-    """A curator's work in the output folder is about to be overwritten, so it must be read."""
-    if not earlier.is_file() or not (spec.codes or spec.structured):
-        return spec
-    if spec.mapping and earlier.samefile(spec.mapping):
+    """Read a curator's work in the output folder, unless another mapping is given."""
+    if spec.mapping or not earlier.is_file():
         return spec
     if not any(entry.is_curated for entry in read_mapping(earlier).entries):
         return spec
-    if spec.mapping is None:
-        log.info(f"Keeping the decisions in {earlier}.")
-        return replace(spec, mapping=earlier)
-    earlier.with_suffix(".previous.csv").write_bytes(earlier.read_bytes())
-    return spec
+    log.info(f"Keeping the decisions in {earlier}.")
+    return replace(spec, mapping=earlier)

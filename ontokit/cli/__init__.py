@@ -4,6 +4,7 @@ import io
 import logging
 import sys
 import warnings
+from contextlib import redirect_stdout
 from importlib import import_module
 from typing import Any
 
@@ -12,6 +13,7 @@ import click
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.cli.interrupt import interruptible
+from ontokit.cli.terminal import EscapingStream, escaped
 
 COMMANDS = "demo load info show map review extract learn predict test compare explore export"
 
@@ -40,7 +42,7 @@ class _Commands(click.Group):
             with interruptible(), warnings.catch_warnings(action="ignore", category=FutureWarning):
                 return super().invoke(ctx)
         except InputError as error:
-            raise click.ClickException(" ".join(str(error).splitlines())) from error
+            raise click.ClickException(escaped(" ".join(str(error).split("\n")))) from error
         except click.UsageError as error:
             if "unexpected extra argument" not in error.message:
                 raise
@@ -50,13 +52,13 @@ class _Commands(click.Group):
             raise  # click ends quietly when the reader has gone
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(f"{place}{error.strerror or error}.") from error
+            raise click.ClickException(escaped(f"{place}{error.strerror or error}.")) from error
 
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         label = "Warning: " if record.levelno >= logging.WARNING else ""
-        click.echo(label + record.getMessage(), err=True)
+        click.echo(label + escaped(record.getMessage()), err=True)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -67,6 +69,9 @@ def main(ctx: click.Context) -> None:
 
     Start with: ontokit demo
     """
+    # An export to a pipe or a file is data, and must stay exact.
+    if ctx.invoked_subcommand != "export" or sys.stdout.isatty():
+        ctx.with_resource(redirect_stdout(EscapingStream(sys.stdout)))
     notes = _Notes()
     log.addHandler(notes)
     log.setLevel(logging.INFO)

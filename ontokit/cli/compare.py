@@ -24,11 +24,16 @@ from ontokit.cli import options, study_options
     "--methods",
     metavar="NAME,...",
     multiple=True,
-    help="Some of aq21, aq21-og, ensemble, forest and logistic. Default: all.",
+    help="Some of aq21, aq21-og, ensemble, score, rules, forest, logistic, "
+    "charlson and elixhauser. Default: all that apply.",
 )
-@click.option("--folds", type=int, metavar="N", help="Folds of the cross-validation (5).")
+@click.option(
+    "--folds", type=int, metavar="N", help="Folds of the cross-validation (5; from 50,000 rows, 3)."
+)
 @click.option("--holdout", type=float, metavar="X", help="In place of folds, hold out this share.")
-@click.option("--repeats", type=int, metavar="N", help="Split afresh N times (2; --holdout: 10).")
+@click.option(
+    "--repeats", type=int, metavar="N", help="Split afresh N times (default: by the table's size)."
+)
 @click.option("--test", hidden=True)
 @click.option("--min-cell", default=1, metavar="N", help="Mask counts from 1 to N-1 in all output.")
 @options.cluster

@@ -9,6 +9,7 @@ from click.core import ParameterSource
 
 from learner.errors import InputError
 from learner.progress import log
+from ontokit.cli import options as shared
 from ontokit.cli import study_options
 
 
@@ -18,11 +19,17 @@ from ontokit.cli import study_options
     "--target",
     metavar="COLUMN[=VALUE]",
     multiple=True,
-    help="What to predict. Repeat it for a conjunction; COLUMN=* gives rules for every class.",
+    help="What to predict, as in died=yes or 'days>=8'. "
+    "Repeat it for a conjunction; COLUMN=* gives rules for every class.",
 )
 @click.option("-o", "--output", default="ontokit-run", show_default=True, metavar="DIR")
 @click.option("--holdout", type=float, metavar="X", help="The share of patients to test on (0.2).")
 @click.option("--test", metavar="FILE", help="Test on this table, and train on all of DATA.")
+@click.option("--split", metavar="CONDITIONS", help="Test on these rows, as in 'YEAR>=2019'.")
+@shared.by
+@click.option(
+    "--save-held-out", metavar="FILE", help="Write the held-out rows with their predictions."
+)
 @click.option(
     "--min-cell",
     default=1,

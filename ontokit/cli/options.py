@@ -66,3 +66,16 @@ missing = click.option(
 system = click.option(
     "--system", metavar="NAME", help="The system of this table's codes, if not that of training."
 )
+survey: Callable[[Any], Any] = together(
+    click.option(
+        "--weights", metavar="COLUMN", help="A survey's weights. Risks are then weighted."
+    ),
+    click.option("--strata", metavar="COLUMN", help="A survey's strata."),
+    click.option("--psu", metavar="COLUMN", help="A survey's primary sampling units."),
+)
+by = click.option(
+    "--by",
+    metavar="COLUMN",
+    multiple=True,
+    help="Give the held-out figures for each of its values too, or for a condition.",
+)

@@ -40,6 +40,8 @@ columns: Callable[[Any], Any] = together(
     options.system_column,
     options.missing,
     options.encoding,
+    click.option("--where", metavar="CONDITIONS", help="Keep these rows, as in 'age>=65'."),
+    options.survey,
 )
 
 vocabulary: Callable[[Any], Any] = together(
@@ -60,10 +62,20 @@ vocabulary: Callable[[Any], Any] = together(
     options.db,
 )
 
-method: Callable[[Any], Any] = _setting("--method", "AQ21 rules, or a weighted rule ensemble.")
+method: Callable[[Any], Any] = _setting(
+    "--method", "AQ21 rules, a weighted rule ensemble, or a points score."
+)
 
 settings: Callable[[Any], Any] = together(
-    _setting("--max-rules", "At most N rules for each class (AQ: 20), or N terms in an ensemble."),
+    click.option(
+        "--rules",
+        metavar="FILE",
+        help="Fit and test these rules, one premise a line, with no search.",
+    ),
+    _setting(
+        "--max-rules",
+        "At most N rules for each class (AQ: 20), terms in an ensemble, or items in a score (20).",
+    ),
     _setting("--max-conditions", "At most N conditions in a rule."),
     _setting("--min-support", "A rule covers at least N positives."),
     _setting("--construct", "Also try counts, and equalities between columns."),

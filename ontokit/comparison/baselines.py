@@ -1,4 +1,4 @@
-"""The models that rules are compared with: a random forest and logistic regression."""
+"""The models that rules are compared with: a forest, a lasso and the comorbidity baselines."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,12 +10,13 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import log_loss
 
 from learner.coverage.rollup import Graph, Rollup
-from learner.data.examples import KNOWN, Examples, Floats, Indices, Mask, Sets, Values
+from learner.data.examples import KNOWN, Examples, Floats, Indices, Mask, Sets
 from learner.data.hierarchy import Hierarchy
 from learner.data.splits import folds
 from learner.ensemble.liblinear import fit_lasso
 from learner.rules.threshold import best_threshold
-from ontokit.dataset.indicators import indicators
+from ontokit.dataset.matrix import indicators, plain_columns
+from ontokit.study.baselines import fit_baseline
 
 TREES = 200
 LEAF_ROWS = 3
@@ -35,7 +36,8 @@ class Columns:
     train: sparse.csr_array
     test: sparse.csr_array
     patients: Indices
-    """Of the training rows."""
+    weights: Floats | None = None
+    """Both are of the training rows."""
 
 
 class PeerFit(NamedTuple):
@@ -57,19 +59,12 @@ def columns_of(
 
 
 def _blocks(examples: Examples, train: Indices, min_depth: int) -> Iterator[Any]:
-    # By name, so that the order of the table's columns changes no result.
-    for attribute in sorted(examples.schema.attributes, key=lambda each: each.name.lower()):
-        column = examples[attribute.name]
-        yield (column.state != KNOWN)[:, None]
-        if isinstance(column, Sets):
-            yield _concepts(column, examples.schema.hierarchy, train, min_depth)
-        elif attribute.kind == "nominal":
-            rows = np.flatnonzero(column.values >= 0)
-            cells = rows, column.values[rows].astype(np.intp)
-            shape = examples.size, len(attribute.domain)
-            yield sparse.coo_array((np.ones(len(rows), bool), cells), shape)
-        else:
-            yield _scaled(column, train)[:, None]
+    yield from plain_columns(examples, train)
+    for name in sorted(
+        (a.name for a in examples.schema.attributes if a.holds_concepts), key=str.lower
+    ):
+        yield (examples[name].state != KNOWN)[:, None]
+        yield _concepts(examples.sets(name), examples.schema.hierarchy, train, min_depth)
 
 
 def _concepts(sets: Sets, hierarchy: Hierarchy, train: Indices, min_depth: int) -> Any:
@@ -78,14 +73,6 @@ def _concepts(sets: Sets, hierarchy: Hierarchy, train: Indices, min_depth: int) 
     rollup = Rollup.of(sets.take(train), graph, min_depth)
     heads = rollup.heads[rollup.support >= LEAF_ROWS].tolist()
     return indicators(sets, hierarchy, [graph.nodes[head] for head in heads])
-
-
-def _scaled(column: Values, train: Indices) -> Floats:
-    """Centre on the median, which stands in for unknowns, at the spread of a yes/no column."""
-    known = column.values[train][~np.isnan(column.values[train])]
-    if not len(known) or not known.std():
-        return np.zeros(len(column.values))
-    return np.nan_to_num((column.values - float(np.median(known))) / float(2 * known.std()))
 
 
 def fit_forest(columns: Columns, positive: Mask, seed: int) -> PeerFit:
@@ -99,7 +86,7 @@ def fit_forest(columns: Columns, positive: Mask, seed: int) -> PeerFit:
         max_samples=min(len(positive), TREE_ROWS),
         oob_score=True,
         random_state=seed,
-    ).fit(train, positive)
+    ).fit(train, positive, columns.weights)
     return PeerFit(
         forest.predict_proba(test)[:, 1],
         _threshold(forest.oob_decision_function_[:, 1], positive),
@@ -107,10 +94,18 @@ def fit_forest(columns: Columns, positive: Mask, seed: int) -> PeerFit:
     )
 
 
+def fit_comorbidities(columns: Columns, positive: Mask, _seed: int) -> PeerFit:
+    model = fit_baseline(columns.train, positive, columns.weights)
+    threshold = _threshold(model.predict_proba(columns.train)[:, 1], positive)
+    return PeerFit(
+        model.predict_proba(columns.test)[:, 1], threshold, int(np.count_nonzero(model.coef_))
+    )
+
+
 def fit_logistic(columns: Columns, positive: Mask, seed: int) -> PeerFit:
     """Its L1 penalty and threshold are chosen on inner folds, and its size is its terms."""
     penalty, risks, truth = _validated(columns, positive, seed)
-    model = _lasso(columns.train, positive, penalty, seed)
+    model = _lasso(columns.train, positive, penalty, seed, columns.weights)
     size = int(np.count_nonzero(model.coef_))
     if not len(risks):
         risks, truth = model.predict_proba(columns.train)[:, 1], positive
@@ -139,7 +134,9 @@ def _validated(columns: Columns, positive: Mask, seed: int) -> tuple[float, Floa
     return best
 
 
-def _lasso(columns: Any, positive: Mask, penalty: float, seed: int) -> Any:
+def _lasso(
+    columns: Any, positive: Mask, penalty: float, seed: int, weights: Floats | None = None
+) -> Any:
     return fit_lasso(columns, positive, penalty, seed, bias_scale=10, steps=1000)
 
 

@@ -11,9 +11,10 @@ from learner.data.splits import folds, held_out
 from learner.errors import InputError
 
 FOLDS = 5
-REPEATS = 2
-HOLDOUT_REPEATS = 10
 MAX_SPLITS = 1_000
+# Larger tables vary less from split to split, and take longer: the rows from which a table gets
+# fewer (folds, repeats, repeats with --holdout) by default.
+_BY_SIZE = {0: (FOLDS, 2, 10), 5_000: (FOLDS, 1, 5), 50_000: (3, 1, 3)}
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Resampling:
 
 
 def resampling_of(
-    folds: int | None, holdout: float | None, repeats: int | None, seed: int
+    folds: int | None, holdout: float | None, repeats: int | None, seed: int, rows: int = 0
 ) -> Resampling:
     if holdout and folds is not None:
         raise InputError("Give --folds or --holdout, not both.")
@@ -75,10 +76,13 @@ def resampling_of(
         raise InputError(f"--holdout is a share of the patients, such as 0.2, not {holdout}.")
     if folds is not None and folds < 2:
         raise InputError(f"--folds must be 2 or more, not {folds}.")
+    usual_folds, usual_repeats, draws = _BY_SIZE[max(size for size in _BY_SIZE if size <= rows)]
     if holdout:
-        plan = Resampling(None, holdout, HOLDOUT_REPEATS if repeats is None else repeats, seed)
+        plan = Resampling(None, holdout, draws if repeats is None else repeats, seed)
     else:
-        plan = Resampling(folds or FOLDS, None, REPEATS if repeats is None else repeats, seed)
+        plan = Resampling(
+            folds or usual_folds, None, usual_repeats if repeats is None else repeats, seed
+        )
     if not 2 <= plan.splits <= MAX_SPLITS:
         raise InputError(
             f"A comparison takes from 2 to {MAX_SPLITS:,} splits, and this asks for "

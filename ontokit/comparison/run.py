@@ -1,7 +1,7 @@
 """Run several methods on the same splits of several outcomes."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from multiprocessing.pool import ThreadPool
 
@@ -11,42 +11,63 @@ from learner.data.hierarchy import Hierarchy
 from learner.data.schema import Target
 from learner.errors import InputError
 from learner.progress import log, progress_bar, quiet
-from learner.settings import Settings
+from learner.settings import Settings, warn_of_unused
 from ontokit.cluster import cluster_map
 from ontokit.comparison.resampling import Resampling
 from ontokit.comparison.results import Comparison, OutcomeResult, differences_of, method_result
 from ontokit.comparison.tasks import METHODS, PEERS, FitRunner, FitTask, FoldResult
 from ontokit.dataset.build import build_dataset
+from ontokit.dataset.conditions import read_rules
 from ontokit.dataset.outcome import outcome_of
 from ontokit.dataset.spec import DataSpec, Table
-from ontokit.study.evaluation import known_rows
-from ontokit.study.run import provenance_of, read_rows
+from ontokit.events.record import CohortRecord
+from ontokit.study.baselines import BASELINES, diagnoses
+from ontokit.study.columns import note_columns, read_with_record
+from ontokit.study.leaks import leaks
+from ontokit.study.provenance import provenance_of
+from ontokit.study.rows import design_columns, known_rows, select_rows
+from ontokit.study.run import Rules
 
 
 def run_comparison(
     data: Table,
+    record: CohortRecord | None,
     targets: Sequence[str],
     methods: Sequence[str],
     spec: DataSpec,
     settings: Settings,
-    resampling: Resampling,
+    resampling_for: Callable[[int], Resampling],
+    rules: Rules,
     cluster: str | None,
 ) -> Comparison:
-    methods = _chosen(methods, spec)
-    table = read_rows(data, spec)
-    specs = [[target] for target in targets] or [[]]
-    outcomes = list({o.target: o for o in (outcome_of(table, given) for given in specs)}.values())
-    dataset = build_dataset(table, [name for o in outcomes for name in o.columns], spec)
+    """`resampling_for` gives the splits for a number of rows."""
+    named = _named(methods)
+    table, spec = read_with_record(data, spec, record)
+    rows = select_rows(table, spec)
+    resampling = resampling_for(len(rows.table))
+    provenance = provenance_of(data, table, spec, settings, resampling.holdout)
+    table, each = rows.table, [[target] for target in targets] or [[]]
+    outcomes = list({o.target: o for o in (outcome_of(table, one, spec) for one in each)}.values())
+    predicted = [name for outcome in outcomes for name in outcome.columns]
+    dataset = build_dataset(
+        table, predicted + design_columns(table, spec), spec, patients=rows.patients
+    )
+    note_columns(dataset, predicted)
     runner = FitRunner(
         dataset.examples,
-        [outcome.labels(table, dataset.patients) for outcome in outcomes],
+        [rows.labels(outcome) for outcome in outcomes],
         resampling,
         replace(settings, jobs=1),  # the threads go to whole tasks
+        [read_rules(rules, dataset, o.target, None, spec) for o in outcomes if rules is not None],
     )
-    provenance = provenance_of(data, table, spec, settings, resampling.holdout)
-    del table  # the learners need the memory
+    methods = _chosen(named, spec, runner)
+    warn_of_unused(asdict(settings), {"aq" if name.startswith("aq") else name for name in methods})
+    del rows, table  # the learners need the memory
     for index in range(len(outcomes)):
         _check_splits(runner, index)
+        known, _ = runner.rows(index, None)
+        for warning in leaks(dataset.examples.take(known), runner.outcomes[index].take(known)):
+            log.warning(warning)
 
     tasks = [
         FitTask(index, method, split)
@@ -58,6 +79,7 @@ def run_comparison(
     log.info(f"Fitting {len(tasks):,} models.")
     results = {}
     with progress_bar("Comparing", len(tasks), "fit") as bar:
+        bar.smoothing = 0  # the methods take turns, so only their mean pace tells the time left
         for result, task in zip(
             _results(runner, tasks, settings.jobs, cluster), tasks, strict=True
         ):
@@ -77,20 +99,30 @@ def run_comparison(
     )
 
 
-def _chosen(specs: Sequence[str], spec: DataSpec) -> list[str]:
-    """Return the methods in their usual order. `aq` is AQ21, and AQ21-OG where it can run."""
-    named = {name.strip().lower() for given in specs for name in given.split(",")} - {""}
+def _named(lists: Sequence[str]) -> set[str]:
+    named = {name.strip().lower() for given in lists for name in given.split(",")} - {""}
     if unknown := sorted(named - {*METHODS, "aq"}):
         raise InputError(f"There is no method {unknown[0]!r}. Choose from {', '.join(METHODS)}.")
-    guided = spec.ontology and bool(spec.codes or spec.structured)
-    if "aq21-og" in named and not guided:
-        raise InputError("aq21-og needs a hierarchy. Name --codes, and leave out --no-ontology.")
-    named = named or {"aq", "ensemble", *PEERS}
-    if "aq" in named:
-        named |= {"aq21", "aq21-og"} if guided else {"aq21"}
-        if not guided:
-            log.info("With no hierarchy AQ21-OG is the same as AQ21, so it is left out.")
-    return [method for method in METHODS if method in named]
+    return named
+
+
+def _chosen(named: set[str], spec: DataSpec, runner: FitRunner) -> list[str]:
+    """Return the methods in their usual order. `aq` is AQ21, and AQ21-OG where it can run."""
+    lacks = {}
+    if not (spec.ontology and (spec.codes or spec.structured)):
+        lacks["aq21-og"] = "a hierarchy. Name --codes, and leave out --no-ontology"
+    if any(len(labels.described) > 1 for labels in runner.outcomes):
+        lacks["score"] = "one class to predict. Name it, as in --target COLUMN=VALUE"
+    if not runner.given:
+        lacks["rules"] = "a file of rules. Name it with --rules"
+    if not diagnoses(runner.examples):
+        lacks |= dict.fromkeys(BASELINES, "ICD diagnoses. Name their columns with --codes")
+    if wanted := sorted(named & lacks.keys()):
+        raise InputError(f"{wanted[0]} needs {lacks[wanted[0]]}.")
+    if "aq21-og" in lacks and (not named or "aq" in named):
+        log.info("With no hierarchy AQ21-OG is the same as AQ21, so it is left out.")
+    named = (named or {*METHODS}) | {"rules"} | ({"aq21", "aq21-og"} if "aq" in named else set())
+    return [method for method in METHODS if method in named - lacks.keys()]
 
 
 def _check_splits(runner: FitRunner, outcome: int) -> None:
@@ -159,4 +191,5 @@ def _outcome_result(
 
 def _name(target: Target) -> str:
     ((column, value),) = target.consequents[0].terms
-    return f"{column}={value}" if len(target.consequents) == 1 else column
+    (relation,) = target.consequents[0].relations or ("=",)
+    return f"{column}{relation}{value}" if len(target.consequents) == 1 else column

@@ -11,19 +11,30 @@ from learner.data.hierarchy import Hierarchy
 from learner.data.labels import Labels
 from learner.data.schema import Target
 from learner.fit import learn_model
+from learner.rules.given import GivenRules, with_attributes
 from learner.rules.model import Model
 from learner.rules.prediction import predict
 from learner.settings import Settings
-from ontokit.comparison.baselines import columns_of, fit_forest, fit_logistic
+from ontokit.comparison.baselines import (
+    Columns,
+    columns_of,
+    fit_comorbidities,
+    fit_forest,
+    fit_logistic,
+)
 from ontokit.comparison.resampling import Resampling
-from ontokit.study.evaluation import class_metrics
+from ontokit.study.baselines import BASELINES, baseline_columns
+from ontokit.study.figures import class_metrics
 
 METHODS = {
     "aq21": "AQ21",
     "aq21-og": "AQ21-OG",
     "ensemble": "Rule ensemble",
+    "score": "Points score",
+    "rules": "Given rules",
     "forest": "Random forest",
     "logistic": "Logistic regression",
+    **BASELINES,
 }
 METRICS = {
     "auc": "AUC",
@@ -32,7 +43,9 @@ METRICS = {
     "recall": "Recall",
     "brier": "Brier",
 }
-PEERS = {"forest": fit_forest, "logistic": fit_logistic}
+PEERS = {"forest": fit_forest, "logistic": fit_logistic} | dict.fromkeys(
+    BASELINES, fit_comorbidities
+)
 
 
 class FitTask(NamedTuple):
@@ -59,16 +72,19 @@ class FitRunner:
     outcomes: Sequence[Labels]
     resampling: Resampling
     settings: Settings
+    given: Sequence[GivenRules] = ()
+    """For each outcome, the rules that were written by hand."""
 
     def __call__(self, task: FitTask) -> FoldResult:
         labels = self.outcomes[task.outcome]
         train, test = self.rows(task.outcome, task.split)
         fit = self._peer if task.method in PEERS else self._rules
-        size, model, probabilities, predicted = fit(task.method, labels, train, test)
+        size, model, probabilities, predicted = fit(task, labels, train, test)
         own = _consequents(labels.target)
         called, positive = predicted[:, None] == own, labels.classes[test, None] == own
         cells = [called & positive, called & ~positive, ~called & positive, ~called & ~positive]
-        metrics = _metrics(probabilities[:, own], called, positive) if len(test) else {}
+        weights = np.ones(len(test)) if labels.weights is None else labels.weights[test]
+        metrics = _metrics(probabilities[:, own], called, positive, weights) if len(test) else {}
         return FoldResult(size, model, metrics, np.sum(cells, axis=1).T)
 
     def rows(self, outcome: int, split: int | None) -> tuple[Indices, Indices]:
@@ -81,25 +97,38 @@ class FitRunner:
         return known[~held], known[held]
 
     def _rules(
-        self, method: str, labels: Labels, train: Indices, test: Indices
+        self, task: FitTask, labels: Labels, train: Indices, test: Indices
     ) -> tuple[int, Model | None, Floats, Indices]:
-        examples = self.examples
+        examples, method, given = self.examples, task.method, None
+        if method == "rules":
+            given = self.given[task.outcome]
+            examples, method = with_attributes(examples, given.attributes), given.method
         if method == "aq21":
             examples = examples.under(replace(examples.schema, hierarchy=Hierarchy()))
         settings = replace(self.settings, method="aq" if method.startswith("aq21") else method)
-        model = learn_model(examples.alone(train), labels.take(train), settings)
+        model = learn_model(examples.alone(train), labels.take(train), settings, given)
         prediction = predict(model, examples.take(test))
         rules = tuple(replace(rule, lifts=(), exception_rows=()) for rule in model.rules)
         bare = replace(model, rules=rules).with_hierarchy(Hierarchy())
         return len(rules), bare, prediction.probabilities, prediction.classes
 
     def _peer(
-        self, method: str, labels: Labels, train: Indices, test: Indices
+        self, task: FitTask, labels: Labels, train: Indices, test: Indices
     ) -> tuple[int, Model | None, Floats, Indices]:
         """Fit each consequent against the rest, and predict as the rule learners do."""
-        columns = columns_of(self.examples, labels.patients, train, test, self.settings.min_depth)
+        if task.method in BASELINES:
+            matrix = baseline_columns(task.method, self.examples, train)
+            columns = Columns(matrix[train], matrix[test], labels.patients[train])
+        else:
+            columns = columns_of(
+                self.examples, labels.patients, train, test, self.settings.min_depth
+            )
+        if labels.weights is not None:
+            columns = replace(columns, weights=labels.weights[train] / labels.weights[train].mean())
         own = _consequents(labels.target)
-        fits = [PEERS[method](columns, labels.classes[train] == k, self.settings.seed) for k in own]
+        fits = [
+            PEERS[task.method](columns, labels.classes[train] == k, self.settings.seed) for k in own
+        ]
         size = sum(fit.size for fit in fits)
         risks = np.zeros((len(test), len(labels.target.classes)))
         risks[:, own] = np.transpose([fit.risks for fit in fits])
@@ -113,7 +142,10 @@ def _consequents(target: Target) -> Indices:
     return np.array([target.classes.index(each.label) for each in target.consequents])
 
 
-def _metrics(risks: Floats, called: Mask, positive: Mask) -> dict[str, float]:
+def _metrics(risks: Floats, called: Mask, positive: Mask, weights: Floats) -> dict[str, float]:
     """Average over the columns, which are the consequents. Calling no row has a precision of 0."""
-    each = [class_metrics(*columns) for columns in zip(risks.T, called.T, positive.T, strict=True)]
+    each = [
+        class_metrics(*columns, weights)
+        for columns in zip(risks.T, called.T, positive.T, strict=True)
+    ]
     return {name: float(np.mean([found[name] or 0 for found in each])) for name in METRICS}

@@ -16,6 +16,7 @@ from ontokit.dataset.spec import DataSpec
 from ontokit.dataset.table_encoder import InputWarnings, TableEncoder
 from ontokit.mapping import Mapping
 from ontokit.mirror import open_mirror
+from ontokit.tables.missing import missing_values
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,12 @@ class Dataset:
 
 
 def build_dataset(
-    table: pd.DataFrame, outcomes: Collection[str], spec: DataSpec, *, whole: bool = True
+    table: pd.DataFrame,
+    outcomes: Collection[str],
+    spec: DataSpec,
+    *,
+    whole: bool = True,
+    patients: Indices | None = None,
 ) -> Dataset:
     """Read every column but the `outcomes`. Step 5, learning, is `fit_predictor`.
 
@@ -37,19 +43,29 @@ def build_dataset(
     """
     long = None if spec.long is None else spec.read(spec.long)
     roles = roles_of(table, long, outcomes, spec)
+    patients = patients_of(table, roles.id) if patients is None else patients
     if not roles.groups:
-        return _dataset(table, roles, Coded(), Ontology())
+        return _dataset(table, spec, patients, roles, Coded(), Ontology())
     mirror = open_mirror(spec.db)
     # 1. Map the values to concepts.
     coded = map_groups(mirror, roles.groups, table, long, spec, whole)
     # 2 to 4. Extract their sub-hierarchy and repair it, as the pairs that `extract` writes.
     ontology = ontology_of(mirror, coded.mapping, coded.nodes(), spec, whole)
     ontology = replace(ontology, excluded=excluded_nodes(mirror, ontology, spec))
-    return _dataset(table, roles, coded, ontology)
+    return _dataset(table, spec, patients, roles, coded, ontology)
 
 
-def _dataset(table: pd.DataFrame, roles: Roles, coded: Coded, ontology: Ontology) -> Dataset:
-    encoder = TableEncoder(coded.codes, roles.decimals, roles.id, tuple(map(str, table)))
+def _dataset(
+    table: pd.DataFrame,
+    spec: DataSpec,
+    patients: Indices,
+    roles: Roles,
+    coded: Coded,
+    ontology: Ontology,
+) -> Dataset:
+    encoder = TableEncoder(
+        coded.codes, roles.decimals, roles.id, tuple(map(str, table)), missing_values(spec.missing)
+    )
     columns: dict[str, Column] = {
         name: without_nodes(sets, ontology.excluded) for name, sets in coded.sets.items()
     }
@@ -58,4 +74,4 @@ def _dataset(table: pd.DataFrame, roles: Roles, coded: Coded, ontology: Ontology
         log.warning(f"A * in {', '.join(starred)} means irrelevant: it meets every condition.")
     schema = Schema((*roles.plain, *roles.groups), ontology.hierarchy)
     examples = Examples(schema, columns, len(table))
-    return Dataset(examples, patients_of(table, roles.id), encoder, coded.mapping, ontology)
+    return Dataset(examples, patients, encoder.profiled(table, columns), coded.mapping, ontology)

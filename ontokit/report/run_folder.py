@@ -2,17 +2,21 @@
 
 import json
 import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
+from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from pydantic import BaseModel, ValidationError
 
 from learner.errors import InputError
+from learner.progress import log
 from ontokit.disclosure.small_cells import UNMASKED, SmallCells
-from ontokit.files import PathLike, write_text
+from ontokit.files import PathLike, scratch_folder, write_text
 from ontokit.hierarchy import write_hierarchy
-from ontokit.mapping import write_mapping
+from ontokit.mapping import Mapping, read_mapping, write_mapping
 from ontokit.predictor import model_file
 from ontokit.predictor.model_file import ModelSource
 from ontokit.report.run_page import REPORT, report_html
@@ -27,20 +31,32 @@ _RULES = "rules.txt"
 RUN_FILES = (model_file.NAME, _RULES, REPORT, METRICS, MAPPING, *_HIERARCHY)
 
 
-def check_folder(folder: PathLike) -> None:
-    """Fail before the work, not after it."""
+def check_folder(folder: PathLike, *inputs: object, names: Sequence[str] = RUN_FILES) -> None:
+    """Fail before the work if the folder cannot be written, or an input would be written over."""
     if Path(folder).exists() and not Path(folder).is_dir():
         raise InputError(f"{folder} is a file. Name a folder to write with -o.")
+    written = {Path(folder, name).resolve() for name in names}
+    for path in (each for each in inputs if isinstance(each, str | os.PathLike)):
+        if Path(path).resolve() in written:
+            raise InputError(f"{path} would be written over. Name another folder with -o.")
+
+
+@contextmanager
+def written_together(folder: PathLike) -> Iterator[Path]:
+    """Yield a folder whose files move into `folder` if all goes well, or else change nothing."""
+    target = Path(folder)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with scratch_folder(target if target.exists() else target.parent) as scratch:
+        yield scratch
+        target.mkdir(exist_ok=True)
+        for path in scratch.iterdir():
+            path.replace(target / path.name)
 
 
 def write_run(run: Run, folder: PathLike, small: SmallCells = UNMASKED) -> None:
-    """Write every file aside first, so that a failure leaves an earlier run as it was."""
     target = Path(folder)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(
-        prefix=".ontokit-", dir=target if target.exists() else target.parent
-    ) as name:
-        scratch = Path(name)
+    had_run = (target / model_file.NAME).exists()
+    with written_together(target) as scratch:
         write_text(scratch / model_file.NAME, model_file.model_json(run.predictor))
         write_text(scratch / _RULES, run_text(run, small))
         write_text(scratch / REPORT, report_html(run, small))
@@ -49,12 +65,29 @@ def write_run(run: Run, folder: PathLike, small: SmallCells = UNMASKED) -> None:
             write_mapping(run.mapping, scratch / MAPPING)
         if run.extraction:
             write_hierarchy(run.extraction, scratch / _HIERARCHY[0])
-        elif (target / model_file.NAME).exists():
-            for stale in _HIERARCHY:
-                (target / stale).unlink(missing_ok=True)
-        target.mkdir(exist_ok=True)
-        for path in scratch.iterdir():
-            path.replace(target / path.name)
+        stale = [name for name in RUN_FILES if had_run and not (scratch / name).exists()]
+        if (target / MAPPING).is_file() and (run.mapping.entries or MAPPING in stale):
+            _keep_decisions(target / MAPPING, run.mapping)
+    for name in stale:
+        (target / name).unlink(missing_ok=True)
+
+
+def _keep_decisions(path: Path, new: Mapping) -> None:
+    """Copy a mapping aside if it holds a decision that the one to replace it lacks."""
+    with suppress(InputError):  # a file that cannot be read may hold some too
+        if _decisions(read_mapping(path)) <= _decisions(new):
+            return
+    names = (f"mapping.previous{f'.{number}' * (number > 1)}.csv" for number in count(1))
+    copy = next(each for each in map(path.with_name, names) if not each.exists())
+    shutil.copyfile(path, copy)
+    log.info(f"Decisions that this run does not use are kept in {copy}.")
+
+
+def _decisions(mapping: Mapping) -> set[object]:
+    curated = (entry for entry in mapping.entries if entry.is_curated or entry.comment)
+    return {
+        (e.key[1:], e.status, tuple(t.code or t.cui for t in e.targets), e.comment) for e in curated
+    }
 
 
 def small_cells_of(source: ModelSource) -> SmallCells:
@@ -62,9 +95,8 @@ def small_cells_of(source: ModelSource) -> SmallCells:
     return SmallCells(_saved(source).min_cell or 1)
 
 
-def training_hash(source: ModelSource) -> str | None:
-    provenance = _saved(source).provenance
-    return provenance.sha256 if provenance else None
+def saved_provenance(source: ModelSource) -> Provenance | None:
+    return _saved(source).provenance
 
 
 class _Saved(BaseModel):
@@ -90,5 +122,8 @@ def _metrics(run: Run, small: SmallCells) -> dict[str, object]:
         "beats_chance": run.held_out.beats_chance if run.held_out else None,
         "min_cell": small.least if small else None,
         "held_out": asdict(run.held_out) if run.held_out else None,
+        "leaks": run.leaks,
+        "flow": asdict(run.flow) if run.flow else None,
+        "table_one": asdict(run.table_one) if run.table_one else None,
         "provenance": asdict(run.provenance),
     }

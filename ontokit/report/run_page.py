@@ -63,7 +63,7 @@ def report_html(run: Run, small: SmallCells = UNMASKED) -> str:
     details = held_out_details(model, run.held_out, small) if run.held_out else None
     return render_page(
         "report.html",
-        scripts=["levels.js", "scoring.js", "codes.js", "patient.js"],
+        scripts=["levels.js", "scoring.js", "numbers.js", "codes.js", "patient.js"],
         styles=["report.css"],
         masked=MASKED,
         masking=f"{small.note()} {text.MASKED_FILES}" if small else "",

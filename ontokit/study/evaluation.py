@@ -1,81 +1,54 @@
 """How well a model does on rows whose classes are known."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from math import sqrt
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from scipy import sparse
 
-from learner.data.examples import Examples, Floats, Indices, Mask
+from learner.data.examples import Examples, Floats, Indices
 from learner.data.labels import Labels
-from learner.errors import InputError
-from learner.progress import log
 from learner.rules.model import Model
 from learner.rules.prediction import predict
-from ontokit.dataset.patients import one_row_each, patients_of
-from ontokit.dataset.spec import Table
-from ontokit.dataset.table_encoder import InputWarnings
-from ontokit.predictor.predictor import Predictor
-from ontokit.tables import read_table
+from ontokit.dataset.patients import one_row_each
+from ontokit.study.baselines import BaselineResult, against_baseline
+from ontokit.study.estimates import ENOUGH_EVENTS as ENOUGH_EVENTS
+from ontokit.study.estimates import Proportion as Proportion
+from ontokit.study.estimates import proportion
+from ontokit.study.figures import Bin as Bin
+from ontokit.study.figures import Figures, class_figures
+from ontokit.study.figures import Scores as Scores
+from ontokit.study.figures import class_scores as class_scores
+from ontokit.study.regression import OddsRatio, odds_ratios
+from ontokit.study.rows import Sample
+from ontokit.study.rows import known_rows as known_rows
+from ontokit.study.sampling import Sampling
 
 LEVEL = 0.01
-ENOUGH_EVENTS = 10
-Z95 = 1.959964
-_SHUFFLES = 9_999
-_CURVE_STEPS = 100
-_CALIBRATION_BINS = 10
 _CHUNK = 500_000
 
 
 @dataclass(frozen=True)
-class Proportion:
-    """p positives and n negatives, with their risk and its 95% Wilson interval."""
+class RuleFigures(Proportion):
+    """The rows on which a rule fires. A linear term has none."""
 
-    p: int
-    n: int
-    risk: float | None
-    low: float | None
-    high: float | None
+    odds_ratio: OddsRatio = field(default_factory=OddsRatio)
 
-    @classmethod
-    def of(cls, p: int, n: int) -> "Proportion":
-        if p + n == 0:
-            return cls(0, 0, None, None, None)
-        centre = p + Z95**2 / 2
-        spread = Z95 * sqrt(p * n / (p + n) + Z95**2 / 4)
-        low, high = ((centre + sign * spread) / (p + n + Z95**2) for sign in (-1, 1))
-        return cls(p, n, p / (p + n), low if p else 0.0, high if n else 1.0)
+
+@dataclass(frozen=True, kw_only=True)
+class Subgroup(Figures):
+    label: str
+    """The class that the figures are of."""
 
 
 @dataclass(frozen=True)
-class Bin:
-    """Rows with like probabilities: their mean probability, and what was observed."""
+class Total:
+    """The rows that have one total of a score's points."""
 
+    points: int
     predicted: float
     observed: Proportion
-
-
-@dataclass(frozen=True)
-class Scores:
-    """One class against the rest. A figure that these rows cannot give is None."""
-
-    base: Proportion
-    predicted: Proportion
-    """The rows that were predicted to be of this class."""
-    precision: float | None
-    recall: float | None
-    f1: float | None
-    auc: float | None
-    brier: float
-    mean_probability: float
-    p_value: float
-    """For the ranking being no better than chance, on one row for each patient."""
-    calibration: tuple[Bin, ...] = field(repr=False)
-    """From low to high."""
-    curve: tuple[Bin, ...] = field(repr=False)
-    """Finer bands, high to low. Their running totals are the ROC and precision-recall curves."""
 
 
 @dataclass(frozen=True)
@@ -85,9 +58,14 @@ class Evaluation:
     Attributes
     ----------
     classes : dict
-        For each class that has rules: `auc`, `f1`, `brier` and the other figures.
+        For each class that has rules: `auc` with `auc_low` and `auc_high`, `calibration_slope`,
+        `calibration_intercept`, `f1`, `brier` and the other figures.
     rules : tuple
-        For each rule: `p`, `n`, and `risk` with `low` and `high`.
+        For each rule: `p`, `n`, `risk` with `low` and `high`, and its adjusted `odds_ratio`.
+    baselines : dict
+        For "charlson" and "elixhauser": their `auc`, and the model's `difference` from it.
+    subgroups : dict
+        For each column of `by`, and each of its values, the figures of those rows.
     """
 
     rows: int
@@ -95,129 +73,133 @@ class Evaluation:
     accuracy: float
     balanced_accuracy: float
     classes: dict[str, Scores]
-    """For each consequent, by its label."""
-    rules: tuple[Proportion, ...]
-    """For each rule, the rows on which it fires. A linear term has none."""
+    rules: tuple[RuleFigures, ...] = field(repr=False)
     beats_chance: bool
     enough_events: bool
     trained_on: bool = False
     """Whether these are the very rows that the model learned from."""
+    baselines: dict[str, BaselineResult] = field(default_factory=dict)
+    subgroups: dict[str, dict[str, Subgroup]] = field(default_factory=dict, repr=False)
+    """With several classes, there is an entry for each, named as in "sex, for home"."""
+    totals: tuple[Total, ...] = field(default=(), repr=False)
+    """For a score, from low to high."""
+    intervals: str = "rows"
+    """What the intervals take to be independent: "rows", "patients", or a "survey"'s units."""
 
 
-def evaluate_model(
-    model: Model, examples: Examples, labels: Labels, *, flexible: bool = False
+def evaluate_model(model: Model, examples: Examples, labels: Labels) -> Evaluation:
+    return evaluate_sample(model, Sample(examples, labels, Sampling.of(labels.patients)))
+
+
+def evaluate_sample(
+    model: Model,
+    sample: Sample,
+    *,
+    flexible: bool = False,
+    baselines: Mapping[str, Floats] | None = None,
 ) -> Evaluation:
-    classes = labels.classes
-    own = np.array([model.target.classes.index(rule.label) for rule in model.rules], np.intp)
-    counts, parts = np.zeros((2, len(model.rules)), np.int64), []
+    """Each of the `baselines` has its risks for these rows, by consequents."""
+    labels, sampling, classes = sample.labels, sample.sampling, sample.labels.classes
+    terms, probabilities, predicted, points = _predictions(model, sample.examples, flexible)
+    own = [model.target.classes.index(label) for label in labels.described]
+    risks, called, positive = (
+        probabilities[:, own],
+        predicted[:, None] == own,
+        classes[:, None] == own,
+    )
+    columns = dict(
+        zip(labels.described, zip(risks.T, called.T, positive.T, strict=True), strict=True)
+    )
+    # A patient's rows are alike, so counting them all would overstate the evidence.
+    single = one_row_each(labels.patients)
+    scores = {label: class_scores(*each, single, sampling) for label, each in columns.items()}
+    events = positive[single].sum(axis=0)
+    right, sizes = (
+        np.bincount(classes, sampling.weights * each) for each in (predicted == classes, 1)
+    )
+    return Evaluation(
+        rows=len(classes),
+        patients=len(single),
+        accuracy=float(right.sum() / sizes.sum()),
+        balanced_accuracy=float(np.mean(right[sizes > 0] / sizes[sizes > 0])),
+        classes=scores,
+        rules=_rules(model, terms, sample),
+        beats_chance=min(s.p_value for s in scores.values()) * len(scores) <= LEVEL,
+        enough_events=bool(np.minimum(events, len(single) - events).max() >= ENOUGH_EVENTS),
+        baselines={
+            name: against_baseline(risks, theirs, positive, sampling)
+            for name, theirs in (baselines or {}).items()
+        },
+        subgroups=dict(_subgroups(columns, sample)),
+        totals=() if points is None else _totals(points, risks[:, 0], positive[:, 0], sampling),
+        intervals="survey"
+        if sampling.strata is not None
+        else "rows"
+        if sampling.is_simple
+        else "patients",
+    )
+
+
+def _predictions(
+    model: Model, examples: Examples, flexible: bool
+) -> tuple[Any, Floats, Indices, Indices | None]:
+    """Return the terms as a sparse matrix, the probabilities, the classes and a score's points."""
+    parts = []
     for start in range(0, examples.size, _CHUNK):
         rows = np.arange(start, min(start + _CHUNK, examples.size))
-        prediction = predict(model, examples.take(rows), flexible=flexible)
-        fires = (prediction.terms == 1) & np.array([not r.linear for r in model.rules], bool)
-        right = classes[rows, None] == own
-        counts += [(fires & right).sum(axis=0), (fires & ~right).sum(axis=0)]
-        parts.append((prediction.probabilities, prediction.classes))
-    probabilities, predicted = map(np.concatenate, zip(*parts, strict=True))
-
-    # A patient's rows are alike, so counting them all would overstate the evidence.
-    sample = one_row_each(labels.patients)
-    scores, events = {}, []
-    for consequent in model.target.consequents:
-        index = model.target.classes.index(consequent.label)
-        scores[consequent.label] = class_scores(
-            probabilities[:, index], predicted == index, classes == index, sample
-        )
-        events.append(np.bincount(classes[sample] == index, minlength=2).min())
-    recalls = [(predicted[classes == index] == index).mean() for index in np.unique(classes)]
-    return Evaluation(
-        rows=examples.size,
-        patients=len(sample),
-        accuracy=float((predicted == classes).mean()),
-        balanced_accuracy=float(np.mean(recalls)),
-        classes=scores,
-        rules=tuple(Proportion.of(p, n) for p, n in counts.T.tolist()),
-        beats_chance=min(s.p_value for s in scores.values()) * len(scores) <= LEVEL,
-        enough_events=bool(max(events) >= ENOUGH_EVENTS),
+        found = predict(model, examples.take(rows), flexible=flexible)
+        # A rule that is only matched in part has not fired.
+        terms = np.where([bool(rule.linear) for rule in model.rules], found.terms, found.terms == 1)
+        parts.append((sparse.csc_array(terms), found.probabilities, found.classes, found.points))
+    matrices, probabilities, classes, points = zip(*parts, strict=True)
+    totals = None if points[0] is None else np.concatenate(points)
+    return (
+        sparse.vstack(matrices, format="csc"),
+        np.concatenate(probabilities),
+        np.concatenate(classes),
+        totals,
     )
 
 
-def class_scores(risks: Floats, called: Mask, positive: Mask, independent: Indices) -> Scores:
-    return Scores(
-        base=_risk(positive),
-        predicted=_risk(positive[called]),
-        **class_metrics(risks, called, positive),
-        p_value=_chance(_bands(risks[independent], positive[independent], _CURVE_STEPS)),
-        calibration=_bands(risks, positive, _CALIBRATION_BINS),
-        curve=_bands(risks, positive, _CURVE_STEPS)[::-1],
-    )
+def _rules(model: Model, terms: Any, sample: Sample) -> tuple[RuleFigures, ...]:
+    found = {}
+    for label in {rule.label for rule in model.rules}:
+        own = [index for index, rule in enumerate(model.rules) if rule.label == label]
+        binary = np.array([not model.rules[index].linear for index in own])
+        positive = sample.labels.positive(label)
+        ratios = odds_ratios(terms[:, own], binary, positive, sample.sampling)
+        for index, fires, ratio in zip(own, binary, ratios, strict=True):
+            rows = terms[:, [index]].indices if fires else np.zeros(0, np.intp)
+            risk = proportion(positive[rows], sample.sampling.take(rows))
+            found[index] = RuleFigures(**vars(risk), odds_ratio=ratio)
+    return tuple(found[index] for index in range(len(model.rules)))
 
 
-def class_metrics(risks: Floats, called: Mask, positive: Mask) -> dict[str, Any]:
-    """Return the figures of one class against the rest. One that these rows cannot give is None."""
-    hits, calls, events = (int(each.sum()) for each in (called & positive, called, positive))
-    return {
-        "precision": hits / calls if calls else None,
-        "recall": hits / events if events else None,
-        "f1": 2 * hits / (calls + events) if events else None,
-        "auc": auc(risks, positive),
-        "brier": float(np.mean((risks - positive) ** 2)),
-        "mean_probability": float(risks.mean()),
-    }
+def _subgroups(
+    columns: Mapping[str, Any], sample: Sample
+) -> Iterator[tuple[str, dict[str, Subgroup]]]:
+    for name, groups in sample.groups.items():
+        parts = {
+            str(value): np.asarray(groups == value)
+            for value in groups.remove_unused_categories().categories
+        }
+        for label, (risks, called, positive) in columns.items():
+            figures = {
+                value: class_figures(
+                    risks[rows], called[rows], positive[rows], sample.sampling.take(rows)
+                )
+                for value, rows in parts.items()
+            }
+            title = name if len(columns) == 1 else f"{name}, for {label}"
+            yield (
+                title,
+                {value: Subgroup(**vars(each), label=label) for value, each in figures.items()},
+            )
 
 
-def auc(risks: Floats, positive: Mask) -> float | None:
-    _, level = np.unique(risks, return_inverse=True)
-    p, n = np.bincount(level, positive), np.bincount(level, ~positive)
-    pairs = p.sum() * n.sum()
-    return float(p @ (n.cumsum() - n / 2) / pairs) if pairs else None
-
-
-def _risk(positive: Mask) -> Proportion:
-    p = int(positive.sum())
-    return Proportion.of(p, len(positive) - p)
-
-
-def _bands(risks: Floats, positive: Mask, most: int) -> tuple[Bin, ...]:
-    """Group the rows by rising probability. Equal probabilities stay together."""
-    levels, band, sizes = np.unique(risks, return_inverse=True, return_counts=True)
-    if len(levels) > most:
-        # Half by rows and half by expected events, or the few high risks would share one band.
-        weights = sizes / sizes.sum() + sizes * levels / (sizes @ levels)
-        band = ((weights.cumsum() - weights / 2) * most / 2).astype(np.intp)[band]
-    total, p, expected = np.bincount(band), np.bincount(band, positive), np.bincount(band, risks)
+def _totals(points: Indices, risks: Floats, positive: Any, sampling: Sampling) -> tuple[Total, ...]:
+    groups = ((total, np.flatnonzero(points == total)) for total in np.unique(points).tolist())
     return tuple(
-        Bin(float(expected[i] / total[i]), Proportion.of(int(p[i]), int(total[i] - p[i])))
-        for i in np.flatnonzero(total)
+        Total(int(total), float(risks[rows[0]]), proportion(positive[rows], sampling.take(rows)))
+        for total, rows in groups
     )
-
-
-def _chance(bands: Sequence[Bin]) -> float:
-    """Return how often shuffled classes give the positives as high a sum of ranks."""
-    p = np.array([band.observed.p for band in bands])
-    sizes = p + [band.observed.n for band in bands]
-    ranks = 2 * sizes.cumsum() - sizes
-    shuffled = np.random.default_rng(0).multivariate_hypergeometric(sizes, p.sum(), _SHUFFLES)
-    return float((1 + np.count_nonzero(shuffled @ ranks >= p @ ranks)) / (1 + _SHUFFLES))
-
-
-def evaluate_table(
-    predictor: Predictor, table: pd.DataFrame, long: Table | None, flexible: bool
-) -> Evaluation:
-    labels = predictor.outcome.labels(table, patients_of(table, predictor.encoder.id))
-    rows, warnings = known_rows(labels.classes), InputWarnings()
-    examples = predictor.examples(table, None if long is None else read_table(long), warnings)
-    warnings.warn()
-    return evaluate_model(
-        predictor.model, examples.take(rows), labels.take(rows), flexible=flexible
-    )
-
-
-def known_rows(classes: Indices) -> Indices:
-    rows = np.flatnonzero(classes >= 0)
-    if not len(rows):
-        raise InputError("No row has a known outcome. Check the file and its target column.")
-    if len(rows) < len(classes):
-        log.warning(
-            f"Rows left out because their outcome is not known: {len(classes) - len(rows):,}."
-        )
-    return rows

@@ -2,8 +2,6 @@
 
 import json
 from dataclasses import asdict
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 
@@ -11,6 +9,7 @@ from ontokit.comparison.results import Comparison
 from ontokit.files import PathLike, write_text
 from ontokit.report.comparison.page import comparison_page
 from ontokit.report.comparison.text import comparison_text
+from ontokit.report.run_folder import check_folder, written_together
 from ontokit.tables import write_table
 
 FORMAT = 1
@@ -18,20 +17,19 @@ PAGE = "comparison.html"
 _DIFFERENCES = ["outcome", "metric", "method", "against", "mean", "low", "high", "p_value"]
 
 
+def check_comparison_folder(folder: PathLike, *inputs: object) -> None:
+    names = [PAGE, "comparison.json", "comparison.txt", "comparison.csv", "differences.csv"]
+    check_folder(folder, *inputs, names=names)
+
+
 def write_comparison(comparison: Comparison, folder: PathLike) -> None:
-    """Write every file aside first, so that a failure leaves an earlier comparison as it was."""
-    target = Path(folder)
-    target.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".ontokit-", dir=target) as name:
-        scratch = Path(name)
+    with written_together(folder) as scratch:
         plain = {"format": FORMAT, **asdict(comparison)}
         write_text(scratch / "comparison.json", json.dumps(plain, indent=1) + "\n")
         write_text(scratch / "comparison.txt", comparison_text(comparison))
         write_text(scratch / PAGE, comparison_page(comparison))
         write_table(comparison.table.round(6), scratch / "comparison.csv")
         write_table(_differences(comparison), scratch / "differences.csv")
-        for path in scratch.iterdir():
-            path.replace(target / path.name)
 
 
 def _differences(comparison: Comparison) -> pd.DataFrame:

@@ -9,13 +9,14 @@ from ontokit.comparison.stability import RecurringRule
 from ontokit.comparison.tasks import METHODS, METRICS
 from ontokit.disclosure.small_cells import MASKED, SmallCells
 from ontokit.report.text import WIDTH
+from ontokit.study.baselines import BASELINES
 
 HEADLINES = ("auc", "f1")
 CAUTION = (
     "Intervals are corrected resampled t intervals (Nadeau and Bengio 2003), which allow for "
     "overlapping training sets. They are not adjusted for the number of comparisons."
 )
-_UNITS = {"forest": "leaves", "logistic": "terms"}
+_UNITS = {"forest": "leaves", "score": "items"} | dict.fromkeys(["logistic", *BASELINES], "terms")
 
 
 def comparison_text(comparison: Comparison) -> str:

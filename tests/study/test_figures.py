@@ -6,7 +6,8 @@ from scipy.stats import binomtest, fisher_exact
 from sklearn import metrics
 
 from learner.data.splits import folds, held_out
-from ontokit.study.evaluation import Proportion, class_scores
+from ontokit.study.estimates import Proportion
+from ontokit.study.figures import class_scores
 
 
 @given(st.integers(0, 1000), st.sampled_from([1, 6]))
@@ -28,7 +29,7 @@ def test_the_interval_is_wilsons():
 
 
 def test_for_one_rule_the_test_against_chance_is_fishers(monkeypatch):
-    monkeypatch.setattr("ontokit.study.evaluation._SHUFFLES", 1_000_000)
+    monkeypatch.setattr("ontokit.study.figures._SHUFFLES", 1_000_000)
     fired = np.arange(100) < 20
     positive = (np.arange(100) < 7) | (np.arange(100) >= 88)
     scores = class_scores(0.1 + 0.3 * fired, fired, positive, np.arange(100))

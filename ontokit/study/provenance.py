@@ -1,0 +1,81 @@
+"""How a run was made: what a methods section needs."""
+
+import hashlib
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from platform import python_version
+from typing import Any
+
+import pandas as pd
+
+from learner.settings import Settings
+from ontokit.dataset.spec import DataSpec, Table, listed
+
+_LIBRARIES = ("ontokit", "numpy", "pandas", "numba", "scipy", "scikit-learn", "statsmodels")
+
+
+@dataclass(frozen=True)
+class Provenance:
+    file: str | None
+    sha256: str
+    rows: int
+    seed: int
+    holdout: float | None
+    """None if the held-out rows were not drawn at random."""
+    ontology: bool
+    """Whether rules could use a hierarchy."""
+    excluded: tuple[str, ...]
+    columns: dict[str, Any]
+    """The options that gave the columns their roles, and chose and weighted the rows."""
+    versions: dict[str, str]
+    only: tuple[str, ...] = ()
+    predictors: tuple[str, ...] = ()
+    """The attributes that the search was offered."""
+    validation: str | None = None
+    """How rows were held out: "random", "temporal" or "external" (by `split`), or "file"."""
+    split: str | None = None
+    test_file: str | None = None
+    test_sha256: str | None = None
+    rules: str | None = None
+    """Where rules that were written by hand came from. No search was made then."""
+    cohort: tuple[str, ...] = ()
+    """Sentences on how the table was built from dated events."""
+
+
+def provenance_of(
+    data: Table, table: pd.DataFrame, spec: DataSpec, settings: Settings, holdout: float | None
+) -> Provenance:
+    return Provenance(
+        file=file_name(data),
+        sha256=data_hash(data, table),
+        rows=len(table),
+        seed=settings.seed,
+        holdout=holdout,
+        ontology=spec.ontology and bool(spec.codes or spec.structured),
+        excluded=tuple(listed(spec.exclude)),
+        columns=spec.roles(),
+        versions={"python": python_version()} | {name: version(name) for name in _LIBRARIES},
+        only=tuple(listed(spec.only)),
+        validation="random" if holdout else None,
+    )
+
+
+def file_name(data: Table) -> str | None:
+    return None if isinstance(data, pd.DataFrame) else str(Path(data))
+
+
+def data_hash(data: Table, table: pd.DataFrame) -> str:
+    """Return the SHA-256 of the file, or of the cells of a table that is not one file."""
+    if not isinstance(data, pd.DataFrame) and Path(data).is_file():
+        return file_hash(Path(data))
+    digest = hashlib.sha256()
+    for name in table:
+        cells = table[name].astype(str) if table[name].dtype == object else table[name]
+        digest.update(pd.util.hash_pandas_object(cells, index=False).to_numpy().tobytes())
+    return digest.hexdigest()
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,137 @@
+"""Logistic regressions on held-out rows: the rules' odds ratios, and the calibration line."""
+
+import warnings
+from dataclasses import dataclass
+from math import exp
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.special import logit
+
+from learner.data.examples import Floats, Mask
+from ontokit.study.estimates import has_enough_events
+from ontokit.study.sampling import Sampling
+
+# A Wald interval needs about this many rows in each cell of a rule's table.
+ENOUGH_IN_CELL = 5
+MOST_TERMS = 300
+FEW_EVENTS = "too few events"
+# A coefficient that runs off to infinity stops with a standard error far above this.
+_SEPARATED = 50
+
+
+@dataclass(frozen=True)
+class OddsRatio:
+    """Adjusted for the other rules of its class. For a linear term, it is for one step or unit."""
+
+    estimate: float | None = None
+    low: float | None = None
+    high: float | None = None
+    note: str | None = None
+    """Why there is no number."""
+
+
+class Coefficient(NamedTuple):
+    estimate: float | None = None
+    low: float | None = None
+    high: float | None = None
+    note: str | None = None
+
+
+def odds_ratios(terms: Any, binary: Mask, positive: Mask, sampling: Sampling) -> list[OddsRatio]:
+    """`terms` is a sparse matrix of rows by rules, and `binary` says which only fire or not."""
+    count, events, others = terms.shape[1], positive.sum(), (~positive).sum()
+    if count > MOST_TERMS:
+        return [OddsRatio(note=f"more than {MOST_TERMS} rules to adjust for")] * count
+    if not has_enough_events(positive, sampling) or min(events, others) <= count:
+        return [OddsRatio(note=FEW_EVENTS)] * count
+    p, n = positive @ terms, ~positive @ terms
+    least = np.where(binary, np.min([p, n, events - p, others - n], axis=0), np.inf)
+    _, *fitted = _fit(sparse.hstack([np.ones((len(positive), 1)), terms]), positive, sampling)
+    return [
+        OddsRatio(note=found.note or FEW_EVENTS)
+        if found.note or cell < ENOUGH_IN_CELL
+        else OddsRatio(_odds(found.estimate), _odds(found.low), _odds(found.high))
+        for found, cell in zip(fitted, least, strict=True)
+    ]
+
+
+def _odds(logarithm: float | None) -> float | None:
+    return None if logarithm is None else exp(min(logarithm, 700))
+
+
+def calibration_line(
+    risks: Floats, positive: Mask, sampling: Sampling
+) -> tuple[Coefficient, Coefficient]:
+    """Return the slope, and the intercept with the slope held at 1 (calibration in the large)."""
+    if not has_enough_events(positive, sampling):
+        return Coefficient(note=FEW_EVENTS), Coefficient(note=FEW_EVENTS)
+    scores, ones = logit(np.clip(risks, 1e-12, 1 - 1e-12)), np.ones((len(risks), 1))
+    _, slope = _fit(np.c_[ones, scores], positive, sampling)
+    if not np.ptp(scores):
+        slope = Coefficient(note="every row has the same risk")
+    return slope, _fit(ones, positive, sampling, offset=scores)[0]
+
+
+def _fit(
+    columns: Any, positive: Mask, sampling: Sampling, offset: Floats | None = None
+) -> list[Coefficient]:
+    """Independent rows get the usual standard errors, and all others the sandwich estimator."""
+    columns, multiplier = sparse.csr_array(columns), sampling.multiplier
+    if multiplier is None:
+        return [Coefficient(note="too few sampling units")] * columns.shape[1]
+    weights = sampling.weights / sampling.weights.mean()
+    offset = np.zeros(len(positive)) if offset is None else offset
+    # Equal rows are fitted as one. Unequal ones differ in a random sum of their values.
+    sums = columns @ np.random.default_rng(0).random(columns.shape[1]) + offset
+    _, first, pattern = np.unique(sums, return_index=True, return_inverse=True)
+    patterns, totals = columns[first].toarray(), np.bincount(pattern, weights).astype(float)
+    scale = np.maximum(abs(patterns).max(axis=0), 1e-300)
+    basis, identified = _row_space(patterns / scale)
+    reduced = patterns / scale @ basis
+    rates = np.clip(np.bincount(pattern, weights * positive) / totals, 0, 1)
+    estimates, fitted = _glm(rates, reduced, totals, offset[first])
+
+    information = (reduced.T * (totals * fitted * (1 - fitted))) @ reduced
+    inverse = basis @ np.linalg.inv(information + 1e-12 * np.eye(len(information))) @ basis.T
+    separated, covariance = np.diag(inverse) > _SEPARATED**2, inverse
+    if not sampling.is_simple:
+        residuals = sparse.diags_array(weights * (positive - fitted[pattern]))
+        covariance = (
+            inverse
+            @ sampling.covariance(residuals @ columns @ sparse.diags_array(1 / scale))
+            @ inverse
+        )
+    values, margins = (
+        basis @ estimates / scale,
+        multiplier * np.sqrt(abs(np.diag(covariance))) / scale,
+    )
+    notes = np.select(
+        [~patterns.any(axis=0), ~identified, separated],
+        ["it covers no row", "other rules cover the same rows", "separation"],
+        "",
+    )
+    return [
+        Coefficient(note=note) if note else Coefficient(value, value - margin, value + margin)
+        for value, margin, note in zip(
+            values.tolist(), margins.tolist(), notes.tolist(), strict=True
+        )
+    ]
+
+
+def _row_space(columns: Floats) -> tuple[Floats, Mask]:
+    """Return a basis with no redundant direction, and which coefficients the rows determine."""
+    sizes, directions = linalg.eigh(columns.T @ columns)
+    basis = directions[:, sizes > 1e-11 * sizes.max()]
+    return basis, (basis**2).sum(axis=1) > 1 - 1e-6
+
+
+def _glm(rates: Floats, columns: Floats, totals: Floats, offset: Floats) -> tuple[Floats, Floats]:
+    from statsmodels.genmod.families import Binomial  # slow to import
+    from statsmodels.genmod.generalized_linear_model import GLM
+
+    model = GLM(rates, columns, Binomial(), offset=offset, var_weights=totals)
+    with warnings.catch_warnings(action="ignore"):  # of separation, which the caller reports
+        found = model.fit(wls_method="qr")
+    return found.params, found.mu

@@ -1,0 +1,82 @@
+"""How the rows were sampled, which decides every interval.
+
+Each statistic gives the influence of each row on it, and its variance is that of their total over
+the sampling units (Taylor linearisation). A unit is a survey's PSU, or else a patient.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+from scipy.special import ndtri, stdtrit
+
+from learner.data.examples import Floats, Indices, Mask
+
+Z95 = float(ndtri(0.975))
+
+
+@dataclass(frozen=True)
+class Sampling:
+    weights: Floats
+    units: Indices
+    """The unit of each row."""
+    strata: Indices | None = None
+    """For a survey, the stratum of each unit. A part of the rows keeps them all, as a domain."""
+
+    @classmethod
+    def of(cls, patients: Indices) -> "Sampling":
+        return cls(np.ones(len(patients)), patients)
+
+    def take(self, rows: Indices | Mask) -> "Sampling":
+        return Sampling(self.weights[rows], self.units[rows], self.strata)
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether the rows are independent and count alike, so that textbook intervals hold."""
+        return self.strata is None and len(self._present[0]) == len(self.units)
+
+    @property
+    def multiplier(self) -> float | None:
+        """Return the standard errors to each side of a 95% interval, or None with too few units."""
+        if self.is_simple:
+            return Z95
+        units, _ = self._present
+        strata = 1 if self.strata is None else len(np.unique(self.strata[units]))
+        return float(stdtrit(len(units) - strata, 0.975)) if len(units) > strata else None
+
+    @property
+    def effective_units(self) -> float:
+        """Kish's effective size, were all the rows of a unit alike."""
+        totals = np.bincount(self._present[1], self.weights)
+        return float(totals.sum() ** 2 / (totals @ totals))
+
+    def variance(self, influence: Floats) -> float:
+        return max(float(self.covariance(influence[:, None])[0, 0]), 0)
+
+    def covariance(self, influences: Any) -> Floats:
+        """Take rows by statistics, dense or sparse. Each column must add up to 0.
+
+        A stratum with one unit is set against the mean of all units, which is 0, as by R's
+        survey.lonely.psu = "adjust".
+        """
+        units, place = self._present
+        totals = _sums(place, len(units)) @ csr_array(influences)
+        strata = np.zeros(len(units), np.intp) if self.strata is None else self.strata[units]
+        sizes = np.bincount(strata if self.strata is None else self.strata)
+        others = np.maximum(sizes - 1, 1)
+        sums = _sums(strata, len(sizes)) @ totals
+        squares = totals.T @ diags_array((sizes / others)[strata]) @ totals
+        return np.asarray((squares - sums.T @ diags_array((sizes > 1) / others) @ sums).toarray())
+
+    @cached_property
+    def _present(self) -> tuple[Indices, Indices]:
+        """The units that have rows, and each row's place among them."""
+        units, place = np.unique(self.units, return_inverse=True)
+        return units, place
+
+
+def _sums(groups: Indices, count: int) -> csr_array:
+    """Return the matrix that adds up rows by group."""
+    return csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))), (count, len(groups)))
