@@ -39,11 +39,14 @@ class Vocabulary(NamedTuple):
 
 
 def vocabulary_of(entries: Iterable[Entry]) -> str | None:
-    """Return the system that these rows of names were mapped to. Curators' choices count last."""
+    """Return the system that these rows of names were mapped to.
+
+    That is the one that was offered. Where several were, it is the one most in use.
+    """
     rows = list(entries)
-    offered = [t for row in rows for t in row.candidates or (() if row.is_curated else row.targets)]
-    targets = offered or [target for row in rows for target in row.targets]
-    systems = Counter(target.system for target in targets if target.system)
+    offered = Counter(t.system for row in rows for t in row.candidates if t.system)
+    used = Counter(t.system for row in rows for t in row.targets if t.system)
+    systems = offered if len(offered) == 1 else used or offered
     return max(systems, key=systems.__getitem__, default=None)
 
 

@@ -58,6 +58,8 @@ async function post(path, body) {
 async function loadRows() {
   const { rows, meanings, revision } = await get("rows", { since: state.revision });
   if (!rows) return;
+  // The last message may have said that something was saved which the file no longer holds.
+  if (state.revision !== null) say("The file has changed. The page shows it as it stands now.");
   const [was, version] = [state.current, state.current?.version];
   rows.sort((a, b) => b.cells - a.cells);
   const kept = rows.map((row) => [row.id, Object.assign(state.rows.get(row.id) ?? {}, row)]);

@@ -83,7 +83,7 @@ function drawLost() {
   $("lost").hidden = !rows.length;
   $("lost").firstElementChild.textContent =
     `The file has lost the decision on ${count(rows.length, "value")} (${values}), ` +
-    "perhaps because an older copy was saved over it. The history has them." +
+    "perhaps because an older copy was saved over it. The history has what was decided." +
     (certain.length < rows.length ? " A value that several groups hold is restored on its own page." : "");
   $("restore").hidden = !certain.length;
   $("restore").onclick = () => inTurn(() => restore(certain));
