@@ -9,7 +9,7 @@ import pandas as pd
 
 import ontokit
 from learner.data.schema import Attribute, CountAcross, CountUnder, Equality
-from learner.rules.conditions import Among, Between, Has, conjunction
+from learner.rules.conditions import Among, Between, Has, HasAny, conjunction
 from learner.rules.model import Baseline, Linear, Model, Rule
 from learner.rules.prediction import predict
 from learner.rules.threshold import best_threshold
@@ -37,6 +37,7 @@ KINDS = [
     ("wide", "aq", "outcome=yes"),
     ("list;", "ensemble", "outcome"),
     ("long", "ensemble", "grade"),
+    ("wide", "score", "outcome=yes"),
 ]
 
 
@@ -114,7 +115,7 @@ def random_study(folder, shape="wide", method="aq", target="outcome=yes", rules=
         return random_model(examples, labels.classes, labels.target, method, rules)
 
     with patch("ontokit.predictor.predictor.learn_model", drawn):
-        options |= {"long": long, "ignore": ignore, "method": method}
+        options |= {"long": long, "ignore": ignore}
         ontokit.learn(table, target, output=folder, **options)
     rows, long, _ = shaped(cohort(400, seed=1, later=True), shape)
     return Study(Path(folder), rows, long)
@@ -134,6 +135,7 @@ def random_model(examples, classes, target, method, count):
     heart = next(c for c in concepts["dx"] if hierarchy.name(c).lower() == "heart failure")
     made = (
         Attribute("hearts", "numeric", construction=CountUnder("dx", heart)),
+        Attribute("all", "numeric", construction=CountUnder("dx", "")),
         Attribute("as", "numeric", construction=CountAcross(("left", "right"), "a")),
         Attribute("ones", "numeric", construction=CountAcross(("score1", "score2"), "1")),
         Attribute("sides", "nominal", ("no", "yes"), Equality("left", "right")),
@@ -143,6 +145,9 @@ def random_model(examples, classes, target, method, count):
     examples = examples.under(schema)
 
     def condition(attribute):
+        if attribute.holds_concepts and rng.random() < 0.3:
+            some = rng.choice(concepts[attribute.name], 2, replace=False)
+            return HasAny(attribute.name, tuple(map(str, some)))
         if attribute.holds_concepts:
             return Has(
                 attribute.name, str(rng.choice(concepts[attribute.name])), rng.random() < 0.6
@@ -157,19 +162,18 @@ def random_model(examples, classes, target, method, count):
         own = schema.attributes[index % len(schema.attributes)]
         other, third = (schema.attributes[i] for i in rng.integers(len(schema.attributes), size=2))
         premise = conjunction(map(condition, dict.fromkeys([own, other][: 1 + index % 2])))
-        weight = rng.normal(0, 0.5) if method == "ensemble" else rng.uniform(0, 4 / count)
+        weight = rng.normal(0, 0.5) if method != "aq" else rng.uniform(0, 4 / count)
         exception = (condition(third),) if index % 3 == 0 else ()
         label = target.consequents[index % len(target.consequents)].label
         return Rule(label, premise, 40, 20, 0.5, float(weight), exception=exception)
 
     drawn = [rule(index) for index in range(count)]
-    if method == "ensemble":
-        terms = Linear("age", 30, 80, 55.5), Linear("hearts", 0, 1, -0.25)
-        drawn += [Rule(drawn[0].label, (), 0, 0, 0, -0.03, linear=term) for term in terms]
+    drawn, parts = _with_own_terms(drawn, method, rng)
     baselines = {}
     for consequent in target.consequents:
         positives = int((classes == target.classes.index(consequent.label)).sum())
-        baselines[consequent.label] = Baseline(positives, len(classes) - positives, 0.05)
+        emphasis = 1 + len(baselines) / 2
+        baselines[consequent.label] = Baseline(positives, len(classes) - positives, 0.05, emphasis)
     model = Model(
         method,
         "log-complement" if method == "aq" else "logit",
@@ -177,7 +181,22 @@ def random_model(examples, classes, target, method, count):
         target,
         baselines,
         tuple(drawn),
+        parts=parts,
     )
     risks = predict(model, examples).probabilities[:, target.classes.index(drawn[0].label)]
     upper = (risks > np.median(risks)).astype(float)
     return replace(model, threshold=best_threshold(risks, upper, 1 - upper))
+
+
+def _with_own_terms(drawn, method, rng):
+    terms, parts = [], ()
+    if method == "ensemble":
+        terms = [Linear("age", 30, 80, 55.5), Linear("hearts", 0, 1, -0.25)]
+        parts = tuple(replace(r, conditions=r.conditions[:1], exception=()) for r in drawn[1:30:2])
+    if method != "aq":
+        terms += [Linear("dose", 0.5, 4, 1.25, step=0.1), Linear("all", 0, 3, 1, step=2)]
+    drawn += [Rule(drawn[0].label, (), 0, 0, 0, -0.03, linear=term) for term in terms]
+    if method == "score":
+        points = rng.choice([-3, -1, 1, 2], len(drawn)).tolist()
+        drawn = [replace(r, points=p, weight=p * 0.07) for r, p in zip(drawn, points, strict=True)]
+    return drawn, parts

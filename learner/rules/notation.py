@@ -123,6 +123,10 @@ def number(value: float) -> str:
     return repr(float(value)).removesuffix(".0")
 
 
+def value_text(attribute: Attribute, value: float) -> str:
+    return str(EPOCH + timedelta(round(value))) if attribute.is_date else number(value)
+
+
 def comparison(sign: str, end: float) -> tuple[str, float]:
     """Return `> 65` for `>= 65.00000000000001`, the number next to 65, and likewise for `<=`."""
     beside = math.nextafter(end, -math.inf if sign == ">=" else math.inf)
@@ -178,7 +182,9 @@ class _Writer:
 
     def linear(self, linear: Linear) -> str:
         attribute = self.schema[linear.attribute]
-        low, high, centre = (_value(attribute, x) for x in (linear.low, linear.high, linear.centre))
+        low, high, centre = (
+            value_text(attribute, x) for x in (linear.low, linear.high, linear.centre)
+        )
         size = number(linear.step) if linear.step else "unit"
         text = f"each {size} of {self.subject(attribute.name)} from {low} to {high}"
         return text + (f", counted from {centre}" if linear.step and centre != low else "")
@@ -191,9 +197,9 @@ class _Writer:
         if high == 0 and isinstance(attribute.construction, CountUnder):
             low = low or 0
         if low is not None and high is not None:
-            return "=", self._range(_value(attribute, low), _value(attribute, high))
+            return "=", self._range(value_text(attribute, low), value_text(attribute, high))
         sign, end = comparison("<=", high or 0) if low is None else comparison(">=", low)
-        return sign, _value(attribute, end)
+        return sign, value_text(attribute, end)
 
     def _among(self, attribute: Attribute, values: Sequence[str]) -> tuple[str, str]:
         domain = attribute.domain
@@ -220,7 +226,3 @@ class _Writer:
 
     def _name(self, text: str, role: str) -> str:
         return text if self.spoken else quoted(text, role)
-
-
-def _value(attribute: Attribute, value: float) -> str:
-    return str(EPOCH + timedelta(round(value))) if attribute.is_date else number(value)

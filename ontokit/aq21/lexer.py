@@ -27,7 +27,6 @@ def word(text: str) -> str:
 class Tokens:
     def __init__(self, text: str, origin: str) -> None:
         self.origin, self.line = origin, 1
-        text = re.sub(r"\r\n?", "\n", text)
         self._rest = self._scan(_FREE_TEXT.sub(lambda free: "\n" * free[0].count("\n"), text))
         self.next: Token | None = next(self._rest, None)
         self._after_next = next(self._rest, None)
@@ -87,10 +86,10 @@ class Tokens:
         except ValueError:
             raise self.fault(f"expected a number, not {text[:40]!r}.") from None
 
-    def block(self) -> Iterator[None]:
+    def block(self, start: str = "{", end: str = "}") -> Iterator[None]:
         """Yield once for each item between braces. Commas between items are optional."""
-        self.expect("{")
-        while not self.skip("}"):
+        self.expect(start)
+        while not self.skip(end):
             yield
             self.skip(",")
 

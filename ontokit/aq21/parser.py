@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from typing import Any
 
 from learner.data.schema import Attribute, Kind
 from learner.progress import log
 from ontokit.aq21.lexer import ARROW, Tokens
 from ontokit.aq21.options import LEF, OPTIONS, read_lef, read_option
-from ontokit.dataset.parse_columns import fold
+from learner.rules.parser import fold
 
 KINDS: dict[str, Kind] = {
     "nominal": "nominal",
@@ -39,6 +40,8 @@ class Project:
     attributes: list[Attribute] = field(default_factory=list)
     parents: dict[str, tuple[str, ...]] = field(default_factory=dict)
     tasks: dict[str, Task] = field(default_factory=dict)
+    shared: Task = field(default_factory=Task)
+    """What a run has unless it says otherwise."""
     events: list[Event] = field(default_factory=list)
     testing_events: list[Event] = field(default_factory=list)
 
@@ -54,6 +57,11 @@ def parse_project(text: str, origin: str) -> Project:
     needed = {"Attributes": project.attributes, "Runs": project.tasks, "Events": project.events}
     if missing := [name for name, content in needed.items() if not content]:
         raise tokens.fault(f"the project has no {missing[0]}. Add that section.")
+    for name, task in project.tasks.items():
+        task.options = project.shared.options | task.options
+        task.targets = task.targets or project.shared.targets
+        if not task.targets:
+            raise tokens.fault(f"the run {name} has no Consequent. Add one, such as [outcome=*].")
     return project
 
 
@@ -70,7 +78,9 @@ def _attribute(tokens: Tokens, project: Project) -> None:
 
 
 def _declaration(tokens: Tokens, project: Project) -> Attribute:
-    name, kind = tokens.word(), tokens.word()
+    name = tokens.word()
+    tokens.skip_word("discretized")
+    kind = tokens.word()
     if kind.lower() in project.domains:
         declared = replace(project.domains[kind.lower()], name=name)
     elif kind.lower() not in KINDS:
@@ -92,6 +102,8 @@ def _with_options(tokens: Tokens, declared: Attribute) -> Attribute:
     while True:
         if tokens.skip_word("chimerge"):
             declared = replace(declared, intervals=max(int(tokens.number()), 2))
+        elif tokens.after_next_is("[") and tokens.skip_word("ranges"):
+            declared = replace(declared, cuts=_cuts(tokens, declared))
         elif _sets(tokens, "epsilon"):
             declared = replace(declared, epsilon=min(max(tokens.number(), 0), 1))
         elif _sets(tokens, "cost"):
@@ -100,6 +112,15 @@ def _with_options(tokens: Tokens, declared: Attribute) -> Attribute:
             raise tokens.fault(f"the attribute option {tokens.word()} is not supported. Remove it.")
         else:
             return declared
+
+
+def _cuts(tokens: Tokens, declared: Attribute) -> tuple[float, ...]:
+    """Read `[1, 3, 5]`, the ends of two intervals, which meet at 3."""
+    ends = [tokens.number() for _ in tokens.block("[", "]")]
+    rising = all(low < high for low, high in pairwise(ends))
+    if declared.kind != "numeric" or len(ends) < 3 or not rising:
+        raise tokens.fault("ranges takes three or more rising numbers, for a continuous attribute.")
+    return tuple(ends[1:-1])
 
 
 def _check_distinct(tokens: Tokens, domain: tuple[str, ...]) -> None:
@@ -134,36 +155,39 @@ def _with_links(tokens: Tokens, project: Project, values: tuple[str, ...]) -> tu
 
 
 def _run(tokens: Tokens, project: Project) -> None:
-    name, task = tokens.word(), Task()
+    """Read a run, or an option that stands beside the runs and so holds for them all."""
+    name = tokens.word()
+    if name.lower() == LEF.lower() or not tokens.at("{"):
+        _option(tokens, name, project.shared)
+        return
     if name in project.tasks:
         raise tokens.fault(f"there are two runs named {name}. Rename one.")
+    task = project.tasks[name] = Task()
     for _ in tokens.block():
-        option = tokens.word()
-        tokens.skip("=")
-        if option.lower() == "consequent":
-            task.targets = _consequent(tokens)
-        elif option.lower() == LEF.lower():
-            task.options["lef"] = read_lef(tokens)
-        elif option.lower().startswith("display_"):
-            log.warning(
-                f"{option} = {tokens.word()} is not supported. It does not change the rules."
-            )
-        elif option.lower() in OPTIONS:
-            task.options |= read_option(tokens, option)
-        else:
-            raise tokens.fault(f"the option {option[:40]} is not supported. Remove it.")
-    if not task.targets:
-        raise tokens.fault(f"the run {name} has no Consequent. Add one, such as [outcome=*].")
-    project.tasks[name] = task
+        _option(tokens, tokens.word(), task)
+
+
+def _option(tokens: Tokens, option: str, task: Task) -> None:
+    tokens.skip("=")
+    if option.lower() == "consequent":
+        task.targets = _consequent(tokens)
+    elif option.lower() == LEF.lower():
+        task.options["lef"] = read_lef(tokens)
+    elif option.lower().startswith("display_"):
+        log.warning(f"{option} = {tokens.word()} is not supported. It does not change the rules.")
+    elif option.lower() in OPTIONS:
+        task.options |= read_option(tokens, option)
+    else:
+        raise tokens.fault(f"the option {option[:40]} is not supported. Remove it.")
 
 
 def _consequent(tokens: Tokens) -> list[str]:
+    """Return each condition as `--target` takes it."""
     targets = []
     while tokens.skip("["):
-        column = tokens.word()
-        tokens.expect("=")
-        targets.append(f"{column}={tokens.word()}")
-        tokens.expect("]")
+        targets.append(tokens.word())
+        while not tokens.skip("]"):
+            targets[-1] += tokens.take().text if tokens.at("=") or tokens.at(",") else tokens.word()
         tokens.skip("&")
     return targets
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from charset_normalizer import from_path
 from scipy.sparse import csr_array
 
 from learner.data.examples import KNOWN, Column, Examples, Sets
@@ -26,8 +25,8 @@ from ontokit.mapping import CodeReader, Mapping, normalise
 from ontokit.study.evaluation import evaluate_model, known_rows
 from ontokit.study.run import Run, fit_and_test, holdout_share, provenance_of
 from ontokit.tables import CodeGroup
+from ontokit.tables.text import read_text
 
-MAX_BYTES = 200_000_000
 UNSURE = "?"  # in a set, before a value that the event may or may not have
 
 
@@ -35,20 +34,15 @@ def is_project(data: Table) -> bool:
     return not isinstance(data, pd.DataFrame) and Path(data).suffix.lower() == ".aq21"
 
 
-def read_project(path: Path) -> Project:
-    if not path.is_file():
-        raise InputError(f"There is no file {path}. Check the name and the folder.")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes. Use a table instead.")
-    text = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    return parse_project(str(text or "").lstrip("\ufeff"), str(path))
+def read_project(path: Path, encoding: str | None = None) -> Project:
+    return parse_project(read_text(path, encoding), str(path))
 
 
 def run_project(
-    path: Path, overrides: dict[str, Any], holdout: float | None
+    path: Path, overrides: dict[str, Any], holdout: float | None, encoding: str | None = None
 ) -> Iterator[tuple[str, Run]]:
     """Yield each run by its name. The `overrides` are settings that beat those of the file."""
-    project = read_project(path)
+    project = read_project(path, encoding)
     if holdout and project.testing_events:
         raise InputError(f"{path} has Testing_events. Remove them, or leave out --holdout.")
     for name, task in project.tasks.items():
@@ -59,7 +53,8 @@ def run_project(
 
 def _run(path: Path, project: Project, task: Task, settings: Settings, share: float) -> Run:
     table = events_table(project, project.events)
-    outcome = outcome_of(table, task.targets)
+    orders = {a.name: a.domain for a in project.attributes if a.kind == "ordinal"}
+    outcome = outcome_of(table, task.targets, DataSpec(ordinal=orders))
     dataset = project_dataset(project, project.events, outcome.columns)
     predictor, evaluation = fit_and_test(
         dataset, outcome, outcome.labels(table, dataset.patients), settings, share
@@ -99,14 +94,13 @@ def project_dataset(project: Project, events: Sequence[Event], outcomes: Sequenc
         if attribute.name not in outcomes
     )
     codes = {a.name: _codes(a) for a in project.attributes if a.holds_concepts}
+    marks = {a.name: "." for a in attributes if a.kind == "numeric"}
     nodes = {node for a in project.attributes if a.holds_concepts for node in a.domain}
     hierarchy = Hierarchy(project.parents, {node: node for node in nodes})
     return Dataset(
         Examples(Schema(attributes, hierarchy), columns, len(events)),
         np.arange(len(events)),
-        TableEncoder(
-            codes, {a.name: "." for a in attributes if a.kind == "numeric"}, None, (*table,)
-        ),
+        TableEncoder(codes, marks, None, (*table,)).profiled(table, columns),
         Mapping(),
         Ontology(hierarchy, recorded=frozenset(nodes)),
     )

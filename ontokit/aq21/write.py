@@ -25,10 +25,12 @@ from ontokit.aq21.run import (
     read_project,
 )
 from ontokit.dataset.build import Dataset, build_dataset
+from ontokit.dataset.conditions import PlainColumn, rows_meeting
 from ontokit.dataset.ontology import concept_label
-from ontokit.dataset.parse_columns import categories, read_categories
+from ontokit.dataset.outcome import Outcome
+from ontokit.dataset.parse_columns import categories
 from ontokit.dataset.spec import DataSpec, Table
-from ontokit.mirror import split_node
+from ontokit.mirror import Database, split_node
 from ontokit.predictor.predictor import Predictor
 from ontokit.study.run import Provenance, file_hash, read_rows
 from ontokit.tables import text_values
@@ -37,13 +39,15 @@ _TYPES = {"ordinal": "linear", "numeric": "continuous"}
 _META_VALUES = ["", "?", "N/A", "*"]  # by state
 
 
-def project_text(predictor: Predictor, folder: Path | None, data: Table | None) -> str:
+def project_text(
+    predictor: Predictor, folder: Path | None, data: Table | None, db: Database
+) -> str:
     """Its events are the rows of `data`, or else of the file that the run learned from."""
     if folder is None:
         raise InputError("An AQ21 project needs a run, not a model alone. Use ontokit.learn.")
-    table, dataset = _dataset(folder, predictor, data)
+    table, dataset = _dataset(folder, predictor, data, db)
     log.warning("An AQ21 project holds a line for each patient. Guard it as you do the data.")
-    examples = _with_outcomes(dataset.examples, table, predictor.outcome.columns)
+    examples = _with_outcomes(dataset.examples, table, predictor.outcome)
     names, attributes = _node_names(examples), examples.schema.attributes
     sources = ", ".join(f"{sab} ({release})" for sab, release in predictor.sources.items())
     about = [f"Vocabulary: {sources}"] * bool(sources) + ["The run found:", *predictor.texts()]
@@ -59,7 +63,7 @@ def project_text(predictor: Predictor, folder: Path | None, data: Table | None) 
 
 
 def _dataset(
-    folder: Path, predictor: Predictor, data: Table | None
+    folder: Path, predictor: Predictor, data: Table | None, db: Database
 ) -> tuple[pd.DataFrame, Dataset]:
     try:
         saved = json.loads((folder / "metrics.json").read_bytes())["provenance"]
@@ -80,17 +84,26 @@ def _dataset(
         **provenance.columns,
         ontology=provenance.ontology,
         exclude=provenance.excluded,
+        db=db,
         mapping=mapping if coded and mapping.is_file() else None,
         hierarchy=hierarchy if provenance.ontology and hierarchy.is_file() else None,
     )
-    table = read_rows(data)
+    table = read_rows(data, spec)
+    if spec.where:
+        kept = rows_meeting(spec.where, table, spec, outcomes=predictor.outcome.columns)
+        table = table[kept].reset_index(drop=True)
     return table, build_dataset(table, predictor.outcome.columns, spec)
 
 
-def _with_outcomes(examples: Examples, table: pd.DataFrame, outcomes: list[str]) -> Examples:
-    added = [Attribute(n, "nominal", tuple(categories(*text_values(table[n])))) for n in outcomes]
-    columns = {a.name: read_categories(a, table[a.name])[0] for a in added}
-    schema = replace(examples.schema, attributes=(*examples.schema.attributes, *added))
+def _with_outcomes(examples: Examples, table: pd.DataFrame, outcome: Outcome) -> Examples:
+    added = {
+        name: PlainColumn(Attribute(name, "nominal", tuple(categories(*text_values(table[name])))))
+        for name in outcome.columns
+    }
+    added |= {c.attribute.name: c for c in outcome.read_as if c.attribute.kind != "nominal"}
+    columns = {name: column.read(table)[0] for name, column in added.items()}
+    attributes = (*examples.schema.attributes, *(column.attribute for column in added.values()))
+    schema = replace(examples.schema, attributes=attributes)
     return Examples(schema, {**examples.columns, **columns}, examples.size)
 
 
@@ -122,6 +135,9 @@ def _declaration(attribute: Attribute) -> str:
         parts[1] = word(attribute.name + "_domain")
     elif attribute.kind != "numeric":
         parts.append(f"{{{', '.join(map(word, attribute.domain))}}}")
+    if attribute.cuts:
+        ends = attribute.cuts[0] - 1, *attribute.cuts, attribute.cuts[-1] + 1
+        parts.append(f"ranges [{', '.join(map(number, ends))}]")
     parts += [f"ChiMerge {attribute.intervals}"] * bool(attribute.intervals)
     parts += [f"epsilon = {attribute.epsilon}"] * (attribute.epsilon is not None)
     parts += [f"cost = {attribute.cost}"] * (attribute.cost != Attribute.cost)
@@ -130,7 +146,11 @@ def _declaration(attribute: Attribute) -> str:
 
 def _consequent(predictor: Predictor) -> str:
     first, *others = predictor.model.target.consequents
-    terms = (f"[{word(column)}={'*' if others else word(value)}]" for column, value in first.terms)
+    signs = first.relations or ("=",) * len(first.terms)
+    terms = (
+        f"[{word(column)}{sign}{'*' if others else word(value)}]"
+        for (column, value), sign in zip(first.terms, signs, strict=True)
+    )
     return f"Consequent = {' & '.join(terms)}"
 
 

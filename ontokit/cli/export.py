@@ -5,15 +5,17 @@ from typing import Any
 import click
 
 from learner.progress import log
+from ontokit.cli.options import db
 
 
 @click.command("export")
 @click.argument("folder", metavar="DIR")
 @click.option(
     "--format",
-    type=click.Choice(["sql", "codes", "aq21", "sssom"], case_sensitive=False),
+    type=click.Choice(["sql", "rules", "codes", "aq21", "sssom"], case_sensitive=False),
     required=True,
-    help="One SELECT that predicts; the codes under each condition; an AQ21 project; the mapping.",
+    help="One SELECT that predicts; the rules, as --rules reads them; the codes under each "
+    "condition; an AQ21 project; the mapping.",
 )
 @click.option("-o", "--output", metavar="FILE", help="Default: standard output.")
 @click.option(
@@ -31,8 +33,9 @@ from learner.progress import log
     help="Its table of codes, if the run had --long.",
 )
 @click.option("--data", metavar="FILE", help="The rows of an AQ21 project. Default: the run's own.")
+@db
 def command(folder: str, format: str, output: str | None, **options: Any) -> None:
-    """Write a run as SQL, a list of codes, an AQ21 project or SSSOM.
+    """Write a run as SQL, rules, a list of codes, an AQ21 project or SSSOM.
 
     \b
     ontokit export run --format sql --table stays -o model.sql

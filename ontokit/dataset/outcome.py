@@ -14,10 +14,10 @@ from learner.data.schema import Attribute, Consequent, Schema, Target
 from learner.errors import InputError
 from learner.progress import log
 from learner.rules.notation import consequent_clauses
-from learner.rules.parser import plain_condition
+from learner.rules.parser import fold, plain_condition
 from learner.rules.syntax import Clause, clauses, condition_texts, quoted, unquoted
 from ontokit.dataset.conditions import PlainColumn, truth
-from ontokit.dataset.parse_columns import categories, fold
+from ontokit.dataset.parse_columns import categories
 from ontokit.dataset.spec import DataSpec
 from ontokit.tables import has_column, is_number, match_column, text_values
 

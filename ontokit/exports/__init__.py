@@ -1,27 +1,28 @@
 """Hand a model on: to a database, a supplement, AQ21, or a registry of mappings."""
 
+import os
 import shutil
 import sys
 from dataclasses import replace
 from importlib.metadata import version
-from os import PathLike as OsPath
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.aq21 import project_text
-from ontokit.disclosure.small_cells import UNMASKED, SmallCells
+from ontokit.disclosure.small_cells import SmallCells
 from ontokit.exports.code_list import code_list
+from ontokit.exports.rules_file import rules_file
 from ontokit.exports.sql.query import model_sql
-from ontokit.files import PathLike, write_text
+from ontokit.files import PathLike, check_output, scratch_folder, write_text
 from ontokit.mapping import Mapping, read_mapping, write_sssom
+from ontokit.mirror import Database
 from ontokit.predictor.model_file import ModelSource, read_predictor
 from ontokit.report.run_folder import MAPPING, RUN_FILES, small_cells_of, write_run
 from ontokit.study.run import Run
 from ontokit.tables import write_table
 
-_ENDINGS = {"sql": ".sql", "codes": ".csv", "aq21": ".aq21", "sssom": ".tsv"}
+_ENDINGS = {"sql": ".sql", "rules": ".txt", "codes": ".csv", "aq21": ".aq21", "sssom": ".tsv"}
 
 
 def export(
@@ -32,15 +33,17 @@ def export(
     table: str = "data",
     long_table: str = "long",
     data: PathLike | None = None,
+    db: Database = None,
 ) -> None:
-    """Write a model as SQL, a list of codes, an AQ21 project or SSSOM.
+    """Write a model as SQL, rules, a list of codes, an AQ21 project or SSSOM.
 
     Parameters
     ----------
     folder : path, Run or fitted estimator
         The model. A path names a run's folder or a model file. `aq21` and `sssom` need a run.
-    format : {"sql", "codes", "aq21", "sssom"}
-        One SELECT that predicts; every code under each condition; an AQ21 project; the mapping.
+    format : {"sql", "rules", "codes", "aq21", "sssom"}
+        One SELECT that predicts; the rules as `learn(rules=...)` reads them; every code under each
+        condition; an AQ21 project; the mapping.
     output : path, optional
         The file to write. By default the text goes to standard output.
     table : str, default "data"
@@ -49,6 +52,8 @@ def export(
         The SQL's table of codes, if the model was learned from a long table.
     data : path, optional
         The rows of an AQ21 project. By default, the file that the run learned from.
+    db : path or URL, optional
+        The mirror that reads the codes of an AQ21 project, if not the default one.
 
     Returns
     -------
@@ -62,51 +67,63 @@ def export(
     """
     if format not in _ENDINGS:
         raise InputError(f"--format must be one of {', '.join(_ENDINGS)}, not {format!r}.")
-    if data is not None and format != "aq21":
-        raise InputError("--data is for --format aq21 alone. Leave it out.")
-    predictor, home = read_predictor(folder), _home(folder, data, output)
-    small = small_cells_of(folder) if isinstance(folder, str | OsPath) else UNMASKED
+    for flag, value, own in (("--data", data, "aq21"), ("--db", db, "aq21")):
+        if value is not None and format != own:
+            raise InputError(f"{flag} is for --format {own} alone. Leave it out.")
+    predictor, small, home = read_predictor(folder), small_cells_of(folder), _home(folder)
+    _check_output(output, folder, data, db)
     release = version("ontokit")
     sources = "; ".join(f"{sab} ({name})" for sab, name in predictor.sources.items())
-    with TemporaryDirectory() as scratch:
-        path = Path(scratch, f"export{_ENDINGS[format]}") if output is None else Path(output)
+    heading = f"Written by ontokit {release}. Vocabulary: {sources or 'none'}."
+    with scratch_folder() as scratch:
+        path = scratch / f"export{_ENDINGS[format]}" if output is None else Path(output)
         if format == "sql":
-            heading = f"Written by ontokit {release}. Vocabulary: {sources or 'none'}."
-            write_text(path, model_sql(predictor, table, long_table, heading))
-            if small:
-                log.warning(
-                    "The SQL is not masked: it needs the exact weights and rare spellings, which "
-                    "can reveal small counts. Keep it with the data."
-                )
+            _write_sql(model_sql(predictor, table, long_table, heading), small, path)
+        elif format == "rules":
+            write_text(path, rules_file(predictor, heading))
         elif format == "codes":
             # Even a large count could be set against the report's to give a small one.
-            codes = code_list(predictor, None if small else _mapping(folder, home))
+            codes = code_list(predictor, None if small else _mapping(folder))
             write_table(codes.assign(sources=sources, ontokit=release), path)
         elif format == "sssom":
-            _write_sssom(_mapping(folder, home), small, path)
+            _write_sssom(_mapping(folder), small, path)
         else:
             if isinstance(folder, Run):
-                write_run(folder, home := Path(scratch, "run"))
-            write_text(path, project_text(predictor, home, data))
+                write_run(folder, home := scratch / "run")
+            write_text(path, project_text(predictor, home, data, db))
         if output is None:
             with path.open(encoding="utf-8", newline="") as written:
                 shutil.copyfileobj(written, sys.stdout)
 
 
-def _home(source: ModelSource, data: PathLike | None, output: PathLike | None) -> Path | None:
-    """Return the model's folder, if it has one, and refuse to write over a file of its run."""
-    if not isinstance(source, str | OsPath):
+def _home(source: ModelSource) -> Path | None:
+    if not isinstance(source, str | os.PathLike):
         return None
-    home = Path(source) if Path(source).is_dir() else Path(source).parent
-    inputs = [Path(source), Path(data or source), *(home / name for name in RUN_FILES)]
-    if output is not None and Path(output).resolve() in (path.resolve() for path in inputs):
+    return Path(source) if Path(source).is_dir() else Path(source).parent
+
+
+def _check_output(output: PathLike | None, source: ModelSource, *inputs: object) -> None:
+    """The files that the run learned from are inputs too, though the command does not name them."""
+    home, provenance = _home(source), source.provenance if isinstance(source, Run) else None
+    if output and home and Path(output).resolve() in ((home / n).resolve() for n in RUN_FILES):
         raise InputError(f"{output} belongs to the run. Name another file to write with -o.")
-    return home
+    learned_from = [provenance.file, provenance.columns.get("long")] if provenance else []
+    check_output(output, *inputs, learned_from)
 
 
-def _mapping(source: ModelSource, home: Path | None) -> Mapping | None:
+def _write_sql(query: str, small: SmallCells, path: Path) -> None:
+    write_text(path, query)
+    if small:
+        log.warning(
+            "The SQL is not masked: it needs the exact weights and rare spellings, which can "
+            "reveal small counts. Keep it with the data."
+        )
+
+
+def _mapping(source: ModelSource) -> Mapping | None:
     if isinstance(source, Run):
         return source.mapping if source.mapping.entries else None
+    home = _home(source)
     return read_mapping(home / MAPPING) if home and (home / MAPPING).is_file() else None
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from learner.data.schema import CountUnder, Schema
+from learner.data.schema import CountUnder
 from learner.progress import log
-from learner.rules.conditions import Has
-from learner.rules.model import Rule
+from learner.rules.conditions import concepts_of
+from learner.rules.model import Model
 from learner.rules.notation import attribute_words, condition_notation
 from ontokit.mapping import Mapping
 from ontokit.mirror import split_node
@@ -25,26 +25,35 @@ def code_list(predictor: Predictor, mapping: Mapping | None) -> pd.DataFrame:
             for node in codes.reader.nodes(entry.system, entry.value):
                 cells[entry.group, node] += entry.cells
     rows = []
-    for number, rule in enumerate(predictor.model.rules, start=1):
-        for part, text, tested in _tests_of_concepts(rule, predictor.model.schema):
-            for node, title in predictor.concepts[tested.concept].members.items():
-                system, code = split_node(node) or ("cui", node)
-                read_as = predictor.encoder.codes[tested.attribute].group.system
-                if system == "cui" and read_as not in ("cui", "text"):
-                    continue  # a concept between the condition and its codes
-                held = cells[tested.attribute, node]
-                rows.append((number, part, text, tested.concept, system, code, title, held))
+    for number, part, text, attribute, concept in _tested_concepts(predictor.model):
+        read_as = predictor.encoder.codes[attribute].group.system
+        for node, title in predictor.concepts[concept].members.items():
+            system, code = split_node(node) or ("cui", node)
+            if system != "cui" or read_as in ("cui", "text"):  # not a concept above the codes
+                held = cells[attribute, node]
+                rows.append((number, part, text, concept, system, code, title, held))
     if not rows:
         log.warning("No rule names a code or a concept, so the list is empty.")
     table = pd.DataFrame(rows, columns=_COLUMNS)
     return table if mapping else table.drop(columns="cells")
 
 
-def _tests_of_concepts(rule: Rule, schema: Schema) -> Iterator[tuple[str, str, Has | CountUnder]]:
-    if rule.linear and isinstance(made := schema[rule.linear.attribute].construction, CountUnder):
-        yield "linear term", attribute_words(rule.linear.attribute, schema), made
-    for part, conditions in (("premise", rule.conditions), ("exception", rule.exception)):
-        for condition in conditions:
-            tested = schema[condition.attribute].construction or condition
-            if isinstance(tested, Has | CountUnder):
-                yield part, condition_notation(condition, schema), tested
+def _tested_concepts(model: Model) -> Iterator[tuple[int, str, str, str, str]]:
+    """Yield a rule's number, the part, its text, an attribute and a concept.
+
+    A partial match is a condition of some rule, so it adds no concept.
+    """
+    schema = model.schema
+    for number, rule in enumerate(model.rules, start=1):
+        tests = [
+            (part, condition_notation(c, schema), c.attribute, concepts_of(c))
+            for part, conditions in (("premise", rule.conditions), ("exception", rule.exception))
+            for c in conditions
+        ]
+        if rule.linear:
+            name = rule.linear.attribute
+            tests.append(("linear term", attribute_words(name, schema), name, ()))
+        for part, text, name, concepts in tests:
+            if isinstance(count := schema[name].construction, CountUnder) and count.concept:
+                yield number, part, text, count.attribute, count.concept
+            yield from ((number, part, text, name, concept) for concept in concepts)

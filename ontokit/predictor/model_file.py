@@ -120,11 +120,9 @@ def _predictor(plain: dict[str, Any]) -> Predictor:
         )
         for name, each in plain["codes"].items()
     }
-    return Predictor(
-        model=Model(schema=schema, target=saved.outcome.target, **given(_MODEL)),
-        encoder=TableEncoder(codes=codes, **given(_ENCODER)),
-        **given(_PREDICTOR),
-    )
+    model = Model(schema=schema, target=saved.outcome.target, **given(_MODEL))
+    encoder = TableEncoder(codes=codes, **given(_ENCODER)).with_guessed_profiles(model)
+    return Predictor(model=model, encoder=encoder, **given(_PREDICTOR))
 
 
 def _marked_if_edited(predictor: Predictor, plain: dict[str, Any], path: Path) -> Predictor:

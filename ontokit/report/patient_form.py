@@ -6,7 +6,9 @@ from dataclasses import asdict, replace
 
 from learner.data.schema import Attribute, Equality
 from learner.rules.model import Rule
-from learner.rules.notation import premise_words
+from learner.rules.notation import outcome_words, premise_words, value_text
+from ontokit.dataset.drift import Profile
+from ontokit.dataset.parse_columns import script_tables
 from ontokit.disclosure.small_cells import SmallCells
 from ontokit.disclosure.training import Training
 from ontokit.mapping import CodeReader, Mapping, normalise
@@ -31,13 +33,13 @@ def form_data(run: Run, training: Training, small: SmallCells) -> Json:
         "link": model.link,
         "classes": model.target.classes,
         "labels": [consequent.label for consequent in model.target.consequents],
-        "outcomes": [
-            " and ".join(f"{column} is {value}" for column, value in consequent.terms)
-            for consequent in model.target.consequents
-        ],
+        "outcomes": [outcome_words(consequent) for consequent in model.target.consequents],
+        "emphases": [baseline.emphasis for baseline in model.baselines.values()],
+        "scored": model.scale is not None,
         "biases": list(training.biases.values()) if training.biases else None,
         "threshold": training.threshold,
         "placeholders": sorted(PLACEHOLDERS),
+        "numbers": script_tables(predictor.encoder.missing),
         "attributes": [
             _coded(attribute, predictor, run.mapping, small)
             if attribute.holds_concepts
@@ -48,18 +50,31 @@ def form_data(run: Run, training: Training, small: SmallCells) -> Json:
             _rule(rule, finding.weight if weighted else None, predictor)
             for rule, finding in zip(model.rules, training.findings, strict=True)
         ],
+        "parts": [
+            _rule(part, float(f"{part.weight:.3g}") if small else part.weight, predictor)
+            for part in (model.parts if weighted else ())
+        ],
     }
 
 
 def _rule(rule: Rule, weight: float | None, predictor: Predictor) -> Json:
-    shown = {key: asdict(rule)[key] for key in ("label", "conditions", "exception", "linear")}
+    plain = asdict(replace(rule, lifts=()))
+    shown = {key: plain[key] for key in ("label", "conditions", "exception", "linear", "points")}
     return shown | {"words": premise_words(rule, predictor.model.schema), "weight": weight}
 
 
 def _plain(attribute: Attribute, predictor: Predictor, small: SmallCells) -> Json:
     if small and attribute.kind == "nominal":
         attribute = replace(attribute, domain=_named_values(attribute, predictor))
-    return asdict(attribute)
+    if attribute.kind != "numeric" or attribute.construction:
+        return asdict(attribute)
+    profile = predictor.encoder.profiles.get(attribute.name, Profile())
+    ends = [end for end in (profile.low, profile.high) if end is not None]
+    return asdict(attribute) | {
+        "format": asdict(predictor.encoder.format(attribute.name)),
+        "range": ends,
+        "range_words": " to ".join(value_text(attribute, end) for end in ends),
+    }
 
 
 def _named_values(attribute: Attribute, predictor: Predictor) -> tuple[str, ...]:

@@ -101,3 +101,30 @@ def test_an_exported_project_gives_the_same_rules(cli):
     assert {*run.rules} == TRUTH
     stays(seed=1).to_csv("stays.csv", index=False)
     assert "--data" in cli("export", "run", "--format", "aq21", status=1).stderr
+
+
+SMALL = """
+Attributes { c nominal {1, 2}  x discretized continuous ranges [1, 3, 9] }
+Runs { Mode = TF  Consequent = [c=1]  own { Mode = ATF Consequent = [c=2] }  shared { } }
+Events { 1, 1
+         1, 2.5
+         2, 8 }
+"""
+
+
+def test_options_beside_the_runs_hold_for_all_and_ranges_fix_the_cuts(cli):
+    Path("small.aq21").write_text(SMALL)
+    runs = ontokit.learn_project("small.aq21", output="out")
+    assert [run.predictor.settings.mode for run in runs.values()] == ["atf", "tf"]
+    assert [run.rules for run in runs.values()] == [["[c = 2] <= [x >= 3]"], ["[c = 1] <= [x < 3]"]]
+    assert "ranges [2, 3, 4]" in cli("export", "out/own", "--format", "aq21").stdout
+    Path("small.aq21").write_text(SMALL.replace("[1, 3, 9]", "[3, 1, 9]"))
+    assert "line 2: ranges takes" in cli("learn", "small.aq21", status=1).stderr
+
+
+def test_a_threshold_as_the_target_survives_the_export(cli):
+    pd.DataFrame({"x": range(60), "care days": range(0, 120, 2)}).to_csv("d.csv", index=False)
+    cli("learn", "d.csv", "--target", "care days>=80", "--holdout", 0, "-o", "run")
+    cli("export", "run", "--format", "aq21", "-o", "again.aq21")
+    (run,) = ontokit.learn_project("again.aq21").values()
+    assert run.rules == ["[care days >= 80] <= [x >= 40]"]

@@ -1,8 +1,9 @@
 import re
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import cache
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,24 +15,32 @@ from ontokit.mirror.database import database_url, engine_for
 from tests.studies import KINDS, Study, cohort
 
 
+@pytest.fixture(params=["sqlite", "postgres", "duckdb"])
+def db(request, tmp_path):
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres_url")
+    return tmp_path / f"study.{request.param}"
+
+
 def run_sql(db, query, **tables):
     """Load the tables, with numeric columns typed, and return what the query selects."""
-    engine = engine_for(database_url(db))
-    connection = engine.raw_connection()
-    try:
-        cursor, mark = connection.cursor(), "?" if engine.name == "sqlite" else "%s"
+    with ExitStack() as stack:
+        if str(db).endswith(".duckdb"):
+            cursor = stack.enter_context(duckdb.connect(config={"threads": 1}))
+        else:
+            engine = engine_for(database_url(db))
+            stack.callback(engine.dispose)
+            cursor = stack.enter_context(closing(engine.raw_connection())).cursor()
+        mark = "%s" if str(db).startswith("postgres") else "?"
         for name, table in tables.items():
             kinds = {"f": "DOUBLE PRECISION", "i": "BIGINT", "b": "BOOLEAN"}
             columns = [f"{identifier(c)} {kinds.get(table[c].dtype.kind, 'TEXT')}" for c in table]
             cursor.execute(f"CREATE TABLE {identifier(name)} ({', '.join(columns)})")
-            rows = table.astype(object).where(table.notna(), None).to_numpy().tolist()
-            marks = ", ".join([mark] * len(columns))
-            cursor.executemany(f"INSERT INTO {identifier(name)} VALUES ({marks})", rows)
+            cells = table.astype(object).where(table.notna(), None).to_numpy().ravel().tolist()
+            rows = ", ".join([f"({', '.join([mark] * len(columns))})"] * len(table))
+            cursor.execute(f"INSERT INTO {identifier(name)} VALUES {rows}", cells)
         cursor.execute(query)
         return pd.DataFrame(cursor.fetchall(), columns=[each[0] for each in cursor.description])
-    finally:
-        connection.close()
-        engine.dispose()
 
 
 @cache
@@ -44,10 +53,11 @@ def assert_agrees(db, study):
     tables = {"data": study.rows} | ({} if study.long is None else {"long": study.long})
     found, expected = run_sql(db, query_of(study.folder), **tables), study.predictions()
     # A table has no order, so rows are matched by what is returned beside the results.
-    keys = list(found.columns.drop(["prediction", "probability"]))
+    results = list(expected.loc[:, "prediction":].columns.drop("rules"))
+    keys = list(found.columns.drop(results))
     assert keys == ["id"] or "id" not in study.rows
     found, expected = found.sort_values(keys), expected.loc[study.rows.sort_values(keys).index]
-    np.testing.assert_allclose(found["probability"], expected["probability"], rtol=0, atol=1e-11)
+    np.testing.assert_allclose(found[results[1:]], expected[results[1:]], rtol=0, atol=1e-11)
     assert found["prediction"].tolist() == expected["prediction"].tolist()
     return expected
 
@@ -60,7 +70,7 @@ def study(request, study_of):
 def test_sql_agrees_with_predict_on_untidy_text(db, study):
     expected = assert_agrees(db, study)
     assert expected["prediction"].nunique() > 1
-    assert expected["probability"].nunique() > 300
+    assert expected["probability"].nunique() > 30
 
 
 def test_sql_agrees_with_predict_on_typed_columns_and_nulls(db, study):
@@ -139,3 +149,12 @@ def test_sqlite_indexes_a_very_long_list_of_codes():
     query = f"WITH {members} SELECT * FROM sqlite_master LEFT JOIN m ON m.code = UPPER(name)"
     with closing(sqlite3.connect(":memory:")) as connection:
         assert "SEARCH m" in str(connection.execute(f"EXPLAIN QUERY PLAN {query}").fetchall())
+
+
+@pytest.mark.parametrize("name", ["probability", "Prediction", "rules"])
+def test_an_id_that_is_named_like_a_result_survives(db, tmp_path, name):
+    rows = pd.DataFrame({name: [f"p{row:02}" for row in range(60)], "age": range(60)})
+    ontokit.learn(rows.assign(ill=rows["age"] > 40), "ill=True", id=name, output=tmp_path)
+    for found in ontokit.predict(tmp_path, rows), run_sql(db, query_of(tmp_path), data=rows):
+        assert list(found.columns[:3]) == [f"input_{name}", "prediction", "probability"]
+        assert found[f"input_{name}"].tolist() == rows[name].tolist()

@@ -19,7 +19,8 @@ ENTER = """patients => patients.map((entries) => {
   return {
     risks: all("output").map((output) => Number(output.dataset.probability)),
     prediction: all("#prediction")[0].textContent,
-    rules: all("a").map((a) => a.textContent).filter((text) => text.startsWith("Rule")),
+    rules: all("a").map((a) => a.textContent).filter((text) => !text.startsWith("Term")),
+    points: all("#points")[0]?.textContent,
   };
 })"""
 
@@ -56,8 +57,11 @@ def test_the_form_gives_the_risk_and_rules_of_predict(open_report, study_of, kin
         ]
     assert risks == pytest.approx(list(expected["probability"]), abs=1e-12)
     assert [f["prediction"] for f in found] == list(expected["prediction"])
-    fired = [";".join(rule.removeprefix("Rule ") for rule in f["rules"]) for f in found]
+    fired = [";".join(rule.split()[1] for rule in f["rules"]) for f in found]
     assert fired == list(expected["rules"])
+    if "points" in expected:
+        assert [int(f["points"].split()[0]) for f in found] == list(expected["points"])
+        return
     expect(page.locator("#rules tbody tr:visible")).to_have_count(100)
     page.get_by_role("button", name="Show more").click()
     expect(page.locator("#rule-110")).to_be_visible()
@@ -82,6 +86,10 @@ def test_the_form_says_what_it_cannot_place_and_finds_codes_by_title(open_report
     expect(box).to_have_value("486 428.1 ")
     page.locator("[name=age]").fill("old")
     expect(page.locator("small.fault:visible")).to_contain_text("counts as unknown")
+    page.locator("[name=age]").fill("750")
+    expect(page.locator("small.fault:visible")).to_contain_text("lay within 20 to 90")
+    page.locator("[name=age]").fill("75")
+    expect(page.locator("small.fault:visible")).to_have_count(0)
 
 
 def test_the_forms_list_of_spellings_is_the_readers_own(folder):

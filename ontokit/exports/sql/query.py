@@ -1,10 +1,8 @@
-"""A model as one SELECT that gives what `predict` gives, on SQLite and PostgreSQL alike."""
-
-from collections.abc import Sequence
+"""A model as one SELECT that gives what `predict` gives, on SQLite, PostgreSQL and DuckDB."""
 
 from learner.rules.conditions import Conjunction
 from learner.rules.model import Link, Model, Rule
-from learner.rules.notation import notation, number
+from learner.rules.notation import notation
 from ontokit.exports.sql import syntax as sql
 from ontokit.exports.sql.conditions import SqlReading
 from ontokit.predictor.predictor import Predictor
@@ -20,29 +18,35 @@ def model_sql(predictor: Predictor, table: str, long_table: str, heading: str) -
     ids = [f"id_{place}" for place in range(1, len(reading.identifiers) + 1)]
     places = range(1, len(model.baselines) + 1)
     unreadable = sql.chained(reading.unreadable(), "\n      OR ") or "1 = 0"
-    scores = [
+    sums = [
         "r.owner",
         *(f"r.{name}" for name in ids),
         f"CASE WHEN {unreadable} THEN 0 ELSE 1 END AS readable",
         *(
-            f"{_score(label, model, reading)} AS score_{i}"
+            f"{_sum(label, model, reading)} AS sum_{i}"
             for i, label in enumerate(model.baselines, 1)
         ),
     ]
+    scale = "" if model.scale is None else f"{sql.real(model.scale)} * "
+    scores = [
+        f"{sql.real(baseline.bias)} + {scale}sum_{place} AS score_{place}"
+        for place, baseline in enumerate(model.baselines.values(), start=1)
+    ]
     steps = [
         *reading.steps,
-        sql.step("_scores", "The rules.", sql.select(scores, reading.source)),
+        sql.step("_sums", "The rules.", sql.select(sums, reading.source)),
+        sql.step("_scores", "With the baseline.", sql.select(["*", *scores], "FROM _sums")),
         *_risk_steps(model.link, places),
     ]
-    prediction, probability = _one_class(predictor) if len(places) == 1 else _every_class(model)
-    named = [
-        f"{own} AS {sql.identifier(n)}" for own, n in zip(ids, reading.identifiers, strict=True)
-    ]
-    result = [*named, f"{prediction} AS prediction", f"{probability} AS probability"]
+    names = map(sql.identifier, predictor.identifier_names(reading.identifiers))
+    result = [f"{own} AS {name}" for own, name in zip(ids, names, strict=True)]
+    result += _one_class(predictor) if len(places) == 1 else _every_class(predictor)
+    if scale:
+        result.append("CASE WHEN readable = 1 THEN CAST(sum_1 AS BIGINT) END AS points")
     notes = [
         heading,
-        f"One row for each row of {table}. Both results are NULL for a row that cannot be read,",
-        "such as one with text for a number. For SQLite 3.35 or PostgreSQL 12, and later.",
+        f"One row for each row of {table}. The results are NULL for a row that cannot be read,",
+        "such as one with text for a number. For SQLite 3.35 or PostgreSQL 12 on, and DuckDB.",
     ]
     return "\n".join(
         [
@@ -55,25 +59,28 @@ def model_sql(predictor: Predictor, table: str, long_table: str, heading: str) -
     )
 
 
-def _score(label: str, model: Model, reading: SqlReading) -> str:
+def _sum(label: str, model: Model, reading: SqlReading) -> str:
+    """Return the total of a class's weights, or of a score's points."""
+    titles = [*(f"{n}." for n in range(1, len(model.rules) + 1)), *["In part:"] * len(model.parts)]
     terms = [
-        f"{sql.comment(f'{place}. {notation(rule, model)}')}\n      {_term(rule, reading)}"
-        for place, rule in enumerate(model.rules, start=1)
+        f"{sql.comment(f'{title} {notation(rule, model)}')}\n      {_term(rule, reading)}"
+        for title, rule in zip(titles, model.terms, strict=True)
         if rule.label == label
     ]
-    total = sql.chained([number(model.baselines[label].bias), *terms], " +\n      ")
+    total = sql.chained(["0", *terms], " +\n      ")
     return f"CAST({total}\n      AS DOUBLE PRECISION)"
 
 
 def _term(rule: Rule, reading: SqlReading) -> str:
+    weight = sql.real(rule.points or rule.weight)
     if rule.linear:
-        return f"{number(rule.weight)} * {reading.linear(rule.linear)}"
+        return f"{weight} * {reading.linear(rule.linear)}"
 
     def met(conditions: Conjunction) -> str:
         return "\n        AND ".join(map(reading.condition, conditions)) or "1 = 1"
 
     excepted = f"WHEN {met(rule.exception)} THEN 0\n        " if rule.exception else ""
-    return f"CASE {excepted}WHEN {met(rule.conditions)} THEN {number(rule.weight)} ELSE 0 END"
+    return f"CASE {excepted}WHEN {met(rule.conditions)} THEN {weight} ELSE 0 END"
 
 
 def _risk_steps(link: Link, places: range) -> list[str]:
@@ -97,30 +104,37 @@ def _risk_steps(link: Link, places: range) -> list[str]:
     ]
 
 
-def _one_class(predictor: Predictor) -> tuple[str, str]:
+def _one_class(predictor: Predictor) -> list[str]:
     model = predictor.model
     (label,) = model.baselines
-    (other,) = (each for each in model.target.classes if each != label)
-    called, spared = (f"risk_1 {sign} {number(model.threshold)}" for sign in (">=", "<"))
-    prediction = (
-        f"CASE WHEN {called} THEN {sql.literal(label)} WHEN {spared} THEN {sql.literal(other)} END"
-    )
-    if predictor.outcome.named:
-        return prediction, "risk_1"
-    return prediction, f"CASE WHEN {called} THEN risk_1 ELSE 1 - risk_1 END"
-
-
-def _every_class(model: Model) -> tuple[str, str]:
-    """The first class whose risk no later one exceeds is the first of the highest."""
-    risks = [f"risk_{place}" for place in range(1, len(model.baselines) + 1)]
-    wins = [
-        " AND ".join(f"{risk} >= {later}" for later in risks[index + 1 :]) or "readable = 1"
-        for index, risk in enumerate(risks)
+    (other,) = (sql.literal(each) for each in model.target.classes if each != label)
+    called, spared = (f"risk_1 {sign} {sql.real(model.threshold)}" for sign in (">=", "<"))
+    of_prediction = f"CASE WHEN {called} THEN risk_1 ELSE 1 - risk_1 END"
+    prediction = f"CASE WHEN {called} THEN {sql.literal(label)} WHEN {spared} THEN {other} END"
+    return [
+        f"{prediction} AS prediction",
+        f"{'risk_1' if predictor.outcome.named else of_prediction} AS probability",
     ]
 
-    def of_winner(results: Sequence[str]) -> str:
+
+def _every_class(predictor: Predictor) -> list[str]:
+    """The first class that no later one exceeds is the first of the highest."""
+    baselines = predictor.model.baselines
+    risks = [f"risk_{place}" for place in range(1, len(baselines) + 1)]
+    emphases = (sql.real(baseline.emphasis) for baseline in baselines.values())
+    claims = [f"{risk} * {emphasis}" for risk, emphasis in zip(risks, emphases, strict=True)]
+    wins = [
+        " AND ".join(f"{claim} >= {later}" for later in claims[index + 1 :]) or "readable = 1"
+        for index, claim in enumerate(claims)
+    ]
+
+    def of_winner(results: list[str]) -> str:
         cases = (f"\n    WHEN {win} THEN {each}" for win, each in zip(wins, results, strict=True))
         return f"CASE{''.join(cases)} END"
 
-    labels = [sql.literal(label) for label in model.baselines]
-    return of_winner(labels), f"{of_winner(risks)} / ({' + '.join(risks)})"
+    total, names = " + ".join(risks), map(sql.identifier, predictor.class_columns())
+    return [
+        f"{of_winner([*map(sql.literal, baselines)])} AS prediction",
+        f"{of_winner(risks)} / ({total}) AS probability",
+        *(f"{risk} / ({total}) AS {name}" for risk, name in zip(risks, names, strict=True)),
+    ]

@@ -1,8 +1,9 @@
-"""Pieces of SQL that mean the same to SQLite and PostgreSQL."""
+"""Pieces of SQL that mean the same to SQLite, PostgreSQL and DuckDB."""
 
 from collections.abc import Iterable
 
 from learner.errors import InputError
+from learner.rules.notation import number
 from ontokit.tables.values import PLACEHOLDERS
 
 MOST_COLUMNS = 1_600  # in one step; PostgreSQL stops at 1,664
@@ -13,6 +14,18 @@ _LONGEST_CHAIN = 50  # SQLite refuses an expression that is 1,000 operators deep
 
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
+
+
+def real(value: float) -> str:
+    """Without an exponent DuckDB reads a decimal, which may overflow or round on its way back."""
+    text = number(value)
+    return f"{text}e0" if "." in text and "e" not in text else text
+
+
+def floor(value: str) -> str:
+    """Not every SQLite has FLOOR. Its CAST cuts off a fraction, where the others round it."""
+    whole = f"CAST({value} AS BIGINT)"
+    return f"({whole}\n      - CASE WHEN {whole} > {value} THEN 1 ELSE 0 END)"
 
 
 def identifier(name: str) -> str:

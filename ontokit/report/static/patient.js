@@ -5,17 +5,19 @@ function labelled(text, ...controls) {
   return element("label", {}, element("b", {}, text), ...controls);
 }
 
-function numberField({ name }, model) {
-  const input = element("input", { name, inputMode: "decimal", placeholder: "unknown" });
+function numberField(attribute, model) {
+  const { name, range, is_date: isDate } = attribute;
+  const input = element("input", { name, inputMode: isDate ? "text" : "decimal", placeholder: "unknown" });
   const fault = element("small", { className: "fault" });
+  const doubt = (value) => {
+    if (Number.isNaN(value)) return `Write ${numberHint(attribute, model)}. This counts as unknown.`;
+    if (typeof value !== "number" || !(value < range[0] || value > range[1])) return "";
+    return `Check this: the training data lay within ${attribute.range_words}, and the model is untested beyond.`;
+  };
   const read = () => {
-    const text = input.value.trim().toLowerCase();
-    const unknown = model.placeholders.includes(text) || text === "none";
-    // 1,250 could be either of two numbers.
-    const plain = /^[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$/.test(text) && !/^[+-]?[1-9]\d{0,2},\d{3}$/.test(text);
-    fault.textContent = unknown || plain ? "" : "Write a number such as 1250 or 1.25. This counts as unknown.";
-    if (text === "*") return IRRELEVANT;
-    return plain ? Number(text.replace(",", ".")) : null;
+    const value = readNumber(input.value, attribute, model);
+    fault.textContent = doubt(value);
+    return Number.isNaN(value) ? null : value;
   };
   return { node: labelled(name, input, fault), read };
 }
@@ -34,7 +36,7 @@ function ticksField({ name, kind, ticks }) {
   const answered = (answer) => new Set(ticks.flatMap(([, nodes], i) => (selects[i].value === answer ? nodes : [])));
   const read = () => {
     const present = answered("yes");
-    return kind === "structured" && !present.size ? null : { present, unsure: answered("unknown") };
+    return kind === "structured" && !present.size ? null : { present, unsure: answered("unknown"), count: present.size };
   };
   return { node: element("fieldset", { className: "wide" }, element("legend", {}, name), ...labels), read };
 }
@@ -45,7 +47,7 @@ function fieldOf(attribute, model) {
   return (attribute.ticks ? ticksField : codesField)(attribute, model);
 }
 
-function resultNodes(model, { terms, risks, prediction }) {
+function resultNodes(model, { terms, points, risks, prediction }) {
   const nodes = (risks ?? []).map((risk, index) => {
     const figure = element("output", { value: percent(risk) });
     figure.dataset.probability = risk;
@@ -53,18 +55,30 @@ function resultNodes(model, { terms, risks, prediction }) {
     return element("p", { className: "outcome" }, figure, ` risk that ${model.outcomes[index]}`, meter);
   });
   if (risks) nodes.push(element("p", {}, "Prediction: ", element("b", { id: "prediction" }, prediction)));
-  const fired = model.rules.flatMap((rule, index) => {
-    if (!terms[index]) return [];
+  if (model.scored) {
+    nodes.unshift(element("p", { className: "outcome" }, element("b", { id: "points" }, pointsText(points)), " in all"));
+  }
+  const signed = (value, text) => (value > 0 ? `+${text}` : text);
+  const line = (rule, term, ...heading) => {
     const notes = model.labels.length > 1 ? [`for ${rule.label}`] : [];
-    if (risks && model.link === "logit") {
-      const added = rule.weight * terms[index];
-      notes.push(`${added > 0 ? "+" : ""}${added.toFixed(2)} to the log-odds`);
-    }
-    const link = element("a", { href: `#rule-${index + 1}` }, `${rule.linear ? "Term" : "Rule"} ${index + 1}`);
-    return element("li", {}, link, " ", rule.words, element("small", {}, notes.join(", ")));
+    const added = (rule.points ?? rule.weight) * term;
+    if (model.scored) notes.push(signed(added, pointsText(added)));
+    else if (risks && model.link === "logit") notes.push(`${signed(added, added.toFixed(2))} to the log-odds`);
+    return element("li", {}, ...heading, rule.words, element("small", {}, notes.join(", ")));
+  };
+  const fired = model.rules.flatMap((rule, index) => {
+    const kind = model.scored ? "Item" : rule.linear ? "Term" : "Rule";
+    const link = element("a", { href: `#rule-${index + 1}` }, `${kind} ${index + 1}`);
+    return terms[index] ? line(rule, terms[index], link, " ") : [];
   });
-  const heading = element("h3", {}, fired.length ? "What fires" : "No rule fires");
-  return [...nodes, heading, element("ul", { className: "fired" }, ...fired)];
+  const matched = model.parts.flatMap((part, index) => (terms[model.rules.length + index] ? line(part, 1) : []));
+  const listed = (heading, lines) => [element("h3", {}, heading), element("ul", { className: "fired" }, ...lines)];
+  nodes.push(...listed(fired.length ? "What fires" : "No rule fires", fired));
+  return matched.length ? [...nodes, ...listed("Single conditions that also count", matched)] : nodes;
+}
+
+function pointsText(points) {
+  return `${points} point${Math.abs(points) === 1 ? "" : "s"}`;
 }
 
 function setUpPatient(form) {

@@ -1,8 +1,10 @@
 // The twin of `learner.rules.prediction` for one patient. A value is null if it is not known.
-// That of a set or structured attribute is { present, unsure }, with sets of node numbers.
+// That of a set or structured attribute is { present, unsure, count }: two sets of node numbers,
+// and how many values it has in all.
 "use strict";
 
 const IRRELEVANT = Symbol("meets every condition");
+const STEP_SLACK = 1e-9;
 
 function scorePatient(model, entered) {
   const attributes = new Map(model.attributes.map((attribute) => [attribute.name, attribute]));
@@ -15,7 +17,10 @@ function scorePatient(model, entered) {
   const valueOf = (name) => {
     const made = attributes.get(name).construction;
     if (!made) return entered.get(name);
-    if ("concept" in made) return under(made.attribute, made.concept, entered.get(made.attribute).present);
+    if ("concept" in made) {
+      const { present, count } = entered.get(made.attribute);
+      return made.concept ? under(made.attribute, made.concept, present) : count;
+    }
     if ("attributes" in made) {
       const wanted = (each) => (attributes.get(each).kind === "numeric" ? Number(made.value) : made.value);
       return made.attributes.filter((each) => known(each) === wanted(each)).length;
@@ -32,6 +37,9 @@ function scorePatient(model, entered) {
     if ("low" in condition) {
       return value >= (condition.low ?? -Infinity) && value <= (condition.high ?? Infinity);
     }
+    if ("concepts" in condition) {
+      return condition.concepts.some((concept) => under(condition.attribute, concept, value.present));
+    }
     const count = (nodes) => under(condition.attribute, condition.concept, nodes);
     return condition.present ? count(value.present) > 0 : count(value.present) + count(value.unsure) === 0;
   };
@@ -39,13 +47,16 @@ function scorePatient(model, entered) {
     if (!linear) return Number(conditions.every(holds) && !(exception.length && exception.every(holds)));
     const value = valueOf(linear.attribute);
     if (typeof value !== "number") return 0;
-    return Math.min(Math.max(value, linear.low), linear.high) - linear.centre;
+    const units = Math.min(Math.max(value, linear.low), linear.high) - linear.centre;
+    return linear.step ? Math.floor(units / linear.step + STEP_SLACK) : units;
   };
 
-  const terms = model.rules.map(termOf);
-  if (!model.biases) return { terms };
+  const weighted = [...model.rules, ...model.parts];
+  const terms = weighted.map(termOf);
+  const points = weighted.reduce((sum, rule, index) => sum + rule.points * terms[index], 0);
+  if (!model.biases) return { terms, points };
   const scores = [...model.biases];
-  model.rules.forEach((rule, index) => {
+  weighted.forEach((rule, index) => {
     scores[model.labels.indexOf(rule.label)] += rule.weight * terms[index];
   });
   const link = (score) => (model.link === "logit" ? 1 / (1 + Math.exp(-score)) : -Math.expm1(-score));
@@ -53,9 +64,10 @@ function scorePatient(model, entered) {
   if (risks.length === 1) {
     const [label] = model.labels;
     const prediction = risks[0] >= model.threshold ? label : model.classes.find((each) => each !== label);
-    return { terms, risks, prediction };
+    return { terms, points, risks, prediction };
   }
   const total = risks.reduce((sum, risk) => sum + risk);
-  const prediction = model.labels[risks.indexOf(Math.max(...risks))];
-  return { terms, risks: risks.map((risk) => risk / total), prediction };
+  const claims = risks.map((risk, index) => risk * model.emphases[index]);
+  const prediction = model.labels[claims.indexOf(Math.max(...claims))];
+  return { terms, points, risks: risks.map((risk) => risk / total), prediction };
 }
