@@ -8,9 +8,9 @@ from typing import Any
 
 from learner.data.schema import Attribute, Kind
 from learner.progress import log
+from learner.rules.parser import fold
 from ontokit.aq21.lexer import ARROW, Tokens
 from ontokit.aq21.options import LEF, OPTIONS, read_lef, read_option
-from learner.rules.parser import fold
 
 KINDS: dict[str, Kind] = {
     "nominal": "nominal",
