@@ -1,29 +1,42 @@
 """The hierarchy of a study, and the concepts that a saved model takes from it."""
 
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from learner.data.examples import Sets
 from learner.data.hierarchy import Hierarchy
 from learner.errors import InputError
 from learner.progress import log
 from learner.rules.model import Model
-from ontokit.dataset.spec import DataSpec, listed
+from ontokit.dataset.spec import DataSpec, Texts, listed
+from ontokit.files import PathLike
 from ontokit.hierarchy import (
     Extraction,
     ancestry,
-    code_readings,
-    concept_of,
     descendants,
     extract,
     followed_sources,
+    named_node,
+    nodes_under,
     own_codes,
     read_hierarchy,
     whole_hierarchy,
 )
+from ontokit.hierarchy.eras import mixed_systems, of_one_era, only_era
+from ontokit.hierarchy.groups import with_groups
+from ontokit.hierarchy.nameable import catch_alls, of_sources, rooted
+from ontokit.hierarchy.prefixes import sourceless, with_prefixes
+from ontokit.hierarchy.sources import loaded_as
 from ontokit.mapping import Mapping as CodeMapping
 from ontokit.mapping.reader import UNPLACED
-from ontokit.mirror import Mirror, code_node, preferred_names, split_node
+from ontokit.mirror import Mirror, code_node, split_node, system_named
+from ontokit.mirror.groupers import QUAN, RELEASES, Grouper, groupers_among
+from ontokit.mirror.systems import ERAS
+
+# An era with a smaller share of the distinct codes may be no more than mistyped ones.
+_FEW = 0.02
 
 
 @dataclass(frozen=True)
@@ -47,25 +60,39 @@ class Ontology:
     recorded: frozenset[str] = frozenset()
     """The nodes that the data holds."""
     excluded: frozenset[str] = frozenset()
+    groupers: Sequence[Grouper] = ()
+    """The bundled ones that place the hierarchy's codes."""
 
     def concepts(self, model: Model) -> dict[str, Concept]:
         """Name each concept of the model, and list all that lies under those it tests."""
         tested = model.concepts()
-        hierarchy = self._completed(tested)
+        hierarchy = self.completed(tested)
         codes_only = all(map(split_node, self.recorded))
         concepts = {}
         for concept in sorted(model.named_concepts()):
             below = hierarchy.below(concept) - self.excluded if concept in tested else ()
             members = sorted(node for node in below if not codes_only or split_node(node))
             titles = {node: hierarchy.names.get(node, "") for node in members}
-            concepts[concept] = Concept(concept_label(hierarchy, concept), titles)
+            concepts[concept] = Concept(self.label(concept, hierarchy), titles)
         return concepts
 
-    def _completed(self, concepts: Collection[str]) -> Hierarchy:
+    def label(self, concept: str, completed: Hierarchy | None = None) -> str:
+        """Name a concept as rules print it, with its era if it holds for one alone."""
+        hierarchy = completed or self.hierarchy
+        label, era = concept_label(hierarchy, concept), only_era(hierarchy, concept, self._mixed)
+        if era and own_codes(hierarchy, concept) and label.endswith(")"):
+            return f"{label[:-1]}, {era} only)"
+        return f"{label} ({era} only)" if era else label
+
+    @cached_property
+    def _mixed(self) -> frozenset[str]:
+        return mixed_systems(self.recorded)
+
+    def completed(self, concepts: Collection[str]) -> Hierarchy:
         """Add from the mirror what the hierarchy lacks. What it says of a node stands."""
         own = self.hierarchy
         inner = [node for node in concepts if not split_node(node)]
-        if self.mirror is None or not inner:
+        if self.mirror is None or not self.sources or not inner:
             return own
         more = descendants(self.mirror, inner, self.sources)
         new = {
@@ -73,7 +100,10 @@ class Ontology:
             for node, parents in more.parents.items()
             if node not in own and node not in self.recorded
         }
-        return Hierarchy({**own.parents, **new}, {**more.names, **own.names})
+        both = Hierarchy({**own.parents, **new}, {**more.names, **own.names})
+        return with_groups(both, self.groupers, both.parents)
+
+    _completed = completed
 
 
 def flat_hierarchy(concepts: Mapping[str, Concept]) -> Hierarchy:
@@ -87,6 +117,8 @@ def flat_hierarchy(concepts: Mapping[str, Concept]) -> Hierarchy:
 
 def concept_label(hierarchy: Hierarchy, concept: str) -> str:
     name, codes = hierarchy.names.get(concept), own_codes(hierarchy, concept)
+    if sourceless([concept]):
+        return codes
     if name and codes and name != concept:
         return f"{name} ({codes})"
     if name and name != concept and concept in hierarchy and not hierarchy.parents.get(concept):
@@ -98,29 +130,61 @@ def ontology_of(
     mirror: Mirror, mapping: CodeMapping, nodes: set[str], spec: DataSpec, whole: bool
 ) -> Ontology:
     """Return the hierarchy above the data's nodes: with `whole`, also below and beside them."""
-    extraction, sources = None, tuple[str, ...]()
+    recorded = frozenset(nodes)
     placed = {node for node in nodes if not node.endswith(UNPLACED)}
     if not spec.ontology or not (placed or spec.hierarchy):
-        hierarchy = Hierarchy({}, _titles(mapping))
-    elif spec.hierarchy:
-        extraction = read_hierarchy(spec.hierarchy)
-        hierarchy = _with_codes(extraction.hierarchy, mapping)
-        _check_fit(hierarchy, placed, spec)
-        sources = tuple(
-            sab for sab in extraction.sources or mapping.sources if sab in mirror.sources()
-        )
+        _warn_of_eras(recorded)
+        return Ontology(Hierarchy({}, _titles(mapping)), recorded=recorded)
+    asked = _items(spec.sources, spec.only)
+    shared = frozenset[str]() if spec.only or spec.hierarchy else mixed_systems(nodes, _FEW)
+    if spec.hierarchy:
+        ontology = _from_file(mirror, mapping, placed, spec.hierarchy, asked)
     else:
-        sources = _followed(mirror, mapping, placed, spec)
-        if whole:
-            extraction = extract(placed, sources=sources, db=mirror)
-        elif ready := whole_hierarchy(mirror, sources):
-            return Ontology(ready, recorded=frozenset(nodes))
-        hierarchy = extraction.hierarchy if extraction else ancestry(mirror, placed, sources)
-    return Ontology(hierarchy, extraction, mirror if sources else None, sources, frozenset(nodes))
+        sources = _followed(mirror, mapping, placed, [*asked, "CCS"] if shared else asked)
+        ontology = _from_mirror(mirror, placed, sources, whole)
+    hierarchy, nameable = rooted(mirror, ontology.hierarchy), None
+    if spec.only:
+        nameable = _only(mirror, hierarchy, recorded, _items(spec.only))
+    elif shared:
+        nameable = frozenset({*hierarchy.parents, *nodes} - of_one_era(hierarchy, nodes, shared))
+    _warn_of_eras(recorded, prefers_shared=bool(shared))
+    _warn_of_cut_codes(ontology.groupers, placed)
+    hierarchy = replace(hierarchy, nameable=nameable, catch_alls=catch_alls(mirror))
+    return replace(ontology, hierarchy=hierarchy, recorded=recorded)
+
+
+def _from_mirror(
+    mirror: Mirror, nodes: set[str], sources: tuple[str, ...], whole: bool
+) -> Ontology:
+    groupers = groupers_among(mirror, sources)
+    # A concept is grouped by its codes, which only an extraction brings.
+    if whole or (groupers and not all(map(split_node, nodes))):
+        extraction = extract((), codes=nodes, sources=sources, db=mirror)
+        return Ontology(extraction.hierarchy, extraction, mirror, sources, groupers=groupers)
+    if ready := whole_hierarchy(mirror, sources):
+        return Ontology(with_prefixes(ready, nodes))
+    return Ontology(ancestry(mirror, nodes, sources), None, mirror, sources, groupers=groupers)
+
+
+def _from_file(
+    mirror: Mirror, mapping: CodeMapping, nodes: set[str], path: PathLike, asked: list[str]
+) -> Ontology:
+    """The file stands as it is, but for the bundled groupers that were asked for."""
+    extraction = read_hierarchy(path)
+    hierarchy = _with_codes(extraction.hierarchy, mapping)
+    _check_fit(hierarchy, nodes, path)
+    groupers = groupers_among(mirror, [name.upper() for name in asked])
+    if groupers:
+        parents = {**dict.fromkeys(nodes, ()), **hierarchy.parents}
+        hierarchy = with_groups(replace(hierarchy, parents=parents), groupers)
+    usable = {*mirror.sources(), *RELEASES}
+    sources = {sab for sab in extraction.sources or mapping.sources if sab in usable}
+    followed = tuple(sorted(sources | {grouper.sab for grouper in groupers}))
+    return Ontology(hierarchy, extraction, mirror, followed, groupers=groupers)
 
 
 def _followed(
-    mirror: Mirror, mapping: CodeMapping, nodes: set[str], spec: DataSpec
+    mirror: Mirror, mapping: CodeMapping, nodes: set[str], asked: list[str]
 ) -> tuple[str, ...]:
     """Names are followed up the sources in which they were found, just as codes are."""
     found = {
@@ -130,7 +194,53 @@ def _followed(
         for target in entry.targets
         if target.code
     }
-    return followed_sources(mirror, nodes | found, spec.sources)
+    if not (found or any(map(split_node, nodes))) and asked:
+        # Bare CUIs reach a grouper through their ICD codes.
+        has_groups = groupers_among(mirror, [name.upper() for name in asked])
+        asked = asked + [sab for sab in mirror.sources() if has_groups and sab.lower() in ERAS]
+    return followed_sources(mirror, nodes | found, asked)
+
+
+def _only(
+    mirror: Mirror, hierarchy: Hierarchy, recorded: frozenset[str], names: list[str]
+) -> frozenset[str]:
+    sabs = [loaded_as(mirror, name) for name in names]
+    allowed = of_sources(mirror, hierarchy.above(*recorded), sabs)
+    outside = recorded - hierarchy.below(*allowed)
+    if outside == recorded:
+        raise InputError(
+            f"--only {','.join(sabs)} leaves nothing to learn from: no concept there holds any of "
+            f"the data's codes, such as {min(recorded)}. Name another source."
+        )
+    systems = Counter(node.partition(":")[0] for node in recorded if split_node(node))
+    for system, count in Counter(node.partition(":")[0] for node in outside).items():
+        if count == systems[system]:
+            log.warning(
+                f"Under --only {','.join(sabs)}, no rule can use the data's {system} codes."
+            )
+    return frozenset(allowed)
+
+
+def _warn_of_eras(nodes: frozenset[str], prefers_shared: bool = False) -> None:
+    if not (mixed := mixed_systems(nodes)):
+        return
+    advice = "A condition that holds for one of them alone says so."
+    if prefers_shared:
+        sabs = ",".join(sorted({system_named(system).source for system in mixed}))
+        advice = (
+            "Rules will name only groups that both share, such as those of CCS. To allow the "
+            f"concepts of one era too, give --only {sabs},CCS."
+        )
+    log.warning(f"The table mixes the ICD-9 and ICD-10 eras. {advice}")
+
+
+def _warn_of_cut_codes(groupers: Sequence[Grouper], nodes: set[str]) -> None:
+    for grouper in groupers:
+        if grouper.sab in QUAN and (cut := grouper.too_short(nodes)):
+            log.warning(
+                f"{len(cut):,} of the data's codes are too short for {grouper.sab}'s lists, and so "
+                "in none of its groups, as E11 is in neither kind of diabetes."
+            )
 
 
 def _titles(mapping: CodeMapping) -> dict[str, str]:
@@ -148,16 +258,16 @@ def _with_codes(hierarchy: Hierarchy, mapping: CodeMapping) -> Hierarchy:
     return Hierarchy({**hierarchy.parents, **codes}, {**_titles(mapping), **hierarchy.names})
 
 
-def _check_fit(hierarchy: Hierarchy, nodes: set[str], spec: DataSpec) -> None:
+def _check_fit(hierarchy: Hierarchy, nodes: set[str], path: PathLike) -> None:
     outside = sorted(node for node in nodes if node not in hierarchy)
     if nodes and len(outside) == len(nodes):
         raise InputError(
-            f"{spec.hierarchy} has none of the data's codes, such as {outside[0]}. "
+            f"{path} has none of the data's codes, such as {outside[0]}. "
             "Extract it again from this data's mapping, or leave out --hierarchy."
         )
     if outside:
         log.warning(
-            f"{spec.hierarchy} lacks {len(outside):,} of the data's codes, such as "
+            f"{path} lacks {len(outside):,} of the data's codes, such as "
             f"{outside[0]}. They count under no concept."
         )
 
@@ -180,34 +290,22 @@ def excluded_nodes(mirror: Mirror, ontology: Ontology, spec: DataSpec) -> frozen
 
     The mirror says what lies under it, so a ban holds for unseen codes and with --no-ontology.
     """
-    wanted = [part.strip() for text_list in listed(spec.exclude) for part in text_list.split(",")]
     banned: set[str] = set()
-    for text in filter(None, wanted):
-        sources = followed_sources(mirror, ontology.recorded, spec.sources)
-        node = _named(mirror, text, sources, ontology)
-        concept = concept_of(ancestry(mirror, [node], sources), node) if split_node(node) else node
-        tree = descendants(mirror, [concept], sources) if concept else Hierarchy()
-        # A narrow code may share its concept with a wide group, which is not to be banned.
-        top = (
-            concept
-            if concept and own_codes(tree, node) in own_codes(tree, concept).split(", ")
-            else node
-        )
-        banned |= tree.below(top) | ontology.hierarchy.below(top)
+    for text in _items(spec.exclude):
+        sources = followed_sources(mirror, ontology.recorded, _items(spec.sources, spec.only))
+        systems = {code[0] for node in ontology.recorded if (code := split_node(node))}
+        try:
+            node = (
+                text if text in ontology.hierarchy else named_node(mirror, text, sources, systems)
+            )
+        except InputError as error:
+            raise InputError(f"--exclude {error}") from None
+        below = nodes_under(mirror, node, sources)
+        # A user's --hierarchy may put more under it. Prefixes are known by the data alone.
+        banned |= with_prefixes(ontology.hierarchy, ontology.recorded).below(*below)
     return frozenset(banned)
 
 
-def _named(mirror: Mirror, text: str, sources: tuple[str, ...], ontology: Ontology) -> str:
-    if text in ontology.hierarchy or (not split_node(text) and preferred_names(mirror, [text])):
-        return text
-    readings = code_readings(mirror, text, sources)
-    systems = {code[0] for node in ontology.recorded if (code := split_node(node))}
-    readings = [node for node in readings if node.partition(":")[0] in systems] or readings
-    if len(readings) > 1:
-        raise InputError(f"--exclude {text} could be {' or '.join(readings)}. Write one of those.")
-    if not readings:
-        raise InputError(
-            f"--exclude {text} names no code, range or concept here. Write it like V66.7 or "
-            "390-459, or find it with: ontokit show"
-        )
-    return readings[0]
+def _items(*flags: Texts) -> list[str]:
+    parts = (part.strip() for flag in flags for text in listed(flag) for part in text.split(","))
+    return [part for part in parts if part]

@@ -11,11 +11,16 @@ from functools import cached_property, lru_cache
 from learner.data.hierarchy import Hierarchy
 from learner.progress import log
 from ontokit.hierarchy.cache import Names, Parents, cache_path, read_cached, write_cached
+from ontokit.hierarchy.groups import group_nodes, members, with_groups
+from ontokit.hierarchy.prefixes import sourceless, with_prefixes
 from ontokit.hierarchy.repair import Repair, repair
 from ontokit.hierarchy.sources import followed_sources
 from ontokit.hierarchy.traversal import Code, Walk
-from ontokit.mirror import Mirror, preferred_names, split_node, system_named
+from ontokit.mirror import Mirror, code_node, preferred_names, split_node, system_named
+from ontokit.mirror.codes import code_titles
+from ontokit.mirror.groupers import grouper_of, groupers_among
 from ontokit.mirror.links import source_concepts
+from ontokit.mirror.systems import ERAS
 
 # Sources of up to this many atoms, such as ICD-9-CM, are repaired whole and kept on disk.
 _SMALL_SOURCES = 60_000
@@ -53,6 +58,8 @@ def _above(known: _Repaired, nodes: frozenset[str]) -> Hierarchy:
 
 def whole_hierarchy(mirror: Mirror, sources: tuple[str, ...]) -> Hierarchy | None:
     """Return all of these sources if they are small, and so kept ready. It must not be changed."""
+    if not sources or groupers_among(mirror, sources):
+        return None
     known = _known(mirror.stamp, sources)
     if not known.is_whole:
         _read_whole(known, mirror, sources)
@@ -63,15 +70,15 @@ def ancestry(
     mirror: Mirror, nodes: Iterable[str], sources: Iterable[str] | None = None
 ) -> Hierarchy:
     """Return these concepts and code nodes with all their ancestors."""
-    nodes = frozenset(nodes)
-    followed = followed_sources(mirror, nodes, sources)
-    known = _known(mirror.stamp, followed)
-    if new := nodes.difference(known.names):
-        walk = Walk(mirror, followed)
+    asked = frozenset(nodes)
+    walk = Walk(mirror, followed_sources(mirror, asked, sources))
+    stored = asked - sourceless(asked) - group_nodes(walk.groupers, asked)
+    known = _known(mirror.stamp, tuple(sorted(walk.sources)))
+    if new := stored.difference(known.names):
         concepts, codes = concepts_and_codes(new)
         walk.up(concepts | walk.concepts_of(codes), every_code=False)
         known.add(walk, repaired_walk(walk), new)
-    return _above(known, nodes)
+    return with_groups(with_prefixes(_above(known, stored), asked), walk.groupers, asked)
 
 
 def descendants(
@@ -79,15 +86,36 @@ def descendants(
 ) -> Hierarchy:
     """Return all the concepts and codes below these concepts, each with all its ancestors.
 
-    To match an `ancestry`, pass the `followed_sources` of its nodes.
+    To match an `ancestry`, pass the `followed_sources` of its nodes. A bundled group holds the
+    codes of both ICD eras, whichever are followed. They come with no ancestors but their groups.
     """
-    concepts = set(concepts)
-    followed = followed_sources(mirror, (), sources)
-    known = _known(mirror.stamp, followed)
+    asked = set(concepts)
+    of_groups = filter(None, map(grouper_of, asked))
+    walk = Walk(mirror, sorted({*followed_sources(mirror, (), sources), *of_groups}))
+    groups = group_nodes(walk.groupers, asked)
+    hierarchy = _below(walk, asked - groups)
+    if groups:
+        titles = _titles(mirror, members(mirror, walk.groupers, groups, ERAS))
+        parents = {**dict.fromkeys(titles, ()), **hierarchy.parents}
+        hierarchy = Hierarchy(parents, {**titles, **hierarchy.names})
+        groups = set().union(*(grouper.tree.below(*groups) for grouper in walk.groupers))
+    return with_groups(hierarchy, walk.groupers, groups)
+
+
+def _titles(mirror: Mirror, nodes: set[str]) -> Names:
+    titles: Names = {}
+    for system in ERAS:
+        start = code_node(system, "")
+        if codes := [node.removeprefix(start) for node in nodes if node.startswith(start)]:
+            titles |= {start + c: name for c, name in code_titles(mirror, system, codes).items()}
+    return titles
+
+
+def _below(walk: Walk, concepts: set[str]) -> Hierarchy:
+    known = _known(walk.mirror.stamp, tuple(sorted(walk.sources)))
     if known.is_whole and not concepts.difference(known.names):
         return _above(known, frozenset(known.hierarchy.below(*concepts)))
     if new := concepts.difference(known.below):
-        walk = Walk(mirror, followed)
         walk.up(walk.down(new), every_code=True)
         repaired = repaired_walk(walk)
         whole = Hierarchy(repaired.parents)
@@ -115,7 +143,7 @@ def _read_whole(known: _Repaired, mirror: Mirror, sources: tuple[str, ...]) -> N
 def repaired_walk(walk: Walk) -> Repair:
     if len(walk.links) > _SLOW_REPAIR:
         log.info(f"Repairing {len(walk.links):,} links.")
-    return repair(walk.links, walk.carriers, walk.widths)
+    return repair(walk.links, walk.carriers, walk.widths, walk.mapped_concepts())
 
 
 def concepts_and_codes(nodes: Iterable[str]) -> tuple[set[str], set[Code]]:

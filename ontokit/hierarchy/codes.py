@@ -5,8 +5,9 @@ from collections import defaultdict
 
 from learner.data.hierarchy import Hierarchy
 from ontokit.mirror import split_node
+from ontokit.mirror.groupers import grouper_of
 
-_ICD = ("icd9cm", "icd9proc", "icd10cm")
+_ICD = ("icd9cm", "icd9proc", "icd10cm", "icd10pcs")
 _RANGE_END = re.compile(r"(?<=-)(\w+)\.99?$")  # ICD-9-CM writes 410-414.99 and E880-E888.9
 
 
@@ -20,6 +21,9 @@ def own_codes(hierarchy: Hierarchy, concept: str) -> str:
     """Return what a coder calls the concept or code: "410-414", "428, I50", "CCS 108" or ""."""
     if code := split_node(concept):
         return _label(*code)
+    if sab := grouper_of(concept):
+        own = (c for c in hierarchy.children.get(concept, ()) if c.startswith(f"{sab.lower()}:"))
+        return next((own_codes(hierarchy, child) for child in own), "")
     by_system: dict[str, dict[str, int]] = defaultdict(dict)
     for child in hierarchy.children.get(concept, ()):
         if (code := split_node(child)) and concept_of(hierarchy, child) == concept:
@@ -53,6 +57,10 @@ def _span(code: str) -> tuple[str, str]:
 
 
 def _label(system: str, code: str) -> str:
+    if system in ("plain", "text"):
+        return code.removesuffix("?")
+    if system == "prefix":
+        return f"{code}*"
     if system not in _ICD:
         return code if ":" in code else f"{system.upper()} {code}"
     low, _, high = _RANGE_END.sub(r"\1", code).partition("-")

@@ -5,14 +5,20 @@ from collections.abc import Iterable
 from learner.data.hierarchy import Hierarchy
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.files import PathLike
+from ontokit.files import PathLike, check_output
 from ontokit.hierarchy.closure import concepts_and_codes, names_of, part, repaired_walk
-from ontokit.hierarchy.hierarchy_file import Extraction, write_hierarchy
+from ontokit.hierarchy.groups import group_nodes, members, placed_by_majority, with_groups
+from ontokit.hierarchy.hierarchy_file import Extraction, beside, write_hierarchy
 from ontokit.hierarchy.inputs import Cuis, absent_concepts, named_nodes
+from ontokit.hierarchy.naming import named_group
+from ontokit.hierarchy.prefixes import sourceless, with_prefixes
 from ontokit.hierarchy.repair import Change, Reason, Repair
 from ontokit.hierarchy.sources import followed_sources
 from ontokit.hierarchy.traversal import Walk
 from ontokit.mirror import Database, Mirror, open_mirror, preferred_names
+from ontokit.mirror.groupers import RELEASES, grouper_of
+from ontokit.mirror.links import concept_atoms
+from ontokit.mirror.systems import ERAS, OMOP, code_node, system_named, system_of
 
 _RANGE_ONLY = {"icd9cm:E849": "icd9cm:E849-E849.9"}  # the one category that has no code of its own
 
@@ -59,41 +65,82 @@ def extract(
     if not asked:
         raise InputError("There is no concept to start from. Give at least one CUI or mapped code.")
     mirror = open_mirror(db)
-    walk = Walk(mirror, followed_sources(mirror, asked, sources))
-    asked = {_RANGE_ONLY.get(node, node) for node in asked}
-    concepts, base_codes = concepts_and_codes(asked)
-    code_nodes = asked - concepts
+    if output is not None:
+        for path in (output, beside(output, "changes.tsv"), beside(output, "sources.json")):
+            check_output(path, cuis, mirror.location)
+    asked = {_RANGE_ONLY.get(node) or _group(mirror, node) or node for node in asked}
+    extraction = _extraction(mirror, asked, _followed(mirror, asked, sources))
+    if output is not None:
+        write_hierarchy(extraction, output)
+    return extraction
+
+
+def _group(mirror: Mirror, node: str) -> str | None:
+    return named_group(mirror, node) if node.partition(":")[0].upper() in RELEASES else None
+
+
+def _followed(mirror: Mirror, asked: set[str], sources: Iterable[str] | None) -> tuple[str, ...]:
+    """Groups alone bring the sources of their codes, and no others."""
+    if not sources and all(map(grouper_of, asked)):
+        sources = sorted({system_named(system).source for system in ERAS} & mirror.sources().keys())
+    return followed_sources(mirror, asked, sources)
+
+
+def _extraction(mirror: Mirror, asked: set[str], followed: tuple[str, ...]) -> Extraction:
+    walk = Walk(mirror, followed)
+    groups = group_nodes(walk.groupers, asked)
+    stored = asked - groups - sourceless(asked)
+    concepts, base_codes = concepts_and_codes(stored)
+    code_nodes = stored - concepts
     changes = absent_concepts(mirror, concepts)
     merged = {change.child: (change.parent,) for change in changes if change.parent}
     concepts -= {change.child for change in changes}
     concepts |= {successor for (successor,) in merged.values()}
 
     start = concepts | walk.concepts_of(base_codes)
-    walk.up(walk.down(start) | walk.siblings(start), every_code=True)
+    grouped = _grouped_codes(walk, groups, concepts, code_nodes)
+    beside_it = walk.siblings(start) | walk.concepts_of(concepts_and_codes(grouped)[1])
+    walk.up(walk.down(start) | beside_it, every_code=True)
     repaired = repaired_walk(walk)
     placed = code_nodes & repaired.codes.keys()
     changes += [
         Change("", node, "", Reason.UNKNOWN, "not in the mirror") for node in code_nodes - placed
     ]
     base = concepts | {repaired.parents[node][0] for node in placed}
-    _report(mirror, walk, base, changes)
+    if not base and stored == asked:
+        raise _nothing_found(mirror, changes)
+    _report(walk, base, changes)
 
-    nodes = _surroundings(repaired, base, placed)
+    nodes = _surroundings(repaired, base, placed | (grouped & repaired.codes.keys()))
     changes += [change for change in repaired.changes if change.child in nodes]
-    parents = repaired.parents | merged
-    hierarchy = part(parents, names_of(walk, repaired, nodes), nodes | merged.keys())
-    outside = {change.parent for change in changes if change.parent} - nodes
-    loaded = mirror.sources()
-    extraction = Extraction(
+    changes += placed_by_majority(walk.groupers, placed)
+    hierarchy = part(
+        repaired.parents | merged, names_of(walk, repaired, nodes), nodes | merged.keys()
+    )
+    for grouper in walk.groupers:
+        groups |= grouper.tree.below(*groups)
+    hierarchy = with_groups(with_prefixes(hierarchy, asked), walk.groupers, groups)
+    outside = {change.parent for change in changes if change.parent} - hierarchy.parents.keys()
+    releases = {sab: source.release for sab, source in mirror.sources().items()}
+    releases |= {grouper.sab: RELEASES[grouper.sab] for grouper in walk.groupers}
+    return Extraction(
         hierarchy,
         tuple(sorted(set(changes))),
-        {sab: loaded[sab].release for sab in sorted(walk.sources)},
-        mirror.is_sample,
+        {sab: releases[sab] for sab in followed},
+        bool(followed) and mirror.is_sample,
         preferred_names(mirror, outside),
     )
-    if output is not None:
-        write_hierarchy(extraction, output)
-    return extraction
+
+
+def _grouped_codes(walk: Walk, groups: set[str], concepts: set[str], codes: set[str]) -> set[str]:
+    """Return the followed sources' codes that are in these groups, or in one with the base."""
+    if not walk.groupers:
+        return set()
+    own = concept_atoms(walk.mirror, concepts, walk.sources)
+    codes = codes | {code_node(system_of(sab, code), code) for _, _, sab, _, code, _, _ in own}
+    shared = {g for one in walk.groupers for node in codes for g in one.membership(node).groups}
+    systems = [system for system in ERAS if system_named(system).source in walk.sources]
+    return members(walk.mirror, walk.groupers, groups | shared, systems)
 
 
 def _surroundings(repaired: Repair, base: set[str], codes: set[str]) -> set[str]:
@@ -115,23 +162,24 @@ def _surroundings(repaired: Repair, base: set[str], codes: set[str]) -> set[str]
     return nodes
 
 
-def _report(mirror: Mirror, walk: Walk, base: set[str], changes: list[Change]) -> None:
-    left_out = sorted(change.child for change in changes if not change.parent)
-    if not base:
-        retired = [
-            f"{c.child} is retired: {c.detail}." for c in changes if c.reason == Reason.RETIRED
-        ]
-        advice = (
-            "The sample has stand-ins for CUIs: find one with ontokit show, or load UMLS."
-            if mirror.is_sample
-            else "Check the identifiers and --db."
-        )
-        raise InputError(f"The mirror has none of {_some(left_out)}. {(retired or [advice])[0]}")
-    if left_out:
+def _nothing_found(mirror: Mirror, changes: list[Change]) -> InputError:
+    retired = [f"{c.child} is retired: {c.detail}." for c in changes if c.reason == Reason.RETIRED]
+    advice = (
+        "The sample has stand-ins for CUIs: find one with ontokit show, or load UMLS."
+        if mirror.is_sample
+        else "Check the identifiers and --db."
+    )
+    left_out = _some(sorted(change.child for change in changes))
+    return InputError(f"The mirror has none of {left_out}. {(retired or [advice])[0]}")
+
+
+def _report(walk: Walk, base: set[str], changes: list[Change]) -> None:
+    if left_out := sorted(change.child for change in changes if not change.parent):
         log.warning(f"Left out as retired or not in the mirror: {_some(left_out)}.")
     if merged := [f"{change.child} into {change.parent}" for change in changes if change.parent]:
         log.info(f"Followed the merge of {_some(merged)}.")
-    if alone := base - {term[0] for link in walk.links for term in link[:2]}:
+    alone = base - {term[0] for link in walk.links for term in link[:2]}
+    if alone and OMOP not in walk.sources:  # many of its concepts do stand alone
         log.warning(
             f"No link in {_some(sorted(walk.sources))} reaches {_some(sorted(alone))}. "
             "To follow other sources, give --sources."

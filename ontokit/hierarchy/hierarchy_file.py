@@ -16,11 +16,12 @@ from learner.errors import InputError
 from ontokit.files import PathLike, written_whole
 from ontokit.hierarchy.codes import own_codes
 from ontokit.hierarchy.cycles import cyclic_core
+from ontokit.hierarchy.prefixes import PREFIX
 from ontokit.hierarchy.repair import Change, Reason
 from ontokit.mirror import split_node
 from ontokit.tables import match_column, read_table, table_writer, text_values, unescape
 
-FORMAT = 1
+FORMAT = 2  # adds codes that were placed by majority
 _PAIR_COLUMNS = ["parent", "child", "parent_name", "child_name", "link"]
 _CHANGE_COLUMNS = [*_PAIR_COLUMNS[:4], "change", "source", "reason", "detail"]
 _OWN_CODE = "code"
@@ -63,7 +64,8 @@ def beside(path: PathLike, ending: str) -> Path:
 
 def write_hierarchy(extraction: Extraction, path: PathLike) -> None:
     """Write parent-child pairs, or GraphML if the name ends so, and two files beside them."""
-    about = {"format": FORMAT, "sources": dict(extraction.sources), "sample": extraction.is_sample}
+    oldest = FORMAT if any(change.reason == Reason.MAJORITY for change in extraction.changes) else 1
+    about = {"format": oldest, "sources": dict(extraction.sources), "sample": extraction.is_sample}
     target = Path(path)
     with ExitStack() as files:  # none appears until all are written
         if target.suffix.lower() == ".graphml":
@@ -105,7 +107,8 @@ def _pairs(hierarchy: Hierarchy) -> Iterator[Row]:
     name = hierarchy.names.get
     in_use = {parent for parents in hierarchy.parents.values() for parent in parents}
     for child, parents in sorted(hierarchy.parents.items()):
-        first, other = (_OWN_CODE, "also under") if split_node(child) else ("is a", "is a")
+        is_code = split_node(child) and not child.startswith(PREFIX)
+        first, other = (_OWN_CODE, "also under") if is_code else ("is a", "is a")
         for place, parent in enumerate(parents):
             yield parent, child, name(parent, ""), name(child, ""), other if place else first
         if not parents and child not in in_use:

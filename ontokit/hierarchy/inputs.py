@@ -78,7 +78,7 @@ def _code_nodes(system_name: str, cell: str) -> set[str]:
     return {
         code if split_node(code) else code_node(system.name, code)
         for code in map(str.strip, unescape(cell).split("|"))
-        if split_node(code) or (code and system.source)
+        if split_node(code) or (code and system.name not in ("cui", "text"))
     }
 
 

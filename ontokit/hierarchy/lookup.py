@@ -1,19 +1,23 @@
 """A look at one concept, with its parents, children and codes."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from learner.data.hierarchy import Hierarchy
 from learner.errors import InputError
-from ontokit.hierarchy.closure import names_of, part, repaired_walk
+from ontokit.hierarchy.closure import descendants, names_of, part, repaired_walk
 from ontokit.hierarchy.codes import concept_of, own_codes
 from ontokit.hierarchy.inputs import absent_concepts
+from ontokit.hierarchy.naming import named_group, readings
 from ontokit.hierarchy.repair import Reason
 from ontokit.hierarchy.sources import followed_sources
-from ontokit.hierarchy.traversal import Code, Walk
+from ontokit.hierarchy.traversal import Walk
 from ontokit.mirror import Database, Mirror, open_mirror, search_names
+from ontokit.mirror.codes import source_of
+from ontokit.mirror.groupers import RELEASES, Grouper, grouper, grouper_of
 from ontokit.mirror.links import known_concepts
-from ontokit.mirror.systems import code_node, split_node, system_named, system_of
+from ontokit.mirror.systems import ERAS, code_node, split_node, system_of
 
 _OTHER_MATCHES = 5
 
@@ -48,12 +52,22 @@ def show(query: str, *, sources: Iterable[str] | None = None, db: Database = Non
     """
     query = query.strip()
     mirror = open_mirror(db)
-    walk = Walk(mirror, followed_sources(mirror, (), sources))
-    found = _as_concept(walk, query) or _as_code(walk, query) or _as_name(walk, query)
+    if code := split_node(query):
+        source_of(mirror, code[0])  # which loads a bundled one
+    walk = Walk(
+        mirror, followed_sources(mirror, (), sources) + (() if sources else tuple(RELEASES))
+    )
+    found = _as_group(walk, query) or _as_concept(walk, query) or _as_code(walk, query)
+    found = found or _as_name(walk, query)
     hierarchy = _neighbourhood(walk, found.concepts)
-    pages = ["\n".join(_lines(hierarchy, concept)) for concept in found.concepts]
+    pages = ["\n".join(_lines(hierarchy, concept, walk.groupers)) for concept in found.concepts]
     others = "\n  ".join(["Other matches", *found.others]) if found.others else ""
     return "\n\n".join(filter(None, [found.remark, *pages, others]))
+
+
+def _as_group(walk: Walk, query: str) -> _Found | None:
+    group = named_group(walk.mirror, query)
+    return _Found([group]) if group else None
 
 
 def _as_concept(walk: Walk, query: str) -> _Found | None:
@@ -68,61 +82,64 @@ def _as_concept(walk: Walk, query: str) -> _Found | None:
     return None
 
 
-def code_readings(mirror: Mirror, query: str, sources: tuple[str, ...]) -> list[str]:
-    """Return the code nodes that a code or range may mean. With its dot it has one in a system."""
-    return [code_node(system_of(*key), key[1]) for key in _readings(Walk(mirror, sources), query)]
-
-
-def _readings(walk: Walk, query: str) -> list[Code]:
-    system, code = split_node(query) or ("", query)
-    sabs = walk.sources & {system_named(system).source} if system else walk.sources
-    walk.concepts_of((sab, spelling) for sab in sabs for spelling in _spellings(code))
-    return sorted(
-        (key for key in walk.titles if system in ("", system_of(*key))),
-        key=lambda key: (key[1] != code.upper(), system_of(*key) != "icd9cm", key),
-    )
-
-
 def _as_code(walk: Walk, query: str) -> _Found | None:
-    readings = _readings(walk, query)
-    if not readings:
+    found = readings(walk, query)
+    if not found:
         return None
-    best, *others = readings
+    best, *others = found
     concepts = sorted({cui for cui, _, _ in walk.carriers.get(best) or walk.citations[best]})
     lines = [f"{code_node(system_of(*key), key[1])}  {walk.titles[key][-1]}" for key in others]
     return _Found(concepts, others=lines)
 
 
-def _spellings(code: str) -> set[str]:
-    spellings = {code, code.upper().replace(",", ".")}
-    if "-" in code:  # a range, as rules print it
-        return spellings | {code.upper() + ending for ending in (".9", ".99")}
-    if code.isalnum():
-        return spellings | {f"{code[:place]}.{code[place:]}".upper() for place in (2, 3, 4)}
-    return spellings
-
-
 def _as_name(walk: Walk, query: str) -> _Found:
     # A near match to a mistyped code or CUI would only mislead.
     is_identifier = " " not in query and sum(map(str.isdigit, query)) > 1
-    matches = search_names(walk.mirror, query, 1 + _OTHER_MATCHES, walk.sources)
+    matches = []
+    if walk.sources:
+        matches = search_names(walk.mirror, query, 1 + _OTHER_MATCHES, walk.sources)
+    groups = _groups_titled(walk, query)
+    lines = [f"{m.cui}  {m.str}" for m in matches] + [f"{g}  {groups[g]}" for g in groups]
+    if groups and not matches:
+        return _Found([next(iter(groups))], others=lines[1:])
     if not matches or (is_identifier and matches[0].match == "near"):
         raise InputError(
             f"No code, CUI or name matches {query[:80]!r}. To see what is loaded, run: ontokit info"
         )
-    best, *others = matches
+    best = matches[0]
     remark = f"No name is exactly {query!r}. The nearest:" if best.match == "near" else ""
-    return _Found([best.cui], remark, [f"{match.cui}  {match.str}" for match in others])
+    return _Found([best.cui], remark, lines[1:])
+
+
+def _groups_titled(walk: Walk, query: str) -> dict[str, str]:
+    """Return the shortest titles that hold the query, as whole words."""
+    words = re.compile(rf"(?i)\b{re.escape(query)}\b")
+    titles = [
+        (group, title)
+        for one in walk.groupers
+        for group, title in one.tree.names.items()
+        if ":" not in group and query and words.search(title)
+    ]
+    return dict(sorted(titles, key=lambda pair: (len(pair[1]), pair))[:_OTHER_MATCHES])
 
 
 def _neighbourhood(walk: Walk, concepts: list[str]) -> Hierarchy:
+    if sab := grouper_of(concepts[0]):
+        return _with_members(walk.mirror, concepts[0], sab)
     walk.up(walk.down(concepts, levels=1), every_code=True)
     repaired = repaired_walk(walk)
     nodes = walk.concepts | repaired.codes.keys()
     return part(repaired.parents, names_of(walk, repaired, nodes), nodes)
 
 
-def _lines(hierarchy: Hierarchy, concept: str) -> Iterator[str]:
+def _with_members(mirror: Mirror, group: str, sab: str) -> Hierarchy:
+    """Only a group with no groups below it is shown with its codes."""
+    tree = grouper(sab).tree
+    is_heading = any(map(grouper_of, tree.children.get(group, ())))
+    return tree if is_heading else descendants(mirror, [group], [sab])
+
+
+def _lines(hierarchy: Hierarchy, concept: str, groupers: list[Grouper]) -> Iterator[str]:
     def titled(node: str) -> str:
         codes = own_codes(hierarchy, node)
         return f"{node}  {hierarchy.name(node)}" + (
@@ -137,7 +154,15 @@ def _lines(hierarchy: Hierarchy, concept: str) -> Iterator[str]:
     children = hierarchy.children.get(concept, ())
     codes = [child for child in children if split_node(child)]
     own = [code for code in codes if concept_of(hierarchy, code) == concept]
+    if grouper_of(concept):
+        own = [code for code in own if code.partition(":")[0] not in ERAS]
     narrower = sorted(set(children) - set(codes), key=lambda c: (own_codes(hierarchy, c), c))
+    groups = {
+        f"{g}  {one.tree.name(g)} ({own_codes(one.tree, g)})" + (majority and f"  [{majority}]")
+        for one in groupers
+        for found, majority in map(one.membership, own)
+        for g in found
+    }
     yield titled(concept)
     for title, lines in {
         "Codes": [coded(code) for code in own],
@@ -147,3 +172,5 @@ def _lines(hierarchy: Hierarchy, concept: str) -> Iterator[str]:
     }.items():
         yield f"  {title}" if lines else f"  {title}: none"
         yield from (f"    {line}" for line in lines)
+    if groups:
+        yield from ["  Groups", *(f"    {line}" for line in sorted(groups))]

@@ -20,13 +20,14 @@ class Reason(StrEnum):
     CYCLE = "cycle"
     REDUNDANT = "redundant"
     LOST_ANCESTOR = "lost ancestor"
+    MAJORITY = "placed by majority"
     MERGED = "merged"
     RETIRED = "retired"
     UNKNOWN = "unknown"
 
     @property
     def action(self) -> str:
-        if self in (Reason.LOST_ANCESTOR, Reason.MERGED):
+        if self in (Reason.LOST_ANCESTOR, Reason.MAJORITY, Reason.MERGED):
             return "added"
         return "left out" if self in (Reason.RETIRED, Reason.UNKNOWN) else "removed"
 
@@ -48,7 +49,12 @@ class Repair:
     changes: list[Change]
 
 
-def repair(links: Collection[Link], carriers: Mapping[Code, list[Term]], widths: Widths) -> Repair:
+def repair(
+    links: Collection[Link],
+    carriers: Mapping[Code, list[Term]],
+    widths: Widths,
+    mapped: Mapping[Code, set[str]],
+) -> Repair:
     """Repair the links, and hang the codes on them. The order of the input does not matter."""
     terms = chain(*carriers.values(), (link[0] for link in links), (link[1] for link in links))
     false = dict(false_links(links, terms, widths))
@@ -73,7 +79,8 @@ def repair(links: Collection[Link], carriers: Mapping[Code, list[Term]], widths:
         # A code's synonyms may lie in other concepts. Its links show which one is meant.
         homes = sorted(linked.intersection(own_terms) or own_terms)
         extra = {parent: source for home in homes for parent, source in lost.get(home, ())}
-        parents[node] = tuple(dict.fromkeys([*(home[0] for home in homes), *sorted(extra)]))
+        others = sorted({*extra, *mapped.get((sab, code), ())})
+        parents[node] = tuple(dict.fromkeys([*(home[0] for home in homes), *others]))
         changes += [Change(other, node, extra[other], Reason.LOST_ANCESTOR) for other in extra]
     return Repair(parents, codes, changes)
 

@@ -4,7 +4,12 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from learner.errors import InputError
+from ontokit.hierarchy.prefixes import sourceless
 from ontokit.mirror import Kind, Mirror, split_node, system_named
+from ontokit.mirror.codes import how_to_load
+from ontokit.mirror.groupers import RELEASES, grouper_of
+from ontokit.mirror.opening import gain_source
+from ontokit.mirror.systems import SYSTEMS
 
 
 def followed_sources(
@@ -12,27 +17,41 @@ def followed_sources(
 ) -> tuple[str, ...]:
     """Return the sources that the code nodes came from, together with `sources`.
 
-    With neither, return every loaded source.
+    With neither, return every loaded source. A bundled grouper is followed only if it is named,
+    or one of its groups is.
     """
-    loaded = mirror.sources()
-    if not loaded:
-        raise InputError(f"{mirror.location} is empty. Fill it with: ontokit load SOURCE")
     if isinstance(sources, str):
         sources = sources.split(",")
-    named = {_loaded_as(name.strip(), list(loaded)) for name in sources or ()}
+    nodes = set(nodes)
     examples = {node.partition(":")[0]: node for node in nodes if ":" in node}.values()
-    systems = {code[0] for node in examples if (code := split_node(node))}
-    followed = named | ({system_named(system).source for system in systems} & set(loaded))
-    # A source known only by cross-references has no links but those of the citing ontology.
-    if not named and any(loaded[sab].kind == Kind.CITED for sab in followed):
-        followed |= {sab for sab in loaded if loaded[sab].kind in (Kind.OBO, Kind.TABLE)}
-    return tuple(sorted(followed or loaded))
+    of_codes = {system_named(code[0]).source for node in examples if (code := split_node(node))}
+    for sab in of_codes | {system_named(name).source for name in sources or ()}:
+        gain_source(mirror, sab)
+    loaded = mirror.sources()
+    named = {loaded_as(mirror, name) for name in sources or ()}
+    if not named and nodes and len(sourceless(nodes)) == len(nodes):
+        return ()
+    if not loaded:
+        raise InputError(f"{mirror.location} is empty. Fill it with: ontokit load SOURCE")
+    followed = named | (of_codes & {*loaded, *RELEASES})
+    # A source known only by cross-references has no links but those of the citing ontologies.
+    for sab in followed & loaded.keys():
+        if loaded[sab].kind == Kind.CITED and named.isdisjoint(
+            citing := loaded[sab].release.split(",")
+        ):
+            followed = followed | set(citing)
+    of_groups = set(filter(None, map(grouper_of, nodes)))
+    return tuple(sorted((followed or set(loaded)) | of_groups))
 
 
-def _loaded_as(name: str, loaded: list[str]) -> str:
-    for sab in (name, system_named(name).source):
-        if sab in loaded:
+def loaded_as(mirror: Mirror, name: str) -> str:
+    """Return the SAB of the loaded source or bundled grouper that a user means."""
+    usable, meant = [*mirror.sources(), *RELEASES], system_named(name).source or name.upper()
+    for sab in (name.strip(), meant):
+        if sab in usable:
             return sab
-    near = get_close_matches(name.upper(), loaded, n=1)
+    near = get_close_matches(meant, usable, n=1)
     hint = f"Did you mean {near[0]}?" if near else "To list those that are, run: ontokit info"
-    raise InputError(f"The source {name} is not loaded. {hint}")
+    if meant in {system.source for system in SYSTEMS.values()}:
+        hint = how_to_load(mirror, meant)
+    raise InputError(f"The source {name.strip()} is not loaded. {hint}")

@@ -6,9 +6,11 @@ from itertools import chain
 from sys import intern
 
 from learner.progress import progress_bar
-from ontokit.mirror import Kind, Mirror, carries_code
+from ontokit.mirror import Mirror, carries_code
+from ontokit.mirror.groupers import groupers_among
 from ontokit.mirror.links import AtomRow, coded_atoms, concept_atoms, links_down, links_up
 from ontokit.mirror.store import ROOTS
+from ontokit.mirror.systems import OMOP, omop_id
 
 # Plain tuples, since there may be a million of each.
 Code = tuple[str, str]  # source, code
@@ -19,21 +21,24 @@ Link = tuple[Term, Term, str, bool]  # child, parent, source, whether it is a cl
 class Walk:
     """The links above some concepts, up to the roots, and the codes of all concepts on the way.
 
-    A classification ties one code to a group outside its source: a CCS category, or an
+    A classification ties one code to a group outside its source: such as an
     ontology's concept that cross-references the code.
     """
 
     def __init__(self, mirror: Mirror, sources: Collection[str]) -> None:
-        self.mirror, self.sources = mirror, frozenset(sources)
+        self.mirror = mirror
+        self.groupers = groupers_among(mirror, sources)  # these are no part of the mirror's graph
+        self.sources = frozenset(sources) - {grouper.sab for grouper in self.groupers}
         self.concepts: set[str] = set()
         self.links: list[Link] = []
         self.carriers: dict[Code, list[Term]] = {}  # the terms that stand for each code
         self.titles: dict[Code, tuple[int, str, str]] = {}  # the least is the code's own name
         self.citations: dict[Code, set[Term]] = defaultdict(set)
+        self._maps_to: dict[str, set[str]] = defaultdict(set)  # by OMOP concept
         self._terms: dict[str, Term] = {}  # by AUI
         self._looked_up: set[Code] = set()
         self._has_citations = any(
-            source.kind in (Kind.OBO, Kind.TABLE) and sab in self.sources
+            source.kind.cites_codes and sab in self.sources
             for sab, source in mirror.sources().items()
         )
 
@@ -72,8 +77,11 @@ class Walk:
                 above = set()
                 found = links_up(self.mirror, frontier, self.sources)
                 for cui, aui, parent, parent_aui, sab, groups in found:
+                    if groups and sab == OMOP:
+                        self._maps_to[cui].add(parent)
+                        above.add(parent)
                     # SRC ties the top of every source to its root, followed or not.
-                    if sab != ROOTS or aui in self._terms or not aui:
+                    elif sab != ROOTS or aui in self._terms or not aui:
                         sab, parent = intern(sab), intern(parent)
                         rows.append((self._term(cui, aui, sab), parent, parent_aui, sab, groups))
                         above.add(parent)
@@ -86,6 +94,14 @@ class Walk:
         ]
         self._link_citations()
         self._terms.clear()
+
+    def mapped_concepts(self) -> dict[Code, set[str]]:
+        """Return the concepts that OMOP puts a code under without the codes below it."""
+        mapped: dict[Code, set[str]] = {}
+        for code, terms in self.carriers.items() if self._maps_to else ():
+            cuis = {term[0] for term in (*terms, *self.citations.get(code, ()))}
+            mapped[code] = set().union(*(self._maps_to.get(cui, ()) for cui in cuis))
+        return mapped
 
     def widths(self, terms: Collection[Term]) -> dict[Term, int]:
         """Count each term's children and grandchildren in its own source."""
@@ -130,6 +146,9 @@ class Walk:
                     self.citations[key].add((cui, cited_by, ""))
                     self._offer_title(key, (2, aui, name))
                     concepts.add(cui)
+                    if cited_by == OMOP:  # its id is a code too, which has no atom of its own
+                        self.carriers[OMOP, omop_id(cui)] = [(cui, OMOP, omop_id(cui))]
+                        self._offer_title((OMOP, omop_id(cui)), (0, aui, name))
                 continue
             if term[2] and carries_code(sab, tty):
                 carriers = self.carriers.setdefault(key, [])

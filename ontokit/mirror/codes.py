@@ -1,14 +1,17 @@
 """Look up codes and their concepts, any number in one query."""
 
-from collections.abc import Iterable
+import shlex
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, func, or_, select
+from sqlalchemy import ColumnElement, func, or_, select, union
 
+from ontokit.mirror.loaders.bundled import PCS, bundled_titles
+from ontokit.mirror.opening import gain_source
 from ontokit.mirror.queries import among, preferred_names
 from ontokit.mirror.schema import atoms, links, retirements
-from ontokit.mirror.store import Mirror
-from ontokit.mirror.systems import code_atoms, system_named, system_of
+from ontokit.mirror.store import Kind, Mirror
+from ontokit.mirror.systems import OMOP, code_atoms, omop_concept, omop_id, system_named, system_of
 
 _BETWEEN = "\x1f"
 _KEPT_SYSTEMS = 6
@@ -25,7 +28,33 @@ class CodedAtom(NamedTuple):
 def source_of(mirror: Mirror, system: str) -> str | None:
     """Return the SAB of the loaded source that holds a system's codes."""
     sab = system_named(system).source
+    gain_source(mirror, sab)
     return sab if sab in mirror.sources() else None
+
+
+def how_to_load(mirror: Mirror, sab: str) -> str:
+    """Say how a mirror can get a source that it lacks."""
+    if sab == OMOP:
+        return "Load Athena's download or a CDM's vocabulary tables with: ontokit load FOLDER"
+    if sab == PCS or (sab in ("ICD9CM", "ICD10CM") and mirror.is_sample):
+        db = "" if mirror.is_default else f" --db {shlex.quote(mirror.location)}"
+        return f"It comes with ontokit. Run: ontokit load sample --sources {sab}{db}"
+    return f"Load it with: ontokit load SOURCE --sources {sab}"
+
+
+def known_codes(mirror: Mirror, system: str) -> frozenset[str]:
+    """Return an ICD system's codes: the mirror's, or else the bundled ones. Nothing is loaded."""
+    source = mirror.sources().get(system_named(system).source)
+    if source and source.kind != Kind.CITED:
+        return valid_codes(mirror, system)
+    cited = valid_codes(mirror, system) if source and system != "icd10pcs" else ()
+    return frozenset(bundled_titles(system)).union(cited)
+
+
+def code_titles(mirror: Mirror, system: str, codes: Collection[str]) -> dict[str, str]:
+    """Return the titles of some of the `known_codes`."""
+    titles = {atom.code: atom.name for atom in reversed(atoms_of_codes(mirror, system, codes))}
+    return {code: titles.get(code) or bundled_titles(system).get(code, "") for code in codes}
 
 
 def valid_codes(mirror: Mirror, system: str) -> frozenset[str]:
@@ -38,6 +67,9 @@ def valid_codes(mirror: Mirror, system: str) -> frozenset[str]:
     if codes is None:
         # As one text, which is several times faster to fetch than a row for each code.
         query = select(func.aggregate_strings(atoms.c.code, _BETWEEN)).where(code_atoms(sab))
+        if sab == OMOP:
+            ids = func.substr(atoms.c.cui, len(omop_concept("")) + 1)
+            query = select(func.aggregate_strings(ids, _BETWEEN)).where(atoms.c.cited_by == OMOP)
         found = (mirror.rows(query)[0][0] or "").split(_BETWEEN)
         starts = {code[:3] for code in found if code}
         own = {start for start in starts if system_of(sab, start) == system}
@@ -50,11 +82,17 @@ def valid_codes(mirror: Mirror, system: str) -> frozenset[str]:
 
 def atoms_of_codes(mirror: Mirror, system: str, codes: Iterable[str]) -> list[CodedAtom]:
     """Return the atoms that carry these codes, each code's usable and preferred ones first."""
+    if system == "omop":
+        return atoms_of_concepts(mirror, system, map(omop_concept, codes))
     return _coded_atoms(mirror, system, among(atoms.c.code, codes))
 
 
 def atoms_of_concepts(mirror: Mirror, system: str, cuis: Iterable[str]) -> list[CodedAtom]:
     """Return the atoms that give these concepts a code in this system."""
+    if system == "omop":
+        query = select(*atoms.c["cui", "str", "suppress"]).order_by(atoms.c.cui)
+        rows = mirror.rows(query.where(among(atoms.c.cui, cuis), atoms.c.cited_by == OMOP))
+        return [CodedAtom(omop_id(row.cui), *row) for row in rows]
     found = _coded_atoms(mirror, system, among(atoms.c.cui, cuis))
     sab = system_named(system).source
     return [atom for atom in found if system_of(sab, atom.code) == system]
@@ -87,20 +125,22 @@ def relatives(
 
     Each is a system, a code, a CUI and a name; the first two are empty if the link has no atom.
     """
-    link, other = links.c, atoms.alias("other")
-    query = (
-        select(other.c.sab, other.c.code, link.cui2, other.c.str)
-        .select_from(links.outerjoin(other, other.c.aui == link.aui2))
-        .where(link.cui1 == cui, link.rel == rel, link.suppress.in_(("N", "")))
-        .where(link.rela.in_(("", "isa", "inverse_isa")))
-    )
-    if code and (sab := source_of(mirror, system)):
-        own = select(atoms.c.aui).where(atoms.c.sab == sab, atoms.c.code == code)
-        query = query.where(link.sab == sab, or_(link.aui1 == "", link.aui1.in_(own)))
-    else:
-        query = query.where(link.cui2 != cui)
-    rows = mirror.rows(query.distinct())
-    names = preferred_names(mirror, [row.cui2 for row in rows if row.sab is None])
+    other, sab = atoms.alias("other"), source_of(mirror, system) if code else None
+    own = select(atoms.c.aui).where(atoms.c.sab == sab, atoms.c.code == code)
+    queries = []
+    # Some sources have each link one way only.
+    for near, far, relation in [("1", "2", rel), ("2", "1", "CHD" if rel == "PAR" else "PAR")]:
+        link, near_aui, far_cui = links.c, links.c[f"aui{near}"], links.c[f"cui{far}"]
+        query = (
+            select(other.c.sab, other.c.code, far_cui.label("cui"), other.c.str)
+            .select_from(links.outerjoin(other, other.c.aui == link[f"aui{far}"]))
+            .where(link[f"cui{near}"] == cui, link.rel == relation, link.suppress.in_(("N", "")))
+            .where(link.rela.in_(("", "isa", "inverse_isa")))
+        )
+        in_source = link.sab.concat("").in_([sab, OMOP]) & or_(near_aui == "", near_aui.in_(own))
+        queries.append(query.where(in_source if sab else far_cui != cui))
+    rows = mirror.rows(union(*queries))
+    names = preferred_names(mirror, [row.cui for row in rows if row.sab is None])
     return sorted(
         (system_of(sab, code), code, cui, name) if sab else ("", "", cui, names.get(cui, cui))
         for sab, code, cui, name in rows

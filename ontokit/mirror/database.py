@@ -4,13 +4,15 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import ArgumentError
+from sqlalchemy.pool import StaticPool
 
 from learner.errors import InputError
 from ontokit.files import PathLike
@@ -26,6 +28,7 @@ _CONNECT_SECONDS = 10
 _LOCK_SECONDS = 60
 _WRITE_LOCK = int.from_bytes(b"ontokit")
 _NO_PRIVILEGE = "42501"
+_SEARCH_TABLES = ("search_names", "search_words", "search_text")
 
 _SQLITE_FAULTS = {
     sqlite3.SQLITE_BUSY: "is being written by another process. Try again when that has ended.",
@@ -74,7 +77,10 @@ def shown(url: URL) -> str:
 
 def engine_for(url: URL) -> Engine:
     """Return an engine that raises `InputError` for the faults that a user can mend."""
-    if url.get_backend_name() == "sqlite":
+    if url.get_backend_name() == "sqlite" and _is_read_only(path := Path(shown(url))):
+        # One connection for all, so that all see the same temporary tables.
+        engine = create_engine(url, creator=partial(_read_only, path), poolclass=StaticPool)
+    elif url.get_backend_name() == "sqlite":
         engine = create_engine(url, connect_args={"timeout": _LOCK_SECONDS})
     else:
         patient = url.set(query={"connect_timeout": str(_CONNECT_SECONDS), **url.query})
@@ -92,6 +98,24 @@ def engine_for(url: URL) -> Engine:
             raise_if_mendable(context.original_exception, engine, context.connection is None)
 
     return engine
+
+
+def _is_read_only(path: Path) -> bool:
+    return path.is_file() and not all(os.access(p, os.W_OK) for p in (path, path.resolve().parent))
+
+
+def _read_only(path: Path) -> sqlite3.Connection:
+    """Open a file without the companions that WAL mode would have to make beside it."""
+    in_use = Path(f"{path.resolve()}-wal").exists()
+    uri = f"{path.resolve().as_uri()}?{'mode=ro' if in_use else 'immutable=1'}"
+    connection = sqlite3.connect(uri, _LOCK_SECONDS, uri=True, check_same_thread=False)
+    with suppress(sqlite3.OperationalError):  # it may be no mirror
+        if not connection.execute("SELECT 1 FROM search_words").fetchone():
+            # The index of names was never built. Temporary tables hide the empty ones.
+            query = "SELECT name, sql FROM sqlite_master WHERE name IN (?, ?, ?)"
+            for name, sql in connection.execute(query, _SEARCH_TABLES).fetchall():
+                connection.execute(sql.replace(f"TABLE {name}", f"TABLE temp.{name}", 1))
+    return connection
 
 
 def raise_if_mendable(error: BaseException, engine: Engine, connecting: bool = False) -> None:

@@ -17,6 +17,7 @@ RELEASES = {
     "CHARLSON": "Quan-2005",
     "ELIXHAUSER": "Quan-2005",
 }
+QUAN = ("CHARLSON", "ELIXHAUSER")  # these are defined by prefixes, and place nothing by majority
 
 
 class Membership(NamedTuple):
@@ -69,6 +70,16 @@ class Grouper:
                 if found := prefixes.get(dotless[:length]):
                     return found
         return Membership()
+
+    def too_short(self, nodes: Iterable[str]) -> list[str]:
+        """Return the nodes that are in no group, though some longer codes under them are."""
+        starts = {
+            code_node(system, prefix[:length])
+            for system, prefixes in self.prefixes.items()
+            for prefix in prefixes
+            for length in range(len(prefix))
+        }
+        return [n for n in nodes if n.replace(".", "") in starts and not self.membership(n).groups]
 
     def systems_of(self, group: str) -> set[str]:
         """Return the systems in which a group, or one below it, has codes."""

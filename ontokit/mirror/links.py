@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Select, and_, or_, select, union
 from ontokit.mirror.queries import among
 from ontokit.mirror.schema import atoms, links
 from ontokit.mirror.store import ROOTS, Mirror
+from ontokit.mirror.systems import OMOP, omop_concept
 
 _BATCH = 50_000  # PostgreSQL's driver holds the whole of an answer in memory
 
@@ -67,12 +68,16 @@ def coded_atoms(mirror: Mirror, codes: Iterable[tuple[str, str]]) -> Iterator[At
     for sab, code in codes:
         by_source[sab].append(code)
     for sab, own in by_source.items():
+        if sab == OMOP:
+            yield from concept_atoms(mirror, map(omop_concept, own), [OMOP])
+            continue
         for batch in _batches(own):
             yield from mirror.rows(_ATOMS.where(atoms.c.sab == sab, among(atoms.c.code, batch)))
 
 
 def source_concepts(mirror: Mirror, sabs: Collection[str]) -> set[str]:
-    query = select(atoms.c.cui).where(atoms.c.sab.in_(sorted(sabs)), atoms.c.cited_by == "")
+    own = atoms.c.sab.in_(sorted(sabs)) & (atoms.c.cited_by == "")
+    query = select(atoms.c.cui).where(own | (atoms.c.cited_by == OMOP) if OMOP in sabs else own)
     return {cui for (cui,) in mirror.rows(query)}
 
 

@@ -7,20 +7,25 @@ from sqlalchemy import Connection, Engine, inspect, text
 
 from learner.errors import InputError
 from ontokit.mirror.database import exclusive, shown
-from ontokit.mirror.schema import REVISION, metadata, vocabularies
+from ontokit.mirror.schema import READABLE, REVISION, metadata, vocabularies
 
 _VERSIONS = "alembic_version"
 
 
 def migrate(engine: Engine) -> None:
+    if prepare(engine) not in READABLE:
+        with exclusive(engine) as connection:
+            upgrade(connection)
+
+
+def prepare(engine: Engine) -> str | None:
+    """Check that the database is a mirror or is free to become one, and return its revision."""
     with engine.connect() as connection:
-        if _revision(connection) == REVISION:
-            return
-        if engine.dialect.name == "sqlite":
+        revision = _revision(connection)
+        if revision is None and engine.dialect.name == "sqlite":
             with suppress(InputError):  # busy: another process is setting the same mode
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-    with exclusive(engine) as connection:
-        _upgrade(connection)
+        return revision
 
 
 def _revision(connection: Connection) -> str | None:
@@ -37,7 +42,9 @@ def _revision(connection: Connection) -> str | None:
     return None
 
 
-def _upgrade(connection: Connection) -> None:
+def upgrade(connection: Connection) -> None:
+    if _revision(connection) == REVISION:
+        return
     from importlib.resources import files
 
     from alembic import command

@@ -2,23 +2,23 @@
 
 import os
 from functools import cache
-from importlib.resources import files
 from logging import INFO
 from pathlib import Path
 
 from platformdirs import user_data_path
-from sqlalchemy import select
+from sqlalchemy import URL, select
 
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.files import PathLike
 from ontokit.mirror.database import database_url, engine_for, exclusive, shown
+from ontokit.mirror.loaders.bundled import PCS, read_pcs, sample_folder
 from ontokit.mirror.loaders.release import read_release
 from ontokit.mirror.loaders.staging import Selection, stage
 from ontokit.mirror.loaders.writing import write
 from ontokit.mirror.migrate import migrate
 from ontokit.mirror.schema import vocabularies
-from ontokit.mirror.store import Mirror
+from ontokit.mirror.store import Kind, Mirror
 
 Database = PathLike | Mirror | None
 
@@ -45,21 +45,32 @@ def is_default(db: Database) -> bool:
 def open_unfilled(db: Database, *, create: bool = True) -> Mirror:
     if isinstance(db, Mirror):
         return db
+    url = mirror_url(db)
+    if path := missing_file(url):
+        if not create:
+            raise InputError(
+                f"There is no mirror {path}. Check --db, or make it with: ontokit load"
+            )
+        path.parent.mkdir(parents=True, exist_ok=True)
+    mirror = Mirror(engine_for(url), is_default=is_default(db))
+    migrate(mirror.engine)
+    return mirror
+
+
+def mirror_url(db: PathLike | None) -> URL:
     url = database_url(db or os.environ.get("ONTOKIT_DB") or _default_path())
     if url.get_backend_name() == "mysql":
         raise InputError(
             f"{shown(url)} cannot serve as the mirror: give --db a SQLite path or a PostgreSQL "
             "URL. To copy from MySQL, run: ontokit load URL"
         )
-    if url.get_backend_name() == "sqlite" and url.database:
-        if not create and not Path(url.database).exists():
-            raise InputError(
-                f"There is no mirror {shown(url)}. Check --db, or make it with: ontokit load"
-            )
-        Path(url.database).parent.mkdir(parents=True, exist_ok=True)
-    mirror = Mirror(engine_for(url))
-    migrate(mirror.engine)
-    return mirror
+    return url
+
+
+def missing_file(url: URL) -> Path | None:
+    """Return the path of a SQLite mirror that is not there yet."""
+    is_file = url.get_backend_name() == "sqlite" and url.database
+    return Path(shown(url)) if is_file and not Path(shown(url)).exists() else None
 
 
 def _default_path() -> Path:
@@ -76,8 +87,20 @@ def _fill_with_sample(mirror: Mirror) -> None:
             write(connection, staged)
 
 
-def sample_folder() -> Path:
-    return Path(str(files("ontokit.umls_sample")))
+def gain_source(mirror: Mirror, sab: str) -> None:
+    """Load the bundled ICD-10-PCS into the user's own mirror, if it is wanted and not there.
+
+    It is larger than the whole sample, and most studies never need it.
+    """
+    if sab != PCS or not mirror.is_default:
+        return
+    held = select(vocabularies).where(vocabularies.c.sab == PCS, vocabularies.c.kind != Kind.CITED)
+    if mirror.rows(held):
+        return
+    with stage(read_pcs(), Selection()) as staged, exclusive(mirror.engine) as connection:
+        if not connection.execute(held).first():
+            log.info(f"First use of ICD-10-PCS: adding it to {mirror.location}.")
+            write(connection, staged)
 
 
 @cache  # so that it is said once

@@ -8,7 +8,8 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Column, Index, Integer, MetaData, Table, Text
 
-REVISION = "0001"  # the newest migration, known here so that opening a mirror needs no Alembic
+REVISION = "0002"  # the newest migration, known here so that opening a mirror needs no Alembic
+READABLE = ("0001", REVISION)  # these have the same tables, so only a load need migrate them
 
 metadata = MetaData()
 
@@ -22,6 +23,7 @@ def _integers(names: str) -> list[Column[Any]]:
 
 
 # `cited_by` is empty but for a cross-reference, where it names the ontology that gave the code.
+# An OMOP concept is one such atom: its CUI holds its id, and its code is that of its vocabulary.
 atoms = Table(
     "mrconso",
     metadata,
@@ -33,7 +35,7 @@ atoms = Table(
 
 # Rows are as the release has them, so a link is usually here both ways. `rel` and `rela` say
 # what cui2 is to cui1: PAR and CHD, RQ with `classifies` (cui2 is the group) and `classified_as`,
-# RB and RN. Suppressed rows are kept.
+# RB and RN. Suppressed rows are kept. OMOP and the bundled ICD-10-PCS have each link one way only.
 links = Table(
     "mrrel",
     metadata,

@@ -20,7 +20,14 @@ class Kind(StrEnum):
     SAMPLE = "sample"
     OBO = "obo"
     TABLE = "table"
+    OMOP = "omop"
+    BUNDLED = "bundled"  # comes with ontokit, but unlike the sample may stand beside UMLS
     CITED = "cited"  # known only by the codes that an ontology cross-references
+
+    @property
+    def cites_codes(self) -> bool:
+        """Whether such a source may place the codes of others under its own concepts."""
+        return self in (Kind.OBO, Kind.TABLE, Kind.OMOP)
 
 
 @dataclass(frozen=True)
@@ -40,8 +47,9 @@ class Source:
 class Mirror:
     """A database of vocabularies. Get one from `open_mirror`."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, *, is_default: bool = False) -> None:
         self.engine = engine
+        self.is_default = is_default  # the user's own, which gains bundled sources by itself
         weakref.finalize(self, engine.dispose)
 
     def __repr__(self) -> str:

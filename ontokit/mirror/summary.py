@@ -5,9 +5,11 @@ from textwrap import shorten
 
 from sqlalchemy import func, select
 
+from ontokit.mirror.groupers import RELEASES, groupers_among
+from ontokit.mirror.loaders.bundled import PCS, PCS_RELEASE
 from ontokit.mirror.opening import Database, open_mirror
 from ontokit.mirror.schema import decisions
-from ontokit.mirror.store import Kind, Source
+from ontokit.mirror.store import Kind, Mirror, Source
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,7 +54,22 @@ def info(db: Database = None) -> MirrorSummary:
     """
     mirror = open_mirror(db)
     count = mirror.rows(select(func.count()).select_from(decisions))[0][0]
-    return MirrorSummary(mirror.location, mirror.sources(), count)
+    return MirrorSummary(mirror.location, _with_bundled(mirror), count)
+
+
+def _with_bundled(mirror: Mirror) -> dict[str, Source]:
+    """List too what the mirror can use without a load: the groupers, if it has codes for them."""
+    sources = mirror.sources()
+    if sources.keys() & {"ICD9CM", "ICD10CM", PCS}:
+        for grouper in groupers_among(mirror, RELEASES):
+            nodes = grouper.tree.parents
+            groups = len(nodes) - sum(":" in node for node in nodes)
+            sources[grouper.sab] = Source(
+                RELEASES[grouper.sab], Kind.BUNDLED, groups, groups - 1, ""
+            )
+    if mirror.is_default and (PCS not in sources or sources[PCS].kind == Kind.CITED):
+        sources[PCS] = Source(PCS_RELEASE, Kind.BUNDLED, 0, 0, "when used")
+    return dict(sorted(sources.items()))
 
 
 def _table(sources: dict[str, Source]) -> list[str]:

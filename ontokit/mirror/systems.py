@@ -93,3 +93,11 @@ def split_node(node: str) -> tuple[str, str] | None:
     """Return a code node's system and code, or None for a concept such as DOID:4."""
     match = _CODE_NODE.fullmatch(node)
     return (match[1], match[2]) if match else None
+
+
+def omop_concept(concept_id: str) -> str:
+    return f"{OMOP}:{concept_id}"
+
+
+def omop_id(concept: str) -> str:
+    return concept.removeprefix(f"{OMOP}:")

@@ -18,7 +18,7 @@ def release(tmp_path_factory):
             fields = {"rela": "", "suppress": "N", "auis": True, **dict(*odd)}
             sab = parent.split()[0]
             forms = [("PAR", fields["rela"]), ("CHD", fields["rela"])]
-            if sab == "CCS":
+            if sab in ("CCS", "GRP"):
                 forms = [("RQ", "classifies"), ("RQ", "classified_as")]
             for (one, two), (rel, rela) in zip(
                 [(child, parent), (parent, child)], forms, strict=True
@@ -54,6 +54,6 @@ def injuries():
     pairs = [(f"ICD9CM {child}", f"ICD9CM {parent}") for parent in tree for child in tree[parent]]
     return [
         *pairs,
-        ("ICD9CM E887 FRACTURE", "CCS 2603 CCSFALL"),
-        ("ICD9CM 820.8 NECK", "CCS 226 CCSHIP"),
+        ("ICD9CM E887 FRACTURE", "GRP 2603 GRPFALL"),
+        ("ICD9CM 820.8 NECK", "GRP 226 GRPHIP"),
     ]

@@ -28,13 +28,13 @@ def chain(sab, *cuis):
 def test_shared_cuis_give_no_false_ancestor_and_lose_no_true_one(release, injuries, db):
     result = extract(["ALL"], db=release(injuries, db=db))
     tree = result.hierarchy
-    assert concepts(tree.above("icd9cm:820.8")) == {"NECK", "HIP", "FRACTURE", "ALL", "CCSHIP"}
-    assert tree.parents["icd9cm:E887"] == ("FRACTURE", "CCSFALL", "FALLS")
+    assert concepts(tree.above("icd9cm:820.8")) == {"NECK", "HIP", "FRACTURE", "ALL", "GRPHIP"}
+    assert tree.parents["icd9cm:E887"] == ("FRACTURE", "FALLS", "GRPFALL")
     assert tree.parents["icd9cm:314.01"] == ("HYPERKINETIC", "ATTENTION")
     assert changes(result, Reason.FALSE_ANCESTOR) == [
         ("ATTENTION", "HYPERKINETIC", "ICD9CM"),
-        ("CCSFALL", "FRACTURE", "CCS"),
         ("FALLS", "FRACTURE", "ICD9CM"),
+        ("GRPFALL", "FRACTURE", "GRP"),
     ]
     assert changes(result, Reason.SELF_LOOP) == [("FRACTURE", "FRACTURE", "ICD9CM")]
     assert ("FALLS", "icd9cm:E887", "ICD9CM") in changes(result, Reason.LOST_ANCESTOR)
@@ -42,7 +42,7 @@ def test_shared_cuis_give_no_false_ancestor_and_lose_no_true_one(release, injuri
 
 def test_a_concept_is_labelled_by_its_widest_code(release, injuries):
     tree = descendants(release(injuries), ["FALLS", "FRACTURE", "HYPERKINETIC"], None)
-    labels = [own_codes(tree, c) for c in ("FRACTURE", "FALLS", "ATTENTION", "CCSHIP", "ABSENT")]
+    labels = [own_codes(tree, c) for c in ("FRACTURE", "FALLS", "ATTENTION", "GRPHIP", "ABSENT")]
     assert labels == ["800-829", "E880-E888", "314.0", "", ""]
     assert concept_of(tree, "icd9cm:E887") == "FRACTURE"
 
@@ -89,8 +89,8 @@ def test_only_usable_is_a_links_count(release):
 def test_codes_bring_their_own_sources_and_bare_cuis_all(release, injuries):
     mirror = release(injuries)
     assert list(extract([], codes=["icd9cm:820.8"], db=mirror).sources) == ["ICD9CM"]
-    assert list(extract(["NECK"], db=mirror).sources) == ["CCS", "ICD9CM"]
-    assert {"HIP", "CCSHIP"} < ancestry(mirror, ["icd9cm:820.8"], ["CCS"]).above("icd9cm:820.8")
+    assert list(extract(["NECK"], db=mirror).sources) == ["GRP", "ICD9CM"]
+    assert {"HIP", "GRPHIP"} < ancestry(mirror, ["icd9cm:820.8"], ["GRP"]).above("icd9cm:820.8")
     with pytest.raises(InputError, match="Did you mean ICD9CM"):
         extract(["NECK"], sources=["ICD9"], db=mirror)
 
@@ -179,7 +179,7 @@ def random_sources(seed):
     for sab in ("ONE", "TWO"):
         terms = [f"{sab} {n} K{draw.randrange(22)}" for n in range(16)]
         pairs += [(terms[n], draw.choice(terms[:n])) for n in range(1, len(terms))]
-        pairs += [(term, f"CCS {n} GROUP{n}") for n, term in enumerate(draw.sample(terms, 2))]
+        pairs += [(term, f"GRP {n} GROUP{n}") for n, term in enumerate(draw.sample(terms, 2))]
     return pairs
 
 

@@ -4,19 +4,20 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from ontokit.mirror import carries_code, system_of
+from ontokit.mirror import carries_code, code_node, system_of
+from ontokit.mirror.groupers import grouper, groups_of
 from tests.mirror.releases import contents
 
 
 @pytest.fixture(scope="module")
 def held(sample):
     rows = contents(sample)
+    rows["mrconso"] = [atom for atom in rows["mrconso"] if atom.sab != "ICD10PCS"]  # if it was used
     return SimpleNamespace(
         atoms=rows["mrconso"],
         links=rows["mrrel"],
         codes={(a.sab, a.code): a for a in rows["mrconso"] if carries_code(a.sab, a.tty)},
         parent={link.cui1: link.cui2 for link in rows["mrrel"] if link.rel == "PAR"},
-        group={link.cui1: link.cui2 for link in rows["mrrel"] if link.rela == "classifies"},
     )
 
 
@@ -50,19 +51,22 @@ def test_seventh_characters_have_whole_titles(held):
     assert not {atom.str.lower() for atom in held.atoms} & {"other", "unspecified"}
 
 
-def test_a_ccs_group_covers_both_eras(held):
-    assert held.group["ICD9CM_428.0"] == held.group["ICD10CM_I50.9"] == "CCS_SD108"
-    assert ancestors(held, "CCS_SD108")[:2] == ["CCS_MD7.2", "CCS_MD7"]
+def test_the_samples_ccs_concepts_are_the_bundled_groups(held):
+    tree = grouper("CCS").tree
+    for atom in held.atoms:
+        if atom.sab == "CCS":
+            assert (tree.names[atom.cui], *tree.parents[atom.cui]) == (
+                atom.str,
+                held.parent[atom.cui],
+            )
 
 
-def test_every_billable_icd9_code_has_a_ccs_group(held):
-    billable = {atom.cui for atom in held.atoms if (atom.sab, atom.tty) == ("ICD9CM", "PT")}
-    assert billable - set(held.group) == set()
-
-
-def test_no_code_inherits_a_second_ccs_group(held):
-    for cui, group in held.group.items():
-        assert {held.group.get(above, group) for above in ancestors(held, cui)} == {group}
+def test_every_icd_code_and_heading_has_a_ccs_group(held):
+    nodes = [
+        code_node(system_of(*key), key[1]) for key in held.codes if key[0] in ("ICD9CM", "ICD10CM")
+    ]
+    nodes = [node for node in nodes if "-" not in node]
+    assert [node for node, own in zip(nodes, groups_of("CCS", nodes), strict=True) if not own] == []
 
 
 def test_the_icd9_tree_agrees_with_an_independent_one(held, shared):

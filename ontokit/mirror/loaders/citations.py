@@ -4,6 +4,8 @@ Where the cited source is loaded, a code belongs to that source's concept, and t
 concept classifies it, as a CCS group does. Where it is not, the code belongs to the ontology's.
 """
 
+from collections import Counter, defaultdict
+
 from sqlalchemy import Connection, and_, delete, func, insert, literal, select, update
 
 from ontokit.mirror.schema import atoms, links, vocabularies
@@ -14,21 +16,22 @@ from ontokit.mirror.systems import CROSS_REFERENCE, code_atoms, code_type
 def tie_citations(connection: Connection, loaded: str, stamp: str) -> None:
     connection.execute(delete(vocabularies).where(vocabularies.c.kind == Kind.CITED))
     kinds = {row.sab: row.kind for row in connection.execute(select(vocabularies))}
-    ontologies = [sab for sab in kinds if kinds[sab] in (Kind.OBO, Kind.TABLE)]
-    if not ontologies:
+    if not any(Kind(kind).cites_codes for kind in kinds.values()):
         return
+    ontologies = [sab for sab in kinds if kinds[sab] in (Kind.OBO, Kind.TABLE)]
     connection.execute(delete(links).where(links.c.sab.in_(ontologies), links.c.rel == "RQ"))
-    cited: dict[str, dict[str, int]] = {}
-    counts = select(atoms.c.sab, atoms.c.cited_by, func.count()).where(atoms.c.cited_by != "")
-    for sab, ontology, count in connection.execute(counts.group_by(atoms.c.sab, atoms.c.cited_by)):
-        cited.setdefault(sab, {})[ontology] = count
+    cited: dict[str, Counter[str]] = defaultdict(Counter)
+    keys = atoms.c.sab, atoms.c.cited_by, atoms.c.tty
+    counts = select(*keys, func.count()).where(atoms.c.cited_by != "").group_by(*keys)
+    for sab, ontology, tty, count in connection.execute(counts).all():
+        cited[sab][ontology] += count
+        if tty != (right := CROSS_REFERENCE if sab in kinds else code_type(sab)):
+            own = update(atoms).where(atoms.c.sab == sab, atoms.c.cited_by == ontology)
+            connection.execute(own.values(tty=right))
     for sab, citers in cited.items():
-        tty = CROSS_REFERENCE if sab in kinds else code_type(sab)
-        retyped = update(atoms).where(atoms.c.sab == sab, atoms.c.cited_by != "").values(tty=tty)
-        connection.execute(retyped)
-        if sab in kinds:
+        if sab in kinds and citers.keys() & ontologies:
             _classify(connection, sab)
-        else:
+        elif sab not in kinds:
             row = sab, Kind.CITED, ",".join(sorted(citers)), loaded, stamp, sum(citers.values()), 0
             connection.execute(insert(vocabularies).values(row))
 

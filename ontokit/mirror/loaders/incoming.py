@@ -25,3 +25,14 @@ def text_batch(columns: Iterable[str], rows: Iterable[Iterable[str]]) -> pa.Tabl
     schema = pa.schema([(name, pa.string()) for name in columns])
     arrays = [pa.array(values, pa.string()) for values in zip(*rows, strict=True)]
     return pa.table(arrays, schema=schema) if arrays else schema.empty_table()
+
+
+def text_columns(**columns: pa.Array | str) -> pa.Table:
+    """Make a batch whose first column is an array. A plain text fills the whole of its column."""
+    rows = len(next(iter(columns.values())))
+    return pa.table(
+        {
+            name: pa.repeat(one, rows) if isinstance(one, str) else one
+            for name, one in columns.items()
+        }
+    )

@@ -1,23 +1,34 @@
 """Load vocabularies: read and check everything, then write it in one transaction."""
 
 import os
-from collections.abc import Iterable
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
-from sqlalchemy import func, select
+from sqlalchemy import URL, Engine, func, select
 
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.files import PathLike
-from ontokit.mirror.database import exclusive, is_url
+from ontokit.files import PathLike, written_whole
+from ontokit.mirror.database import database_url, engine_for, exclusive, is_url
+from ontokit.mirror.groupers import RELEASES
+from ontokit.mirror.loaders.bundled import PCS, read_pcs, sample_folder
 from ontokit.mirror.loaders.citations import unknown_citations
 from ontokit.mirror.loaders.incoming import UNKNOWN_RELEASE, Incoming
 from ontokit.mirror.loaders.release import is_release, read_release
 from ontokit.mirror.loaders.remote import read_remote
 from ontokit.mirror.loaders.staging import Selection, Staged, stage
 from ontokit.mirror.loaders.writing import write
-from ontokit.mirror.opening import Database, is_default, open_mirror, open_unfilled, sample_folder
+from ontokit.mirror.migrate import prepare
+from ontokit.mirror.opening import (
+    Database,
+    is_default,
+    mirror_url,
+    missing_file,
+    open_mirror,
+    open_unfilled,
+)
 from ontokit.mirror.schema import atoms
 from ontokit.mirror.store import Kind, Mirror
 from ontokit.mirror.summary import MirrorSummary, info
@@ -70,16 +81,49 @@ def load(
     wanted = _upper(languages)
     selection = Selection(_upper(sources), None if wanted and "ALL" in wanted else wanted, broader)
     with ExitStack() as scratch:
-        with _reader(source, selection, name) as incoming:
-            # An ontology joins the sample in the user's own mirror; a release would only remove it.
-            joins = is_default(db) and incoming.kind != Kind.UMLS
-            mirror = open_mirror(db) if joins else open_unfilled(db)
-            staged = scratch.enter_context(stage(incoming, selection))
-        staged.release = release or staged.release
-        with exclusive(mirror.engine) as connection:
-            write(connection, staged)
-    _warn(mirror, staged)
+        loads: list[Staged] = []
+        for reader, chosen in _readers(source, selection, name):
+            with reader as incoming:
+                if not loads:
+                    engine = scratch.enter_context(_target(db, incoming.kind))
+                loads.append(scratch.enter_context(stage(incoming, chosen)))
+        with exclusive(engine) as connection:
+            for staged in loads:
+                staged.release = release or staged.release
+                write(connection, staged)
+    mirror = open_unfilled(db)
+    _warn(mirror, loads[0])
     return info(mirror)
+
+
+@contextmanager
+def _target(db: Database, kind: Kind) -> Iterator[Engine]:
+    """Yield the database to write to. A new file gets its name only when it is whole."""
+    # An ontology joins the sample in the user's own mirror; a release would only remove it.
+    if isinstance(db, Mirror) or (is_default(db) and kind != Kind.UMLS):
+        mirror = db if isinstance(db, Mirror) else open_mirror(db)
+        yield mirror.engine
+    elif path := missing_file(mirror_url(db)):
+        with written_whole(path) as unfinished:
+            with _connected(database_url(unfinished)) as engine:
+                yield engine
+                with engine.connect() as connection:  # only now, since WAL writes all twice
+                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            if path.exists():
+                raise InputError(f"Another process made {path} meanwhile. Run the load again.")
+    else:
+        with _connected(mirror_url(db)) as engine:
+            prepare(engine)
+            yield engine
+
+
+@contextmanager
+def _connected(url: URL) -> Iterator[Engine]:
+    engine = engine_for(url)
+    try:
+        yield engine
+    finally:
+        engine.dispose()
 
 
 def _upper(names: str | Iterable[str] | None) -> frozenset[str] | None:
@@ -87,30 +131,49 @@ def _upper(names: str | Iterable[str] | None) -> frozenset[str] | None:
     return frozenset(part.strip().upper() for part in parts if part.strip()) or None
 
 
+def _readers(
+    source: PathLike, selection: Selection, name: str | None
+) -> Iterator[tuple[AbstractContextManager[Incoming], Selection]]:
+    """Yield each part of a source with what to keep of it. Only the sample has two."""
+    if source != "sample":
+        yield _reader(source, selection, name)
+        return
+    if Path("sample").exists():
+        log.info("Loading the bundled sample. For the one in this folder, write ./sample")
+    asked = selection.sources
+    stored = asked and asked - {PCS, *RELEASES.keys() - {"CCS"}}
+    if not asked or stored:
+        yield read_release(sample_folder()), replace(selection, sources=stored)
+    if not asked or PCS in asked:
+        yield nullcontext(read_pcs()), Selection()
+    elif not stored:
+        raise InputError(
+            f"{min(asked)} needs no load: it comes with ontokit and serves any mirror."
+        )
+
+
 def _reader(
     source: PathLike, selection: Selection, name: str | None
-) -> AbstractContextManager[Incoming]:
+) -> tuple[AbstractContextManager[Incoming], Selection]:
     if is_url(source):
-        return read_remote(os.fspath(source), selection)
-    if source == "sample" and Path("sample").exists():
-        log.info("Loading the bundled sample. For the one in this folder, write ./sample")
-    path = sample_folder() if source == "sample" else Path(source).expanduser()
+        return read_remote(os.fspath(source), selection), selection
+    path = Path(source).expanduser()
     if not path.exists():
         raise InputError(
             f"There is no {path}. Name a META folder, NLM's zip, a mirror's URL, an OBO file, "
             "a table of parents and children, or sample."
         )
     if is_release(path):
-        return read_release(path)
+        return read_release(path), selection
     if path.name.lower().endswith((".rrf", ".rrf.gz")):
         raise InputError(f"{path} is one file of a release. Name its folder, {path.parent}.")
     if path.name.lower().endswith((".obo", ".obo.gz")):
         from ontokit.mirror.loaders.obo import read_obo
 
-        return nullcontext(read_obo(path, name))
+        return nullcontext(read_obo(path, name)), selection
     from ontokit.mirror.loaders.pairs import read_pairs
 
-    return nullcontext(read_pairs(path, name))
+    return nullcontext(read_pairs(path, name)), selection
 
 
 def _warn(mirror: Mirror, staged: Staged) -> None:

@@ -102,7 +102,9 @@ def _kept_links(
 ) -> Iterator[pa.Table]:
     sources = selection.sources and selection.sources | {ROOTS}
     for batch in batches:
-        is_a = pc.or_(_is_in(batch["rel"], selection.relations), _is_in(batch["rela"], GROUPING))
+        is_a = _is_in(batch["rel"], selection.relations)
+        if "rela" in batch.column_names:
+            is_a = pc.or_(is_a, _is_in(batch["rela"], GROUPING))
         batch = _upper_sources(batch.filter(is_a))
         wanted = pc.and_not(_is_in(batch["sab"], sources), _is_in(batch["sab"], left_out))
         batch = batch.filter(wanted)

@@ -13,15 +13,18 @@ from ontokit.mirror.fulltext import clear_index
 from ontokit.mirror.loaders.bulk import insert_batch
 from ontokit.mirror.loaders.citations import tie_citations
 from ontokit.mirror.loaders.staging import Staged
+from ontokit.mirror.migrate import upgrade
 from ontokit.mirror.queries import among
 from ontokit.mirror.schema import atoms, links, ranks, retirements, semantic_types, vocabularies
 from ontokit.mirror.store import ROOTS, Kind
 
 # These tables belong to no one source. A load replaces the rows whose keys it brings.
 _KEYS = {semantic_types: "cui", ranks: "sab", retirements: "cui1"}
+_GIVING_WAY = (Kind.BUNDLED, Kind.CITED)
 
 
 def write(connection: Connection, staged: Staged) -> None:
+    upgrade(connection)
     held = connection.execute(select(vocabularies)).all()
     kinds = {row.sab: row.kind for row in held}
     stale = _stale_sources(kinds, set(staged.atoms), staged.kind)
@@ -53,8 +56,12 @@ def _stale_sources(kinds: dict[str, str], brought: set[str], kind: Kind) -> set[
             "Give --db another database."
         )
     taken = [sab for sab in sorted(stale) if kinds.get(sab) in (Kind.UMLS, Kind.SAMPLE)]
-    if taken and kind in (Kind.OBO, Kind.TABLE):
+    if taken and kind.cites_codes:
         raise InputError(f"This would replace the mirror's {taken[0]}. Give it another --name.")
+    if kind == Kind.BUNDLED and (
+        kept := stale & {sab for sab in kinds if kinds[sab] not in _GIVING_WAY}
+    ):
+        raise InputError(f"This would replace the mirror's own {min(kept)}. Give another --db.")
     if kind == Kind.UMLS and Kind.SAMPLE in kinds.values():
         log.info("Removing the sample, since its stand-ins cannot mix with real CUIs.")
         stale |= {sab for sab in kinds if kinds[sab] == Kind.SAMPLE}

@@ -1,0 +1,49 @@
+"""Which concepts hold for both ICD eras, and which for one alone."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+from learner.data.hierarchy import Hierarchy
+from ontokit.mirror.groupers import grouper, grouper_of
+from ontokit.mirror.systems import ERAS, SUCCESSORS
+
+
+def mixed_systems(nodes: Iterable[str], least_share: float = 0) -> frozenset[str]:
+    """Return the ICD systems whose other era is among the nodes too, with that share of them."""
+    counts = Counter(node.partition(":")[0] for node in nodes if not node.endswith("?"))
+    return frozenset(
+        system
+        for old, new in SUCCESSORS.items()
+        if min(counts[old], counts[new]) > least_share * (counts[old] + counts[new])
+        for system in (old, new)
+    )
+
+
+def only_era(hierarchy: Hierarchy, concept: str, mixed: Collection[str]) -> str | None:
+    """Name the one era in which a concept can be found, where a reader might expect both.
+
+    That is so in a table that mixes them, and of a group whose grouper spans them.
+    """
+    if (sab := grouper_of(concept)) and concept in grouper(sab).tree:
+        systems = grouper(sab).systems_of(concept)
+        expected = {*mixed, *(systems if len(_eras(grouper(sab).prefixes)) > 1 else ())}
+    else:
+        systems = {node.partition(":")[0] for node in hierarchy.below(concept)} if mixed else set()
+        expected = set(mixed)
+    eras = _eras(systems & expected)
+    return eras.pop() if len(eras) == 1 else None
+
+
+def of_one_era(hierarchy: Hierarchy, nodes: Collection[str], mixed: Collection[str]) -> set[str]:
+    """Return the nodes and ancestors that, of these nodes, hold those of a single era."""
+    old, new = (
+        hierarchy.above(
+            *(n for n in nodes if (s := n.partition(":")[0]) in mixed and ERAS[s] == era)
+        )
+        for era in ("ICD-9", "ICD-10")
+    )
+    return {node for node in old ^ new if not grouper_of(node) or only_era(hierarchy, node, mixed)}
+
+
+def _eras(systems: Iterable[str]) -> set[str]:
+    return {ERAS[system] for system in systems if system in ERAS}

@@ -1,0 +1,100 @@
+"""Put the bundled groupers above a hierarchy. They attach by code, whatever its concepts are."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from learner.data.hierarchy import Hierarchy
+from ontokit.hierarchy.repair import Change, Reason
+from ontokit.mirror import Mirror, code_node
+from ontokit.mirror.codes import known_codes
+from ontokit.mirror.groupers import Grouper
+from ontokit.mirror.systems import ERAS
+
+
+def group_nodes(groupers: Sequence[Grouper], nodes: Iterable[str]) -> set[str]:
+    """Return those of the nodes that are a grouper's own: its groups, and their codes."""
+    return {node for node in nodes for grouper in groupers if node in grouper.tree.parents}
+
+
+def members(
+    mirror: Mirror, groupers: Sequence[Grouper], groups: Collection[str], systems: Iterable[str]
+) -> set[str]:
+    """Return the code nodes of these systems that are in the groups, or in one below them."""
+    found = set()
+    for grouper in groupers:
+        wanted = grouper.tree.below(*group_nodes([grouper], groups))
+        for system in grouper.prefixes.keys() & systems if wanted else ():
+            starts = {
+                prefix[:2]
+                for prefix, membership in grouper.prefixes[system].items()
+                if not wanted.isdisjoint(membership.groups)
+            }
+            codes = known_codes(mirror, system) if starts else ()
+            near = (code_node(system, code) for code in codes if code[:2] in starts)
+            found |= {n for n in near if not wanted.isdisjoint(grouper.membership(n).groups)}
+    return found
+
+
+def with_groups(
+    hierarchy: Hierarchy, groupers: Sequence[Grouper], also: Collection[str] = ()
+) -> Hierarchy:
+    """Put each code under its groups, and add the groups in `also` even if no code is in them."""
+    if not groupers:
+        return hierarchy
+    hierarchy = _ungrouped(hierarchy, groupers)
+    parents, names = dict(hierarchy.parents), dict(hierarchy.names)
+    for grouper in groupers:
+        links = _links(hierarchy, grouper)
+        for node, groups in links.items():
+            parents[node] = tuple(dict.fromkeys([*parents.get(node, ()), *sorted(groups)]))
+        tree = grouper.tree
+        used = tree.above(*group_nodes([grouper], also), *set().union(*links.values()))
+        for node, own in tree.parents.items():
+            if node in used or (":" in node and own[0] in used):
+                parents[node], names[node] = own, tree.names[node]
+    return Hierarchy(dict(sorted(parents.items())), names)
+
+
+def _ungrouped(hierarchy: Hierarchy, groupers: Sequence[Grouper]) -> Hierarchy:
+    """Drop earlier links to the groups: one that held for fewer codes may not hold for these."""
+    groups = {node for grouper in groupers for node in grouper.tree.parents}
+    parents = {
+        node: own
+        if node in groups or groups.isdisjoint(own)
+        else [p for p in own if p not in groups]
+        for node, own in hierarchy.parents.items()
+    }
+    return Hierarchy(parents, hierarchy.names)
+
+
+def _links(hierarchy: Hierarchy, grouper: Grouper) -> dict[str, set[str]]:
+    """Link a group to the concepts that lie wholly in it, and to each of its other codes.
+
+    A concept passes its groups on to all below it. So it gets none by majority, nor one that a
+    code below it lacks, as may happen where codes share a CUI.
+    """
+    codes = {n: grouper.membership(n) for n in hierarchy.parents if n.partition(":")[0] in ERAS}
+    whole: dict[str, set[str]] = {}
+    by_groups = defaultdict(list)
+    for node, (groups, majority) in codes.items():
+        by_groups[groups].append(node)
+        if groups and not majority and hierarchy.parents[node]:
+            whole.setdefault(hierarchy.parents[node][0], set()).update(groups)
+    for groups, nodes in by_groups.items():
+        for concept in hierarchy.above(*nodes) & whole.keys():
+            whole[concept].intersection_update(groups)
+
+    links = {}
+    for node, own in [*whole.items(), *((node, set(codes[node].groups)) for node in codes)]:
+        inherited = (whole.get(parent, ()) for parent in hierarchy.parents.get(node, ()))
+        if own := own.difference(*inherited):
+            links[node] = own
+    return links
+
+
+def placed_by_majority(groupers: Sequence[Grouper], nodes: Iterable[str]) -> Iterator[Change]:
+    for node in nodes:
+        for grouper in groupers:
+            groups, majority = grouper.membership(node)
+            if groups and majority:
+                yield Change(groups[0], node, grouper.sab, Reason.MAJORITY, majority)

@@ -1,0 +1,113 @@
+"""From what a user types, such as 428, 390-459 or ccs:7.2.11, to a node of the hierarchy."""
+
+import re
+from collections.abc import Collection
+
+from learner.data.hierarchy import Hierarchy
+from learner.errors import InputError
+from ontokit.hierarchy.closure import ancestry, descendants
+from ontokit.hierarchy.codes import concept_of, own_codes
+from ontokit.hierarchy.prefixes import PLAIN, PREFIX, sourceless
+from ontokit.hierarchy.traversal import Code, Walk
+from ontokit.mirror import Mirror, code_node, preferred_names, split_node, system_named, system_of
+from ontokit.mirror.groupers import grouper_of, groupers_among
+
+_WITH_SYSTEM = re.compile(r"([A-Za-z][\w.-]*)(?::| +)(\S+)")  # ccs:108, or CCS 108 as rules print
+
+
+def named_node(
+    mirror: Mirror, text: str, sources: tuple[str, ...], systems: Collection[str] = ()
+) -> str:
+    """Return the one concept, group or code node that a text names.
+
+    A code that several systems have is read in one of `systems`, which are those of the data.
+    """
+    if group := named_group(mirror, text):
+        return group
+    if not split_node(text) and preferred_names(mirror, [text]):
+        return text
+    found = code_readings(mirror, text, sources)
+    found = (
+        [node for node in found if node.partition(":")[0] in systems]
+        or _sourceless_readings(text, systems)
+        or found
+    )
+    if len(found) > 1:
+        raise InputError(f"{text} could be {' or '.join(found)}. Write one of those.")
+    if not found:
+        raise InputError(
+            f"{text} names no code, range or concept here. Write it like V66.7 or 390-459, or "
+            "find it with: ontokit show"
+        )
+    return found[0]
+
+
+def _sourceless_readings(text: str, systems: Collection[str]) -> list[str]:
+    if node := split_node(text):
+        systems, text = node[:1], node[1]
+    readings = {"prefix": PREFIX + re.sub(r"[.\s]|\*$", "", text.upper()), "plain": PLAIN + text}
+    return [node for system, node in readings.items() if system in systems]
+
+
+def named_group(mirror: Mirror, text: str) -> str | None:
+    """Return the bundled group that a text names, as ccs:108, CCS 7.2.11 and CCS_SD108 all do."""
+    match = _WITH_SYSTEM.fullmatch(text)
+    sab = match[1].upper() if match else grouper_of(text)
+    for grouper in groupers_among(mirror, [sab or ""]):
+        if not match:
+            return text if text in grouper.tree else None
+        codes = {code.lower(): group for code, group in grouper.codes.items()}
+        if group := codes.get(match[2].lower()):
+            return group
+        parts = match[2].split(".")
+        for above in (".".join(parts[:length]) for length in range(len(parts) - 1, 1, -1)):
+            if group := codes.get(above):
+                raise InputError(
+                    f"{text} is not among the groups that ontokit has. The nearest above it is "
+                    f"{grouper.tree.name(group)} ({own_codes(grouper.tree, group)})."
+                )
+    return None
+
+
+def code_readings(mirror: Mirror, query: str, sources: tuple[str, ...]) -> list[str]:
+    """Return the code nodes that a code or range may mean. With its dot it has one in a system."""
+    if group := named_group(mirror, query):
+        tree = ancestry(mirror, [group], [])
+        return [node for node in tree.children.get(group, ()) if split_node(node)]
+    return [code_node(system_of(*key), key[1]) for key in readings(Walk(mirror, sources), query)]
+
+
+def readings(walk: Walk, query: str) -> list[Code]:
+    """Look a code up in the walk's sources, and return the likeliest reading first."""
+    system, code = split_node(query) or ("", query)
+    if (match := _WITH_SYSTEM.fullmatch(query)) and " " in query:
+        system, code = match[1].lower(), match[2]
+    system = system and system_named(system).name
+    sabs = walk.sources & {system_named(system).source} if system else walk.sources
+    keys = {(sab, spelling) for sab in sabs for spelling in _spellings(code)}
+    walk.concepts_of(keys)
+    return sorted(
+        (key for key in keys & walk.titles.keys() if system in ("", system_of(*key))),
+        key=lambda key: (key[1] != code.upper(), system_of(*key) != "icd9cm", key),
+    )
+
+
+def _spellings(code: str) -> set[str]:
+    spellings = {code, code.upper().replace(",", ".")}
+    if "-" in code:  # a range, as rules print it
+        return spellings | {code.upper() + ending for ending in (".9", ".99")}
+    if code.isalnum():
+        return spellings | {f"{code[:place]}.{code[place:]}".upper() for place in (2, 3, 4)}
+    return spellings
+
+
+def nodes_under(mirror: Mirror, node: str, sources: tuple[str, ...]) -> set[str]:
+    """Return a node and all that the mirror puts under it. A code stands for its concept."""
+    if sourceless([node]):
+        return {node}
+    concept = concept_of(ancestry(mirror, [node], sources), node) if split_node(node) else node
+    tree = descendants(mirror, [concept], sources) if concept else Hierarchy()
+    # A narrow code may share its concept with a wide group, which it does not stand for.
+    if concept and own_codes(tree, node) in own_codes(tree, concept).split(", "):
+        return tree.below(concept)
+    return tree.below(node)
