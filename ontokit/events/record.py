@@ -91,23 +91,25 @@ class Cohort:
             lost = "" if step is before else f"{before.patients - step.patients:,}"
             rows = f" {step.rows:>11,}" if repeated and step is not before else ""
             lines.append(f"{step.label:<{width}} {step.patients:>10,} {lost:>10}{rows}".rstrip())
-        for name, counts in self.record.outcomes.items():
-            lines += ["", *_risk(name, counts)]
+        outcomes = self.record.outcomes
+        lines += [""] * bool(outcomes) + [_risk(name, counts) for name, counts in outcomes.items()]
+        if any(counts.empty for counts in outcomes.values()):
+            lines += [
+                "An outcome is empty if observation ended before its window did. Those who leave",
+                "early thus count only if they had the event, which tends to raise the risk.",
+            ]
         return "\n".join(lines)
 
 
-def _risk(name: str, counts: OutcomeCounts) -> list[str]:
+def _risk(name: str, counts: OutcomeCounts) -> str:
     yes, no, empty = counts.yes, counts.no, counts.empty
-    risk = f" The risk is {yes / (yes + no):.1%}." if yes + no else ""
-    lines = [f"{name}: {yes:,} yes, {no:,} no, {empty:,} empty.{risk}"]
+    line = f"{name}: {yes:,} yes, {no:,} no, {empty:,} empty."
+    if yes + no:
+        line += f" Risk {yes / (yes + no):.1%}."
     if empty:
         rows = yes + no + empty
-        lines += [
-            "  The empty ones were not observed through the window. Such a row counts only if it",
-            "  had the event, so leaving them out tends to raise the risk. It would be",
-            f"  {yes / rows:.1%} if none of them had it, and {1 - no / rows:.1%} if all did.",
-        ]
-    return lines
+        line += f" Were the empty all no, {yes / rows:.1%}; all yes, {1 - no / rows:.1%}."
+    return line
 
 
 def record_path(table: PathLike) -> Path:

@@ -1,0 +1,121 @@
+"""`cohort`: from a design to a table of patients."""
+
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from learner.errors import InputError
+from learner.progress import log
+from ontokit.events import wording
+from ontokit.events.columns import INDEX_DATE, PATIENT, check_names, cohort_table
+from ontokit.events.design import Design, read_design
+from ontokit.events.files import paths_of
+from ontokit.events.index import select_cohort
+from ontokit.events.omop import is_omop_file
+from ontokit.events.record import Cohort, CohortRecord, OutcomeCounts
+from ontokit.events.sources import Sources, open_sources
+from ontokit.files import PathLike, check_output, write_text
+from ontokit.mirror import Database
+from ontokit.mirror.database import is_url
+
+_EXAMPLE = "claims_"
+
+
+def cohort(
+    design: PathLike | Mapping[str, Any], *, output: PathLike | None = None, db: Database = None
+) -> Cohort:
+    """Build a table of patients from tables of dated events, or from an OMOP source.
+
+    Parameters
+    ----------
+    design : path or dict
+        A TOML file, whose paths start at its folder, or a dict with the same keys. In a dict, a
+        `table` may be a DataFrame.
+    output : path, optional
+        Write the table here, and beside it the record that `learn` reads.
+    db : path or URL, optional
+        The mirror whose hierarchy `has` follows. An OMOP source has its own.
+
+    Returns
+    -------
+    Cohort
+        It prints the attrition and the outcomes, and `learn` takes it as it is. Its `table` and
+        `attrition` are DataFrames.
+
+    Examples
+    --------
+    >>> people = pd.DataFrame({"id": ["a", "b"]})
+    >>> stays = pd.DataFrame(
+    ...     {"id": ["a", "a", "b"], "day": ["2009-03-01", "2009-03-20", "2009-12-15"]}
+    ... )
+    >>> result = ontokit.cohort({
+    ...     "patients": {"table": people, "id": "id", "observed": ["2009-01-01", "2009-12-31"]},
+    ...     "events": {"stays": {"table": stays, "id": "id", "date": "day"}},
+    ...     "index": {"events": "stays", "pick": "first"},
+    ...     "outcome": {"back": {"events": "stays", "days": [1, 30]}},
+    ... })
+    >>> list(result.table["back"])
+    ['yes', '']
+    """
+    plan, published, folder = read_design(design)
+    check_output(output, design, db, _inputs(plan, folder))
+    for leak in wording.leaks(plan):
+        log.warning(leak)
+    with open_sources(plan, folder, db) as sources:
+        check_names(sources, plan)
+        selected, attrition = select_cohort(sources, plan)
+        table = cohort_table(sources, plan, selected)
+    outcomes = {
+        name: OutcomeCounts(*(int(table[name].eq(answer).sum()) for answer in ("yes", "no", "")))
+        for name in plan.outcome
+    }
+    roles, methods = _roles(sources, plan, table), wording.methods(plan)
+    record = CohortRecord(roles, outcomes, published, attrition, methods, _vocabulary(sources))
+    result = Cohort(table, record)
+    if output is not None:
+        result.write(output)
+    return result
+
+
+def copy_example(folder: PathLike) -> Path:
+    """Write the synthetic claims and their design, and return the design's path."""
+    texts = {
+        Path(folder, file.name.removeprefix(_EXAMPLE)): file.read_text("utf-8")
+        for file in files("ontokit.examples").iterdir()
+        if file.name.startswith(_EXAMPLE)
+    }
+    for path, text in texts.items():
+        if path.exists() and path.read_bytes() != text.encode():
+            raise InputError(f"The example would overwrite {path}. Name a new folder.")
+    for path, text in texts.items():
+        write_text(path, text)
+    return Path(folder, "design.toml")
+
+
+def _inputs(design: Design, folder: Path) -> list[Path]:
+    sections = filter(None, [design.patients, design.periods, *design.events.values()])
+    inputs = [path for section in sections for path in paths_of(section, folder)]
+    if design.omop and not is_url(design.omop):
+        inputs += filter(is_omop_file, (folder / design.omop).glob("*"))
+    return [*inputs, *([folder / design.mapping] if design.mapping else [])]
+
+
+def _roles(sources: Sources, design: Design, table: pd.DataFrame) -> dict[str, Any]:
+    codes, ignored = [], [INDEX_DATE, *design.outcome]
+    for name, window in design.history.items():
+        if table[name].ne("").any():
+            codes.append(f"{name}:{sources.events[window.events].system}")
+        else:
+            log.warning(f"No patient has a code in [history.{name}]. Check its days and events.")
+            ignored.append(name)
+    return {"id": PATIENT, "codes": codes, "ignore": ignored}
+
+
+def _vocabulary(sources: Sources) -> str | None:
+    if sources.omop is None:
+        return None
+    place = sources.omop.place
+    return "ATHENA_FOLDER" if is_url(place) else str(Path(place).resolve())

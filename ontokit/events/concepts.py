@@ -1,0 +1,109 @@
+"""Which of a table's codes lie at or under the codes, ranges and concepts that `has` names."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from learner.errors import InputError
+from learner.progress import log
+from ontokit.events.omop import Omop
+from ontokit.hierarchy import followed_sources, named_node, nodes_under
+from ontokit.mapping import read_mapping, read_values
+from ontokit.mapping.reader import UNPLACED
+from ontokit.mirror import Database, Mirror, open_mirror, split_node
+
+Value = tuple[str, str]  # system, and the code as the table writes it
+Nodes = dict[Value, tuple[str, ...]]
+
+_RANGE = re.compile(r"(\w+:)?([A-Za-z]?\d[\w.]+)\s*[-\u2013]\s*([A-Za-z]?\d[\w.]+)")
+
+
+@dataclass
+class Vocabulary:
+    db: Database
+    mapping: Path | None
+    omop: Omop | None
+    _nodes: dict[str, Nodes] = field(default_factory=dict)
+
+    def under(self, terms: list[str], values: Counter[Value], events: str) -> set[Value]:
+        """Return those values of the table `events` that any of the terms takes in."""
+        systems = {system for system, _ in values}
+        found: set[Value] = set()
+        for term in terms:
+            if self.omop and systems <= {"omop"}:
+                own = _under_omop(self.omop, term, values)
+            else:
+                own = self._under(term, values, events)
+            if not own:
+                log.warning(f"No event in {events} has {term}.")
+            found |= own
+        if found and (lacking := systems - {system for system, _ in found}):
+            log.warning(
+                f"{events} holds {min(lacking)} codes too, and has = {' or '.join(terms)} takes in "
+                "none of them. Name the codes of both systems."
+            )
+        return found
+
+    @cached_property
+    def _mirror(self) -> Mirror:
+        return open_mirror(self.db)
+
+    def _under(self, term: str, values: Counter[Value], events: str) -> set[Value]:
+        if values and events not in self._nodes:
+            earlier = read_mapping(self.mapping) if self.mapping else None
+            counts = dict(sorted(values.items()))
+            self._nodes[events] = read_values(self._mirror, counts, name=events, earlier=earlier)
+        read = self._nodes.get(events, {})
+        held = {node for nodes in read.values() for node in nodes if not node.endswith(UNPLACED)}
+        chosen = _nodes_under(self._mirror, term, held) if held else set()
+        return {value for value, nodes in read.items() if not chosen.isdisjoint(nodes)}
+
+
+def _under_omop(omop: Omop, term: str, values: Counter[Value]) -> set[Value]:
+    concept = term.lower().removeprefix("omop:")
+    below = omop.descendants(concept)
+    if not below and ("omop", concept) not in values:
+        raise InputError(
+            f"has = {term} is neither in those events nor an ancestor in CONCEPT_ANCESTOR. "
+            "Give the concept_id of a standard concept."
+        )
+    return {("omop", code) for code in below | {concept}} & values.keys()
+
+
+def _nodes_under(mirror: Mirror, term: str, held: set[str]) -> set[str]:
+    """Return the nodes, among those that a table holds, that a term takes in."""
+    systems = {code[0] for node in held if (code := split_node(node))}
+    try:
+        node = _named(mirror, term, systems)
+    except InputError as error:
+        ends = _RANGE.fullmatch(term)  # a range need not be a section of the hierarchy
+        if not ends:
+            raise InputError(f"In has: {error}") from error
+        low, high = (_named(mirror, (ends[1] or "") + end, systems) for end in ends.group(2, 3))
+        if low > high or low.partition(":")[0] != high.partition(":")[0]:
+            raise InputError(f"In has: {term} is no range from a code to a later one.") from error
+        return _between(held, low, high)
+    if node.startswith("prefix:"):
+        return _between(held, node, node)
+    found = nodes_under(mirror, node, followed_sources(mirror, held | {node})) & held
+    if found or split_node(node):
+        return found
+    # A concept may be known only to sources other than those of the codes.
+    return nodes_under(mirror, node, followed_sources(mirror, ())) & held
+
+
+def _named(mirror: Mirror, term: str, systems: set[str]) -> str:
+    if systems == {"prefix"} and _RANGE.fullmatch(term):
+        raise InputError(f"{term} is no prefix.")
+    if systems in ({"plain"}, {"prefix"}):  # spelled as the table's own values are
+        value = (min(systems), term.removesuffix("*"))
+        return min(read_values(mirror, {value: 1}, name="has")[value], default=term)
+    if "icd9cm" in systems and re.fullmatch(r"\d\d?\.\d+", term):
+        term = "0" * (3 - term.index(".")) + term  # 38.9 is 038.9
+    return named_node(mirror, term, followed_sources(mirror, ()), systems)
+
+
+def _between(held: set[str], low: str, high: str) -> set[str]:
+    return {node for node in held if low <= node and node[: len(high)] <= high}

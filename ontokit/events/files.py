@@ -1,0 +1,180 @@
+"""Give DuckDB the files of one table. Parquet is queried where it lies; the rest is read once."""
+
+import glob
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from learner.errors import InputError
+from learner.progress import log, progress_bar
+from ontokit.events.design import Events, Source
+from ontokit.events.engines import DuckDB
+from ontokit.events.table import Kind, Table
+from ontokit.tables import match_columns, read_chunks
+from ontokit.tables.read import PARQUET
+from ontokit.tables.values import encoded
+
+LARGE_BYTES = 20_000_000  # from here on, DuckDB's reader repays being strict
+_DELIMITED = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz")
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(["tinyint", "smallint", "integer", "bigint"], "integer"),
+    **dict.fromkeys(["utinyint", "usmallint", "uinteger"], "integer"),
+    **dict.fromkeys(["float", "double"], "float"),
+    **dict.fromkeys(["date", "timestamp", "timestamp with time zone"], "date"),
+    **dict.fromkeys(["timestamp_s", "timestamp_ms", "timestamp_ns"], "date"),
+    "list": "list",
+}
+
+Part = tuple[str, list[str]]  # a table in DuckDB's SQL, and the names of its columns
+
+
+def paths_of(source: Source, folder: Path) -> list[Path]:
+    """Return the files and Parquet folders that a section names, each once."""
+    found: list[Path] = []
+    for name in source.table:
+        if isinstance(name, str):
+            path = folder / Path(name).expanduser()
+            matches = glob.glob(str(Path(name).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
+            if not (matches or path.exists()):
+                raise InputError(f"There is no file {path}. Paths start at the design's folder.")
+            found += [path] if path.exists() else sorted(folder / match for match in matches)
+    return list({path.resolve(): path for path in found}.values())
+
+
+def open_files(
+    engine: DuckDB, source: Source, folder: Path, label: str, wanted: list[str]
+) -> Table:
+    """Return the `wanted` columns of all of a section's files as one table."""
+    slots: dict[str, int] = {}
+    selects = []
+    for origin, (relation, names) in _parts(engine, source, folder, wanted):
+        places = {}
+        for want in wanted:
+            with _naming(origin):
+                found = match_columns(names, [want])
+            for name in found:  # files may spell a name differently
+                slot = name if set("*?[") & set(want) else want
+                places[slots.setdefault(slot, len(slots))] = names.index(name) + 1
+        columns = ", ".join(f"#{place} AS c{slot}" for slot, place in places.items())
+        selects.append(f"SELECT {columns} FROM {relation}")
+    columns = ", ".join(f"c{slot}" for slot in slots.values())
+    relation = f"(SELECT {columns} FROM ({' UNION ALL BY NAME '.join(selects)}))"
+    kinds = [
+        _KINDS.get(kind.id, "text") for kind in engine.connection.sql(f"FROM {relation}").types
+    ]
+    return Table(engine, label, relation, dict(zip(slots, kinds, strict=True)), source.date_format)
+
+
+def _parts(
+    engine: DuckDB, source: Source, folder: Path, wanted: list[str]
+) -> Iterator[tuple[str, Part]]:
+    for frame in source.table:
+        if isinstance(frame, pd.DataFrame):
+            yield "the DataFrame", _copied(engine, frame, source, wanted)
+    alike = defaultdict(list)
+    for path in paths_of(source, folder):
+        if source.missing or source.encoding:
+            yield str(path), _copied(engine, path, source, wanted)
+        elif path.is_dir() or path.suffix.lower() in PARQUET:
+            for file in _parquet_files(path):
+                alike[_schema(file)].append(file)
+        else:
+            yield (
+                str(path),
+                _large_csv(engine, path, wanted) or _copied(engine, path, source, wanted),
+            )
+    for files in alike.values():
+        name = engine.new_name()
+        engine.connection.execute(f"SET VARIABLE {name} = ?", [list(map(_literally, files))])
+        # A folder's names such as id=007 give columns, which stay text.
+        options = "hive_partitioning = true, hive_types_autocast = false"
+        relation = f"read_parquet(getvariable('{name}'), {options})"
+        columns = engine.connection.sql(f"FROM {relation}").columns
+        yield str(files[0]), (relation, [column.strip() for column in columns])
+
+
+def _parquet_files(path: Path) -> list[Path]:
+    if path.is_file():
+        return [path]
+    files = [
+        file
+        for file in sorted(path.rglob("*"))
+        if file.is_file() and file.suffix.lower() in (*PARQUET, "")
+        if not any(part[0] in "._" for part in file.relative_to(path).parts)
+    ]
+    if not files:
+        raise InputError(f"{path} is a folder with no Parquet files. Name files, as in '*.csv'.")
+    return files
+
+
+def _schema(file: Path) -> str:
+    try:
+        return str(pq.read_schema(file).remove_metadata())
+    except pa.ArrowInvalid as error:
+        raise InputError(f"{file} is damaged, or not Parquet. Copy or export it again.") from error
+
+
+def _literally(path: Path) -> str:
+    """DuckDB takes every path for a glob, and some for addresses."""
+    return glob.escape(str(path.absolute()))
+
+
+def _large_csv(engine: DuckDB, path: Path, wanted: list[str]) -> Part | None:
+    """Read a large file on all cores, if it is regular UTF-8 with its header on the first line."""
+    if path.stat().st_size < LARGE_BYTES or not path.name.lower().endswith(_DELIMITED):
+        return None
+    reader = (
+        f"read_csv({engine.bind(_literally(path))}, all_varchar = true, header = true, skip = 0, "
+        """quote = '"', escape = '"', comment = '', hive_partitioning = false)"""
+    )
+    with suppress(duckdb.InvalidInputException, InputError):
+        header = [name.strip() for name in engine.fetch(f"FROM {reader} LIMIT 0").column_names]
+        names = match_columns(header, wanted)
+        places = ", ".join(f"#{header.index(name) + 1}" for name in names)
+        return engine.store(f"SELECT {places} FROM {reader}", f"Reading {path.name}"), names
+    log.info(f"{path} is not regular CSV in UTF-8 with these columns, so one core reads it.")
+    return None
+
+
+def _copied(engine: DuckDB, data: Path | pd.DataFrame, source: Source, wanted: list[str]) -> Part:
+    """Copy a table as text through the reader that the other commands use."""
+    origin = "the DataFrame" if isinstance(data, pd.DataFrame) else str(data)
+    chunks = read_chunks(
+        data,
+        columns=wanted,
+        encoding=source.encoding,
+        missing=source.missing,
+        keys=[source.id],
+        codes=source.columns_and_system()[0] if isinstance(source, Events) else (),
+    )
+    relation = engine.new_name()
+    with _naming(origin), progress_bar(f"Reading {origin}", None, " rows") as bar:
+        for number, chunk in enumerate(chunks):
+            texts = {f"c{place}": _texts(cells) for place, (_, cells) in enumerate(chunk.items())}
+            rows = engine.connection.from_arrow(pa.table(texts))
+            (rows.insert_into if number else rows.create)(relation)
+            bar.update(len(chunk))
+    return relation, list(chunk.columns)
+
+
+def _texts(cells: pd.Series) -> pa.Array:
+    if isinstance(cells.dtype, pd.StringDtype):
+        return pa.array(cells, pa.large_string())
+    codes, texts = encoded(cells)
+    return texts.take(pa.array(codes, mask=codes < 0))
+
+
+@contextmanager
+def _naming(origin: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        if origin in str(error):
+            raise
+        raise InputError(f"In {origin}: {error}") from error

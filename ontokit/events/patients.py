@@ -1,0 +1,130 @@
+"""Who the patients are, and when each is observed."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from learner.errors import InputError
+from learner.progress import log
+from ontokit.events.design import Observation
+from ontokit.events.engines import Engine
+from ontokit.events.table import Table
+
+NO_DATE = "CAST(NULL AS DATE)"
+
+
+@dataclass(frozen=True)
+class PatientRows:
+    """Subqueries over the user's tables, in which a patient may stand several times."""
+
+    people: str
+    """id, birth as the number YYYYMMDD, death, and the kept columns as k0, k1 and so on."""
+    periods: str
+    """id, start, stop."""
+    kept: list[str]
+    has_birth: bool
+    has_death: bool
+
+
+@dataclass(frozen=True)
+class Population:
+    people: str
+    """As in `PatientRows`, with one row a patient."""
+    periods: str
+    """id, start, stop, death, is_first. Periods neither touch nor pass a death, and a patient who
+    is never observed has one with no dates."""
+    size: int
+    kept: list[str]
+    has_birth: bool
+
+
+def date_number(day: str) -> str:
+    """Return a date as YYYYMMDD. The ten thousands of a difference are then whole years."""
+    parts = (f"CAST(EXTRACT({part} FROM {day}) AS INTEGER)" for part in ("year", "month", "day"))
+    return "({} * 10000 + {} * 100 + {})".format(*parts)
+
+
+def period_rows(table: Table, key: str, observed: tuple[date | str, date | str]) -> str:
+    start, stop = (table.date(b) if isinstance(b, str) else table.engine.bind(b) for b in observed)
+    return table.select(id=key, start=start, stop=stop)
+
+
+def population_of(engine: Engine, rows: PatientRows, observation: Observation) -> Population:
+    people = engine.store(f"SELECT * FROM {rows.people} AS p", "Reading the patients")
+    total, named, size = engine.row(
+        f"SELECT count(*) AS n, count(id) AS m, count(DISTINCT id) FROM {people}"
+    )
+    if not size:
+        raise InputError("The cohort is empty: the table of patients has no row with an id.")
+    if total > named:
+        log.warning(f"Rows of the table of patients with no id, left out: {total - named:,}.")
+    if total > size:
+        people = _one_row_each(engine, people, rows.kept)
+    periods = _periods(engine, people, rows.periods, observation)
+    return Population(people, periods, size, rows.kept, rows.has_birth)
+
+
+def _one_row_each(engine: Engine, people: str, kept: list[str]) -> str:
+    """Merge a patient's rows. An empty cell yields: a yearly file has a death in its year alone."""
+    columns = {"birth": "birth", "death": "death"} | {f"k{i}": name for i, name in enumerate(kept)}
+    grouped = f"FROM {people} WHERE id IS NOT NULL GROUP BY id"
+    for column, name in columns.items():
+        if clash := engine.row(
+            f"SELECT id, min({column}) AS low, max({column}) AS high, count(*) OVER () AS patients "
+            f"{grouped} HAVING min({column}) <> max({column}) ORDER BY id LIMIT 1"
+        ):
+            patient, one, other, patients = clash
+            raise InputError(
+                f"Patient {patient} stands twice with different values of {name}: {one} and "
+                f"{other} (patients like that: {patients:,}). Give each patient one value, or "
+                "leave that column out of [patients]."
+            )
+    merged = ", ".join(f"min({column}) AS {column}" for column in columns)
+    return engine.store(f"SELECT id, {merged} {grouped}", "Merging the patients' rows")
+
+
+def _periods(engine: Engine, people: str, given: str, observation: Observation) -> str:
+    until = engine.bind(observation.until) if observation.until else NO_DATE
+    # `least` passes over NULL.
+    periods = engine.store(
+        f"SELECT p.id, g.start, least(g.stop, p.death, {until}) AS stop, p.death, "
+        "g.stop < g.start OR (g.start IS NULL AND g.stop IS NOT NULL) AS is_faulty, "
+        f"true AS is_first FROM {people} AS p LEFT JOIN {given} AS g ON g.id = p.id",
+        "Reading the periods of observation",
+    )
+    total, patients, endless, faulty = engine.row(
+        f"SELECT count(*), (SELECT count(*) FROM {people}) AS patients, "
+        "count(start) FILTER (WHERE stop IS NULL) AS endless, "
+        f"count(*) FILTER (WHERE is_faulty) AS faulty FROM {periods}"
+    )
+    if endless:
+        raise InputError(
+            f"Periods of observation with no end: {endless:,}. If they last as long as the data, "
+            "give its last day: [observation] until = 2020-12-31."
+        )
+    if faulty:
+        log.warning(f"Periods with no start, or that end before it, left out: {faulty:,}.")
+    return periods if total == patients else _merged(engine, people, periods, observation.gap)
+
+
+def _merged(engine: Engine, people: str, periods: str, gap: int) -> str:
+    """Join each patient's periods that overlap, touch, or have at most `gap` days between them."""
+    order = "PARTITION BY id ORDER BY start, stop"
+    return engine.store(
+        f"""
+        WITH reached AS (
+            SELECT id, start, stop,
+                max(stop) OVER ({order} ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS reach
+            FROM {periods} WHERE start <= stop
+        ), numbered AS (
+            SELECT id, start, stop,
+                count(*) FILTER (WHERE start - reach > {engine.bind(gap + 1)})
+                    OVER ({order}) AS gaps
+            FROM reached
+        ), merged AS (
+            SELECT id, min(start) AS start, max(stop) AS stop, gaps FROM numbered GROUP BY id, gaps
+        )
+        SELECT p.id, m.start, m.stop, p.death, coalesce(m.gaps, 0) = 0 AS is_first
+        FROM {people} AS p LEFT JOIN merged AS m ON m.id = p.id
+        """,
+        "Joining the periods of observation",
+    )

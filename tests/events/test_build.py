@@ -1,0 +1,146 @@
+import json
+import re
+import shlex
+import subprocess
+import sys
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+from learner.errors import InputError
+from ontokit.events.build import cohort
+from ontokit.events.record import Step, read_record
+from tests.events.conftest import PEOPLE, STAYS
+
+COLUMNS = {"observed": ["from", "to"], "birth": None, "keep": []}
+OPEN_ENDED = "id,from,to\na,2009-01-01,\n"
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"index": {"observed_befor": 1}}, r"'observed_befor' in \[index\].*'observed_before'"),
+        ({"outcomes": {}}, "'outcomes' in the design. Did you mean 'outcome'"),
+        ({"source": {"date": None}}, r"'date' is missing from \[events.stays\]"),
+        ({"outcome": {"events": "stays"}}, r"as in \[outcome.NAME\]"),
+        ({"index": {"has": 428.0}}, "in quotes"),
+        ({"index": {"events": "stay"}}, "It has: stays, death"),
+        ({"index": {"events": "death"}}, r"needs death in \[patients\]"),
+        ({"history": {"dx": {"days": [0, -1]}}}, r"days in \[history.dx\].*lower end first"),
+        ({"outcome": {"back": {"days": [1, float("inf")]}}}, "two ends"),
+        ({"count": {"Age": {"events": "stays", "days": [-1, 0]}}}, "two columns named 'age'"),
+        ({"patients": {"observed": None}}, "when patients are observed"),
+        ({"source": {"table": "stays_*.csv"}}, "There is no file stays_"),
+        ({"people": PEOPLE + "a,1940-05-05,M\n"}, "a stands twice.* of sex: F and M"),
+        ({"people": OPEN_ENDED, "patients": COLUMNS}, "no end: 1.*until"),
+        ({"stays": "id,day,dx\na,01/02/2009,4280\n"}, r"day of \[events.stays\] is ambiguous"),
+        ({"stays": "id,day,dx\nc,2009-02-01,4280\n"}, "No id of the events stays"),
+        ({"stays": "id,day,dx\n"}, 'empty: 2 patients came to the step "With an event'),
+        ({"index": {"observed_before": 100}}, 'empty: 2 .*"Observed for 100 days'),
+        ({"output": "stays.csv"}, "is an input"),
+    ],
+)
+def test_a_fault_is_named_and_nothing_is_written(build, changes, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        build(**{"output": "cohort.csv"} | changes)
+    assert {path.name for path in tmp_path.iterdir()} == {"design.toml", "people.csv", "stays.csv"}
+
+
+def test_a_fault_in_the_design_does_not_show_its_password():
+    with pytest.raises(InputError) as caught:
+        cohort({"omop": "postgresql://me:secret@127.0.0.1/cdm"})
+    assert "secret" not in str(caught.value)
+    assert caught.value.__suppress_context__
+
+
+@pytest.mark.parametrize(
+    ("changes", "warning"),
+    [
+        ({"history": {"dx": {"days": [-9, 1]}}}, "[history.dx] overlaps that of [outcome.back]"),
+        ({"history": {"dx": {"days": [40, 400]}}}, "lies after"),
+        ({"outcome": {"back": {"days": [0, 9]}}}, "The index event itself counts"),
+        ({"exclude": {"x": {"events": "stays", "days": [1, 2]}}}, "by their future"),
+        (
+            {"stays": STAYS + "c,2009-01-01,\n,2009-01-01,\na,,4280\n" + "b,2010-01-01,\n" * 3},
+            "Of 10 events in stays: 2 with no patient in the table of patients (left out); "
+            "1 with no date (left out); 3 dated outside observation",
+        ),
+    ],
+)
+def test_a_risk_to_the_study_brings_a_warning(build, changes, warning, caplog):
+    build(**changes)
+    assert warning in caplog.text
+
+
+def test_a_sound_design_brings_no_warning(build, caplog):
+    build()
+    assert not caplog.text
+
+
+def test_the_summary_gives_the_attrition_and_what_empty_outcomes_do_to_the_risk(build):
+    dates = [date(2009, 3, 1), date(2009, 12, 31)]
+    result = build(index={"pick": "all", "dates": dates})
+    assert [step.rows for step in result.record.attrition] == [2, 4, 3, 3]
+    assert "1 yes, 1 no, 1 empty. Risk 50.0%. Were the empty all no, 33.3%; all yes, 66.7%" in repr(
+        result
+    )
+
+
+def test_periods_may_come_from_a_table_of_their_own_and_be_open_ended(build, tmp_path):
+    (tmp_path / "periods.csv").write_text(OPEN_ENDED + "b,2009-01-01,2009-02-20\nb,2009-02-22,\n")
+    changes = {
+        "patients": {"observed": None},
+        "periods": {"table": "periods.csv", "id": "id", "observed": ["from", "to"]},
+    }
+    until = {"until": date(2009, 3, 19)}
+    assert list(build(**changes, observation=until).table["back"]) == ["", ""]
+    assert list(build(**changes, observation=until | {"gap": 1}).table["back"]) == ["", "no"]
+
+
+def test_the_record_beside_the_file_is_the_cohorts_own(build):
+    result = build(output="cohort.csv")
+    record = read_record("cohort.csv")
+    assert record == result.record == read_record(result)
+    assert record.roles == {
+        "id": "patient",
+        "codes": ["dx:icd9cm"],
+        "ignore": ["index_date", "back"],
+    }
+    assert record.attrition[-1] == Step("Observed on the index date", 2, 2)
+    assert read_record("stays.csv") is None
+
+
+def test_an_edited_cohort_keeps_its_roles_and_loses_its_attrition(build, caplog):
+    result = build(output="cohort.csv")
+    Path("cohort.csv").write_text(Path("cohort.csv").read_text().replace("yes", "no"))
+    record = read_record("cohort.csv")
+    assert (record.roles, record.attrition, record.methods) == (result.record.roles, (), ())
+    assert "has changed" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("change", "message"), [({"format": 2}, "newer"), ({"roles": 1}, "damaged")]
+)
+def test_a_record_that_cannot_be_read_is_refused(build, change, message):
+    build(output="cohort.csv")
+    path = Path("cohort.csv.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    with pytest.raises(InputError, match=message):
+        read_record("cohort.csv")
+
+
+def test_reading_a_record_does_not_import_duckdb():
+    script = "import sys, ontokit.events.record; assert 'duckdb' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_manuals_example_runs_and_prints_what_the_manual_shows(cli, sample):
+    page = (Path(__file__).parents[2] / "docs" / "cohort.md").read_text("utf-8")
+    example = page.partition("## A worked example")[2].partition("\n## ")[0]
+    commands = [shlex.split(line) for line in re.findall(r"(?m)^    ontokit (.+)", example)]
+    _, built, learned = (cli(*words).stdout for words in commands)
+    assert built in example
+    assert Path("claims/design.toml").read_text().partition("\n\n")[2] in example
+    assert re.search(r"(?i)kidney|renal", learned)
+    assert not re.search(r"\[(died|index_date|patient)", learned)

@@ -1,0 +1,79 @@
+import io
+
+import pandas as pd
+import pytest
+
+from learner.errors import InputError
+from ontokit.events import files
+from tests.events.conftest import STAYS
+
+
+def typed():
+    return pd.read_csv(io.StringIO(STAYS), dtype={"dx": object}, parse_dates=["day"])
+
+
+def parts(folder):
+    typed()[:2].to_csv(folder / "part1.csv", index=False)
+    typed()[2:].set_axis(["ID", "Day", "dx2"], axis=1).to_parquet(folder / "part2.parquet")
+    return "part*"
+
+
+def saved(name, write):
+    def save(folder):
+        write(folder / name)
+        return name
+
+    return save
+
+
+FORMS = {
+    "frame": lambda folder: typed(),
+    "parts": parts,
+    "stata": saved("s.dta", lambda path: typed().to_stata(path, convert_dates={"day": "td"})),
+    "hive": saved("s", lambda path: typed().to_parquet(path, partition_cols=["id"])),
+    "odd name": saved("it's [1].parquet", lambda path: typed().to_parquet(path)),
+    "numbers": saved(
+        "s.parquet",
+        lambda path: typed().assign(day=[20090301, 20090320, 20091215, 20090214]).to_parquet(path),
+    ),
+    "times": saved(
+        "s.csv", lambda path: typed().to_csv(path, index=False, date_format="%m/%d/%Y 23:59")
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_a_table_gives_the_same_cohort(build, form, tmp_path):
+    table = build(source={"table": FORMS[form](tmp_path)}).table
+    assert table.astype(str).to_numpy().tolist() == [
+        ["a", "2009-03-01", "68", "F", "4280", "yes"],
+        ["b", "2009-02-14", "59", "M", "41401", "no"],
+    ]
+
+
+@pytest.mark.parametrize("title", ["", "Stays of 2009\n\n"])
+def test_duckdb_reads_a_large_csv_unless_it_is_irregular(build, monkeypatch, caplog, title):
+    expected = build(index={"pick": "all"}).table
+    monkeypatch.setattr(files, "LARGE_BYTES", 0)
+    caplog.set_level("INFO", "ontokit")
+    pd.testing.assert_frame_equal(build(stays=title + STAYS, index={"pick": "all"}).table, expected)
+    assert ("one core reads it" in caplog.text) == bool(title)
+
+
+def test_names_of_columns_never_become_sql(build):
+    name = "x\"); DROP TABLE t; --'$p0"
+    header = '"' + name.replace('"', '""') + '"'
+    table = build(f"id,born,{header}\na,1940-05-05,F\n", patients={"keep": [name]}).table
+    assert list(table[name]) == ["F"]
+
+
+def test_missing_values_are_no_codes(build):
+    assert (
+        build(stays=STAYS + "a,2009-03-01,ZZZ1\n", source={"missing": "ZZZ*"}).table.dx[0] == "4280"
+    )
+
+
+def test_a_file_that_lacks_a_column_is_named(build, tmp_path):
+    typed().drop(columns="day").to_parquet(tmp_path / "more.parquet")
+    with pytest.raises(InputError, match=r"In more\.parquet: No column matches 'day'"):
+        build(source={"table": ["stays.csv", "more.parquet"]})
