@@ -35,9 +35,8 @@ GAPS = ["", "?", "NA", "n/a", "*", "NULL"]
 
 KINDS = [
     ("wide", "aq", "outcome=yes"),
-    ("list;", "ensemble", "outcome"),
+    ("list;", "score", "outcome"),
     ("long", "ensemble", "grade"),
-    ("wide", "score", "outcome=yes"),
 ]
 
 

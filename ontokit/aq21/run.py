@@ -22,8 +22,11 @@ from ontokit.dataset.parse_columns import read_categories, read_numbers, state_o
 from ontokit.dataset.spec import DataSpec, Table
 from ontokit.dataset.table_encoder import Codes, TableEncoder
 from ontokit.mapping import CodeReader, Mapping, normalise
-from ontokit.study.evaluation import evaluate_model, known_rows
-from ontokit.study.run import Run, fit_and_test, holdout_share, provenance_of
+from ontokit.study.evaluation import evaluate_model
+from ontokit.study.provenance import provenance_of
+from ontokit.study.result import Run
+from ontokit.study.rows import known_rows
+from ontokit.study.run import fit_and_test, holdout_share
 from ontokit.tables import CodeGroup
 from ontokit.tables.text import read_text
 

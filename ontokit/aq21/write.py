@@ -1,14 +1,13 @@
 """Write a finished run's problem as a project file: domains, attributes, settings and events."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from pydantic import TypeAdapter
 
 from learner.data.examples import KNOWN, Examples, Sets
 from learner.data.schema import Attribute
@@ -25,14 +24,15 @@ from ontokit.aq21.run import (
     read_project,
 )
 from ontokit.dataset.build import Dataset, build_dataset
-from ontokit.dataset.conditions import PlainColumn, rows_meeting
+from ontokit.dataset.conditions import PlainColumn, rows_meeting, tested_columns
 from ontokit.dataset.ontology import concept_label
 from ontokit.dataset.outcome import Outcome
 from ontokit.dataset.parse_columns import categories
 from ontokit.dataset.spec import DataSpec, Table
 from ontokit.mirror import Database, split_node
 from ontokit.predictor.predictor import Predictor
-from ontokit.study.run import Provenance, file_hash, read_rows
+from ontokit.study.provenance import Provenance, file_hash
+from ontokit.study.rows import design_columns, read_rows, select_rows
 from ontokit.tables import text_values
 
 _TYPES = {"ordinal": "linear", "numeric": "continuous"}
@@ -40,47 +40,47 @@ _META_VALUES = ["", "?", "N/A", "*"]  # by state
 
 
 def project_text(
-    predictor: Predictor, folder: Path | None, data: Table | None, db: Database
+    predictor: Predictor, provenance: Provenance, folder: Path, data: Table | None, db: Database
 ) -> str:
-    """Its events are the rows of `data`, or else of the file that the run learned from."""
-    if folder is None:
-        raise InputError("An AQ21 project needs a run, not a model alone. Use ontokit.learn.")
-    table, dataset = _dataset(folder, predictor, data, db)
+    """The events are the rows of `data`, or else of the file that the run learned from.
+
+    `folder` holds the run's mapping and hierarchy. The rows of a `--split` become testing events.
+    """
+    if data is None:
+        data = Path(provenance.file or "")
+        if not data.is_file() or file_hash(data) != provenance.sha256:
+            raise InputError("The run's data has moved or changed. Name its rows with --data.")
+    spec, outcome = _spec(provenance, folder, db), predictor.outcome
+    table, dataset = _dataset(data, outcome.columns, spec, provenance.split)
     log.warning("An AQ21 project holds a line for each patient. Guard it as you do the data.")
-    examples = _with_outcomes(dataset.examples, table, predictor.outcome)
+    if spec.weights or provenance.only or provenance.rules or predictor.model.method != "aq":
+        log.warning(
+            "A project has no place for weights, --only, --rules or --method, so running it will "
+            "give other rules."
+        )
+    examples = _with_outcomes(dataset.examples, table, outcome)
     names, attributes = _node_names(examples), examples.schema.attributes
     sources = ", ".join(f"{sab} ({release})" for sab, release in predictor.sources.items())
     about = [f"Vocabulary: {sources}"] * bool(sources) + ["The run found:", *predictor.texts()]
-    events = zip(*(_cells(examples, attribute, names) for attribute in attributes), strict=True)
+    cells = zip(*(_cells(examples, attribute, names) for attribute in attributes), strict=True)
+    events, tested = list(map(", ".join, cells)), np.zeros(len(table), bool)
+    if provenance.split:
+        tested = rows_meeting(provenance.split, table, spec, flag="--split")
     lines = [
         *(f"# {' '.join(line.split())}" for line in about),
         *_block("Domains", (line for a in attributes for line in _domain(examples, a, names))),
         *_block("Attributes", map(_declaration, attributes)),
         *_block("Runs", _block("run", [_consequent(predictor), *option_lines(predictor.settings)])),
-        *_block("Events", map(", ".join, events)),
+        *_block("Events", compress(events, ~tested)),
+        *(_block("Testing_events", compress(events, tested)) if tested.any() else ()),
     ]
     return "\n".join(lines) + "\n"
 
 
-def _dataset(
-    folder: Path, predictor: Predictor, data: Table | None, db: Database
-) -> tuple[pd.DataFrame, Dataset]:
-    try:
-        saved = json.loads((folder / "metrics.json").read_bytes())["provenance"]
-        provenance = TypeAdapter(Provenance).validate_python(saved)
-    except (OSError, ValueError, LookupError, TypeError) as error:
-        raise InputError(f"{folder} has no usable metrics.json. Learn the model again.") from error
-    if data is None:
-        data = Path(provenance.file or "")
-        if not data.is_file() or file_hash(data) != provenance.sha256:
-            raise InputError("The run's data has moved or changed. Name its rows with --data.")
-    if not isinstance(data, pd.DataFrame) and is_project(data):
-        project = read_project(Path(data))
-        dataset = project_dataset(project, project.events, predictor.outcome.columns)
-        return events_table(project, project.events), dataset
+def _spec(provenance: Provenance, folder: Path, db: Database) -> DataSpec:
     mapping, hierarchy = folder / "mapping.csv", folder / "hierarchy.tsv"
     coded = bool(provenance.columns.get("codes") or provenance.columns.get("structured"))
-    spec = DataSpec(
+    return DataSpec(
         **provenance.columns,
         ontology=provenance.ontology,
         exclude=provenance.excluded,
@@ -88,11 +88,19 @@ def _dataset(
         mapping=mapping if coded and mapping.is_file() else None,
         hierarchy=hierarchy if provenance.ontology and hierarchy.is_file() else None,
     )
-    table = read_rows(data, spec)
-    if spec.where:
-        kept = rows_meeting(spec.where, table, spec, outcomes=predictor.outcome.columns)
-        table = table[kept].reset_index(drop=True)
-    return table, build_dataset(table, predictor.outcome.columns, spec)
+
+
+def _dataset(
+    data: Table, outcomes: list[str], spec: DataSpec, split: str | None
+) -> tuple[pd.DataFrame, Dataset]:
+    if not isinstance(data, pd.DataFrame) and is_project(data):
+        project = read_project(Path(data))
+        events = project.events
+        return events_table(project, events), project_dataset(project, events, outcomes)
+    table = select_rows(read_rows(data, spec), spec).table
+    reserved = [*outcomes, *design_columns(table, spec)]
+    reserved += tested_columns(split, table, spec) if split else []
+    return table, build_dataset(table, reserved, spec)
 
 
 def _with_outcomes(examples: Examples, table: pd.DataFrame, outcome: Outcome) -> Examples:

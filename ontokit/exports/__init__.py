@@ -15,11 +15,13 @@ from ontokit.exports.code_list import code_list
 from ontokit.exports.rules_file import rules_file
 from ontokit.exports.sql.query import model_sql
 from ontokit.files import PathLike, check_output, scratch_folder, write_text
-from ontokit.mapping import Mapping, read_mapping, write_sssom
+from ontokit.hierarchy import write_hierarchy
+from ontokit.mapping import Mapping, read_mapping, write_mapping, write_sssom
 from ontokit.mirror import Database
 from ontokit.predictor.model_file import ModelSource, read_predictor
-from ontokit.report.run_folder import MAPPING, RUN_FILES, small_cells_of, write_run
-from ontokit.study.run import Run
+from ontokit.predictor.predictor import Predictor
+from ontokit.report.run_folder import MAPPING, METRICS, RUN_FILES, saved_provenance, small_cells_of
+from ontokit.study.result import Run
 from ontokit.tables import write_table
 
 _ENDINGS = {"sql": ".sql", "rules": ".txt", "codes": ".csv", "aq21": ".aq21", "sssom": ".tsv"}
@@ -70,7 +72,7 @@ def export(
     for flag, value, own in (("--data", data, "aq21"), ("--db", db, "aq21")):
         if value is not None and format != own:
             raise InputError(f"{flag} is for --format {own} alone. Leave it out.")
-    predictor, small, home = read_predictor(folder), small_cells_of(folder), _home(folder)
+    predictor, small = read_predictor(folder), small_cells_of(folder)
     _check_output(output, folder, data, db)
     release = version("ontokit")
     sources = "; ".join(f"{sab} ({name})" for sab, name in predictor.sources.items())
@@ -88,9 +90,7 @@ def export(
         elif format == "sssom":
             _write_sssom(_mapping(folder), small, path)
         else:
-            if isinstance(folder, Run):
-                write_run(folder, home := scratch / "run")
-            write_text(path, project_text(predictor, home, data, db))
+            write_text(path, _project(folder, predictor, scratch, data, db))
         if output is None:
             with path.open(encoding="utf-8", newline="") as written:
                 shutil.copyfileobj(written, sys.stdout)
@@ -104,11 +104,12 @@ def _home(source: ModelSource) -> Path | None:
 
 def _check_output(output: PathLike | None, source: ModelSource, *inputs: object) -> None:
     """The files that the run learned from are inputs too, though the command does not name them."""
-    home, provenance = _home(source), source.provenance if isinstance(source, Run) else None
+    home, provenance = _home(source), saved_provenance(source)
     if output and home and Path(output).resolve() in ((home / n).resolve() for n in RUN_FILES):
         raise InputError(f"{output} belongs to the run. Name another file to write with -o.")
-    learned_from = [provenance.file, provenance.columns.get("long")] if provenance else []
-    check_output(output, *inputs, learned_from)
+    if provenance:
+        inputs += (provenance.file, provenance.test_file, provenance.columns.get("long"))
+    check_output(output, *inputs)
 
 
 def _write_sql(query: str, small: SmallCells, path: Path) -> None:
@@ -125,6 +126,19 @@ def _mapping(source: ModelSource) -> Mapping | None:
         return source.mapping if source.mapping.entries else None
     home = _home(source)
     return read_mapping(home / MAPPING) if home and (home / MAPPING).is_file() else None
+
+
+def _project(
+    source: ModelSource, predictor: Predictor, scratch: Path, data: PathLike | None, db: Database
+) -> str:
+    provenance = saved_provenance(source)
+    if provenance is None:
+        raise InputError(f"An AQ21 project needs a whole run, and this model has no {METRICS}.")
+    if isinstance(source, Run) and source.mapping.entries:
+        write_mapping(source.mapping, scratch / MAPPING)
+    if isinstance(source, Run) and source.extraction:
+        write_hierarchy(source.extraction, scratch / "hierarchy.tsv")
+    return project_text(predictor, provenance, _home(source) or scratch, data, db)
 
 
 def _write_sssom(mapping: Mapping | None, small: SmallCells, path: Path) -> None:

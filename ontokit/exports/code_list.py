@@ -34,17 +34,17 @@ def code_list(predictor: Predictor, mapping: Mapping | None) -> pd.DataFrame:
                 rows.append((number, part, text, concept, system, code, title, held))
     if not rows:
         log.warning("No rule names a code or a concept, so the list is empty.")
-    table = pd.DataFrame(rows, columns=_COLUMNS)
+    table = pd.DataFrame(rows, columns=_COLUMNS).astype({"rule": "Int64"})
     return table if mapping else table.drop(columns="cells")
 
 
-def _tested_concepts(model: Model) -> Iterator[tuple[int, str, str, str, str]]:
+def _tested_concepts(model: Model) -> Iterator[tuple[int | None, str, str, str, str]]:
     """Yield a rule's number, the part, its text, an attribute and a concept.
 
-    A partial match is a condition of some rule, so it adds no concept.
+    A partial match has no number, and is left out if a rule has listed its concept.
     """
-    schema = model.schema
-    for number, rule in enumerate(model.rules, start=1):
+    schema, listed = model.schema, set[tuple[str, str]]()
+    for number, rule in enumerate(model.terms, start=1):
         tests = [
             (part, condition_notation(c, schema), c.attribute, concepts_of(c))
             for part, conditions in (("premise", rule.conditions), ("exception", rule.exception))
@@ -54,6 +54,11 @@ def _tested_concepts(model: Model) -> Iterator[tuple[int, str, str, str, str]]:
             name = rule.linear.attribute
             tests.append(("linear term", attribute_words(name, schema), name, ()))
         for part, text, name, concepts in tests:
-            if isinstance(count := schema[name].construction, CountUnder) and count.concept:
-                yield number, part, text, count.attribute, count.concept
-            yield from ((number, part, text, name, concept) for concept in concepts)
+            count = schema[name].construction
+            counted = [(count.attribute, count.concept)] if isinstance(count, CountUnder) else []
+            for tested in [*((name, c) for c in concepts), *(c for c in counted if c[1])]:
+                if number <= len(model.rules):
+                    yield number, part, text, *tested
+                elif tested not in listed:
+                    yield None, "partial match", text, *tested
+                listed.add(tested)

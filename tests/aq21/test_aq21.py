@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import ontokit
+from ontokit.aq21.run import read_project
 from tests.stays import FLAGS, TRUTH, stays
 
 PROJECT = """\
@@ -128,3 +129,14 @@ def test_a_threshold_as_the_target_survives_the_export(cli):
     cli("export", "run", "--format", "aq21", "-o", "again.aq21")
     (run,) = ontokit.learn_project("again.aq21").values()
     assert run.rules == ["[care days >= 80] <= [x >= 40]"]
+
+
+def test_an_export_keeps_the_rows_and_columns_of_the_run(cli):
+    rows = {"x": [-9, *range(1, 60)], "year": [2018, 2019] * 30, "wt": 2, "y": [0] * 30 + [1] * 30}
+    pd.DataFrame(rows).to_csv("d.csv", index=False)
+    flags = ["--where", "x != 50..59", "--split", "year=2019", "--weights", "wt", "--missing=-9"]
+    cli("learn", "d.csv", "--target", "y=1", *flags, "-o", "run")
+    cli("export", "run", "--format", "aq21", "-o", "again.aq21")
+    project = read_project(Path("again.aq21"))
+    assert [attribute.name for attribute in project.attributes] == ["x", "y"]
+    assert (len(project.events), len(project.testing_events)) == (24, 25)

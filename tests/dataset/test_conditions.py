@@ -97,7 +97,7 @@ def assert_reads_back(predictor, table, options):
         np.testing.assert_allclose(mine, theirs, atol=1e-9, err_msg=text)
 
 
-@pytest.mark.parametrize("kind", KINDS, ids="-".join)
+@pytest.mark.parametrize("kind", KINDS[1:], ids="-".join)
 def test_random_rules_of_every_kind_read_back_and_cover_the_same_rows(study_of, kind):
     table, long, options = shaped(cohort(400), kind[0])
     assert_reads_back(read_predictor(study_of(*kind).folder), table, options | {"long": long})

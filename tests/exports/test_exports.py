@@ -6,6 +6,8 @@ import pytest
 
 import ontokit
 from ontokit import export
+from ontokit.predictor.model_file import read_predictor
+from tests.studies import KINDS
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +57,18 @@ def test_an_export_never_overwrites_the_run(folder):
     assert (folder / "mapping.csv").read_bytes() == before
 
 
+def test_an_export_never_overwrites_the_data_or_another_model(folder, tmp_path):
+    (tmp_path / "other.json").write_bytes((folder / "model.json").read_bytes())
+    for path, message in (
+        (folder.parent / "data.csv", "an input"),
+        (tmp_path / "other.json", "model"),
+    ):
+        before = path.read_bytes()
+        with pytest.raises(ontokit.InputError, match=message):
+            export(folder, "rules", path)
+        assert path.read_bytes() == before
+
+
 def test_a_model_alone_has_codes_but_no_mapping(cli, folder, tmp_path):
     (tmp_path / "model.json").write_bytes((folder / "model.json").read_bytes())
     assert "428.23" in cli("export", "model.json", "--format", "codes").stdout
@@ -69,3 +83,10 @@ def test_a_run_exports_as_its_folder_does(folder, capsys, format):
     from_run = capsys.readouterr().out
     export(folder, format)
     assert sorted(from_run.splitlines()) == sorted(capsys.readouterr().out.splitlines())
+
+
+def test_the_code_list_has_every_concept_of_every_kind_of_term(study_of, tmp_path):
+    folder = study_of(*KINDS[2]).folder
+    export(folder, "codes", tmp_path / "codes.csv")
+    listed = set(pd.read_csv(tmp_path / "codes.csv", dtype=str)["concept"])
+    assert listed == read_predictor(folder).model.concepts()

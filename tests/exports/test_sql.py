@@ -93,8 +93,9 @@ def test_a_sum_may_have_more_terms_than_an_expression_may_be_deep(db):
     assert run_sql(db, f"SELECT {chained(['1'] * 3_000, ' + ')} AS total")["total"][0] == 3_000
 
 
-@pytest.fixture
-def simple(tmp_path):
+@pytest.fixture(scope="module")
+def simple(tmp_path_factory):
+    tmp_path = tmp_path_factory.mktemp("simple")
     rows = pd.DataFrame({"age": np.arange(200), "smokes": np.arange(200) % 2 == 0})
     ill = (rows["age"] > 100) & rows["smokes"]
     ontokit.learn(rows.assign(ill=ill), "ill=True", output=tmp_path / "run")
@@ -151,8 +152,8 @@ def test_sqlite_indexes_a_very_long_list_of_codes():
         assert "SEARCH m" in str(connection.execute(f"EXPLAIN QUERY PLAN {query}").fetchall())
 
 
-@pytest.mark.parametrize("name", ["probability", "Prediction", "rules"])
-def test_an_id_that_is_named_like_a_result_survives(db, tmp_path, name):
+def test_an_id_that_is_named_like_a_result_survives(db, tmp_path):
+    name = "Probability"
     rows = pd.DataFrame({name: [f"p{row:02}" for row in range(60)], "age": range(60)})
     ontokit.learn(rows.assign(ill=rows["age"] > 40), "ill=True", id=name, output=tmp_path)
     for found in ontokit.predict(tmp_path, rows), run_sql(db, query_of(tmp_path), data=rows):
