@@ -1,51 +1,46 @@
 """AQ21 (Wojtusiak et al. 2006) with the ontology guidance of Min et al. 2017."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from learner.aq.ambiguity import settle
+from learner.aq.disjunction import join_alternatives
 from learner.aq.optimise import optimise
+from learner.aq.parts import parts_of
 from learner.aq.patterns import discover_patterns, with_exceptions
-from learner.aq.risks import fit_risks
+from learner.aq.risks import Risks, fit_risks
 from learner.aq.search import Candidate, Remainder, Search
 from learner.aq.selection import Pool
 from learner.aq.theory import form_theory
 from learner.aq.trim import times_covered, trim, truncate
 from learner.coverage.encoding import Encoding
 from learner.coverage.levels import explain_levels
-from learner.data.examples import Examples
+from learner.data.examples import Examples, Floats
 from learner.data.labels import Labels
+from learner.features.construction import with_counts
+from learner.features.emphasis import emphases
 from learner.features.preparation import encode
 from learner.progress import log
-from learner.rules.model import Baseline, Model, Rule
+from learner.rules.model import Baseline, Link, Model, Rule
 from learner.settings import Settings
 
 
 def learn(examples: Examples, labels: Labels, settings: Settings) -> Model:
     """Learn a rule set for each consequent."""
-    rules: list[Rule] = []
-    baselines, threshold = {}, 0.5
-    for label in labels.described:
-        encoding = encode(examples, labels.positive(label), settings)
-        # Counts and risks are of the rows as they were given, however ambiguity was settled.
-        search = Search(encoding, settings)
-        found = [
-            search.candidate(rule.premise, rule.exception)
-            for rule in find_rules(_settled(encoding, settings), settings)
-        ]
-        found.sort(key=lambda rule: -rule.q)
-        risks = fit_risks(encoding, [rule.bits for rule in found])
-        covered, times = times_covered(found, encoding.split)
-        for rule, weight in zip(found, risks.weights.tolist(), strict=True):
-            unique = int((times[covered[rule]] == 1).sum())
-            rules.append(replace(_finished(search, rule, label), weight=weight, u=unique))
-        baselines[label] = Baseline(encoding.positives, encoding.negatives, risks.bias)
-        if len(labels.described) == 1:
-            threshold = risks.threshold
-        if search.consistent:
-            _report_gaps(search, found, label)
-    return Model(
-        "aq", "log-complement", examples.schema, labels.target, baselines, tuple(rules), threshold
-    )
+    if labels.weights is not None:
+        log.info("AQ searches for rules without the weights, and fits their risks with them.")
+    if settings.mode == "pd":
+        examples = with_counts(examples, labels.classes, settings)
+    return _model(examples, labels, settings, None)
+
+
+def refit(examples: Examples, labels: Labels, settings: Settings, rules: Sequence[Rule]) -> Model:
+    """Count and weigh the given rules, with no search. They keep their order."""
+    model = _model(examples, labels, settings, rules)
+    by_label = {c: (rule for rule in model.rules if rule.label == c) for c in labels.described}
+    return replace(model, rules=tuple(next(by_label[rule.label]) for rule in rules))
 
 
 def find_rules(encoding: Encoding, settings: Settings) -> list[Candidate]:
@@ -54,8 +49,75 @@ def find_rules(encoding: Encoding, settings: Settings) -> list[Candidate]:
         return []
     search = Search(encoding, settings)
     pool = discover_patterns(search) if settings.mode == "pd" else _theory(search)
+    if not search.consistent:
+        join_alternatives(pool)
     rules = with_exceptions(pool) if settings.exceptions else pool.chosen
     return truncate(search, [trim(search, rule) for rule in rules])
+
+
+def _model(
+    examples: Examples, labels: Labels, settings: Settings, given: Sequence[Rule] | None
+) -> Model:
+    # Each rule of a theory is sufficient alone, and a part of one says nothing.
+    link: Link = "logit" if settings.mode == "pd" else "log-complement"
+    counts = np.ones(examples.size) if labels.weights is None else labels.weights
+    counts = counts / counts.mean()
+    rules, parts, baselines, fits = [], [], {}, []
+    for label in labels.described:
+        search = Search(encode(examples, labels.positive(label), settings), settings)
+        if given is None:
+            found = _searched(search, label)
+        else:
+            found = [search.candidate(r.conditions, r.exception) for r in given if r.label == label]
+        own_rules, own_parts, risks = _weighed(search, label, found, link, counts)
+        rules += own_rules
+        parts += own_parts
+        baselines[label] = Baseline(
+            search.encoding.positives, search.encoding.negatives, risks.bias
+        )
+        fits.append(risks)
+    if len(fits) > 1 and link == "logit":
+        places = np.array([labels.described.index(label) for label in labels.target.classes])
+        factors = emphases(np.array([f.by_row for f in fits]).T, places[labels.classes], counts)
+        for label, factor in zip(labels.described, factors, strict=True):
+            baselines[label] = replace(baselines[label], emphasis=factor)
+    model = Model("aq", link, examples.schema, labels.target, baselines, tuple(rules))
+    return replace(model, threshold=fits[0].threshold if len(fits) == 1 else 0.5, parts=(*parts,))
+
+
+def _searched(search: Search, label: str) -> list[Candidate]:
+    """Return the best rule first, counted on the rows as given, however ambiguity was settled."""
+    rules = find_rules(_settled(search.encoding, search.settings), search.settings)
+    found = [search.candidate(rule.premise, rule.exception) for rule in rules]
+    if search.consistent:
+        _report_gaps(search, found, label)
+    return sorted(found, key=lambda rule: -rule.q)
+
+
+def _weighed(
+    search: Search, label: str, found: list[Candidate], link: Link, counts: Floats
+) -> tuple[list[Rule], list[Rule], Risks]:
+    """Return the finished rules, those of their single conditions that add to them, and the fit."""
+    encoding, settings = search.encoding, search.settings
+    singles = [search.candidate((c,)) for c in parts_of(found, encoding)] if link == "logit" else []
+    risks = fit_risks(encoding, link, [r.bits for r in found], [s.bits for s in singles], counts)
+    covered, times = times_covered(found, encoding.split)
+
+    def counted(term: Candidate, weight: float) -> Rule:
+        return Rule(label, term.premise, term.p, term.n, term.q, weight, exception=term.exception)
+
+    def finished(rule: Candidate, weight: float) -> Rule:
+        listed = encoding.rows(rule.bits)[rule.p :] + 1 if settings.list_exceptions else ()
+        return replace(
+            counted(rule, weight),
+            u=int((times[covered[rule]] == 1).sum()),
+            exception_rows=tuple(map(int, listed)),
+            lifts=explain_levels(encoding, rule.premise, rule.exception, settings),
+        )
+
+    parts = [part for part in map(counted, singles, risks.weights[len(found) :]) if part.weight]
+    parts.sort(key=lambda part: -part.weight)
+    return list(map(finished, found, risks.weights)), parts, risks
 
 
 def _theory(search: Search) -> Pool:
@@ -78,21 +140,6 @@ def _settled(encoding: Encoding, settings: Settings) -> Encoding:
         return encoding
     log.info(f"Ambiguous rows settled by the policy {policy!r}: {changed:,}.")
     return encode(examples.take(rows), positive, settings)
-
-
-def _finished(search: Search, rule: Candidate, label: str) -> Rule:
-    encoding, settings = search.encoding, search.settings
-    listed = encoding.rows(rule.bits)[rule.p :] + 1 if settings.list_exceptions else ()
-    return Rule(
-        label,
-        rule.premise,
-        rule.p,
-        rule.n,
-        rule.q,
-        exception=rule.exception,
-        exception_rows=tuple(map(int, listed)),
-        lifts=explain_levels(encoding, rule.premise, rule.exception, settings),
-    )
 
 
 def _report_gaps(search: Search, rules: list[Candidate], label: str) -> None:

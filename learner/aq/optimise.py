@@ -19,8 +19,8 @@ from learner.rules.conditions import (
     conjunction,
 )
 
-# For `narrow`: a share of the positives, a share of Q(w), and the G statistic of a one-sided 5%.
-MOST, AS_GOOD, CLEARLY = 0.6, 0.9, 2.71
+# For `narrow`: a share of the positives, a share of Q(w), and the G statistic at 1%.
+MOST, AS_GOOD, CLEARLY = 0.6, 0.9, 6.63
 
 
 def optimise(search: Search, rule: Candidate, remainder: Remainder) -> Candidate:
@@ -38,15 +38,15 @@ def optimise(search: Search, rule: Candidate, remainder: Remainder) -> Candidate
                 rule = other
         if rule is before:
             break
-    narrowed = rule if search.consistent else narrow(search, rule, remainder.break_even)
+    narrowed = rule if search.consistent else narrow(search, rule)
     return rule if narrowed is rule else _shorten(search, narrowed, remainder)
 
 
-def narrow(search: Search, rule: Candidate, break_even: float) -> Candidate:
+def narrow(search: Search, rule: Candidate) -> Candidate:
     """Lower each concept to a descendant that holds most of the positives, if that is as good.
 
-    It is as good if Q(w) falls little, and the rows that it gives up are clearly at a lower risk
-    or were not worth covering. Where those rows share the risk, the wide concept is the finding.
+    It is as good if Q(w) falls little, and the rows that it gives up are clearly at a lower risk.
+    Where those rows share the risk, the wide concept is the finding.
     """
     encoding = search.encoding
     for condition in rule.premise:
@@ -62,9 +62,9 @@ def narrow(search: Search, rule: Candidate, break_even: float) -> Candidate:
             )
             if p < max(MOST * wide.p, search.min_support):
                 break
-            lost_p, lost_n = rule.p - p, rule.n - n
-            if search.quality(p, n) >= AS_GOOD * wide.q and (
-                evidence(p, n, rule.p, rule.n) >= CLEARLY or lost_p < break_even * (lost_p + lost_n)
+            if (
+                search.quality(p, n) >= AS_GOOD * wide.q
+                and evidence(p, n, rule.p, rule.n) >= CLEARLY
             ):
                 rule = search.candidate(conjunction([*others, lower]))
     return rule

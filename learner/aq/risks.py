@@ -1,67 +1,121 @@
-"""Turn a rule set into probabilities: the probabilistic sum of the rules that fire."""
+"""Turn a rule set into probabilities, and choose from which of them a class is predicted."""
 
-from dataclasses import dataclass
-from math import log1p
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array, hstack
 
-from learner.coverage import kernels
 from learner.coverage.encoding import Encoding
-from learner.coverage.kernels import Bits
-from learner.data.examples import Floats
+from learner.coverage.kernels import Bits, Longs
+from learner.data.examples import Floats, Mask
+from learner.regression.kernels import Design, term_sums, weighted_sum
+from learner.regression.logistic import BIAS_RIDGE, Outcomes, fit_logistic
+from learner.rules.model import Link
 from learner.rules.prediction import risks_of
 from learner.rules.threshold import best_threshold
 
-# Imagined negatives under each rule, so that one without any does not claim certainty.
+# Imagined negatives under each rule of a theory, so that one without any claims no certainty.
 DOUBT = 0.5
 ROUNDS = 200
+# A part is shrunk more than a rule, so that the rule takes the weight that either could carry.
+RULE_RIDGE, PART_RIDGE = 0.25, 1.0
+# The Wald statistic, as a z, that a part needs.
+PART_EVIDENCE = 2.0
 
 
-@dataclass(frozen=True)
-class Risks:
+class Risks(NamedTuple):
     bias: float
-    weights: Floats
+    weights: list[float]
+    """Of the rules, then of the parts. A part with a weight of 0 is not needed."""
     threshold: float
+    by_row: Floats
 
 
-def fit_risks(encoding: Encoding, covers: list[Bits]) -> Risks:
-    """Fit by maximum likelihood the risk that each rule brings, and the risk without any."""
-    rate = encoding.positives / (encoding.positives + encoding.negatives)
-    if not covers:
-        return Risks(-log1p(-rate), np.zeros(0), 0.5)
-    fires, p, n = _patterns(encoding, covers)
-    # One imagined row at the base rate keeps the risk without any rule away from 0 and 1.
-    p_fit, n_fit = np.append(p[:-1], p[-1] + rate), np.append(n[:-1], n[-1] + 1 - rate)
-
-    # Expectation-maximisation: share each positive among its causes, by their weights.
-    causes = hstack([np.ones((len(p), 1)), fires], "csr")
-    transposed = causes.T.tocsr()
-    exposure = transposed @ (p_fit + n_fit) + np.append(0, [DOUBT] * len(covers))
-    weights = np.full(len(exposure), 0.5)
-    for _ in range(ROUNDS):
-        weights *= transposed @ (p_fit / risks_of("log-complement", causes @ weights)) / exposure
-    fitted = np.array([float(f"{weight:.6g}") for weight in weights])
-    risks = risks_of("log-complement", fitted[0] + fires @ fitted[1:])
-    return Risks(float(fitted[0]), fitted[1:], best_threshold(risks, p, n))
-
-
-def _patterns(encoding: Encoding, covers: list[Bits]) -> tuple[csc_array, Floats, Floats]:
-    """Return each distinct set of rules that fire together, with its positives and negatives."""
-    fired = [kernels.positions_of(bits) for bits in covers]
-    fingerprints = np.zeros(len(encoding.row_at), np.uint64)
-    draws = np.random.default_rng(0).integers(2**64, size=len(covers), dtype=np.uint64)
-    for positions, draw in zip(fired, draws, strict=True):
-        fingerprints[positions] += draw
-    covered = np.flatnonzero(fingerprints)
-    distinct, pattern = np.unique(fingerprints[covered], return_inverse=True)
-    positive = covered < 64 * encoding.split
-    # The last pattern is that of the rows for which no rule fires.
+def fit_risks(
+    encoding: Encoding, link: Link, rules: list[Bits], parts: list[Bits], counts: Floats
+) -> Risks:
+    """Fit a weight for each cover. `counts` says how much each row counts."""
+    design, pattern = _patterns(encoding, [encoding.everyone, *rules, *parts])
     p, n = (
-        np.bincount(pattern[side], minlength=len(distinct) + 1).astype(np.float64)
-        for side in (positive, ~positive)
+        np.bincount(pattern, counts * side, 64 * design.bits.shape[1]).astype(float)
+        for side in (encoding.positive, ~encoding.positive)
     )
-    p[-1], n[-1] = encoding.positives - p.sum(), encoding.negatives - n.sum()
-    columns = [np.searchsorted(distinct, np.unique(fingerprints[each])) for each in fired]
-    rows, starts = np.concatenate(columns), np.cumsum([0, *map(len, columns)])
-    return csc_array((np.ones(len(rows)), rows, starts), shape=(len(p), len(covers))), p, n
+    fitted = _logistic(design, p, n, len(rules)) if link == "logit" else _noisy_or(design, p, n)
+    bias, *weights = (float(f"{weight:.8g}") for weight in fitted)
+    risks = risks_of(link, weighted_sum(design, np.array([bias, *weights])))
+    seen = p + n > 0
+    return Risks(bias, weights, best_threshold(risks[seen], p[seen], n[seen]), risks[pattern])
+
+
+def _design(bits: Bits) -> Design:
+    return Design(bits, np.full(len(bits), -1, np.int32), np.zeros((0, 0)))
+
+
+def _patterns(encoding: Encoding, covers: list[Bits]) -> tuple[Design, Longs]:
+    """Merge the rows that are in the same covers. Return them, and which one each row became."""
+    real = np.flatnonzero(encoding.row_at >= 0)
+    fingerprints = weighted_sum(
+        _design(np.array(covers)), np.random.default_rng(0).random(len(covers))
+    )
+    _, first, found = np.unique(fingerprints[real], return_index=True, return_inverse=True)
+    pattern = np.empty(len(real), np.int64)
+    pattern[encoding.row_at[real]] = found
+    words, shifts = real[first] >> 6, (real[first] & 63).astype(np.uint64)
+    merged = np.zeros((len(covers), -(-len(first) // 64)), np.uint64)
+    for bits, row in zip(covers, merged, strict=True):
+        packed = np.packbits((bits[words] >> shifts & np.uint64(1)) > 0, bitorder="little")
+        row.view(np.uint8)[: len(packed)] = packed
+    return _design(merged), pattern
+
+
+def _logistic(design: Design, p: Floats, n: Floats, rules: int) -> Floats:
+    """Fit log-odds. A weight is 0 unless its sign agrees with the counts of its own term."""
+    outcomes = Outcomes(p / np.where(p + n > 0, p + n, 1), p + n)
+    own_p, own_n = term_sums(design, p), term_sums(design, n)
+    signs = np.sign(own_p * own_n[0] - own_n * own_p[0])
+    is_part = np.arange(len(signs)) > rules
+    ridges, needed = (
+        np.where(is_part, PART_RIDGE, RULE_RIDGE),
+        np.where(is_part, PART_EVIDENCE, 0.0),
+    )
+    weights, kept = np.zeros(len(signs)), signs != 0
+    weights[0], kept[0] = np.log((own_p[0] + 0.5) / (own_n[0] + 0.5)), True
+    ridges[0], needed[0] = BIAS_RIDGE, -np.inf
+    while True:
+        terms = np.flatnonzero(kept)
+        fitted, covariance, _ = fit_logistic(
+            _design(design.bits[terms]), outcomes, ridges[terms], weights[terms]
+        )
+        weights[terms], kept[terms] = _prune(fitted, covariance, signs[terms], needed[terms])
+        if kept[terms].all():
+            return weights
+
+
+def _prune(
+    weights: Floats, covariance: Floats, signs: Floats, needed: Floats
+) -> tuple[Floats, Mask]:
+    """Drop the terms that fall short, worst first. The rest make up for each, to second order."""
+    kept = np.ones(len(weights), bool)
+    while True:
+        errors = np.sqrt(np.where(kept, covariance.diagonal(), 1))
+        margins = np.where(kept, signs * weights / errors - needed, np.inf)
+        worst = margins.argmin()
+        if margins[worst] >= 0:
+            return np.where(kept, weights, 0.0), kept
+        shares = covariance[worst] / covariance[worst, worst]
+        weights = weights - shares * weights[worst]
+        covariance = covariance - np.outer(shares, covariance[worst])
+        kept[worst] = False
+
+
+def _noisy_or(design: Design, p: Floats, n: Floats) -> Floats:
+    """Fit -log(1 - risk) by expectation-maximisation: share each positive among its causes."""
+    sizes = term_sums(design, p + n)
+    # One imagined row at the base rate keeps the risk without any rule away from 0 and 1.
+    rate, exposure = p.sum() / sizes[0], np.append(sizes[0] + 1, sizes[1:] + DOUBT)
+    weights = np.append(0.5, np.where(sizes[1:] < sizes[0], 0.5, 0))
+    for _ in range(ROUNDS):
+        risks = risks_of("log-complement", np.maximum(weighted_sum(design, weights), 1e-12))
+        caused = term_sums(design, p / risks)
+        caused[0] += rate / risks_of("log-complement", np.maximum(weights[:1], 1e-12))[0]
+        weights *= caused / exposure
+    return weights

@@ -70,7 +70,11 @@ class Encoding:
     def column(self, attribute: str, concept: str) -> int:
         """Return the concept's column, or -1 if no row has it or rules may not use it."""
         node = self.graph.number.get(concept)
-        own = -1 if node is None else int(self._rollups[attribute].column_of[node])
+        own = (
+            -1
+            if node is None or attribute not in self._rollups
+            else int(self._rollups[attribute].column_of[node])
+        )
         return own if own < 0 else self._first[attribute] + own
 
     def values_under(self, attribute: str, concept: str) -> Mask:
