@@ -44,9 +44,7 @@ def main(folder, options):
     sizes = [int(size) for size in options.columns.split(",")]
     for columns in [6, *sizes]:
         write_table(folder / f"{columns}.csv", options.rows, columns)
-    print(
-        f"{'method':<10}{'columns':>9}{'CPU seconds':>13}{'columns / first':>17}{'time / first':>14}"
-    )
+    print(f"{'method':<10}{'columns':>9}{'CPU seconds':>13}{'x columns':>17}{'x time':>14}")
     for method in options.methods.split(","):
         seconds(folder / "6.csv", method)  # so that no figure includes loading the code
         first = None
