@@ -6,30 +6,33 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from string import ascii_uppercase
 
 from learner.data.hierarchy import Hierarchy
 from learner.data.schema import Attribute
 from learner.errors import InputError
+from learner.progress import log
 from ontokit.dataset.build import Dataset
 from ontokit.dataset.ontology import Concept, concept_label
 from ontokit.dataset.spec import DataSpec
 from ontokit.hierarchy import (
     ancestry,
-    code_readings,
     concept_of,
     descendants,
     followed_sources,
+    named_node,
     own_codes,
 )
 from ontokit.mapping import normalise
 from ontokit.mapping.reader import UNPLACED
 from ontokit.mirror import Mirror, code_node, open_mirror, split_node
 from ontokit.mirror.codes import valid_codes
+from ontokit.mirror.groupers import grouper_of
 
 EXACTLY = "exactly "  # the code as it is recorded, without the codes under it
 _TITLED = re.compile(r"(?s)(.+) \(([^()]+)\)")
 _ERA = re.compile(r", ICD-\d+ only(?=\))| \(ICD-\d+ only\)")
-_IDENTIFIER = re.compile(r"([A-Z\d_]+ )?\S+")  # such as 428, S00-T88, icd10cm:I50 or CCS 108
+_IDENTIFIER = re.compile(r"([A-Z\d_]+ )?[^\s,]+")  # such as 428, S00-T88, icd10cm:I50 or CCS 108
 
 
 def distinctly_named(concepts: Mapping[str, Concept], dataset: Dataset) -> dict[str, Concept]:
@@ -71,12 +74,13 @@ def _widened(hierarchy: Hierarchy, node: str) -> str:
     return concept if concept and is_own else node
 
 
-def named_node(mirror: Mirror, text: str, sources: tuple[str, ...], systems: list[str]) -> str:
-    found = code_readings(mirror, text, sources)
-    found = [node for node in found if node.partition(":")[0] in systems] or found
-    if len(found) != 1:
-        raise InputError(f"{text} names {' or '.join(found) or 'no code, range or concept'} here.")
-    return found[0]
+def _prefixes(text: str) -> tuple[str, ...]:
+    """Spell out a range of the system `prefix`, which has no list of its codes."""
+    low, _, high = text.upper().partition("-")
+    every = [f"{letter}{number:02}" for letter in ascii_uppercase for number in range(100)]
+    if low not in every or high not in every or low > high:
+        raise InputError(f"{text} is no range of prefixes. Write one like I20-I25, or list them.")
+    return tuple(code_node("prefix", code) for code in every if low <= code <= high)
 
 
 @dataclass
@@ -88,16 +92,24 @@ class ConceptNames:
 
     def concepts(self, attribute: Attribute, text: str) -> tuple[str, ...]:
         """Return one concept, or several for a range of codes that no concept spans."""
-        text, hierarchy = _ERA.sub("", text), self._hierarchy
         own = self.dataset.examples.sets(attribute.name).nodes
+        concepts = self._read(attribute, _ERA.sub("", text), own)
+        if self._hierarchy.below(*concepts).isdisjoint(own):
+            log.warning(f"No row has {text} in {attribute.name}.")
+        return concepts
+
+    def _read(self, attribute: Attribute, text: str, own: Sequence[str]) -> tuple[str, ...]:
         if found := self._by_label.get(text) or self._recorded(attribute, text, own):
             return (found[0],)
-        if text in hierarchy and not split_node(text):
+        if text in self._hierarchy and not split_node(text):
             return (text,)
         systems = sorted({code[0] for node in own if (code := split_node(node))})
         if titled := _TITLED.fullmatch(text):
             return (self._titled(titled, systems) or self._by_name(text, own),)
-        if _IDENTIFIER.fullmatch(text.removeprefix(EXACTLY)) and re.search(r"[\d:]", text):
+        if "prefix" in systems and "-" in text:
+            return _prefixes(text)
+        is_code = "prefix" in systems or re.search(r"[\d:]|^[A-Z]+ ", text)
+        if is_code and _IDENTIFIER.fullmatch(text.removeprefix(EXACTLY)):
             try:
                 return (self._node(text, systems),)
             except InputError:
@@ -139,9 +151,9 @@ class ConceptNames:
         return dict(found)
 
     def _recorded(self, attribute: Attribute, text: str, own: Sequence[str]) -> list[str]:
-        """A name that the column holds stands for what it was mapped to."""
+        """A name or plain code that the column holds stands for what it was read as."""
         reader = self.dataset.encoder.codes[attribute.name].reader
-        nodes = reader.nodes("text", text) if reader.system == "text" else ()
+        nodes = reader.nodes(reader.system, text) if reader.system in ("text", "plain") else ()
         if len(nodes) != 1 or nodes[0] not in own:
             return []
         return [_widened(self._hierarchy, nodes[0]) if split_node(nodes[0]) else nodes[0]]
@@ -152,6 +164,8 @@ class ConceptNames:
         node = named_node(self._mirror, text.removeprefix(EXACTLY), self._sources, systems)
         if (code := split_node(node)) and systems and code[0] not in systems and ":" not in text:
             raise InputError(f"{text} is a code of {code[0]}, not of {' or '.join(systems)}.")
+        if text.startswith(EXACTLY) and self._hierarchy.children.get(node):
+            raise InputError(f"{text} cannot be told apart from the codes under it.")
         return node if text.startswith(EXACTLY) else self._concept(node)
 
     def _concept(self, node: str) -> str:
@@ -161,6 +175,11 @@ class ConceptNames:
                     f"no row has {node} itself, and with --no-ontology nothing lies under it."
                 )
             return node
+        sab, attached = grouper_of(node), self.dataset.ontology.groupers
+        if sab and node not in self._hierarchy and not any(node in each.tree for each in attached):
+            raise InputError(
+                f"the codes are not placed in the groups of {sab}. Add --sources {sab}."
+            )
         if not split_node(node):
             return node
         known = self._hierarchy

@@ -55,6 +55,26 @@ def test_conditions_pick_rows_of_a_raw_table(text, rows):
     assert (np.flatnonzero(rows_meeting(text, TABLE, SPEC)) + 1).tolist() == rows
 
 
+@pytest.mark.parametrize(
+    ("codes", "text", "rows"),
+    [
+        ("icd10cm", "dx has S00-T88", [2, 3]),
+        ("icd10cm", "dx has A40 or A41", [4]),
+        ("icd10cm", "dx has CCS 108", [1]),
+        ("icd10cm", "dx has charlson:chf", [1]),
+        ("prefix", "dx has I5,a41", [1, 4]),
+        ("prefix", "dx has S00-T88", [2, 3]),
+        ("prefix", "dx has no T*", [1, 2, 4]),
+        ("plain", "dx has i50.9", [1]),
+    ],
+)
+def test_conditions_name_the_codes_and_groups_of_other_systems(codes, text, rows):
+    table = pd.DataFrame({"dx": ["I50.9", "S72.001A", "T81.10XA", "A41.9"]})
+    sources = ["CCS", "CHARLSON"] if codes == "icd10cm" else None
+    spec = DataSpec(codes=f"dx:{codes}", sources=sources)
+    assert (np.flatnonzero(rows_meeting(text, table, spec)) + 1).tolist() == rows
+
+
 def test_rows_with_an_unknown_value_are_counted(caplog):
     rows_meeting("YEAR>=2019", TABLE, SPEC, flag="--split")
     assert "--split because a value is not known: 2." in caplog.text
@@ -74,6 +94,7 @@ def test_the_plain_columns_of_a_split_are_named():
         ("dx has 38.9", "38.9"),
         ("dx has 38-41", "38-41"),
         ("dx has Heart failure (410)", "410 is 'Acute myocardial infarction', not 'Heart failure'"),
+        ("dx has no charlson:chf", "Add --sources CHARLSON"),
         ("dx has broken heart", "no code, range or concept's name"),
     ],
 )
