@@ -5,22 +5,20 @@ it narrower. Rare words weigh more. Among equals, the concept with more under it
 """
 
 import re
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
-from itertools import chain, pairwise
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
 from scipy.sparse import csc_array
 
 from ontokit.mapping.entries import MappedConcept
+from ontokit.mapping.names.lexicon import Lexicon
 from ontokit.mapping.names.vocabulary import Name, Vocabulary, read_vocabulary
-from ontokit.mapping.names.wording import EQUIVALENTS, NEGATED, rewordings, words_of
+from ontokit.mapping.names.wording import Words, words_of
 from ontokit.mirror import Mirror, code_node
 from ontokit.mirror.codes import source_of
 
@@ -28,14 +26,12 @@ from ontokit.mirror.codes import source_of
 _NARROWER = 0.6  # the most that a name loses by words of its own
 _OPTIONAL = 0.01  # the weight of a word that does not narrow a name, against one that does
 _WIDTH = 0.012  # gained for each factor of e in the concepts below
-_INDIRECTION = 3
-_SPECIAL = 0.9
+_INDIRECTION = 3  # times the weight, for the words in _INDIRECT
+_SPECIAL = 0.9  # this and the next few are factors of the score
+_RANGE = 0.95
 _FILED = 0.97
 _SUPPRESSED = 0.9
 _REWORDED = 0.95
-_EQUIVALENT, _ENDING = 0.9, 0.8  # the credit for "renal" as kidney, and "diabetic" as diabetes
-_ROOT = 0.6
-_RANGE = 0.95
 _KNOWN = 0.9  # a score that shows that the vocabulary has the name
 _LEAST_SCORE = 0.12
 
@@ -47,11 +43,7 @@ _LIGHT = (
 _INDIRECT = ("other", "history", "screening", "encounter", "sequela", "aftercare", "secondary")
 # ICD's chapters on pregnancy, newborns, external causes and reasons for contact.
 _SPECIAL_CHAPTERS = re.compile(r"icd10cm:[OPV-Z]|icd9cm:([EV]|6[3-7]|7[67])")
-_ENDINGS = re.compile(
-    r"(?<=\w{3})(ical|osis|otic|ism|ing|ion|ive|ous|ary|a[lr]|i[acs]|u[ms]|ed|[aey])$"
-)
-_MOST_READINGS = 3  # of one abbreviation
-_MOST_INITIALS = 5
+_KEPT_INDEXES = 4
 _DEEPEST = 40
 
 Floats = NDArray[np.float64]
@@ -64,16 +56,20 @@ class Hit(NamedTuple):
     score: float
 
 
+_indexes: dict[tuple[str, str], "NameIndex"] = {}  # by the mirror's stamp and the system
+
+
 def name_index(mirror: Mirror, system: str) -> "NameIndex":
-    return _cached_index(mirror, mirror.stamp, system)
-
-
-@lru_cache(maxsize=3)
-def _cached_index(mirror: Mirror, stamp: str, system: str) -> "NameIndex":
-    # In UMLS the two ICDs share concepts, and so synonyms. In the sample they do not.
-    borrows = system == "icd9cm" and mirror.is_sample and source_of(mirror, "icd10cm")
-    lender = partial(name_index, mirror, "icd10cm") if borrows else None
-    return NameIndex(read_vocabulary(mirror, system), lender)
+    """Return the index of a system's names. The last few are kept."""
+    key = mirror.stamp, system
+    if (index := _indexes.get(key)) is None:
+        # In UMLS the two ICDs share concepts, and so synonyms. In the sample they do not.
+        borrows = system == "icd9cm" and mirror.is_sample and source_of(mirror, "icd10cm")
+        lender = partial(name_index, mirror, "icd10cm") if borrows else None
+        if len(_indexes) >= _KEPT_INDEXES:
+            _indexes.clear()
+        index = _indexes[key] = NameIndex(read_vocabulary(mirror, system), lender)
+    return index
 
 
 class NameIndex:
@@ -89,7 +85,7 @@ class NameIndex:
         for name in self.names:
             self._exact[_folded(name.text)].append(name)
         self.widths = _descendants(len(self.concepts), self._parents)
-        self._forms = lru_cache(maxsize=1 << 14)(self._find_forms)
+        self._postings = lru_cache(maxsize=1 << 11)(self._find_postings)
 
     def exact(self, text: str) -> list[Name]:
         """Return the names that differ from `text` at most in case and spacing."""
@@ -107,7 +103,7 @@ class NameIndex:
     def search(self, text: str, limit: int) -> list[Hit]:
         """Return the best name of each of the `limit` best concepts."""
         scores = self._scores(text)
-        for wording in dict.fromkeys(self._wordings(text)):
+        for wording in dict.fromkeys(self._lexicon.wordings(text)):
             if wording != text:
                 np.maximum(scores, _REWORDED * self._scores(wording), out=scores)
         if self._lender and scores.max(initial=0) < _KNOWN:
@@ -125,67 +121,69 @@ class NameIndex:
 
     def left_over(self, text: str, name: Name) -> str:
         """Return the words of `text` that this name does not account for."""
-        held = {self._words.get(word) for word in chain(*words_of(name.text))}
+        held = {self._lexicon.columns.get(word) for word in chain(*words_of(name.text))}
 
         def is_held(word: str) -> bool:
-            words = [word for wording in self._wordings(word) for word in words_of(wording)[0]]
-            return any(held.intersection(self._forms(word)) for word in words)
+            words = [
+                word for wording in self._lexicon.wordings(word) for word in words_of(wording)[0]
+            ]
+            return any(held.intersection(self._lexicon.forms(word)) for word in words)
 
         return " ".join(word for word in re.findall(r"\w{2,}", text) if not is_held(word))
 
     def _scores(self, text: str) -> Floats:
-        matrix, weights, totals, priors = self._matrix
+        _, weights, totals, priors = self._matrix
         essential, optional = words_of(text)
         asked = dict.fromkeys(optional, 0.5) | dict.fromkeys(essential, 1.0)
         found, explained = np.zeros((2, len(self.names)))
         wanted = 0.0
         for word, share in asked.items():
-            forms = self._forms(word)
+            forms = self._lexicon.forms(word)
             weight = share * (weights[next(iter(forms))] if forms else weights.max(initial=1) / 2)
             wanted += weight
-            counted = np.zeros(len(self.names), bool)  # a name counts by its best form alone
-            for column, credit in forms.items():
-                span = slice(*matrix.indptr[column : column + 2])
-                fresh = ~counted[matrix.indices[span]]
-                rows = matrix.indices[span][fresh]
-                counted[rows] = True
-                found[rows] += credit * weight
-                explained[rows] += matrix.data[span][fresh]
-        rows = np.flatnonzero(found)
+            rows, credits, narrowing = self._postings(word)
+            np.add.at(found, rows, credits * weight)
+            np.add.at(explained, rows, narrowing)
+        rows = np.flatnonzero(found > found.max(initial=0) / 3)
         narrower = 1 - np.minimum(explained[rows] / totals[rows], 1)
-        found[rows] *= (1 - _NARROWER * narrower**0.7) * priors[rows] / (wanted or 1)
-        return np.asarray(found)
+        scores = np.zeros(len(self.names))
+        scores[rows] = found[rows] / wanted * (1 - _NARROWER * narrower**0.7) * priors[rows]
+        return scores
+
+    def _find_postings(self, word: str) -> tuple[NDArray[np.intp], Floats, Floats]:
+        """Return the names that hold a word, with the credit and the weight of their best form."""
+        forms = self._lexicon.forms(word)
+        held = self._matrix[0][:, list(forms)]
+        credits = np.repeat(list(forms.values()), np.diff(held.indptr))
+        rows, best = np.unique(held.indices, return_index=True)
+        return rows.astype(np.intp), credits[best], held.data[best]
 
     @cached_property
-    def _parsed(self) -> list[tuple[tuple[str, ...], tuple[str, ...]]]:
+    def _parsed(self) -> list[tuple[Words, Words]]:
         return [words_of(name.text) for name in self.names]
 
     @cached_property
-    def _words(self) -> dict[str, int]:
-        words = set(chain.from_iterable(chain.from_iterable(self._parsed)))
-        return {word: column for column, word in enumerate(sorted(words))}
-
-    @cached_property
-    def _lexicon(self) -> list[str]:
-        return list(self._words)
+    def _lexicon(self) -> Lexicon:
+        return Lexicon(self.concepts, self.names, self._parsed)
 
     @cached_property
     def _matrix(self) -> tuple[csc_array, Floats, Floats, Floats]:
         """Return the matrix, each word's weight in a query, and each name's sum and prior."""
-        shape = len(self.names), len(self._words)
+        column_of = self._lexicon.columns
+        shape = len(self.names), len(column_of)
 
         def holds(part: int) -> csc_array:
             lists = [parts[part] for parts in self._parsed]
             rows = np.repeat(np.arange(shape[0]), list(map(len, lists)))
-            columns = np.fromiter(map(self._words.get, chain.from_iterable(lists)), np.int64)
+            columns = np.fromiter(map(column_of.get, chain.from_iterable(lists)), np.int64)
             return csc_array((np.ones(len(rows)), (rows, columns)), shape).sign()
 
         matrix = holds(0).maximum(_OPTIONAL * holds(1))
         frequency = np.diff(matrix.indptr)
         weights = np.log(1 + shape[0] / (frequency + 10))
-        weights[[self._words[word] for word in _LIGHT if word in self._words]] *= 0.4
+        weights[[column_of[word] for word in _LIGHT if word in column_of]] *= 0.4
         narrowing = np.sqrt(weights)  # a common word, such as "injury", narrows almost as much
-        narrowing[[self._words[word] for word in _INDIRECT if word in self._words]] *= _INDIRECTION
+        narrowing[[column_of[word] for word in _INDIRECT if word in column_of]] *= _INDIRECTION
         matrix.data *= np.repeat(narrowing, frequency)
         priors = 1 + _WIDTH * np.log1p(self.widths)
         nodes = (code_node(system, code) for system, code, _, _ in self.concepts)
@@ -196,78 +194,10 @@ class NameIndex:
         priors[[name.suppress != "N" for name in self.names]] *= _SUPPRESSED
         return matrix, weights, matrix.sum(axis=1), priors
 
-    def _find_forms(self, word: str) -> dict[int, float]:
-        """Return the columns of the words that may stand for it, best first, with credits."""
-        known = word in self._words
-        credits = self._other_endings(word, known)
-        credits |= dict.fromkeys(EQUIVALENTS.get(word, ()), _EQUIVALENT)
-        if word.startswith(NEGATED):
-            credits = {word[1:]: 0.3}
-        elif slips := min(len(word) // (9 if known else 5), 1 if known else 2):
-            near = process.extract(word, self._lexicon, scorer=OSA.distance, score_cutoff=slips)
-            credits |= {form: (0.8 if known else 1) - 0.07 * edits for form, edits, _ in near}
-        ranked = sorted((credits | {word: 1.0}).items(), key=lambda form: -form[1])
-        return {self._words[form]: credit for form, credit in ranked if form in self._words}
-
-    def _other_endings(self, word: str, known: bool) -> dict[str, float]:
-        """Find hypertensive for hypertension and, with less credit, mandible for mandibular.
-
-        A long word may have been cut short. A short one is whole: UTI is not in utilities.
-        """
-        stem, root = _stem(word), word[: max(5, len(word) - 4)]
-        first = min(stem, root, key=len)
-        start, end = (bisect_left(self._lexicon, first + last) for last in ("", "\U0010ffff"))
-        credits = {}
-        for form in self._lexicon[start:end]:
-            if _stem(form) == stem or (len(word) >= 5 and not known and form.startswith(word)):
-                credits[form] = _ENDING
-            elif len(word) >= 6 and form.startswith(root) and len(form) <= len(root) + 4:
-                credits[form] = _ROOT
-        return credits
-
-    def _wordings(self, text: str) -> Iterator[str]:
-        """Yield rewordings, then the text with words joined, parted or read as initials."""
-        reworded = rewordings(text)
-        yield from reworded
-        text = text.lower()
-        words = re.findall(r"[^\W\d_]+", text)
-        for one, other in pairwise(words):
-            if one + other in self._words:
-                yield re.sub(rf"\b{one}\W+{other}\b", one + other, text)
-        for word in words:
-            if not self._is_known(word) and len(rewordings(word)) == 1:
-                halves = [(word[:cut], word[cut:]) for cut in range(4, min(len(word), 40) - 3)]
-                readings = [" ".join(pair) for pair in halves if all(map(self._is_known, pair))]
-                if len(word) <= _MOST_INITIALS and (len(word) > 2 or len(words) == 1):
-                    readings += self._initials.get(word, [])[:_MOST_READINGS]
-                yield from (re.sub(rf"\b{word}\b", reading, text) for reading in readings)
-
-    def _is_known(self, text: str) -> bool:
-        return all(word in self._words for word in words_of(text)[0])
-
-    @cached_property
-    def _initials(self) -> dict[str, list[str]]:
-        """Return the short names by their initials: titles first, and those of short codes."""
-        short = [
-            (name.kind != "synonym", len(self.concepts[name.concept].code), name.text, essential)
-            for name, (essential, _) in zip(self.names, self._parsed, strict=True)
-            if 2 <= len(essential) <= _MOST_INITIALS and "other" not in essential
-        ]
-        found: dict[str, dict[str, None]] = defaultdict(dict)
-        for *_, text, essential in sorted(short):
-            words = re.findall(r"[^\W\d_]{2,}", text.lower())
-            words = [word for word in words if set(words_of(word)[0]) & set(essential)]
-            found["".join(word[0] for word in words)][" ".join(words)] = None
-        return {initials: list(readings) for initials, readings in found.items()}
-
 
 def is_range(concept: MappedConcept) -> bool:
     """Say whether a concept is a block or a chapter of ICD, which no record is ever coded as."""
     return concept.system.startswith("icd") and "-" in concept.code
-
-
-def _stem(word: str) -> str:
-    return _ENDINGS.sub("", word)
 
 
 def _folded(text: str) -> str:

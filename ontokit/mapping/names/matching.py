@@ -20,6 +20,7 @@ from ontokit.mirror.words import normal_words
 
 MOST_CANDIDATES = 10
 _GOOD_SCORE = 0.75  # from here on, a concept accounts for a whole name, or for a part of one
+_LONG_TITLE = 8  # words
 
 _SIGNS = re.compile(r"[+<>%]|-(?!\w)")
 _RELATIONS = re.compile(r"\b(with|without|due|to|from|after|not|no|non)\b", re.IGNORECASE)
@@ -92,8 +93,8 @@ def _find(index: NameIndex, name: str, limit: int = MOST_CANDIDATES) -> _Found:
     whole, hits = _find_one(index, name, limit)
     if whole.doubt != flags.NEAR_MATCH or not hits:
         return whole
-    if hits[0].score >= _GOOD_SCORE and len(parts_of(name)) > 2:
-        return whole  # a long title with commas, not a list
+    if hits[0].score >= _GOOD_SCORE and len(name.split()) > _LONG_TITLE:
+        return whole  # its commas make no list
     if parts := [_find_one(index, part, limit)[0] for part in parts_of(name)]:
         lists = [part.candidates for part in parts]
         lists.insert(0 if hits[0].score >= _GOOD_SCORE else len(lists), whole.candidates)
