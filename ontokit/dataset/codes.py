@@ -1,13 +1,14 @@
 """Step 1 of AQ21-OG: map the code columns of a table to nodes of a hierarchy."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from learner.data.examples import Sets
+from learner.data.examples import KNOWN, UNKNOWN, Sets
 from learner.errors import InputError
 from learner.progress import log
+from ontokit.dataset.ontology import without_nodes
 from ontokit.dataset.roles import Groups
 from ontokit.dataset.spec import DataSpec
 from ontokit.dataset.table_encoder import Codes, sets_of
@@ -25,6 +26,18 @@ class Coded:
 
     def nodes(self) -> set[str]:
         return {node for column in self.sets.values() for node in column.nodes}
+
+    def without(self, banned: frozenset[str], groups: Groups) -> "Coded":
+        """Take the nodes of --exclude out of the data, and of every table that the model reads."""
+        if not banned:
+            return self
+        readers = {c.reader.group: replace(c.reader, excluded=banned) for c in self.codes.values()}
+        codes = {name: Codes(c.group, readers[c.reader.group]) for name, c in self.codes.items()}
+        sets = {name: without_nodes(column, banned) for name, column in self.sets.items()}
+        for name in (attribute.name for attribute in groups if attribute.kind == "structured"):
+            emptied = (sets[name].state == KNOWN) & (np.diff(sets[name].present.indptr) == 0)
+            sets[name] = replace(sets[name], state=np.where(emptied, UNKNOWN, sets[name].state))
+        return Coded(self.mapping, codes, sets)
 
 
 def map_groups(

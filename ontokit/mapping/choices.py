@@ -13,9 +13,7 @@ from ontokit.mirror.codes import atoms_of_concepts
 class Choices:
     """The codes and concepts that some targets name, fetched together."""
 
-    def __init__(
-        self, mirror: Mirror, system: str, targets: Iterable[MappedConcept], _: object = None
-    ) -> None:
+    def __init__(self, mirror: Mirror, system: str, targets: Iterable[MappedConcept]) -> None:
         self._systems = list(dict.fromkeys([system, *ICD]))
         dotted = CodeFormat("dotted")
         self._system = cache(lambda name: code_system(name, loaded_codes(mirror, name), dotted))

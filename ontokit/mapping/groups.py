@@ -98,7 +98,7 @@ def _map_system(
     if system == "text":
         from ontokit.mapping.names import map_names
 
-        entries = map_names(mirror, group.name, values)
+        entries = map_names(mirror, group.name, values, group.vocabulary, before)
     elif system == "cui":
         entries = map_cuis(mirror, group.name, values)
     else:

@@ -1,17 +1,22 @@
-"""A model's reading of codes as plain look-up tables, for the SQL and the patient form."""
+"""A model's reading of codes: in another system, and as look-up tables for the SQL and the form."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 
 from learner.data.schema import CountUnder
+from learner.errors import InputError
+from learner.progress import log
 from learner.rules.conditions import concepts_of
 from learner.rules.model import Model
 from ontokit.dataset.table_encoder import Codes
 from ontokit.mapping import CodeReader
-from ontokit.mapping.codebook import Codebook
-from ontokit.mapping.reader import UNPLACED
+from ontokit.mapping.reader import UNPLACED, Nodes
 from ontokit.mapping.systems import ICD, code_system
-from ontokit.mirror import code_node
+from ontokit.mapping.systems.unlisted import PREFIX
+from ontokit.mirror import split_node, system_named
+from ontokit.predictor.predictor import Predictor
+
+_ERAS = ("icd9cm", "icd9proc"), ("icd10cm", "icd10pcs")
 
 
 def tested_concepts(model: Model, attribute: str) -> list[str]:
@@ -27,53 +32,132 @@ def counted_concepts(model: Model, attribute: str) -> list[str]:
     return [c.concept for c in made if isinstance(c, CountUnder) and c.attribute == attribute]
 
 
+def with_system(predictor: Predictor, name: str | None) -> Predictor:
+    """Return the model for a table whose codes are of this system.
+
+    An ICD system stands for its era: with icd10cm, procedures are read as icd10pcs.
+    """
+    if not (name and predictor.encoder.codes):
+        return predictor
+    system, codes = system_named(name).name, dict(predictor.encoder.codes)
+    era = next((era for era in _ERAS if system in era), (system,))
+    concerned: dict[str, list[str]] = {}  # the attributes that each system is to be read in
+    for attribute, own in codes.items():
+        known = {own.group.system, code_system(own.group.system).other_era}
+        if system in own.reader.codebooks and system not in known and len(era) == 1:
+            known = {system}
+        for wanted in known.intersection(era) if own.group.shape == "cells" else ():
+            concerned.setdefault(wanted, []).append(attribute)
+    if system not in concerned and not any(system == c.group.system for c in codes.values()):
+        trained = " and ".join(sorted({own.group.system for own in codes.values()}))
+        raise InputError(f"The model reads {trained} codes, and cannot read {system} instead.")
+    for wanted, attributes in concerned.items():
+        if any(codes[attribute].group.system != wanted for attribute in attributes):
+            _check_members(predictor, attributes, wanted)
+        for attribute in attributes:
+            group = replace(codes[attribute].group, system=wanted, system_column=None)
+            codes[attribute] = Codes(group, replace(codes[attribute].reader, either_era=False))
+    return replace(predictor, encoder=replace(predictor.encoder, codes=codes))
+
+
+def _check_members(predictor: Predictor, attributes: list[str], system: str) -> None:
+    """Stop if no rule could hold for a code of this system, and warn of those that cannot."""
+    tested = {c for attribute in attributes for c in tested_concepts(predictor.model, attribute)}
+    lacking = [
+        predictor.concepts[concept].name
+        for concept in sorted(tested)
+        if not any(node.startswith(f"{system}:") for node in predictor.concepts[concept].members)
+    ]
+    readable = all(system in predictor.encoder.codes[a].reader.codebooks for a in attributes)
+    title = system_named(system).title
+    if not readable or (tested and len(lacking) == len(tested)):
+        raise InputError(
+            f"The model holds no codes of {title} for {attributes[0]}. For a model of both eras, "
+            "learn it with --only CCS."
+        )
+    if lacking:
+        log.warning(
+            f"{len(lacking)} of the model's {len(tested)} concepts have no code in {title}, so no "
+            f"row of this table has them: {'; '.join(lacking[:5])}."
+        )
+
+
 def systems_of(codes: Codes) -> list[str]:
     """Return the systems in which a group's values can mean something."""
-    if not codes.group.system_column:
-        return [codes.group.system]
-    reader = codes.reader
-    return sorted({*reader.codebooks, *reader.settled}) or [codes.group.system]
+    return sorted({codes.group.system, *codes.reader.codebooks, *codes.reader.settled})
 
 
 @dataclass(frozen=True)
 class Lookup:
-    """How a reader takes each spelling of one system."""
+    """How a reader takes the spellings of one system."""
 
+    read: dict[str, Nodes | None]
+    """Every spelling of a listed code, every decided one, and those of the wanted nodes."""
     members: dict[str, list[str]]
     """The spellings that read to some of the wanted nodes, with those nodes."""
-    placed: list[str]
-    """Every spelling that has a reading, or was rejected. Any well-formed CUI has one besides."""
-    rejected: list[str]
+    prefixes: dict[str, list[str]]
+    """For the system `prefix`, what any other spelling falls under. The longest come first."""
+
+    @property
+    def placed(self) -> list[str]:
+        return [spelling for spelling, nodes in self.read.items() if nodes is not None]
+
+    @property
+    def rejected(self) -> list[str]:
+        return [spelling for spelling, nodes in self.read.items() if nodes == ()]
+
+    def identities(self, system: str) -> dict[str, list[str]]:
+        """Return what a spelling counts as among a row's codes, unless that is its `identity`."""
+        found = {}
+        for spelling, nodes in self.read.items():
+            codes = [split_node(node) or ("cui", node) for node in nodes or ()]
+            if nodes is None:
+                codes = [(system, spelling + UNPLACED)]
+            if (counted := [identity(*code) for code in codes]) != [identity(system, spelling)]:
+                found[spelling] = counted
+        return found
 
 
-def lookup(reader: CodeReader, system: str, wanted: Collection[str]) -> Lookup:
-    book, settled = reader.codebooks.get(system), reader.settled.get(system, {})
-    read = (_read_by(book) if book else {}) | settled
-    members = {
-        spelling: [node for node in nodes if node in wanted]
-        for spelling, nodes in read.items()
-        if nodes and any(map(wanted.__contains__, nodes))
-    }
-    # CUIs, and values that were never placed, are nodes of their own that no codebook lists.
-    for node in wanted:
-        spelling = node.removeprefix(f"{system}:").removesuffix(UNPLACED)
-        if (system == "cui" or node.endswith(UNPLACED)) and node in reader.nodes(system, spelling):
-            members.setdefault(spelling, [node])
-    return Lookup(
-        dict(sorted(members.items())),
-        sorted(spelling for spelling, nodes in read.items() if nodes is not None),
-        sorted(spelling for spelling, nodes in settled.items() if nodes == ()),
-    )
+def identity(system: str, spelling: str) -> str:
+    """Return a text that is the same for 428.0 and 4280, so that a row's codes can be counted."""
+    return f"{system}:{spelling.replace('.', '') if system in ICD else spelling}"
 
 
-def _read_by(book: Codebook) -> dict[str, tuple[str, ...] | None]:
-    systems = filter(None, [book.system, book.rival])
-    guesses = {s for system in systems for code in system.codes for s in system.spellings(code)}
-    return {s: (code_node(*choice),) for s in guesses if (choice := book.choice(s))}
+def lookup(
+    reader: CodeReader, system: str, wanted: Collection[str], concepts: Collection[str] = ()
+) -> Lookup:
+    """`wanted` are the nodes at or under the model's `concepts`."""
+    spellings = {*reader.settled.get(system, ()), *_spellings(reader, system, wanted)}
+    read = {spelling: reader.placed_nodes(system, spelling) for spelling in sorted(spellings)}
+    members = {}
+    for spelling, nodes in read.items():
+        held = (f"{system}:{spelling}{UNPLACED}",) if nodes is None else nodes
+        if found := [node for node in held if node in wanted]:
+            members[spelling] = found
+    tops = [node for node in reader.excluded if node[:-1] not in reader.excluded]
+    starts = [node for node in (*concepts, *tops) if node.startswith(PREFIX) and system == "prefix"]
+    starts.sort(key=lambda node: (-len(node), node))
+    prefixes = {node.removeprefix(PREFIX): [node] * (node in concepts) for node in starts}
+    return Lookup(read, members, prefixes)
+
+
+def _spellings(reader: CodeReader, system: str, wanted: Collection[str]) -> Iterator[str]:
+    book = reader.codebooks.get(system)
+    for listed in (each for each in (book and book.system, book and book.rival) if each):
+        for code in listed.codes if listed.listed else ():
+            yield from listed.spellings(code)
+    # No list has CUIs, plain codes or OMOP's ids, nor the values that were never placed.
+    rules, own = code_system(system), f"{system}:"
+    for node in (*wanted, *reader.excluded):
+        if node.startswith(own) and node.endswith(UNPLACED):
+            yield node[len(own) : -len(UNPLACED)]
+        elif system == "cui" and not split_node(node):
+            yield node
+        elif node.startswith(own) and not rules.listed and system != "prefix":
+            yield from rules.spellings(node[len(own) :])
 
 
 def spelling_rules(name: str) -> dict[str, object]:
-    """Return what `codes.js` needs to normalise a system's values."""
     system = code_system(name)
     rules = {part: getattr(system, part) for part in ("replaced", "before", "after")}
     return rules | {"dotted": name in ICD}

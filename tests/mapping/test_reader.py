@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from learner.errors import InputError
-from ontokit.exports.sql.codes import normalise_sql
+from ontokit.exports.sql.code_cells import normalise_sql
 from ontokit.mapping import CodeReader, Entry, MappedConcept, Mapping, code_reader, map_cells
 from ontokit.mapping.systems import normalise
 from ontokit.mirror.codes import valid_codes

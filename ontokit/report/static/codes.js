@@ -1,4 +1,4 @@
-// The patient form's boxes for codes.
+// The patient form's boxes for codes. `code_fields.py` gives their data.
 "use strict";
 
 const MOST_OFFERS = 6;
@@ -12,79 +12,141 @@ function normalise({ replaced, before, after }, raw) {
   return text.join("");
 }
 
-/** One box for the codes of one system. `read` gives what was typed, and the nodes of each. */
-function codesBox(attribute, system, model) {
+/** Return the twin of `CodeReader.nodes` for one system. It also says what a value counts as. */
+function systemReader(attribute, system) {
   const members = new Map(system.members.map(([spelling, ...nodes]) => [spelling, nodes]));
   const [placed, rejected] = [new Set(system.placed), new Set(system.rejected)];
-  const names = system.name === "text";
-  const single = attribute.kind === "structured";
-  const hint = single ? "One value" : names ? "Separate them with semicolons" : "Separate them with spaces";
+  const identities = new Map(system.identities);
+  const shape = system.shape && new RegExp(`^(?:${system.shape})$`);
+  // Two codes under one prefix are two members of each concept that has the prefix.
+  const member = (prefix, spelling) => {
+    for (const nodes of attribute.members.values()) if (nodes.has(prefix)) nodes.add(spelling);
+    return spelling;
+  };
+  return (raw) => {
+    const spelling = normalise(system, raw);
+    const listed = members.has(spelling) || placed.has(spelling);
+    const start = listed ? null : system.prefixes.find(([prefix]) => spelling.startsWith(prefix));
+    const named = members.get(spelling) ?? start?.slice(1) ?? [];
+    const left = rejected.has(spelling) || start?.length === 1;
+    const identity = `${system.name}:${system.dotted ? spelling.replaceAll(".", "") : spelling}`;
+    return {
+      spelling,
+      named,
+      nodes: start ? named.map((prefix) => member(prefix, spelling)) : named,
+      left,
+      placed: listed || Boolean(shape && shape.test(spelling)),
+      counted: left ? [] : (identities.get(spelling) ?? [identity]),
+    };
+  };
+}
+
+/** Return a function that reads a value typed for a system, or gives null if it is no code. */
+function valueReader(attribute, model) {
+  const readers = new Map(attribute.systems.map((system) => [system.name, systemReader(attribute, system)]));
+  return (text, declared) => {
+    const [, head, rest] = /^([^:]+): *(.*)$/.exec(text) ?? [];
+    const named = attribute.named.find((name) => name === head?.toLowerCase());
+    const raw = named ? rest : text;
+    const negative = !attribute.negatives && /^-[\d.,]*$/.test(raw);
+    if (negative || model.placeholders.includes(raw.toLowerCase()) || isMissing(raw, model.numbers)) return null;
+    return readers.get(named ?? declared)?.(raw) ?? { named: [], nodes: [], counted: [text] };
+  };
+}
+
+/** Buttons for the codes whose titles have these words. */
+function offeredCodes(attribute, system, words, choose) {
+  const titles = (nodes) => nodes.map((node) => attribute.nodes[node].join(" ").trim()).join("; ");
+  const search = (wanted) => {
+    const found = new Map();
+    for (const [spelling, ...nodes] of wanted.join("").length > 2 ? system.members : []) {
+      const text = `${titles(nodes)} ${system.name === "text" ? spelling : ""}`.toLowerCase();
+      const proper = !system.dotted || attribute.nodes[nodes[0]][0] === spelling;
+      if (proper && wanted.every((word) => text.includes(word))) found.set(titles(nodes), spelling);
+      if (found.size === MOST_OFFERS) break;
+    }
+    return [...found];
+  };
+  const found = [words, words.slice(-1)].map(search).find((each) => each.length) ?? [];
+  return found.map(([title, spelling]) => element("button", { type: "button", onclick: () => choose(spelling) }, title));
+}
+
+/** Return the class and the words that say how a value was read. */
+function readingWords(attribute, value) {
+  const named = value.named.map((node) => attribute.nodes[node]);
+  const told = ([code, title]) => (code === value.spelling && title) || `${code} ${title}`.trim();
+  if (named.length && named.every(([code]) => code.endsWith("?"))) {
+    return ["used", "cannot be placed, but a rule names it as it is written"];
+  }
+  if (named.length) return ["used", named.map(told).join("; ")];
+  if (value.left) return ["", "rejected by a curator, or excluded"];
+  return value.placed ? ["", "known, but in no rule"] : ["fault", "cannot be placed, so it counts under no concept"];
+}
+
+/** One box for the codes of one system. `typed` gives its texts, and `read` their readings. */
+function codesBox(attribute, system, readValue, first) {
+  const [names, single] = [system.name === "text", attribute.kind === "structured"];
+  const hint = single ? "One value" : `Separate them with ${names ? "semicolons" : "spaces"}`;
   const input = element("input", { name: attribute.name, spellcheck: false, placeholder: `${hint}, or type words to search` });
   const readings = element("ul", { className: "readings" });
   const offers = element("div", { className: "offers" });
-  const title = (node) => attribute.nodes[node].join(" ").trim();
-  const told = (node, spelling) => (attribute.nodes[node][0] === spelling && attribute.nodes[node][1]) || title(node);
-  const isPlaced = (spelling) => placed.has(spelling) || members.has(spelling) || (system.name === "cui" && /^[A-Z]+[:_]?\d+$/.test(spelling));
 
   const typed = () => {
-    if (single) return [input.value.trim()];
-    if (names) return input.value.split(/[;|]/).map((part) => part.trim());
     // A comma parts two codes, unless it is the decimal comma of one.
-    const parted = (word) => (isPlaced(normalise(system, word)) ? [word.replace(/,$/, "")] : word.split(","));
-    return input.value.split(/[\s;|]+/).flatMap(parted);
-  };
-  const meaning = (spelling) => {
-    const own = members.get(spelling)?.every((node) => attribute.nodes[node][0].endsWith("?"));
-    if (own) return ["used", "cannot be placed, but a rule names it as it is written"];
-    if (members.has(spelling)) return ["used", members.get(spelling).map((node) => told(node, spelling)).join("; ")];
-    if (rejected.has(spelling)) return ["", "rejected by a curator"];
-    if (isPlaced(spelling)) return ["", "known, but in no rule"];
-    return ["fault", "cannot be placed, so it counts under no concept"];
-  };
-  const search = (words) => {
-    const found = new Map();
-    for (const [spelling, nodes] of words.join("").length > 2 ? members : []) {
-      const text = `${nodes.map(title).join("; ")} ${names ? spelling : ""}`.toLowerCase();
-      const proper = !system.dotted || attribute.nodes[nodes[0]][0] === spelling;
-      if (proper && words.every((word) => text.includes(word))) found.set(nodes.join(), [spelling, nodes]);
-      if (found.size === MOST_OFFERS) break;
-    }
-    return [...found.values()];
-  };
-  const offer = (strays, others) => {
-    const words = strays.join(" ").toLowerCase().split(" ").filter(Boolean);
-    const found = [words, words.slice(-1)].map(search).find((each) => each.length) ?? [];
-    const button = ([spelling, nodes]) => {
-      const onclick = () => {
-        input.value = single ? spelling : [...others, spelling, ""].join(names ? "; " : " ");
-        input.dispatchEvent(new Event("input", { bubbles: true }));
-        input.focus();
-      };
-      return element("button", { type: "button", onclick }, nodes.map(title).join("; "));
-    };
-    offers.replaceChildren(...found.map(button));
+    const parted = (word) => (system.dotted && readValue(word, system.name)?.placed ? [word.replace(/,$/, "")] : word.split(","));
+    const parts = single ? [input.value] : names ? input.value.split(/[;|]/) : input.value.split(/[\s;|]+/).flatMap(parted);
+    return parts.map((part) => part.trim()).filter(Boolean);
   };
   const read = () => {
-    const values = typed().filter((raw) => !model.placeholders.includes(raw.toLowerCase()));
-    const kinds = values.map((raw) => meaning(normalise(system, raw)));
-    readings.replaceChildren(
-      ...kinds.map(([className, text], i) => element("li", { className }, element("code", {}, values[i]), ` ${text}`)),
-    );
-    const isStray = (_, index) => kinds[index][0] === "fault";
-    offer(values.filter(isStray), values.filter((value, index) => !isStray(value, index)));
-    const spellings = values.map((raw) => normalise(system, raw)).filter((each) => !rejected.has(each));
-    if (single && !spellings.length) return input.value.trim() === "*" ? IRRELEVANT : null;
-    return spellings.flatMap((spelling) => members.get(spelling) ?? []);
+    const entries = typed().map((text, index) => {
+      const value = readValue(text, system.name);
+      const [className, words] = value ? readingWords(attribute, value) : [];
+      // The first-listed code may be in a rule of its own.
+      const own = index === 0 && value && first?.read(text, system.name);
+      const said = own?.named.length && className !== "used" ? readingWords(first, own) : [className, words];
+      return { text, value, className: said[0], words: own ? `${said[1]} (first-listed)` : said[1] };
+    });
+    const line = ({ text, className, words }) => element("li", { className }, element("code", {}, text), ` ${words}`);
+    const codes = entries.filter((entry) => entry.value);
+    readings.replaceChildren(...codes.map(line));
+    const texts = (stray) => entries.filter((entry) => (entry.className === "fault") === stray).map((entry) => entry.text);
+    const choose = (spelling) => {
+      input.value = single ? spelling : [...texts(false), spelling, ""].join(names ? "; " : " ");
+      input.dispatchEvent(new Event("input", { bubbles: true }));
+      input.focus();
+    };
+    const words = texts(true).join(" ").toLowerCase().split(" ").filter(Boolean);
+    offers.replaceChildren(...offeredCodes(attribute, system, words, choose));
+    return codes.map((entry) => entry.value);
   };
-  const label = labelled(`${attribute.name} (${system.title})`, input);
-  return { node: element("div", { className: "wide" }, label, offers, readings), read };
+  const order = first ? [element("small", {}, "Put the first-listed code first, or ? if there is none.")] : [];
+  const label = labelled(`${attribute.name} (${system.title})`, input, ...order);
+  return { node: element("div", { className: "wide" }, label, offers, readings), system, typed, read };
 }
 
 function codesField(attribute, model) {
-  const boxes = attribute.systems.map((system) => codesBox(attribute, system, model));
+  attribute.read = valueReader(attribute, model);
+  const setOf = (values) => ({
+    present: new Set(values.flatMap((value) => value.nodes)),
+    unsure: new Set(),
+    count: new Set(values.flatMap((value) => value.counted)).size,
+  });
+  const firstOf = (boxes) => {
+    const box = boxes.find((each) => each.typed().length);
+    if (box?.typed()[0] === "*") return IRRELEVANT;
+    const value = box && attribute.read(box.typed()[0], box.system.name);
+    return value && !value.left ? setOf([value]) : null;
+  };
+  if (attribute.first_of) {
+    const set = model.attributes.find(({ name }) => name === attribute.first_of);
+    return { node: "", read: () => firstOf(set.boxes) };
+  }
+  const first = model.attributes.find((other) => other.first_of === attribute.name);
+  const boxes = attribute.systems.map((system) => codesBox(attribute, system, attribute.read, first));
+  attribute.boxes = boxes;
   const read = () => {
-    const found = boxes.map((box) => box.read());
-    return Array.isArray(found[0]) ? { present: new Set(found.flat()), unsure: new Set() } : found[0];
+    const values = boxes.flatMap((box) => box.read());
+    return attribute.kind === "structured" ? firstOf(boxes) : setOf(values);
   };
   return { node: element("div", { className: "wide" }, ...boxes.map((box) => box.node)), read };
 }

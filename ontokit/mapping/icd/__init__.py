@@ -1,1 +1,0 @@
-"""How ICD codes are written, and how they get damaged."""

@@ -1,3 +1,0 @@
-from ontokit.mapping.systems import CodeFormat
-
-__all__ = ["CodeFormat"]
