@@ -12,6 +12,7 @@ from ontokit.mapping.groups import UNCODED, map_counts, spelling_counts
 from ontokit.mapping.reader import CodeReader, Nodes
 from ontokit.mapping.systems import code_system, normalise
 from ontokit.mirror import Mirror, code_node
+from ontokit.mirror.codes import known_codes
 from ontokit.tables import CodeGroup
 from ontokit.tables.codes.groups import group_of
 
@@ -43,6 +44,8 @@ def code_reader(
 
 def _codebook(mirror: Mirror, system: str, entries: list[Entry]) -> Codebook:
     counts = spelling_counts(system, {entry.value: entry.cells for entry in entries if entry.cells})
+    if not counts and code_system(system).listed:  # the other era, which the mirror may lack
+        return Codebook(code_system(system, known_codes(mirror, system)))
     return open_codebook(system, counts, partial(loaded_codes, mirror))
 
 

@@ -16,7 +16,7 @@ from ontokit.mapping.studies import own_rows
 from ontokit.mapping.systems import ICD, code_system, normalise
 from ontokit.mapping.systems.base import Counts
 from ontokit.mirror import Mirror, system_named
-from ontokit.mirror.codes import source_of
+from ontokit.mirror.codes import how_to_load, source_of
 from ontokit.tables import Cells, CodeGroup
 
 MAX_VALUES = 200_000
@@ -130,9 +130,10 @@ def _check_loaded(mirror: Mirror, system: str) -> None:
     if system not in UNCODED and source_of(mirror, system) is None:
         usable = [name for name in ICD if system_named(name).source in loaded]
         names = sorted({*UNCODED, *usable, *map(str.lower, loaded)})
+        advice = how_to_load(mirror, system_named(system).source)
         raise InputError(
-            f"The mirror has no system {system!r}. Load {system_named(system).source} with "
-            f"ontokit load. The systems prefix and plain read any codes with nothing loaded, and "
+            f"The mirror has no system {system!r}. {advice} "
+            f"The systems prefix and plain read any codes with nothing loaded, and "
             f"the others are: {', '.join(names[:20])}."
         )
 

@@ -102,7 +102,7 @@ function codesBox(attribute, system, readValue, first) {
       const value = readValue(text, system.name);
       const [className, words] = value ? readingWords(attribute, value) : [];
       // The first-listed code may be in a rule of its own.
-      const own = index === 0 && value && first?.read(text, system.name);
+      const own = index === 0 ? first?.read(text, system.name) : null;
       const said = own?.named.length && className !== "used" ? readingWords(first, own) : [className, words];
       return { text, value, className: said[0], words: own ? `${said[1]} (first-listed)` : said[1] };
     });
