@@ -23,6 +23,7 @@ from learner.features.construction import with_counts
 from learner.features.emphasis import emphases
 from learner.features.preparation import encode
 from learner.progress import log
+from learner.rules.conditions import Condition
 from learner.rules.model import Baseline, Link, Model, Rule
 from learner.settings import Settings
 
@@ -58,8 +59,7 @@ def find_rules(encoding: Encoding, settings: Settings) -> list[Candidate]:
 def _model(
     examples: Examples, labels: Labels, settings: Settings, given: Sequence[Rule] | None
 ) -> Model:
-    # Each rule of a theory is sufficient alone, and a part of one says nothing.
-    link: Link = "logit" if settings.mode == "pd" else "log-complement"
+    link = _link(settings)
     counts = np.ones(examples.size) if labels.weights is None else labels.weights
     counts = counts / counts.mean()
     rules, parts, baselines, fits = [], [], {}, []
@@ -69,7 +69,9 @@ def _model(
             found = _searched(search, label)
         else:
             found = [search.candidate(r.conditions, r.exception) for r in given if r.label == label]
-        own_rules, own_parts, risks = _weighed(search, label, found, link, counts)
+        # Given rules are tested as they were written, so nothing is added to their conditions.
+        singles = parts_of(found, search.encoding, near=given is None) if link == "logit" else []
+        own_rules, own_parts, risks = _weighed(search, label, found, singles, counts)
         rules += own_rules
         parts += own_parts
         baselines[label] = Baseline(
@@ -94,13 +96,19 @@ def _searched(search: Search, label: str) -> list[Candidate]:
     return sorted(found, key=lambda rule: -rule.q)
 
 
+def _link(settings: Settings) -> Link:
+    """Each rule of a theory is sufficient alone, and a part of one says nothing."""
+    return "logit" if settings.mode == "pd" else "log-complement"
+
+
 def _weighed(
-    search: Search, label: str, found: list[Candidate], link: Link, counts: Floats
+    search: Search, label: str, found: list[Candidate], conditions: list[Condition], counts: Floats
 ) -> tuple[list[Rule], list[Rule], Risks]:
-    """Return the finished rules, those of their single conditions that add to them, and the fit."""
+    """Return the finished rules, those of the single conditions that add to them, and the fit."""
     encoding, settings = search.encoding, search.settings
-    singles = [search.candidate((c,)) for c in parts_of(found, encoding)] if link == "logit" else []
-    risks = fit_risks(encoding, link, [r.bits for r in found], [s.bits for s in singles], counts)
+    singles = [search.candidate((condition,)) for condition in conditions]
+    covers = [rule.bits for rule in found], [single.bits for single in singles]
+    risks = fit_risks(encoding, _link(settings), *covers, counts)
     covered, times = times_covered(found, encoding.split)
 
     def counted(term: Candidate, weight: float) -> Rule:

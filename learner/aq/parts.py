@@ -1,40 +1,40 @@
 """The single conditions that measure how far a row matches the rules."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from learner.aq.search import Candidate, is_absence
+from learner.aq.search import Candidate
 from learner.coverage.encoding import Encoding
-from learner.rules.conditions import Between, Condition, Has, HasAny, concepts_of
+from learner.rules.conditions import Between, Condition, Has, HasAny
 
-# How many other bounds show how far a number lies from a rule's own.
+# About how many other bounds show how far a number lies from a rule's own.
 GRADES = 5
 
 
-def parts_of(rules: list[Candidate], encoding: Encoding) -> list[Condition]:
-    """Return the candidate parts of the rules' premises, but none that is a rule by itself."""
-    conditions = [condition for rule in rules for condition in rule.premise]
-    parts = [part for condition in conditions for part in _parts(condition, encoding)]
-    for name in dict.fromkeys(condition.attribute for condition in conditions):
-        if source := encoding.schema[name].first_of:
-            parts += [
-                *_moved(parts, name, source, encoding),
-                *_moved(parts, source, name, encoding),
-            ]
+def parts_of(rules: list[Candidate], encoding: Encoding, *, near: bool) -> list[Condition]:
+    """Return the rules' conditions and, with `near`, their near matches. None is a whole rule."""
+    parts = [part for rule in rules for condition in rule.premise for part in _split(condition)]
+    if near:
+        parts += [other for part in parts for other in _near_matches(part, encoding)]
+        for name in dict.fromkeys(part.attribute for part in parts):
+            if source := encoding.schema[name].first_of:
+                parts += _moved(parts, {name: source, source: name}, encoding)
     whole = {rule.premise for rule in rules if not rule.exception}
     return [part for part in dict.fromkeys(parts) if (part,) not in whole]
 
 
-def _parts(condition: Condition, encoding: Encoding) -> Iterator[Condition]:
-    """Yield the condition and its near matches: a concept's parents, a number's other bounds."""
-    name, parents = condition.attribute, encoding.schema.hierarchy.parents
-    if not isinstance(condition, HasAny):
-        yield condition
-    for concept in () if is_absence(condition) else concepts_of(condition):
-        yield Has(name, concept)
-        yield from (
-            Has(name, up) for up in parents.get(concept, ()) if encoding.column(name, up) >= 0
-        )
-    if isinstance(condition, Between):
+def _split(condition: Condition) -> Iterable[Condition]:
+    if isinstance(condition, HasAny):
+        return (Has(condition.attribute, concept) for concept in condition.concepts)
+    return (condition,)
+
+
+def _near_matches(condition: Condition, encoding: Encoding) -> Iterator[Condition]:
+    """Yield a concept's parents, or other bounds on the same side of a number."""
+    name = condition.attribute
+    if isinstance(condition, Has) and condition.present:
+        parents = encoding.schema.hierarchy.parents.get(condition.concept, ())
+        yield from (Has(name, parent) for parent in parents if encoding.column(name, parent) >= 0)
+    elif isinstance(condition, Between):
         cuts = encoding.cuts[name]
         for cut in cuts[:: max(round(len(cuts) / GRADES), 1)]:
             if condition.low is not None:
@@ -43,8 +43,11 @@ def _parts(condition: Condition, encoding: Encoding) -> Iterator[Condition]:
                 yield Between(name, None, cut.below)
 
 
-def _moved(parts: list[Condition], old: str, new: str, encoding: Encoding) -> Iterator[Has]:
-    """A concept in the first place is a closer match than in any place, and the reverse is near."""
-    for part in parts:
-        if part.attribute == old and not is_absence(part):
-            yield from (Has(new, c) for c in concepts_of(part) if encoding.column(new, c) >= 0)
+def _moved(parts: list[Condition], other: dict[str, str], encoding: Encoding) -> list[Has]:
+    """Return the first-listed concepts in any place, and the others in the first place."""
+    moved = (
+        Has(other[part.attribute], part.concept)
+        for part in parts
+        if isinstance(part, Has) and part.present and part.attribute in other
+    )
+    return [part for part in moved if encoding.column(part.attribute, part.concept) >= 0]

@@ -16,8 +16,8 @@ from learner.rules.conditions import Condition, Conjunction, is_empty
 PATIENCE = 3
 # In positives: of two rule sets that are nearly as good, the shorter wins.
 CONDITION_COST = 0.5
-# What is left of a rule's merit for each absence, and for each count or first-listed code. A
-# concept that is simply present is easier to believe, so these must do clearly better.
+# What is left of a rule's merit for each absence or upper bound on a count, and for each other
+# count or first-listed code. A concept that is simply present is easier to believe.
 ABSENCE_DISCOUNT, DERIVED_DISCOUNT = 0.6, 0.95
 
 Explore = Callable[[Bits, bool], None]
@@ -116,10 +116,10 @@ class Pool:
 
     def _discount(self, condition: Condition) -> float:
         attribute = self.search.encoding.schema[condition.attribute]
-        if is_absence(condition):
+        count = isinstance(attribute.construction, CountUnder)
+        if is_absence(condition) or (count and getattr(condition, "high", None) is not None):
             return ABSENCE_DISCOUNT
-        derived = attribute.first_of or isinstance(attribute.construction, CountUnder)
-        return DERIVED_DISCOUNT if derived else 1.0
+        return DERIVED_DISCOUNT if count or attribute.first_of else 1.0
 
     def _revise(self) -> None:
         """Replace each rule in turn by the best one given the others, then fill up."""

@@ -150,14 +150,17 @@ def holding(covers: Covers, columns: Ints, position: int) -> Ints:
 @kernel
 def count_class(covers: Covers, column: int, within: Bits, negatives: bool) -> int:
     """Count the positives, or else the negatives, that are in the column and in `within`."""
-    split, slot = covers.split, covers.slot[column]
+    split, slot, total = covers.split, covers.slot[column], 0
     if slot >= 0:
         start, end = (split, len(within)) if negatives else (0, split)
-        return _overlap(covers.dense[slot][start:end], within[start:end])
-    start, end = covers.starts[column], covers.starts[column + 1]
-    middle, total = _first_at(covers, column, 64 * split), 0
-    for index in range(middle if negatives else start, end if negatives else middle):
-        total += has_bit(within, covers.positions[index])
+        # Unsigned, so that numba need not test for wrap-around, and the loop is vectorised.
+        for word in range(np.uint64(start), np.uint64(end)):
+            total += popcount(covers.dense[slot, word] & within[word])
+    else:
+        start, end = covers.starts[column], covers.starts[column + 1]
+        middle = _first_at(covers, column, 64 * split)
+        for index in range(middle if negatives else start, end if negatives else middle):
+            total += has_bit(within, covers.positions[index])
     return total
 
 
@@ -319,7 +322,7 @@ def grow_star(covers: Covers, columns: Ints, kinship: Kinship, within: Bits, bea
     star.counts[0, 0], star.counts[0, 1] = positives, negatives
     bar = beam.bar
     for length in range(beam.depth):
-        longer = _best(beam.maxstar, beam.depth, 0.0)
+        longer, least = _best(beam.maxstar, beam.depth, 0.0), 0.0
         for member in range(len(star.scores)):
             literals = star.literals[member]
             parent_p, parent_n = star.counts[member, 0], star.counts[member, 1]
@@ -331,17 +334,21 @@ def grow_star(covers: Covers, columns: Ints, kinship: Kinship, within: Bits, bea
                 p = count_class(covers, column, cover, beam.inverted)
                 if p < beam.min_support or _merit(p, 0, positives, negatives, beam) <= bar:
                     continue
-                if is_kin(kinship, column, literals[:length]):
-                    continue
                 n = count_class(covers, column, cover, not beam.inverted)
                 step = _evidence(p, n, parent_p, parent_n)
                 # A literal may prove its worth only with the next, so a weaker step may go on.
                 if n == parent_n or step < beam.critical / 3:
                     continue
+                merit, q = (
+                    _merit(p, n, positives, negatives, beam),
+                    _quality(p, n, positives, negatives, beam.w),
+                )
+                if (merit <= bar and q <= least) or is_kin(kinship, column, literals[:length]):
+                    continue
                 literals[length] = column
                 # Far more conjunctions are tried than single literals, so they need more.
                 if step >= beam.critical * (1.5 if length else 1):
-                    bar = _offer(kept, _merit(p, n, positives, negatives, beam), p, n, literals)
-                _offer(longer, _quality(p, n, positives, negatives, beam.w), p, n, literals)
+                    bar = _offer(kept, merit, p, n, literals)
+                least = _offer(longer, q, p, n, literals)
         star = longer
     return kept
