@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from functools import cache
 
 from learner.errors import InputError
+from learner.progress import log
 from ontokit.hierarchy.prefixes import sourceless
 from ontokit.mirror import Kind, Mirror, split_node, system_named
 from ontokit.mirror.codes import how_to_load
@@ -41,7 +43,19 @@ def followed_sources(
         ):
             followed = followed | set(citing)
     of_groups = set(filter(None, map(grouper_of, nodes)))
-    return tuple(sorted((followed or set(loaded)) | of_groups))
+    followed = (followed or set(loaded)) | of_groups
+    if any(loaded[sab].kind == Kind.OBO for sab in followed & loaded.keys()):
+        for sab in followed.intersection(mirror.outdated_ontologies()):
+            _warn_outdated(mirror.location, sab)
+    return tuple(sorted(followed))
+
+
+@cache  # so that it is said once
+def _warn_outdated(location: str, sab: str) -> None:
+    log.warning(
+        f"An earlier ontokit loaded {sab} into {location}, and put codes under every term that "
+        "cites them, even a narrower one. Load its OBO file again with: ontokit load FILE"
+    )
 
 
 def loaded_as(mirror: Mirror, name: str) -> str:

@@ -57,7 +57,8 @@ ranks = Table(
 
 retirements = Table("mrcui", metadata, *_texts("cui1 ver rel cui2"), Index("mrcui_cui1", "cui1"))
 
-# A row for each loaded source. `stamp` is drawn at random by the load that brought it.
+# A row for each loaded source. `stamp` is drawn at random by the load that brought it, and from
+# revision 0002 on starts with the revision and a colon.
 vocabularies = Table(
     "vocabularies",
     metadata,

@@ -79,6 +79,12 @@ class Mirror:
             for row in self.rows(query)
         }
 
+    def outdated_ontologies(self) -> list[str]:
+        """Name the OBO sources that the first release loaded, taking every citation for IS-A."""
+        row = vocabularies.c
+        query = select(row.sab).where(row.kind == Kind.OBO, ~row.stamp.contains(":"))
+        return [sab for (sab,) in self.rows(query.order_by(row.sab))]
+
     def rows(self, query: Executable) -> list[Any]:
         with self.engine.connect() as connection:
             return list(connection.execute(query).all())

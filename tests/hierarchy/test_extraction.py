@@ -157,7 +157,7 @@ def test_an_ontology_places_the_codes_that_it_cites(tmp_path, db):
     (tmp_path / "ex.obo").write_text(OBO)
     load(tmp_path / "ex.obo", db=db)
     tree = extract(["EX:4"], codes=["icd9cm:820"], db=db).hierarchy
-    assert tree.parents["icd9cm:820"] == ("EX:2", "EX:3")
+    assert tree.parents["icd9cm:820"] == ("EX:1",)  # what the two that cite it have in common
     assert tree.above("EX:4") == {"EX:4", "EX:2", "EX:1"}
     assert own_codes(tree, "EX:2") == "EX:2"
     assert ancestry(open_mirror(db), ["icd9cm:820"]).above("icd9cm:820") == tree.above("icd9cm:820")

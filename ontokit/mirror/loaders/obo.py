@@ -1,19 +1,19 @@
 """Read an OBO file: its terms, is_a links, exact synonyms and cross-references."""
 
-import gzip
-import io
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import fastobo
 
 from learner.errors import InputError
+from ontokit.mirror.loaders.cross_references import Width, holders, stated_width
 from ontokit.mirror.loaders.incoming import UNKNOWN_RELEASE, Incoming
 from ontokit.mirror.loaders.ontology import OntologyRows, source_name
-from ontokit.mirror.loaders.release import intact
 from ontokit.mirror.store import Kind
+from ontokit.tables.text import read_text
 
 # OBO's prefixes for sources that UMLS names otherwise.
 _SOURCES = {
@@ -27,6 +27,8 @@ _SOURCES = {
 }
 _DATE = re.compile(r"(_\d+){3}$")  # as in SNOMEDCT_US_2023_03_01
 
+Cited = dict[tuple[str, str], dict[str, Width]]  # by source and code, the terms that cite it
+
 
 def read_obo(path: Path, name: str | None) -> Incoming:
     document = _parsed(path)
@@ -35,8 +37,13 @@ def read_obo(path: Path, name: str | None) -> Incoming:
         raise InputError(f"{path} has no [Term]. Name an ontology in OBO format.")
     prefixes = Counter(getattr(term.id, "prefix", path.name.partition(".")[0]) for term in terms)
     ontology = OntologyRows(source_name(name or prefixes.most_common(1)[0][0]))
+    cited: Cited = defaultdict(dict)
     for term in terms:
-        _add_term(ontology, term)
+        _add_term(ontology, term, cited)
+    tree = ontology.hierarchy()
+    for code, citers in cited.items():
+        for holder in holders(citers, tree):
+            ontology.add_code(holder, *code)
     versions = [c.version for c in document.header if c.raw_tag() == "data-version"]
     release = versions[0] if versions else UNKNOWN_RELEASE
     date = re.search(r"\d{4}-\d\d-\d\d", release)
@@ -44,15 +51,8 @@ def read_obo(path: Path, name: str | None) -> Incoming:
 
 
 def _parsed(path: Path) -> Any:
-    with intact(path):
-        content = path.read_bytes()
-        content = gzip.decompress(content) if path.suffix.lower() == ".gz" else content
     try:
-        text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
-        return fastobo.loads(text + "\n", threads=1)
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: not UTF-8 text. Save the file as UTF-8.") from None
+        return fastobo.loads(read_text(path) + "\n", threads=1)
     except SyntaxError as error:
         raise InputError(
             f"{path}, line {error.lineno}: not OBO 1.4 ({error.msg}). Mend the line, or convert "
@@ -60,7 +60,7 @@ def _parsed(path: Path) -> Any:
         ) from None
 
 
-def _add_term(ontology: OntologyRows, term: Any) -> None:
+def _add_term(ontology: OntologyRows, term: Any, cited: Cited) -> None:
     key = str(term.id)
     clauses: dict[str, list[Any]] = {}
     for clause in term:
@@ -79,10 +79,25 @@ def _add_term(ontology: OntologyRows, term: Any) -> None:
         return
     for parent in values("is_a", "term"):
         ontology.add_link(key, str(parent))
-    for xref in values("xref", "xref"):
-        if isinstance(xref.id, fastobo.id.PrefixedIdent):
-            prefix = _DATE.sub("", re.sub(r"\W", "_", xref.id.prefix.upper()))
-            ontology.add_code(key, _SOURCES.get(prefix, prefix), xref.id.local)
+    for code, width in _citations(clauses):
+        cited[code][key] = width
+
+
+def _citations(clauses: dict[str, list[Any]]) -> Iterator[tuple[tuple[str, str], Width]]:
+    """Yield the source and code of each cross-reference, and then of each SKOS match."""
+    stated = [
+        (str(clause.xref.id), stated_width(q.value for q in clause.qualifiers or ()))
+        for clause in clauses.get("xref", [])
+    ]
+    for clause in clauses.get("property_value", []):
+        match = clause.property_value
+        if (width := stated_width([str(match.relation)])) != Width.UNSTATED:
+            stated.append((str(match.value), width))
+    for identifier, width in stated:
+        prefix, _, code = re.sub(r"\\(.)", r"\1", identifier).partition(":")
+        if code and not code.startswith("//"):
+            prefix = _DATE.sub("", re.sub(r"\W", "_", prefix.upper()))
+            yield (_SOURCES.get(prefix, prefix), code), width
 
 
 def _retire(

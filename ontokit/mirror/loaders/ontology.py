@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from learner.data.hierarchy import Hierarchy
 from learner.errors import InputError
 from ontokit.mirror.loaders.incoming import Incoming, text_batch
 from ontokit.mirror.loaders.rrf import kept_fields
@@ -46,6 +47,12 @@ class OntologyRows:
 
     def retire(self, key: str, rel: str, successor: str = "") -> None:
         self._retired.add((key, rel, successor))
+
+    def hierarchy(self) -> Hierarchy:
+        parents: dict[str, list[str]] = {}
+        for child, parent in self._links:
+            parents.setdefault(child, []).append(parent)
+        return Hierarchy(parents)
 
     def incoming(self, kind: Kind, release: str) -> Incoming:
         retired = [(_cui(old), release, rel, _cui(new)) for old, rel, new in sorted(self._retired)]

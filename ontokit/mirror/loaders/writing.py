@@ -15,7 +15,15 @@ from ontokit.mirror.loaders.citations import tie_citations
 from ontokit.mirror.loaders.staging import Staged
 from ontokit.mirror.migrate import upgrade
 from ontokit.mirror.queries import among
-from ontokit.mirror.schema import atoms, links, ranks, retirements, semantic_types, vocabularies
+from ontokit.mirror.schema import (
+    REVISION,
+    atoms,
+    links,
+    ranks,
+    retirements,
+    semantic_types,
+    vocabularies,
+)
 from ontokit.mirror.store import ROOTS, Kind
 
 # These tables belong to no one source. A load replaces the rows whose keys it brings.
@@ -41,7 +49,8 @@ def write(connection: Connection, staged: Staged) -> None:
                 for batch in staged.batches(table):
                     insert_batch(connection, table, batch)
                     bar.update(len(batch))
-    loaded, stamp = datetime.now(UTC).isoformat(timespec="seconds"), secrets.token_hex(8)
+    loaded = datetime.now(UTC).isoformat(timespec="seconds")
+    stamp = f"{REVISION}:{secrets.token_hex(8)}"
     _record(connection, staged, loaded, stamp)
     _analyze(connection)
     tie_citations(connection, loaded, stamp)

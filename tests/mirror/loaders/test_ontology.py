@@ -1,11 +1,12 @@
 import gzip
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from learner.errors import InputError
+from ontokit.hierarchy import ancestry
 from ontokit.mirror import Kind, load, open_mirror, preferred_names
-from ontokit.mirror.schema import atoms
+from ontokit.mirror.schema import atoms, vocabularies
 from ontokit.mirror.systems import code_atoms
 from tests.mirror.releases import atom, contents, write_release
 
@@ -111,6 +112,9 @@ def test_the_disease_ontology_loads(shared, tmp_path):
     load(shared / "data/doid.obo.gz", db=db)
     assert preferred_names(open_mirror(db), ["DOID:4"]) == {"DOID:4": "disease"}
     assert ("428.0", "DOID:6000") in concepts_by_code(db, "ICD9CM")
+    cited = concepts_by_code(db, "ICD10CM")
+    assert [cui for code, cui in cited if code == "G20"] == ["DOID:14330"]  # Parkinson's disease
+    assert len([cui for code, cui in cited if code == "H90.3"]) == 1
 
 
 def test_a_table_gives_a_source_named_after_it(tmp_path, db):
@@ -147,3 +151,42 @@ def test_a_table_without_sound_pairs_is_refused(tmp_path, table, message):
     (tmp_path / "t.csv").write_text(table)
     with pytest.raises(InputError, match=message):
         load(tmp_path / "t.csv", db=tmp_path / "m.sqlite")
+
+
+def term(number, parent, *lines):
+    return "\n".join(
+        ["[Term]", f"id: TOY:{number}", *[f"is_a: TOY:{parent}"] * bool(parent), *lines]
+    )
+
+
+@pytest.mark.parametrize(
+    ("one", "two", "holders"),
+    [
+        ("", None, "3"),
+        ("", "", "2"),
+        ('{source="MONDO:equivalentTo"}', "", "3"),
+        ('{source="DOID:1", source="MONDO:mondoIsBroaderThanSource"}', "", "3"),
+        ('{source="MONDO:mondoIsNarrowerThanSource"}', None, ""),
+        ('{source="Orphanet:1/attributed", source="Orphanet:1/ntbt"}', "", "2"),
+        ('{source="MONDO:relatedTo"}', "", "4"),
+        ('\nproperty_value: broadMatch "ICD10CM:G20" xsd:string', None, ""),
+        ("\nproperty_value: skos:exactMatch ICD10CM:G20", "", "3"),
+    ],
+)
+def test_a_code_goes_only_under_a_term_that_is_as_wide(tmp_path, one, two, holders):
+    terms = [term(1, 0), term(2, 1), term(3, 2, f"xref: ICD10CM:G20 {one}")]
+    terms.append(term(4, 2, *([] if two is None else ["xref: ICD10CM:G20"])))
+    (tmp_path / "toy.obo").write_text("\n\n".join(terms))
+    load(tmp_path / "toy.obo", db=tmp_path / "m.sqlite")
+    expected = [("G20", f"TOY:{number}") for number in holders]
+    assert concepts_by_code(tmp_path / "m.sqlite", "ICD10CM") == expected
+
+
+def test_an_ontology_that_the_first_release_loaded_is_pointed_out(obo, tmp_path, caplog):
+    mirror = open_mirror(load(obo, db=tmp_path / "m.sqlite").location)
+    ancestry(mirror, ["icd9cm:428.0"])
+    assert not caplog.text
+    with mirror.engine.begin() as connection:
+        connection.execute(update(vocabularies).values(stamp="0123456789abcdef"))
+    ancestry(mirror, ["icd9cm:428.0"])
+    assert "An earlier ontokit loaded TOY" in caplog.text
