@@ -19,12 +19,14 @@ def command(source: str, **given: Any) -> None:
     """Copy UMLS or another ontology into the mirror.
 
     SOURCE is a META folder of RRF files (plain or gzipped), NLM's Metathesaurus zip, the URL of a
-    MySQL or PostgreSQL mirror (only read), an OBO file, a table with the columns parent and child,
-    or the word sample. It replaces the vocabularies that it brings, and leaves the others.
+    MySQL or PostgreSQL mirror (only read), a folder or zip of OMOP's vocabulary tables, an OBO
+    file, a table with the columns parent and child, or the word sample. It replaces the
+    vocabularies that it brings, and leaves the others.
 
     \b
       ontokit load umls-2025AA-metathesaurus-full.zip --sources ICD9CM,ICD10CM,CCS
       ontokit load mysql://reader@localhost/umls
+      ontokit load athena_download
       ontokit load doid.obo
       ontokit load sample --db study.sqlite
     """

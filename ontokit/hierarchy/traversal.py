@@ -6,6 +6,7 @@ from itertools import chain
 from sys import intern
 
 from learner.progress import progress_bar
+from ontokit.hierarchy.cycles import reach
 from ontokit.mirror import Mirror, carries_code
 from ontokit.mirror.groupers import groupers_among
 from ontokit.mirror.links import AtomRow, coded_atoms, concept_atoms, links_down, links_up
@@ -35,6 +36,7 @@ class Walk:
         self.titles: dict[Code, tuple[int, str, str]] = {}  # the least is the code's own name
         self.citations: dict[Code, set[Term]] = defaultdict(set)
         self._maps_to: dict[str, set[str]] = defaultdict(set)  # by OMOP concept
+        self._atc: set[str] = set()
         self._terms: dict[str, Term] = {}  # by AUI
         self._looked_up: set[Code] = set()
         self._has_citations = any(
@@ -100,7 +102,9 @@ class Walk:
         mapped: dict[Code, set[str]] = {}
         for code, terms in self.carriers.items() if self._maps_to else ():
             cuis = {term[0] for term in (*terms, *self.citations.get(code, ()))}
-            mapped[code] = set().union(*(self._maps_to.get(cui, ()) for cui in cuis))
+            # A drug's code is in the classes of the drug that it maps to. An ATC class is not.
+            mapped[code] = reach(cuis - self._atc, self._maps_to)
+            mapped[code].update(*(self._maps_to.get(cui, ()) for cui in cuis))
         return mapped
 
     def widths(self, terms: Collection[Term]) -> dict[Term, int]:
@@ -146,9 +150,8 @@ class Walk:
                     self.citations[key].add((cui, cited_by, ""))
                     self._offer_title(key, (2, aui, name))
                     concepts.add(cui)
-                    if cited_by == OMOP:  # its id is a code too, which has no atom of its own
-                        self.carriers[OMOP, omop_id(cui)] = [(cui, OMOP, omop_id(cui))]
-                        self._offer_title((OMOP, omop_id(cui)), (0, aui, name))
+                    if cited_by == OMOP:
+                        self._add_omop_id(cui, sab, name)
                 continue
             if term[2] and carries_code(sab, tty):
                 carriers = self.carriers.setdefault(key, [])
@@ -159,6 +162,13 @@ class Walk:
             if aui:
                 self._terms[aui] = term
         return concepts
+
+    def _add_omop_id(self, cui: str, sab: str, name: str) -> None:
+        """A concept's id is a code too, which has no atom of its own."""
+        code = OMOP, omop_id(cui)
+        self.carriers[code], self.titles[code] = [(cui, *code)], (0, cui, name)
+        if sab == "ATC":
+            self._atc.add(cui)
 
     def _offer_title(self, code: Code, title: tuple[int, str, str]) -> None:
         if title < self.titles.setdefault(code, title):

@@ -1,11 +1,13 @@
 """Insert Arrow batches through the driver, inside the caller's transaction."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv
 from sqlalchemy import Connection, Table
 
@@ -37,13 +39,22 @@ def _cursor(connection: Connection) -> Iterator[Any]:
 
 
 def _insert(cursor: Any, target: str, batch: pa.RecordBatch) -> None:
-    cells = np.column_stack([_objects(column) for column in batch.columns])
-    row = f"({','.join('?' * batch.num_columns)})"
+    marks = ["?", *map(_mark, batch.columns[1:])]
+    bound = [column for column, mark in zip(batch.columns, marks, strict=True) if mark == "?"]
+    cells = np.column_stack([_objects(column) for column in bound])
+    row = f"({','.join(marks)})"
     whole = len(cells) - len(cells) % _ROWS_AT_ONCE
-    groups = cells[:whole].reshape(-1, _ROWS_AT_ONCE * batch.num_columns)
+    groups = cells[:whole].reshape(-1, _ROWS_AT_ONCE * len(bound))
     rows = ",".join([row] * _ROWS_AT_ONCE)
     cursor.executemany(f"INSERT INTO {target} VALUES {rows}", map(np.ndarray.tolist, groups))
     cursor.executemany(f"INSERT INTO {target} VALUES {row}", cells[whole:].tolist())
+
+
+def _mark(column: pa.Array) -> str:
+    """Write a plain word that fills its whole column into the statement, to save binding it."""
+    first = column[0].as_py() if len(column) else None
+    is_plain = isinstance(first, str) and re.fullmatch(r"\w*", first)
+    return f"'{first}'" if is_plain and pc.all(pc.equal(column, first)).as_py() else "?"
 
 
 def _objects(column: pa.Array) -> Any:

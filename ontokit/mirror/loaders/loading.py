@@ -1,6 +1,7 @@
 """Load vocabularies: read and check everything, then write it in one transaction."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
@@ -51,8 +52,8 @@ def load(
     Parameters
     ----------
     source : path or URL
-        A META folder, NLM's zip, the URL of a UMLS mirror, an OBO file, a table of parents and
-        children, or ``"sample"``.
+        A META folder, NLM's zip, the URL of a UMLS mirror, OMOP's vocabulary tables in a folder or
+        Athena's zip, an OBO file, a table of parents and children, or ``"sample"``.
     sources : str or list of str, optional
         The vocabularies to keep, by SAB. By default, all.
     languages : str or list of str, default "ENG"
@@ -136,7 +137,7 @@ def _readers(
 ) -> Iterator[tuple[AbstractContextManager[Incoming], Selection]]:
     """Yield each part of a source with what to keep of it. Only the sample has two."""
     if source != "sample":
-        yield _reader(source, selection, name)
+        yield _reader(source, selection, name), selection
         return
     if Path("sample").exists():
         log.info("Loading the bundled sample. For the one in this folder, write ./sample")
@@ -145,7 +146,7 @@ def _readers(
     if not asked or stored:
         yield read_release(sample_folder()), replace(selection, sources=stored)
     if not asked or PCS in asked:
-        yield nullcontext(read_pcs()), Selection()
+        yield nullcontext(read_pcs()), selection
     elif not stored:
         raise InputError(
             f"{min(asked)} needs no load: it comes with ontokit and serves any mirror."
@@ -154,26 +155,26 @@ def _readers(
 
 def _reader(
     source: PathLike, selection: Selection, name: str | None
-) -> tuple[AbstractContextManager[Incoming], Selection]:
+) -> AbstractContextManager[Incoming]:
     if is_url(source):
-        return read_remote(os.fspath(source), selection), selection
+        return read_remote(os.fspath(source), selection)
     path = Path(source).expanduser()
     if not path.exists():
         raise InputError(
-            f"There is no {path}. Name a META folder, NLM's zip, a mirror's URL, an OBO file, "
-            "a table of parents and children, or sample."
+            f"There is no {path}. Name a META folder, NLM's zip, a mirror's URL, OMOP's "
+            "vocabularies, an OBO file, a table of parents and children, or sample."
         )
     if is_release(path):
-        return read_release(path), selection
-    if path.name.lower().endswith((".rrf", ".rrf.gz")):
+        return read_release(path, selection.sources)
+    if re.fullmatch(r"(?i)(.*\.rrf|concept(_ancestor|_relationship)?\.csv)(\.gz)?", path.name):
         raise InputError(f"{path} is one file of a release. Name its folder, {path.parent}.")
     if path.name.lower().endswith((".obo", ".obo.gz")):
         from ontokit.mirror.loaders.obo import read_obo
 
-        return nullcontext(read_obo(path, name)), selection
+        return nullcontext(read_obo(path, name))
     from ontokit.mirror.loaders.pairs import read_pairs
 
-    return nullcontext(read_pairs(path, name)), selection
+    return nullcontext(read_pairs(path, name))
 
 
 def _warn(mirror: Mirror, staged: Staged) -> None:
@@ -187,6 +188,14 @@ def _warn(mirror: Mirror, staged: Staged) -> None:
         )
     if staged.kind == Kind.UMLS and not staged.links:
         log.warning("The load brought no hierarchical links. Check MRREL.RRF and --sources.")
+    if staged.kind == Kind.OMOP and not staged.links:
+        log.warning("The load brought no links between the concepts that CONCEPT has.")
+    if staged.kind == Kind.OMOP and (
+        own := [
+            sab for sab in ("ICD9CM", "ICD10CM") if sab in held and held[sab].kind != Kind.CITED
+        ]
+    ):
+        log.info(f"To follow codes of {own[-1]} to OMOP's standard concepts, give --sources OMOP.")
     if staged.kind == Kind.TABLE:
         _warn_of_table(mirror, next(iter(staged.atoms)))
 

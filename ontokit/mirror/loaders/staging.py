@@ -53,6 +53,8 @@ class Staged:
 
 @contextmanager
 def stage(incoming: Incoming, selection: Selection) -> Iterator[Staged]:
+    if incoming.kind in (Kind.OMOP, Kind.BUNDLED):
+        selection = Selection()  # their readers have made it
     staged = Staged(incoming.kind, incoming.release)
     seen: set[str] = set()
     with ExitStack() as stack:
