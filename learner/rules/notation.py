@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from learner.data.schema import Attribute, Consequent, CountAcross, CountUnder, Equality, Schema
-from learner.rules.conditions import Among, Between, Condition, Conjunction, Has, concepts_of
+from learner.rules.conditions import (
+    Among,
+    Between,
+    Condition,
+    Conjunction,
+    Has,
+    HasAny,
+    concepts_of,
+)
 from learner.rules.model import Linear, Model, Rule
 from learner.rules.syntax import Clause, quoted
 
@@ -92,7 +100,8 @@ def premise_words(rule: Rule, schema: Schema) -> str:
         return _Writer(schema, spoken=True).linear(rule.linear)
 
     def joined(conditions: Conjunction) -> str:
-        return " and ".join(condition_words(c, schema) for c in conditions) or "anything holds"
+        both = ", and " if any(isinstance(c, HasAny) for c in conditions) else " and "
+        return both.join(condition_words(c, schema) for c in conditions) or "anything holds"
 
     unless = f" (unless {joined(rule.exception)})" if rule.exception else ""
     return joined(rule.conditions) + unless
@@ -166,7 +175,8 @@ class _Writer:
         yes, no = ("has", "has no") if attribute.kind == "set" else ("in", "not in")
         absent = isinstance(condition, Has) and not condition.present
         names = " or ".join(map(self._concept, concepts_of(condition)))
-        return Clause(subject, no if absent else yes, names)
+        either = "either " if self.spoken and isinstance(condition, HasAny) else ""
+        return Clause(subject, no if absent else yes, either + names)
 
     def subject(self, name: str) -> str:
         match self.schema[name].construction:
@@ -186,7 +196,13 @@ class _Writer:
             value_text(attribute, x) for x in (linear.low, linear.high, linear.centre)
         )
         size = number(linear.step) if linear.step else "unit"
-        text = f"each {size} of {self.subject(attribute.name)} from {low} to {high}"
+        text, count = f"each {size} of {self.subject(attribute.name)}", attribute.construction
+        if self.spoken and isinstance(count, CountUnder) and linear.step in (0, 1):
+            under = f" under {self._concept(count.concept)}" if count.concept else ""
+            text = f"each further code in {count.attribute}{under}"
+        elif self.spoken and linear.step:
+            text = f"each step of {size} in {self.subject(attribute.name)}"
+        text += f" from {low} to {high}"
         return text + (f", counted from {centre}" if linear.step and centre != low else "")
 
     def _between(

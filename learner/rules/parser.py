@@ -20,7 +20,6 @@ MAX_LENGTH = 20_000  # of a rule, in characters
 _COUNT = re.compile(r"(?s)(?:the )?number of (.+)")
 _ACROSS = re.compile(r"(?s)\{(.+)\} that are (.+)")
 _LINEAR = re.compile(r"(?s)each (\S+) of (.+) from (\S+) to (\S+?)(?:, counted from (\S+))?")
-_NEGATIONS = ("!=", "not in", "has no")
 _ORDERS = ("<", "<=", ">", ">=")
 _T = TypeVar("_T")
 
@@ -68,9 +67,9 @@ class Parser:
             raise InputError(f"nothing follows {clause.subject} {relation}.")
         if attribute.holds_concepts:
             return [self._on_concepts(attribute, relation, operand)]
-        if relation.startswith("has"):
+        if relation[0].isalpha():
             raise InputError(
-                f"{attribute.name} is not read as codes, so it cannot take `has`. Write "
+                f"{attribute.name} is not read as codes, so it cannot take `{relation}`. Write "
                 f"{attribute.name} = ..., or name it in --codes."
             )
         readings = (plain_condition, self._on_equality)
@@ -122,7 +121,7 @@ class Parser:
         if relation in _ORDERS:
             raise InputError(f"{name} holds codes. Write {name} has 428, or {name} has 410-414.")
         concepts = tuple(dict.fromkeys(self._concepts(attribute, operand)))
-        if relation in _NEGATIONS:
+        if relation in ("!=", "not in", "has no"):
             return tuple(Has(name, concept, present=False) for concept in concepts)
         return (HasAny(name, concepts) if len(concepts) > 1 else Has(name, concepts[0]),)
 
@@ -178,7 +177,7 @@ def _on_numbers(attribute: Attribute, relation: str, operand: str) -> Alternativ
         spans.append((_number(attribute, first), _number(attribute, last if dots else first)))
         if spans[-1][0] > spans[-1][1]:
             raise InputError(f"{part.strip()} is empty. Write a range from low to high.")
-    if relation not in _NEGATIONS:
+    if relation == "=":
         return [(Between(name, *span),) for span in spans]
     lows = [None, *(beside(high, 1) for _, high in spans)]
     gaps: Alternatives = []
@@ -217,7 +216,7 @@ def _on_categories(attribute: Attribute, relation: str, operand: str) -> Alterna
         chosen = set(domain[place:] if ">" in relation else domain[:place])
     else:
         chosen = _categories(attribute, operand)
-    values = tuple(v for v in domain if (v in chosen) != (relation in _NEGATIONS))
+    values = tuple(v for v in domain if (v in chosen) == (relation != "!="))
     if not values:
         raise InputError(f"no value of {attribute.name} is {relation} {operand}.")
     return [(Among(attribute.name, values),)]

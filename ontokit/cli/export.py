@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from learner.progress import log
-from ontokit.cli.options import db
+from ontokit.cli.options import db, system
 
 
 @click.command("export")
@@ -32,6 +32,7 @@ from ontokit.cli.options import db
     metavar="NAME",
     help="Its table of codes, if the run had --long.",
 )
+@system
 @click.option("--data", metavar="FILE", help="The rows of an AQ21 project. Default: the run's own.")
 @db
 def command(folder: str, format: str, output: str | None, **options: Any) -> None:

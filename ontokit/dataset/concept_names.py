@@ -94,12 +94,13 @@ class ConceptNames:
         """Return one concept, or several for a range of codes that no concept spans."""
         own = self.dataset.examples.sets(attribute.name).nodes
         concepts = self._read(attribute, _ERA.sub("", text), own)
-        if self._hierarchy.below(*concepts).isdisjoint(own):
+        if not self._is_held(own, *concepts):
             log.warning(f"No row has {text} in {attribute.name}.")
         return concepts
 
     def _read(self, attribute: Attribute, text: str, own: Sequence[str]) -> tuple[str, ...]:
-        if found := self._by_label.get(text) or self._recorded(attribute, text, own):
+        labelled = [n for n in self._by_label.get(text, ()) if self._is_held(own, n)]
+        if found := labelled or self._recorded(attribute, text, own):
             return (found[0],)
         if text in self._hierarchy and not split_node(text):
             return (text,)
@@ -118,6 +119,9 @@ class ConceptNames:
                 if text.casefold() not in self._names:
                     raise
         return (self._by_name(text, own),)
+
+    def _is_held(self, own: Sequence[str], *concepts: str) -> bool:
+        return not self._hierarchy.below(*concepts).isdisjoint(own)
 
     @property
     def _hierarchy(self) -> Hierarchy:
@@ -227,10 +231,10 @@ class ConceptNames:
     def _range(self, text: str, systems: list[str]) -> tuple[str, ...]:
         """Return the widest concepts from one valid code to another, with all under the last."""
         low, _, high = text.upper().replace(".", "").partition("-")
-        found = []
+        dotted, found = {end for end in text.upper().split("-") if "." in end}, []
         for system in systems if self.spec.ontology else ():
             codes = {c.replace(".", ""): c for c in valid_codes(self._mirror, system)}
-            if low in codes and high in codes:
+            if low in codes and high in codes and dotted <= {codes[low], codes[high]}:
                 inside = {
                     code
                     for code in codes

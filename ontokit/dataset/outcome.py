@@ -1,5 +1,6 @@
 """Turn `--target` into classes, and read the class of each row."""
 
+from itertools import chain
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -75,9 +76,7 @@ class Outcome:
                 )
             log.warning(f"{news} Such rows count as {self.target.classes[0]}.")
         elif strangers and not occurs:
-            log.warning(
-                f"No row has {name} = {value}. Is it spelt anew? Found: {_some(strangers)}."
-            )
+            log.warning(f"No row has {name} = {value}. Check its spelling: {_some(strangers)}.")
         return found
 
 
@@ -85,9 +84,7 @@ def outcome_of(table: pd.DataFrame, specs: Sequence[str], spec: DataSpec | None 
     """Read COLUMN[=VALUE], or a condition such as `care_days>=8`. Several must all hold."""
     if not specs:
         raise InputError("Say what to predict, with --target COLUMN=VALUE.")
-    texts = [
-        part for each in specs for part in ([each] if each in table else condition_texts(each))
-    ]
+    texts = chain(*([each] if each in table else condition_texts(each) for each in specs))
     terms = [_term(table, text, spec or DataSpec()) for text in texts]
     if len(terms) > 1 or not terms[0].is_plain:
         return _joint_outcome(terms)
@@ -117,12 +114,11 @@ class _Term(NamedTuple):
 
 
 def _term(table: pd.DataFrame, text: str, spec: DataSpec) -> _Term:
-    readings = [] if text in table else clauses(text)
+    readings = ([] if has_column(table, [text]) else clauses(text)) or [Clause(text, "=", "")]
     clause = next((c for c in readings if has_column(table, [unquoted(c.subject)])), None)
-    if clause is None or has_column(table, [text]):
-        signed = readings and not has_column(table, [text])
-        clause = readings[0] if signed else Clause(text, "=", "")
-    if clause.relation.startswith("has"):
+    if clause is None:  # a mistyped name, which may hold `in` itself
+        clause = Clause(text, "=", "") if readings[0].relation.endswith("in") else readings[0]
+    if clause.relation[0].isalpha():
         raise InputError(
             f"--target {text} tests codes, from which the rules would read the outcome. Put the "
             "outcome in a column of its own, as ontokit cohort does."
@@ -138,13 +134,12 @@ def _term(table: pd.DataFrame, text: str, spec: DataSpec) -> _Term:
         return _Term(Clause(name, "=", value), _nominal(name, classes), True)
     if clause.relation == "=" and not re.search(r",|\.\.| or ", clause.operand):
         raise InputError(f"No row has {name} = {clause.operand!r}. Use one of: {_some(classes)}.")
-    relation = {"in": "=", "not in": "!="}.get(clause.relation, clause.relation)
     column = PlainColumn.of(table, name, spec)
     try:
-        plain_condition(column.attribute, relation, clause.operand)
+        plain_condition(column.attribute, clause.relation, clause.operand)
     except InputError as error:
         raise InputError(f"In --target: {error}") from error
-    return _Term(Clause(name, relation, clause.operand), column, False)
+    return _Term(clause._replace(subject=name), column, False)
 
 
 def _joint_outcome(terms: Sequence[_Term]) -> Outcome:

@@ -1,5 +1,6 @@
 """Hand a model on: to a database, a supplement, AQ21, or a registry of mappings."""
 
+from ontokit.predictor.code_lookup import with_system
 import os
 import shutil
 import sys
@@ -25,6 +26,7 @@ from ontokit.study.result import Run
 from ontokit.tables import write_table
 
 _ENDINGS = {"sql": ".sql", "rules": ".txt", "codes": ".csv", "aq21": ".aq21", "sssom": ".tsv"}
+_FORMAT_OF = {"system": "sql", "data": "aq21", "db": "aq21"}
 
 
 def export(
@@ -34,6 +36,7 @@ def export(
     *,
     table: str = "data",
     long_table: str = "long",
+    system: str | None = None,
     data: PathLike | None = None,
     db: Database = None,
 ) -> None:
@@ -52,6 +55,8 @@ def export(
         The table that the SQL reads.
     long_table : str, default "long"
         The SQL's table of codes, if the model was learned from a long table.
+    system : str, optional
+        The system of the codes that the SQL will read, if it is not that of training.
     data : path, optional
         The rows of an AQ21 project. By default, the file that the run learned from.
     db : path or URL, optional
@@ -67,12 +72,8 @@ def export(
     >>> run = ontokit.learn(stays, "died=True")
     >>> ontokit.export(run, "sql", "model.sql", table="stays")
     """
-    if format not in _ENDINGS:
-        raise InputError(f"--format must be one of {', '.join(_ENDINGS)}, not {format!r}.")
-    for flag, value, own in (("--data", data, "aq21"), ("--db", db, "aq21")):
-        if value is not None and format != own:
-            raise InputError(f"{flag} is for --format {own} alone. Leave it out.")
-    predictor, small = read_predictor(folder), small_cells_of(folder)
+    _check_options(format, data=data, db=db, system=system)
+    predictor, small = with_system(read_predictor(folder), system), small_cells_of(folder)
     _check_output(output, folder, data, db)
     release = version("ontokit")
     sources = "; ".join(f"{sab} ({name})" for sab, name in predictor.sources.items())
@@ -94,6 +95,14 @@ def export(
         if output is None:
             with path.open(encoding="utf-8", newline="") as written:
                 shutil.copyfileobj(written, sys.stdout)
+
+
+def _check_options(format: str, **options: object) -> None:
+    if format not in _ENDINGS:
+        raise InputError(f"--format must be one of {', '.join(_ENDINGS)}, not {format!r}.")
+    for name, value in options.items():
+        if value is not None and format != _FORMAT_OF[name]:
+            raise InputError(f"--{name} is for --format {_FORMAT_OF[name]} alone. Leave it out.")
 
 
 def _home(source: ModelSource) -> Path | None:

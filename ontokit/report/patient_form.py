@@ -21,6 +21,7 @@ from ontokit.predictor.code_lookup import (
     tested_concepts,
 )
 from ontokit.predictor.predictor import Predictor
+from ontokit.report.code_fields import code_field
 from ontokit.report.html import Json
 from ontokit.study.run import Run
 from ontokit.tables.values import PLACEHOLDERS
@@ -41,7 +42,7 @@ def form_data(run: Run, training: Training, small: SmallCells) -> Json:
         "placeholders": sorted(PLACEHOLDERS),
         "numbers": script_tables(predictor.encoder.missing),
         "attributes": [
-            _coded(attribute, predictor, run.mapping, small)
+            code_field(attribute, predictor, run.mapping, small)
             if attribute.holds_concepts
             else _plain(attribute, predictor, small)
             for attribute in model.schema.attributes
@@ -88,49 +89,3 @@ def _named_values(attribute: Attribute, predictor: Predictor) -> tuple[str, ...]
                 return attribute.domain
             named.add(getattr(other.construction, "value", ""))
     return tuple(value for value in attribute.domain if value in named)
-
-
-def _coded(attribute: Attribute, predictor: Predictor, mapping: Mapping, small: SmallCells) -> Json:
-    """Nodes go by their place in `nodes`, which has only those that some value reads to."""
-    codes, below = predictor.encoder.codes[attribute.name], predictor.model.schema.hierarchy.below
-    group, reader = codes.group, codes.reader
-    concepts = tested_concepts(predictor.model, attribute.name)
-    titles = {n: t for c in concepts for n, t in predictor.concepts[c].members.items()}
-    wanted, place = below(*concepts), dict[str, int]()
-
-    def places(nodes: Iterable[str]) -> list[int]:
-        return [place.setdefault(node, len(place)) for node in nodes if node in wanted]
-
-    def system_data(system: str, found: Lookup) -> Json:
-        return {
-            "name": system,
-            "title": system_named(system).title,
-            **spelling_rules(system),
-            "members": [[spelling, *places(nodes)] for spelling, nodes in found.members.items()],
-            "placed": [spelling for spelling in found.placed if spelling not in found.members],
-            "rejected": found.rejected,
-        }
-
-    data: Json = {"name": attribute.name, "kind": attribute.kind}
-    if group.shape == "ticks":
-        ticks = [(name, places(reader.nodes(group.system, name))) for name in group.columns]
-        data["ticks"] = [(name, nodes) for name, nodes in ticks if nodes]
-    else:
-        reader = _without_rare_values(reader, mapping, small) if small else reader
-        data["systems"] = [system_data(s, lookup(reader, s, wanted)) for s in systems_of(codes)]
-    return data | {
-        "nodes": [((split_node(node) or ("", node))[1], titles.get(node, "")) for node in place],
-        "concepts": [(c, sorted(place[n] for n in below(c) & place.keys())) for c in concepts],
-    }
-
-
-def _without_rare_values(reader: CodeReader, mapping: Mapping, small: SmallCells) -> CodeReader:
-    cells: Counter[tuple[str, str]] = Counter()
-    for entry in mapping.entries:
-        if entry.group == reader.group:
-            cells[entry.system, normalise(entry.system, entry.value)] += entry.cells
-    settled = {
-        system: {s: nodes for s, nodes in found.items() if not small.among(cells[system, s])}
-        for system, found in reader.settled.items()
-    }
-    return replace(reader, settled=settled)

@@ -92,6 +92,8 @@ def test_the_plain_columns_of_a_split_are_named():
         ("yaer >= 2019", "Did you mean 'YEAR'"),
         ("sex = W", "Use one of: F, M"),
         ("dx has 38.9", "38.9"),
+        ("dx2 in 428", "dx2 is not read as codes"),
+        ("dx has 38.9-41.1", "38.9-41.1"),
         ("dx has 38-41", "38-41"),
         ("dx has Heart failure (410)", "410 is 'Acute myocardial infarction', not 'Heart failure'"),
         ("dx has no charlson:chf", "Add --sources CHARLSON"),

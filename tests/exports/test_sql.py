@@ -159,3 +159,20 @@ def test_an_id_that_is_named_like_a_result_survives(db, tmp_path):
     for found in ontokit.predict(tmp_path, rows), run_sql(db, query_of(tmp_path), data=rows):
         assert list(found.columns[:3]) == [f"input_{name}", "prediction", "probability"]
         assert found[f"input_{name}"].tolist() == rows[name].tolist()
+
+
+def test_sql_can_be_written_for_the_other_era(db, two_eras):
+    rows = pd.DataFrame({"id": range(4), "dx": ["I50.9", "I5023", "J18.9", "E11.9"]})
+    found = run_sql(db, query_of(two_eras, system="icd10cm"), data=rows).sort_values("id")
+    expected = ontokit.predict(two_eras, rows, system="icd10cm")
+    assert found["prediction"].tolist() == ["yes", "yes", "no", "no"]
+    np.testing.assert_allclose(found["probability"], expected["probability"], atol=1e-11)
+
+
+@pytest.fixture(scope="module")
+def two_eras(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("eras")
+    rows = pd.DataFrame({"id": range(160), "dx": ["428.0", "428.1", "486", "250.00"] * 40})
+    rows["ill"] = ["yes", "yes", "no", "no"] * 40
+    ontokit.learn(rows, "ill=yes", codes="dx", id="id", only="CCS", holdout=0, output=folder)
+    return folder

@@ -31,7 +31,7 @@ def entries(row, long):
     if "dx" in row:
         return entered
     if long is None:
-        return entered | {"dx": [" ".join(row[["dx1", "dx2", "dx3"]])]}
+        return entered | {"dx": [" ".join(row[["dx1", "dx2", "dx3"]].replace("", "?"))]}
     own = long[long["id"] == row["id"]]
     tenth = own["version"] == "ICD-10"
     return entered | {"dx": ["; ".join(own["dx"][tenth]), "; ".join(own["dx"][~tenth])]}

@@ -38,7 +38,7 @@ def read(lines, schema=SCHEMA, method=None):
         ("[size ≥ -1] and [colour == 'RED']  # why", "[size >= -1] & [colour = red]"),
         (" 3. [outcome = yes] <= [size = -5..-2] |_ rows 1, 2", "[size = -5..-2]"),
         ("colour != red", "[colour = green, blue]"),
-        ("colour in blue or red", "[colour = red, blue]"),
+        ("colour = blue or red", "[colour = red, blue]"),
         ("stage > II", "[stage >= III]"),
         ("stage=II..III", "[stage = II..III]"),
         ("day > 2020-02-28", "[day >= 2020-02-29]"),

@@ -112,3 +112,16 @@ def test_emphasis_lets_a_rare_class_be_predicted():
     )
     assert result.probabilities.argmax(axis=1).tolist() == [0, 0]
     assert result.classes.tolist() == [2, 0]
+
+
+def test_a_negative_weight_is_worded_as_lowering_the_risk():
+    model = model_of(rows_of(), ((HasAny("dx", ("lung", "gout")), RED), ()))
+    rule = replace(model.rules[0], weight=-1)
+    assert sentence(rule, model) == (
+        "When dx includes either lung or gout, and colour is red, the model lowers the risk that "
+        "outcome is yes. It was so in 30 of 40 training cases (75%), against 25% overall."
+    )
+    steps = replace(rule, conditions=(), linear=Linear("size", 0, 90, 0, step=10))
+    assert sentence(steps, model) == (
+        "Each step of 10 in size from 0 to 90 lowers the risk that outcome is yes."
+    )
