@@ -204,7 +204,8 @@ def test_the_next_value_starts_at_its_top(open_tab, width):
 @pytest.mark.parametrize(("width", "height"), [(320, 480), (700, 300)])
 def test_every_action_is_within_reach_in_a_small_window(open_tab, width, height):
     page = open_tab(width=width, height=height)
-    page.keyboard.type("rxk")
+    page.keyboard.type("rx")
+    expect(page.locator("#value")).to_have_text("42")
     expect(page.locator("#bulk")).to_be_visible()
     page.locator("article input").first.check()
     controls = ":is(header, nav, .actions, .heading, .top) :is(button, select, input)"
