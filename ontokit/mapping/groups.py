@@ -130,11 +130,9 @@ def _check_loaded(mirror: Mirror, system: str) -> None:
     if system not in UNCODED and source_of(mirror, system) is None:
         usable = [name for name in ICD if system_named(name).source in loaded]
         names = sorted({*UNCODED, *usable, *map(str.lower, loaded)})
-        advice = how_to_load(mirror, system_named(system).source)
         raise InputError(
-            f"The mirror has no system {system!r}. {advice} "
-            f"The systems prefix and plain read any codes with nothing loaded, and "
-            f"the others are: {', '.join(names[:20])}."
+            f"The mirror has no system {system!r}. It reads {', '.join(names[:20])}, and any "
+            f"codes as prefix or plain. {how_to_load(mirror, system_named(system).source)}"
         )
 
 

@@ -27,7 +27,7 @@ _WHO = OtherSystem("WHO's ICD-10 (the same codes with other meanings)", "prefix"
 _WHO_SHAPE = re.compile(r"[A-TV-Z]\d\d(\.?\d|X)?")
 _CPT_SHAPE = re.compile(r"\d{4}[\dFTU]|[A-V]\d{4}")
 _BY_SHAPE = {
-    r"[A-Z]\d\d[A-Z]{1,2}(\d\d)?": OtherSystem("ATC", "prefix"),
+    r"[A-Z]\d\d[A-W]([A-Z](\d\d)?)?": OtherSystem("ATC", "prefix"),
     r"[89]\d{3}/\d": OtherSystem("ICD-O morphologies", "prefix"),
     r"CL?\d{7}": OtherSystem("UMLS concept identifiers", "cui"),
     r"\d{4,5}-\d{3,4}-\d\d?|\d{11}": OtherSystem("NDC", "plain"),
@@ -49,7 +49,7 @@ class Evidence:
     def other_system(self) -> OtherSystem | None:
         if not self.invalid:
             return None
-        tests = self._behind_a_letter, self._cpt, self._neighbour, self._by_shape, self._who
+        tests = self._behind_a_letter, self._cpt, self._by_shape, self._neighbour, self._who
         return next(filter(None, (test() for test in (*tests, self._unknown))), None)
 
     def _share(self, spellings: Collection[str]) -> float:
@@ -121,7 +121,7 @@ class Evidence:
 
     def _by_shape(self) -> OtherSystem | None:
         def proves(spelling: str) -> bool:
-            return not self.system.shape.fullmatch(spelling)
+            return not _CPT_SHAPE.fullmatch(spelling.removesuffix(".0"))  # or ICD-9's five digits
 
         found = (
             s for shape, s in _BY_SHAPE.items() if self._shown(re.compile(shape).fullmatch, proves)

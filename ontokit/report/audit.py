@@ -49,14 +49,32 @@ def questioned_values(mapping: Mapping, small: SmallCells) -> list[Entry]:
     return sorted(listed, key=lambda entry: (-entry.cells, entry.key))[:MOST_LISTED]
 
 
-def changed_links(found: Extraction, small: SmallCells) -> tuple[Counter[Reason], list[Change]]:
-    """Count the changes by reason, and list them, those of the rarest reasons first."""
-    # A node that was left out is a value of the data, and may be a rare one.
-    changes = [change for change in found.changes if change.parent or not small]
-    counts = Counter(change.reason for change in changes)
+class Changes(NamedTuple):
+    counts: Counter[Reason]
+    """Of the repairs."""
+    links: list[Change]
+    """The first repairs, those of the rarest reasons first."""
+    by_majority: int
+    """How many codes took the group that most of their billable codes are in."""
+    placed: list[Change]
+    """The first of those."""
+
+
+def changed_links(found: Extraction, small: SmallCells) -> Changes:
+    """A code that was left out or placed is a value of the data, and may be a rare one."""
 
     def name(node: str) -> str:
         return found.former_parents.get(node) or found.hierarchy.name(node)
 
-    first = sorted(changes, key=lambda change: (counts[change.reason], change))[:MOST_LISTED]
-    return counts, [c._replace(child=name(c.child), parent=name(c.parent)) for c in first]
+    placed = sorted(
+        (c for c in found.changes if c.reason == Reason.MAJORITY), key=lambda c: c.child
+    )
+    repairs = [c for c in found.changes if c.reason != Reason.MAJORITY and (c.parent or not small)]
+    counts = Counter(change.reason for change in repairs)
+    repairs.sort(key=lambda change: (counts[change.reason], change))
+    links = [c._replace(child=name(c.child), parent=name(c.parent)) for c in repairs[:MOST_LISTED]]
+    listed = [
+        c._replace(child=f"{c.child.partition(':')[2]} {name(c.child)}", parent=name(c.parent))
+        for c in placed[: 0 if small else MOST_LISTED]
+    ]
+    return Changes(counts, links, len({change.child for change in placed}), listed)

@@ -1,7 +1,9 @@
 from importlib.resources import files
 
+import pandas as pd
 import pytest
 
+from ontokit.mapping import map_codes
 from tests.mapping.columns import rows_of
 
 
@@ -44,3 +46,19 @@ def test_an_empty_mirror_is_named(cli, tmp_path):
     (tmp_path / "stays.csv").write_text("dx\n4280\n")
     (tmp_path / "empty.sqlite").touch()
     assert "is empty" in cli("map", "stays.csv", "--db", "empty.sqlite", status=1).stderr
+
+
+def test_missing_values_are_left_out_of_cells_and_of_lists(cli, tmp_path):
+    (tmp_path / "stays.csv").write_bytes(
+        "dx\n4280;ZZZ1\nZZZ0;4019\n9999\n\u0416\n".encode("cp1251")
+    )
+    cli("map", "stays.csv", "--missing=ZZZ*,9999", "--encoding", "cp1251")
+    assert [row["value"] for row in rows_of(tmp_path / "mapping.csv")] == ["4019", "4280", "\u0416"]
+
+
+def test_a_mapping_shows_its_counts_with_the_users_text_escaped(sample):
+    mapping = map_codes(pd.DataFrame({"<b>": ["0389", "4280", "4280", "42879"]}), db=sample)
+    assert repr(mapping).splitlines()[-1].split() == ["total", "3", "4"]
+    assert "&lt;b&gt;" in mapping._repr_html_()
+    assert "<b>" not in mapping._repr_html_()
+    assert mapping.to_frame()["code"].tolist() == ["038.9", "428.0", "428"]

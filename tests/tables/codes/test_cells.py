@@ -173,3 +173,20 @@ def test_the_mimic_demo_keeps_every_diagnosis(shared):
     assert {(stay, *value) for stay, values in rows for value in values} == {
         (row.hadm_id, f"icd{row.icd_version}cm", row.icd_code) for row in long.itertuples()
     }
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["||J441 ,F171 ||I509", "||K219"], ["J441;F171|I509", "K219"], ["J441,F171;I509", "K219,-9"]],
+)
+def test_a_column_may_have_two_separators(cells):
+    table = pd.DataFrame({"dx": cells})
+    found = gather(find_group("dx:icd10cm", table), table)
+    assert [text for _, text in found.values] == ["F171", "I509", "J441", "K219"]
+
+
+def test_zero_in_a_system_column_is_icd10():
+    table = pd.DataFrame({"dx": ["E871", "E871"], "version": [0.0, 9.0]})
+    found = gather(find_group("dx", table, system_column="version"), table)
+    assert found.values == [("icd10cm", "E871"), ("icd9cm", "E871")]
+    assert found.present.toarray().tolist() == [[True, False], [False, True]]
