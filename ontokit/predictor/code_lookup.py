@@ -155,9 +155,3 @@ def _spellings(reader: CodeReader, system: str, wanted: Collection[str]) -> Iter
             yield node
         elif node.startswith(own) and not rules.listed and system != "prefix":
             yield from rules.spellings(node[len(own) :])
-
-
-def spelling_rules(name: str) -> dict[str, object]:
-    system = code_system(name)
-    rules = {part: getattr(system, part) for part in ("replaced", "before", "after")}
-    return rules | {"dotted": name in ICD}
