@@ -41,6 +41,8 @@ class Penalty(NamedTuple):
         return costs
 
 
+# Only keeps weights finite: a normal prior with a standard deviation of 2.5.
+WEAK_RIDGE = 0.16
 PLAIN = Penalty(ridge=2.0, cost=4.0)
 
 

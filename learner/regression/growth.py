@@ -9,6 +9,7 @@ from learner.regression.fits import Fit, Optimum, TrainingSet
 from learner.regression.kernels import gram, term_sums
 from learner.regression.residual import TINY, Literals, ResidualSearch
 from learner.regression.terms import Term, design_of, distinct
+from learner.rules.conditions import Has, concepts_of
 
 # The least that a round looks at. A round that adds many terms looks at more.
 BEAM = 3
@@ -30,6 +31,7 @@ class Growth:
     ) -> None:
         self.sample, self.literals, self.pool = sample, literals, [*sample.factory.linear, *pool]
         self._price = 0.0
+        self._given_up: set[Has] = set()
         self.fit = sample.base_rate().refit()
         self.harvested = {term.key for term in pool}
         self._random = np.random.default_rng(seed)
@@ -52,6 +54,12 @@ class Growth:
         self.fit = min(self.fit, fit.refit(ROUGH), key=lambda each: each.loss(price))
         return self.fit.terms == fit.terms
 
+    def adopt(self, fit: Optimum) -> bool:
+        """Go on from another fit, never to name again what it leaves out. Say if it differs."""
+        self._given_up |= _concepts(self.fit.terms) - _concepts(fit.terms)
+        before, self.fit = self.fit, fit
+        return fit.terms != before.terms
+
     def _extended(self, count: int) -> Optimum:
         residuals = self.sample.training.residuals(self.fit.scores())
         candidates = self._candidates(residuals, count)
@@ -72,7 +80,7 @@ class Growth:
             residual, variance = (term_sums(design, amounts) for amounts in residuals)
             gains = search.gains(residual, variance, penalty.ridges(pool)) - penalty.costs(pool)
             found += [pool[i] for i in np.argsort(-gains, kind="stable")[:FROM_POOL]]
-        return distinct(found, besides=self.fit.terms)
+        return [t for t in distinct(found, terms) if self._given_up.isdisjoint(_concepts([t]))]
 
     def _best(
         self, candidates: list[Term], residuals: tuple[Floats, Floats], count: int
@@ -112,3 +120,8 @@ class Growth:
         saved = self.sample.penalty.costs(fit.terms, self._price)[:, None]
         gains = (gradient * steps - costs - worths + saved)[1:]
         return [int(each.argmax()) for each in gains if each.max(initial=0) > ROUGH]
+
+
+def _concepts(terms: Sequence[Term]) -> set[Has]:
+    conditions = (condition for term in terms for condition in term.conditions)
+    return {Has(c.attribute, concept) for c in conditions for concept in concepts_of(c)}

@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 
 from learner.regression.fits import Fit, Optimum
+from learner.regression.growth import ROUGH
 from learner.regression.terms import Term, TermFactory, is_absence
 from learner.rules.conditions import Condition, Has, HasAny, concepts_of
 
-# The share of a term's worth that may be given up for a narrower concept, and for one that takes
-# the place of a remainder such as "Other diseases of lung", whose name tells the reader nothing.
-SACRIFICE, SACRIFICE_FOR_VAGUE = 0.01, 0.15
-# A narrower concept carries the finding if it has more than this share of the term's positives.
+# The share of a term's worth that may be given up for a narrower concept.
+SACRIFICE = 0.01
+# More may be where the wider one hides the finding: its name, such as "Other diseases of lung",
+# says nothing, and its other rows have under DILUTED of the narrower one's risk.
+SACRIFICE_IF_HIDDEN, DILUTED = 0.4, 0.6
+# A narrower concept carries the finding if it has more than this share of the wider's positives.
 MAJORITY = 0.5
 
 
@@ -24,15 +27,15 @@ def at_informative_levels(fit: Optimum) -> Optimum:
 
 def _lowered(fit: Optimum, index: int, own: Has) -> Optimum:
     factory, term = fit.sample.factory, fit.terms[index]
-    vague = _is_vague(factory.encoding.schema.hierarchy.name(own.concept))
-    bar = fit.loss() + fit.worths()[index] * (SACRIFICE_FOR_VAGUE if vague else SACRIFICE)
+    loss, worth = fit.loss(), fit.worths()[index]
     taken = {other.key for other in fit.terms if other is not term}
     for concept in _main_members(factory, own, term):
         narrower = factory.rule(_exchanged(c, own, concept) for c in term.conditions)
         if narrower and narrower.key not in taken:
             terms = (*fit.terms[:index], narrower, *fit.terms[index + 1 :])
-            trial = Fit(fit.sample, terms, fit.weights).refit()
-            fit = trial if trial.loss() <= bar else fit
+            trial = Fit(fit.sample, terms, fit.weights).refit(ROUGH)
+            share = SACRIFICE_IF_HIDDEN if _hides(factory, own, concept, term) else SACRIFICE
+            fit = trial if trial.loss() <= loss + share * worth else fit
     return fit
 
 
@@ -49,6 +52,14 @@ def _main_members(factory: TermFactory, own: Has, term: Term) -> Iterator[str]:
             return
         if not _is_vague(encoding.schema.hierarchy.name(concept)):
             yield concept
+
+
+def _hides(factory: TermFactory, wider: Has, narrower: str, term: Term) -> bool:
+    encoding = factory.encoding
+    covers = (encoding.cover(Has(wider.attribute, each)) for each in (wider.concept, narrower))
+    (all_p, all_n), (p, n) = (encoding.count(cover, term.bits) for cover in covers)
+    diluted = (all_p - p) * (p + n) < DILUTED * p * (all_p + all_n - p - n)
+    return diluted and _is_vague(encoding.schema.hierarchy.name(wider.concept))
 
 
 def _exchanged(condition: Condition, old: Has, new: str) -> Condition:

@@ -14,7 +14,7 @@ from learner.data.labels import Labels
 from learner.features.construction import with_counts
 from learner.features.preparation import encode
 from learner.progress import log
-from learner.regression.fits import Fit, Penalty, TrainingSet, effective
+from learner.regression.fits import WEAK_RIDGE, Fit, Penalty, TrainingSet, effective
 from learner.regression.logistic import Outcomes
 from learner.regression.order import in_standard_order
 from learner.regression.terms import TermFactory
@@ -24,9 +24,6 @@ from learner.settings import Settings
 
 # The threshold leaves 0.5 only to gain this much in F1.
 WORTHWHILE = 0.02
-# Given rules were not picked for their fit, so their weights need only be kept finite: this is a
-# normal prior with a standard deviation of 2.5.
-GIVEN = Penalty(ridge=0.16, cost=0.0)
 
 
 def searchable(examples: Examples, labels: Labels, settings: Settings) -> tuple[Examples, Labels]:
@@ -56,7 +53,8 @@ def validation_folds(
 
 def given_fit(whole: TrainingSet, rules: Sequence[Rule]) -> Fit:
     """Weigh rules that the user wrote. One that is the same for every row gets no weight."""
-    start = replace(whole, penalty=GIVEN).base_rate()
+    # They were not picked for their fit, so they need next to no shrinking.
+    start = replace(whole, penalty=Penalty(WEAK_RIDGE, cost=0)).base_rate()
     terms = (*start.terms, *map(whole.factory.given, rules))
     return Fit(start.sample, terms, np.append(start.weights, np.zeros(len(rules)))).refit()
 

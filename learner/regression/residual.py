@@ -18,6 +18,8 @@ from learner.rules.conditions import Among, Condition, Conjunction, Has, HasAny,
 # The extensions kept for each rule, and the most values that one condition groups.
 OFFSPRING = 3
 MOST_VALUES = 8
+# Values are grouped only for this many attributes: those whose single values gain the most.
+MOST_GROUPED = 4
 # An absent concept is tried only if it gains this share more than the other conditions.
 ABSENCE_DISCOUNT = 0.5
 TINY = 1e-9
@@ -61,6 +63,10 @@ class Literals:
             many = attribute.kind == "nominal" and len(attribute.domain) > 3
             if many and isinstance(c, Among) and len(c.values) == 1:
                 self.categories.setdefault(c.attribute, {})[index] = c.values[0]
+        self.category_of = np.full(len(columns), len(self.categories))
+        """For each literal the place of its attribute in `categories`, or one past the last."""
+        for place, values in enumerate(self.categories.values()):
+            self.category_of[list(values)] = place
 
     def sums(self, within: Bits, residuals: Floats, variances: Floats) -> tuple[Floats, Floats]:
         """Return (residual, variance) summed over the rows `within`: by literal, and in all."""
@@ -178,7 +184,7 @@ class ResidualSearch:
         tried = min(4 * most, len(gains))
         best = np.argpartition(-gains, tried - 1)[:tried].tolist() if tried else []
         options = [(gains[index], self.literals.conditions[index]) for index in sorted(best)]
-        options += self._groups(sums, total, ridge)
+        options += self._groups(sums, total, ridge, gains)
         found: dict[int, Found] = {}
         for gain, condition in sorted(options, key=lambda option: -option[0]):
             if len(found) == most or gain < TINY:
@@ -196,9 +202,15 @@ class ResidualSearch:
         gains: Floats = np.minimum(contrast, self.gains(residual, variance, ridge))
         return gains
 
-    def _groups(self, sums: Floats, total: Floats, ridge: float) -> Iterator[tuple[float, Among]]:
+    def _groups(
+        self, sums: Floats, total: Floats, ridge: float, alone: Floats
+    ) -> Iterator[tuple[float, Among]]:
         """Group the values of each nominal attribute that err the most in one direction."""
-        for name, values in self.literals.categories.items():
+        categories = list(self.literals.categories.items())
+        # A value gains about 1 by chance.
+        promise = np.bincount(self.literals.category_of, (alone - 1).clip(0), len(categories))
+        for place in np.argsort(-promise[: len(categories)], kind="stable")[:MOST_GROUPED]:
+            name, values = categories[place]
             own, names = sums[list(values)], list(values.values())
             ranked = np.argsort(own[:, 0] / (own[:, 1] + ridge), kind="stable")
             for order in (ranked[:MOST_VALUES], ranked[::-1][:MOST_VALUES]):

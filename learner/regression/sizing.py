@@ -72,19 +72,29 @@ def best_size(growths: Sequence[Growth], cap: int) -> tuple[float, int]:
                 break
     if min(losses) > losses[0] - CHANCE:
         return losses[0], 0
-    return min(losses), sizes[last_good(losses, leeway)]
+    best = last_good(losses, leeway)
+    # With many rows, a rise after the least loss is no accident: the further terms are noise.
+    if leeway == LEEWAY_LARGE and sizes[best] < cap:
+        best = last_good(losses, 0)
+    return min(losses), sizes[best]
 
 
 def grown(growth: Growth, size: int) -> Optimum:
-    """Grow to the size, then exchange terms for as long as that helps."""
+    """Grow to the size, then exchange terms for as long as that helps, and settle their levels."""
     with progress_bar("Growing rules", size, "terms") as bar:
         for step in _sizes(size):
             growth.improve(step)
             bar.update(step - bar.n)
-    for _ in range(min(EXCHANGES, ceil(EXCHANGES * FEW_TERMS / size))):
+    rounds = min(EXCHANGES, ceil(EXCHANGES * FEW_TERMS / size))
+    for _ in range(rounds):
         if not growth.improve(size):
             break
-    return at_informative_levels(growth.fit.refit())
+    # Once a concept has moved down, a term that made up for its other members can give way.
+    for _ in range(rounds):
+        if not growth.adopt(at_informative_levels(growth.fit.refit())):
+            break
+        growth.improve(size)
+    return growth.fit.refit()
 
 
 def last_good(losses: Sequence[float], leeway: float) -> int:

@@ -6,15 +6,18 @@ from itertools import combinations
 
 import numpy as np
 
-from learner.regression.fits import Fit, Optimum, TrainingSet
-from learner.regression.growth import Growth
-from learner.regression.residual import Literals
+from learner.coverage.kernels import positions_of
+from learner.regression.fits import WEAK_RIDGE, Fit, Optimum, TrainingSet
+from learner.regression.growth import ROUGH, Growth
+from learner.regression.residual import TINY, Literals
 from learner.regression.sizing import best_size, for_ranking, grown, scaled_penalty
-from learner.rules.conditions import Among, Between
+from learner.regression.terms import Term, TermFactory
+from learner.rules.conditions import Among, concepts_of
 
 # Two items are joined by `or` if that lowers the deviance by this much, and by this share of what
 # the lesser is worth. With enough rows, any two findings overlap a little.
-CLEARLY, CLEAR_SHARE = 4.0, 0.2
+CLEARLY, CLEAR_SHARE = 4.0, 0.3
+OPTIMISM = 3.0
 
 
 def find_items(
@@ -32,54 +35,60 @@ def find_items(
     _, size = best_size(trials, cap)
     if not size:
         return whole.base_rate(), 0
-    fit = grown(final, size)
+    fit = _without_echoes(grown(final, size))
     while joined := _joined(fit):
         fit = joined
     return _adding_points(fit), len(final.harvested)
 
 
+def _without_echoes(fit: Optimum) -> Optimum:
+    """Drop the items that pay only by sharing the ridge penalty of a near copy."""
+    free = fit.on(replace(fit.sample, penalty=fit.sample.penalty._replace(ridge=WEAK_RIDGE)))
+    while free.size > 1 and (weakest := free.weakest())[0] < 0:
+        free = free.without(weakest[1])
+    return free.on(fit.sample)
+
+
 def _joined(fit: Optimum) -> Optimum | None:
     """Join two concepts by `or`, if having both tells no more than having one."""
-    factory, weights = fit.sample.factory, fit.weights
+    terms, weights, worths, covariance = fit.terms, fit.weights, fit.worths(), fit.covariance
     residuals, variances = fit.sample.training.residuals(fit.scores())
-    for one, other in combinations(range(1, len(fit.terms)), 2):
-        union = factory.union(fit.terms[one], fit.terms[other])
-        if not union or weights[one] * weights[other] <= 0:
+    for one, other in combinations(range(1, len(terms)), 2):
+        both = positions_of(terms[one].bits & terms[other].bits)
+        excess = max(-np.sign(weights[one]) * residuals[both].sum(), 0)
+        # A generous estimate of the gain, less the cost of equal points, spares most refits.
+        gain = OPTIMISM * excess**2 / (variances[both].sum() + TINY)
+        spread = covariance[one, one] + covariance[other, other] - 2 * covariance[one, other]
+        bar = max(CLEARLY, CLEAR_SHARE * min(worths[one], worths[other]))
+        if gain - (weights[one] - weights[other]) ** 2 / spread < bar:
             continue
-        # Most pairs are ruled out at once: the rows that have both are not overrated.
-        both = fit.terms[one].bits & fit.terms[other].bits
-        rows = np.unpackbits(both.view(np.uint8), bitorder="little").view(bool)
-        excess = -np.sign(weights[one]) * residuals[rows].sum()
-        if excess <= np.sqrt(variances[rows].sum()):
-            continue
-        kept = [index for index in range(len(weights)) if index not in (one, other)]
-        terms = (*(fit.terms[index] for index in kept), union)
-        trial = Fit(fit.sample, terms, np.append(weights[kept], weights[one])).refit()
-        if trial.misfit < fit.misfit - max(CLEARLY, CLEAR_SHARE * fit.worths()[[one, other]].min()):
-            return trial
+        if union := fit.sample.factory.union(terms[one], terms[other]):
+            kept = [index for index in range(len(terms)) if index not in (one, other)]
+            start = np.append(weights[kept], weights[one])
+            trial = Fit(fit.sample, (*(terms[index] for index in kept), union), start).refit(ROUGH)
+            if trial.misfit < fit.misfit - bar:
+                return trial
     return None
 
 
 def _adding_points(fit: Fit) -> Fit:
     """Turn `age <= 64` that takes points away into `age >= 65` that adds them."""
-    factory, terms, weights = fit.sample.factory, list(fit.terms), fit.weights.copy()
+    terms, weights = list(fit.terms), fit.weights.copy()
     for index in np.flatnonzero(weights[1:] < 0) + 1:
-        opposite = None
-        match terms[index].conditions:
-            case (Between(attribute) | Among(attribute),):
-                literals = (c for c in factory.encoding.literals if c.attribute == attribute)
-                plain = (
-                    c for c in literals if _is_plain(c, factory.encoding.schema[attribute].kind)
-                )
-                rules = filter(None, (factory.rule([literal]) for literal in plain))
-                rest = factory.encoding.everyone & ~terms[index].bits
-                opposite = next((rule for rule in rules if (rule.bits == rest).all()), None)
-        if opposite:
+        if opposite := _opposite(fit.sample.factory, terms[index]):
             terms[index] = opposite
             weights[0] += weights[index]
             weights[index] *= -1
     return Fit(fit.sample, tuple(terms), weights)
 
 
-def _is_plain(condition: object, kind: str) -> bool:
-    return kind != "nominal" or (isinstance(condition, Among) and len(condition.values) == 1)
+def _opposite(factory: TermFactory, item: Term) -> Term | None:
+    """Return the range or single category that holds for just the rows that the item leaves."""
+    encoding, names = factory.encoding, [c.attribute for c in item.conditions]
+    for literal in encoding.literals:
+        if literal.attribute in names and not concepts_of(literal):
+            several = isinstance(literal, Among) and len(literal.values) > 1
+            listed = several and encoding.schema[literal.attribute].kind == "nominal"
+            if not listed and (encoding.cover(literal) == encoding.everyone & ~item.bits).all():
+                return factory.rule([literal])
+    return None

@@ -15,7 +15,7 @@ MOST_POINTS = 10
 # little if it is rare, and leaves finer steps for the others.
 HEAVIEST = np.arange(1, 3 * MOST_POINTS, 0.125)
 # Smaller points are easier to add, so they are taken unless larger ones gain this much deviance.
-LEEWAY = 1.0
+LEEWAY = 4.0
 # Keeps the scale finite if the total parts the classes without fault.
 SCALE_RIDGE = 0.01
 

@@ -7,7 +7,7 @@ from learner.regression.terms import is_absence
 from learner.rules.conditions import Among, Between, Has, concepts_of, conjunction, has_kin
 from learner.rules.importance import rule_importances
 from learner.rules.prediction import predict
-from tests.learner.ensemble.cohorts import HIERARCHY, cohort, drawn, learn, meets
+from tests.learner.regression.cohorts import HIERARCHY, cohort, drawn, learn, meets
 
 SOURCES = ["mixed", "forest", "residual"]
 HEART, OLD = Has("dx", "heart"), Between("age", 60, None)

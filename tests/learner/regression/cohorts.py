@@ -9,6 +9,8 @@ from learner.data.labels import Labels
 from learner.data.schema import Attribute, Consequent, Schema, Target
 from learner.fit import learn_model
 from learner.rules.conditions import holds
+from learner.rules.given import GivenRules
+from learner.rules.model import Rule
 from learner.settings import Settings
 
 CODES = [f"{group}{number}" for group in ("heart", "lung", "skin") for number in range(10)]
@@ -51,11 +53,24 @@ def drawn(risks):
     return (np.random.default_rng(1).random(len(risks)) < risks).astype(int)
 
 
-def learn(examples, classes, patients=None, **settings):
-    labels = ("no", "yes") if classes.max() < 2 else tuple("xyz")
-    described = labels[1:] if len(labels) == 2 else labels
-    target = Target(labels, tuple(Consequent(label, (("class", label),)) for label in described))
-    patients = np.arange(examples.size) if patients is None else patients
-    return learn_model(
-        examples, Labels(target, classes, patients), Settings(method="ensemble", **settings)
+def labels_of(classes, patients=None, weights=None):
+    names = ("no", "yes") if classes.max() < 2 else tuple("xyz")
+    described = names[1:] if len(names) == 2 else names
+    target = Target(names, tuple(Consequent(name, (("class", name),)) for name in described))
+    return Labels(
+        target, classes, np.arange(len(classes)) if patients is None else patients, weights
     )
+
+
+def learn(examples, classes, patients=None, weights=None, method="ensemble", **settings):
+    labels = labels_of(classes, patients, weights)
+    return learn_model(examples, labels, Settings(method=method, **settings))
+
+
+def refit(examples, classes, rules, method):
+    given = GivenRules(tuple(rules), ())
+    return learn_model(examples, labels_of(classes), Settings(method=method), given)
+
+
+def written(*conditions, label="yes", **fields):
+    return Rule(label, conditions, 0, 0, 0.0, **fields)

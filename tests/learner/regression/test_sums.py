@@ -10,10 +10,12 @@ from learner.features.preparation import encode
 from learner.regression.fits import Fit, TrainingSet
 from learner.regression.kernels import gram, term_sums, weighted_sum
 from learner.regression.residual import Literals
+from learner.regression.steps import RANGES, Span, Steps
 from learner.regression.terms import TermFactory, design_of, distinct
 from learner.rules.conditions import Between, Has, holds
+from learner.rules.prediction import linear_values
 from learner.settings import Settings
-from tests.learner.ensemble.cohorts import cohort, drawn
+from tests.learner.regression.cohorts import cohort, drawn
 
 SIZE = 1000
 
@@ -29,7 +31,11 @@ def unpacked(bits):
 
 @pytest.fixture(scope="module")
 def sample():
-    return TrainingSet(factory_of(cohort(SIZE, gaps=0.1)), np.arange(SIZE) % 4 > 0, np.ones(SIZE))
+    return TrainingSet(
+        factory_of(cohort(SIZE, gaps=0.1)),
+        np.arange(SIZE) % 4 > 0,
+        np.random.default_rng(2).random(SIZE) + 0.5,
+    )
 
 
 @pytest.fixture(scope="module")
@@ -58,15 +64,29 @@ def test_one_pass_sums_over_the_rows_of_every_literal(sample):
     amounts = np.random.default_rng(0).random((2, len(encoding.row_at)))
     met = np.array([holds(c, encoding.examples)[encoding.row_at] for c in literals.conditions])
     sums, total = literals.sums(sample.bits, *amounts)
-    assert sums == pytest.approx(met * sample.training.counts @ amounts.T)
-    assert total == pytest.approx(amounts @ sample.training.counts)
+    assert sums == pytest.approx(met * unpacked(sample.bits) @ amounts.T)
+    assert total == pytest.approx(amounts @ unpacked(sample.bits))
 
 
-def test_weights_are_those_of_scikit_learns_ridge(sample, terms, matrix):
+def test_one_pass_sums_over_every_span_of_steps(sample):
+    encoding = sample.factory.encoding
+    steps, within = Steps(encoding, numbers=True), unpacked(sample.bits)
+    residuals, variances = np.random.default_rng(0).random((2, len(within)))
+    sums = np.array(steps.sums(sample.bits, residuals, variances))
+    assert len(steps.scales) > len(steps.counts) > 1
+    for scale, index in np.argwhere(steps.allowed):
+        linear = steps.linear(Span(scale, *RANGES[index]))
+        x = linear_values(linear, steps.examples)[encoding.row_at] * within
+        assert sums[:, scale, index] == pytest.approx(
+            [residuals @ x, variances @ x, variances @ x**2]
+        )
+
+
+def test_weights_are_those_of_scikit_learns_weighted_ridge(sample, terms, matrix):
     fit, rows = Fit(sample, terms, np.zeros(len(terms))).refit(), sample.training.counts > 0
     scales = sample.penalty.ridges(terms[1:]) ** -0.5
     rival = LogisticRegression(tol=1e-10, solver="newton-cholesky")
-    rival.fit(matrix[rows, 1:] * scales, sample.training.targets[rows])
+    rival.fit(matrix[rows, 1:] * scales, *(each[rows] for each in sample.training))
     assert fit.weights == pytest.approx([*rival.intercept_, *rival.coef_[0] * scales], abs=1e-4)
 
 
