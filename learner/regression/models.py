@@ -12,6 +12,7 @@ from learner.coverage.quality import quality
 from learner.data.examples import Examples
 from learner.data.labels import Labels
 from learner.features.construction import with_counts
+from learner.features.emphasis import emphases
 from learner.features.preparation import encode
 from learner.progress import log
 from learner.regression.fits import WEAK_RIDGE, Fit, Penalty, TrainingSet, effective
@@ -76,11 +77,10 @@ def rules_of(fit: Fit, label: str, settings: Settings, given: Sequence[Rule] = (
 
 def model_of(method: str, labels: Labels, fits: Sequence[Fit], rules: Sequence[Rule]) -> Model:
     """`fits` has one fit for each class that `labels` describes."""
-    encodings = [fit.sample.factory.encoding for fit in fits]
-    baselines = {
-        label: Baseline(encoding.positives, encoding.negatives, float(fit.weights[0]))
-        for label, encoding, fit in zip(labels.described, encodings, fits, strict=True)
-    }
+    baselines = {}
+    for label, fit, emphasis in zip(labels.described, fits, _emphases(fits), strict=True):
+        encoding, bias = fit.sample.factory.encoding, float(fit.weights[0])
+        baselines[label] = Baseline(encoding.positives, encoding.negatives, bias, emphasis)
     threshold = _threshold(fits[0]) if len(fits) == 1 else 0.5
     factory = fits[0].sample.factory
     stepped = any(term.span for fit in fits for term in fit.terms)
@@ -89,6 +89,19 @@ def model_of(method: str, labels: Labels, fits: Sequence[Fit], rules: Sequence[R
     used = model.attributes()
     kept = tuple(a for a in schema.attributes if not a.construction or a.name in used)
     return replace(model, schema=replace(schema, attributes=kept))
+
+
+def _emphases(fits: Sequence[Fit]) -> list[float]:
+    if len(fits) == 1:
+        return [1.0]
+    encodings = [fit.sample.factory.encoding for fit in fits]
+    # Each class has its own order of positions, in which -1 pads.
+    risks = [
+        expit(fit.scores())[np.argsort(encoding.row_at)[-len(encoding.positive) :]]
+        for fit, encoding in zip(fits, encodings, strict=True)
+    ]
+    classes = np.argmax([encoding.positive for encoding in encodings], axis=0)
+    return emphases(np.transpose(risks), classes, fits[0].sample.weights)
 
 
 def _threshold(fit: Fit) -> float:

@@ -109,3 +109,12 @@ def test_a_forest_on_some_of_the_rows_still_gives_calibrated_risks(gappy, monkey
     model = learn(examples, classes, source="forest")
     assert model.rules
     assert predict(model, examples).probabilities[:, 1].mean() == pytest.approx(classes.mean())
+
+
+def test_a_rare_class_that_is_never_the_likeliest_is_still_predicted():
+    examples = cohort(2000)
+    rare = drawn(np.where(meets(examples, Has("dx", "heart0")), 0.35, 0.005))
+    model = learn(examples, np.where(rare, 2, meets(examples, OLD)), source="residual", max_rules=4)
+    result = predict(model, examples)
+    assert (result.probabilities.argmax(axis=1) != 2).all()
+    assert ((result.classes == 2) == meets(examples, Has("dx", "heart0"))).all()
