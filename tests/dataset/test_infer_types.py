@@ -86,3 +86,101 @@ def test_only_an_identifier_that_repeats_is_proposed_as_the_id(caplog, cells, sp
     build_dataset(pd.DataFrame({"subject_id": cells, "other": 1, "extra": 1}), (), DataSpec(**spec))
     assert "subject_id looks like an identifier" in caplog.text
     assert ("--id" in caplog.text) == asked
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["1.5", "-2", "1e3", ".5"], [1.5, -2, 1000, 0.5]),
+        (["1,5", "1,250"], [1.5, 1.25]),
+        (["1.250,5", "1.250"], [1250.5, 1250]),
+        (["1,250", "950"], [1250, 950]),
+        (["1.020", "1.005", "1"], [1.02, 1.005, 1]),
+        (["$5", "$1,250.50"], [5, 1250.5]),
+        (["61%", "5.5%", "0"], [61, 5.5, 0]),
+    ],
+)
+def test_a_column_shows_how_its_numbers_are_written(cells, numbers):
+    assert read(cells)[1].values.tolist() == numbers
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["1,234", "2,345"], "three decimals"),
+        (["1.250", "950"], "three decimals"),
+        (["1.5", "2,5"], "decimal comma"),
+        (["61%", "0.35"], "a fraction or a percentage"),
+        (["03/04/2020", "05/04/2020"], "the day or the month first"),
+        (["13/04/2020", "14/04/2020", "04/15/2020"], "holds '04/15/2020'"),
+        (["4/13/20", "4/14/45"], "century"),
+        (["2020-04-03", "2020-04-04", "pending"], "column of dates, but it holds 'pending'"),
+    ],
+)
+def test_what_could_be_read_in_two_ways_is_refused(cells, message):
+    with pytest.raises(InputError, match=message):
+        read(cells)
+
+
+def test_decimal_commas_in_one_column_make_thousands_of_the_points_in_another(caplog):
+    table = pd.DataFrame({"bmi": ["28,3", "24,4"], "cost": ["0", "15.579"]})
+    assert build_dataset(table, (), DataSpec()).examples.values("cost").values[1] == 15579
+    assert not caplog.text
+    assert read(table["cost"])[1].values[1] == 15.579
+    assert "15.579 is read as 15.579" in caplog.text
+
+
+@pytest.mark.parametrize("top", ["> 89", "90+", "≥90"])
+def test_a_top_coded_age_is_read_with_a_note(top, caplog):
+    assert read(["41", "70", top])[1].values.tolist() == [41, 70, 90]
+    assert f"{top!r} is read as 90" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "bands",
+    [
+        ["[0-10)", "[70-80)", "[90-100)"],
+        ["(5,18]", "(18,65]", "(65,100]"],
+        ["<5", "5-17", "18 to 64", "≥65"],
+        ["Under 15 years", "15-24 years", "75 years and over"],
+        ["0", "1", "2-5", "6+"],
+        ["<$25,000", "$25,000-$49,999", "$50,000+"],
+    ],
+)
+def test_bands_are_ordered(bands):
+    attribute, _ = read(bands[::-1])
+    assert (attribute.kind, list(attribute.domain)) == ("ordinal", bands)
+
+
+@pytest.mark.parametrize(
+    "cells", [["0-11 months", "1-4 years", "5-9 years"], ["1-5", "3-8", "9-12"], [">200", ">300"]]
+)
+def test_bands_of_two_units_or_that_overlap_are_not(cells):
+    assert read(cells)[0].kind == "nominal"
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2020-04-03", "2020-04-13", ""],
+        ["03/04/2020", "13/04/2020", "NA"],
+        ["4/3/2020 8:15", "4/13/2020 23:59", "?"],
+        ["03APR2020", "13APR2020", "."],
+        [20200403, 20200413, None],
+        pd.to_datetime(["2020-04-03 08:00", "2020-04-13 23:00", None]),
+        pd.to_datetime(["2020-04-03 08:00", "2020-04-13 23:00", None]).tz_localize("US/Pacific"),
+    ],
+)
+def test_dates_are_days(cells):
+    attribute, column = read(cells)
+    assert attribute.is_date
+    np.testing.assert_array_equal(column.values, [18355, 18365, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("cells", "flag"),
+    [([-9, -8, 70], "=-9,-8."), (["-99", "1,5"], "=-99."), ([-1, 0, 1], ""), ([-9, -3, 4], "")],
+)
+def test_negative_codes_for_a_missing_value_are_pointed_out(cells, flag, caplog):
+    read(cells)
+    assert caplog.text.partition("--missing")[2].strip() == flag

@@ -233,3 +233,75 @@ def test_quoted_cells_survive_any_cut_into_blocks(tmp_path_factory, rows, size, 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "_BLOCK", size * 3)
         assert pd.concat(read_chunks(path, size)).to_dict("list") == expected
+
+
+@given(st.text(st.characters(min_codepoint=0xA1, categories=["L", "N", "S"]), min_size=1))
+def test_valid_utf8_is_always_utf8(tmp_path_factory, word):
+    path = tmp_path_factory.getbasetemp() / "utf8.csv"
+    path.write_bytes(("id,group\n" + f"1,<65\n2,{word}65\n" * 50).encode())
+    assert columns(path)["group"][1] == f"{word}65"
+
+
+def test_another_encoding_is_named(saved):
+    path = saved("id,city\n1,Łódź\n".encode("cp1250"))
+    assert read_table(path, encoding="cp1250")["city"][0] == "Łódź"
+    with pytest.raises(InputError, match="not utf-8. Name its encoding"):
+        read_table(path, encoding="utf-8")
+    with pytest.raises(InputError, match="'base64' is no encoding"):
+        read_table(path, encoding="base64")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Partial,31\nPartial,44\nTotal,53\nSubtotal,33\nTotal,72\n",
+        "R0,31\nR1,44\nTotal,53\n",
+        "Total,53\n",
+        "486,1\n042,0\ncongestive heart failure,\n",
+        "A,1\n# 2 bed\nB,0\n",
+    ],
+)
+def test_a_row_of_data_that_looks_like_a_footer_stays(saved, rows):
+    assert len(read_table(saved("kind,age\n" + rows))) == rows.count("\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "ages"),
+    [("age,sex\n,\n70,F\n\n,\n", ["", "70", ""]), ('age\n70\n\n""\n41\n', ["70", "", "", "41"])],
+)
+def test_empty_rows_are_kept_on_request(saved, content, ages):
+    (table,) = read_chunks(saved(content), empty_rows=True)
+    assert table["age"].tolist() == ages
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "named"),
+    [
+        ("% stays\n@RELATION stays\n@data\n1,2\n", "t.txt", "ARFF"),
+        ('[{"id": 1, "age": 70}]', "t.csv", "JSON"),
+        ('<?xml version="1.0"?>\n<rdf:RDF/>', "t.txt", "OWL"),
+        (gzip.compress(b"RDX3\n"), "t.rda", "R data"),
+        (gzip.compress(b"{}"), "t.json.gz", "JSON"),
+    ],
+)
+def test_other_formats_are_refused_by_name(saved, content, name, named):
+    with pytest.raises(InputError, match=f"is an? .*{named} file, which is not read"):
+        read_table(saved(content, name))
+
+
+def test_a_workbook_gives_percentages_as_it_shows_them(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"ef": [0.29, 0.613, 29, 1.234]}).to_excel(book, index=False)
+        for cell, shown in {"A2": "0%", "A3": "0%", "A4": '0"%"'}.items():
+            book.sheets["Sheet1"][cell].number_format = shown
+    assert columns(tmp_path / "t.xlsx") == {"ef": ["29%", "61.3%", "29", "1.2340"]}
+    assert read_table(tmp_path / "t.xlsx", excel_formats=False)["ef"][0] == "0.29"
+
+
+def test_text_past_the_limit_is_refused_before_its_end_but_can_be_streamed(saved, monkeypatch):
+    monkeypatch.setattr("ontokit.tables.read.MAX_ROWS", 1_000)
+    monkeypatch.setattr(delimited, "_BLOCK", 1_000)
+    content = "a,b\n" + "1,2\n" * 3_000
+    assert sum(map(len, read_chunks(saved(content)))) == 3_000
+    with pytest.raises(InputError, match="over 1,000 rows, which is the limit"):
+        read_table(saved(content + "too,many,cells\n"))
