@@ -17,7 +17,7 @@ from ontokit.tables.delimited import delimited_blocks
 from ontokit.tables.excel import excel_blocks
 from ontokit.tables.missing import Missing, missing_values, without_missing
 from ontokit.tables.statistical import STATISTICAL, read_statistical
-from ontokit.tables.text import ending
+from ontokit.tables.text import count_lines, ending
 from ontokit.tables.values import text_array
 
 PARQUET = (".parquet", ".pq")
@@ -188,11 +188,17 @@ def _text_blocks(
 
 
 def _within_limits(blocks: Iterable[pa.Table], path: Path) -> Iterator[pa.Table]:
-    rows = size = 0
+    """Once a file has proved large, count its lines: that refuses it far sooner than parsing."""
+    rows = size = lines = 0
     for block in blocks:
         rows, size = rows + len(block), size + block.nbytes
-        if rows > MAX_ROWS or size > MAX_BYTES:
-            limit = f"{MAX_ROWS:,} rows" if rows > MAX_ROWS else f"{MAX_BYTES / 1e9:g} GB in memory"
+        if size > MAX_BYTES / 20 and not lines and path.is_file() and ending(path) not in _EXCEL:
+            lines = count_lines(path, MAX_ROWS + 1) - 1  # less the header
+        expected = max(rows, lines)
+        if expected > MAX_ROWS or size * expected > MAX_BYTES * rows:
+            limit = (
+                f"{MAX_ROWS:,} rows" if expected > MAX_ROWS else f"{MAX_BYTES / 1e9:g} GB in memory"
+            )
             raise InputError(
                 f"{path} is over {limit}, which is the limit for text. Take a sample of the "
                 "rows, or save the table as Parquet."

@@ -100,6 +100,15 @@ def read_bytes(path: Path) -> bytes:
         return data.getvalue()
 
 
+def count_lines(path: Path, enough: int) -> int:
+    """Count the line feeds, and stop once there are more than `enough`."""
+    lines = 0
+    with open_bytes(path) as stream:
+        while lines <= enough and (data := stream.read(_SAMPLE)):
+            lines += data.count(b"\n")
+    return lines
+
+
 def _only_member(archive: zipfile.ZipFile) -> str:
     names = [name for name in archive.namelist() if not re.search("^__MACOSX|/$", name)]
     if len(names) != 1:

@@ -245,7 +245,7 @@ def test_valid_utf8_is_always_utf8(tmp_path_factory, word):
 def test_another_encoding_is_named(saved):
     path = saved("id,city\n1,Łódź\n".encode("cp1250"))
     assert read_table(path, encoding="cp1250")["city"][0] == "Łódź"
-    with pytest.raises(InputError, match="not utf-8. Name its encoding"):
+    with pytest.raises(InputError, match=r"not utf-8\. Name its encoding"):
         read_table(path, encoding="utf-8")
     with pytest.raises(InputError, match="'base64' is no encoding"):
         read_table(path, encoding="base64")
