@@ -10,6 +10,7 @@ from ontokit.cluster import cluster_map
 from ontokit.dataset.spec import Table
 from ontokit.dataset.table_encoder import InputWarnings
 from ontokit.files import PathLike, check_output
+from ontokit.predictor.code_lookup import with_system
 from ontokit.predictor.model_file import ModelSource, read_predictor
 from ontokit.predictor.predictor import Predictor
 from ontokit.tables import Part, read_chunks, read_parts, table_writer
@@ -23,6 +24,7 @@ def predict(
     *,
     long: Table | None = None,
     flexible: bool = False,
+    system: str | None = None,
     encoding: str | None = None,
 ) -> pd.DataFrame:
     """Apply a model to a table. For a large file, use `write_predictions`.
@@ -37,6 +39,8 @@ def predict(
         The table with one code a row, if the model was learned with one.
     flexible : bool, default False
         Give a row that no rule covers the rule that it comes closest to.
+    system : str, optional
+        The system of the table's codes, such as "icd10cm", if it is not that of training.
     encoding : str, optional
         The text encoding of the files, if it is not UTF-8, UTF-16 or Windows-1252.
 
@@ -53,7 +57,7 @@ def predict(
     >>> list(ontokit.predict(run, pd.DataFrame({"age": [35, 88]}))["prediction"])
     ['no', 'yes']
     """
-    parts = _predictions(read_predictor(model), data, long, flexible, encoding)
+    parts = _predictions(with_system(read_predictor(model), system), data, long, flexible, encoding)
     return pd.concat(parts, ignore_index=True)
 
 
@@ -64,6 +68,7 @@ def write_predictions(
     *,
     long: Table | None = None,
     flexible: bool = False,
+    system: str | None = None,
     encoding: str | None = None,
     cluster: str | None = None,
 ) -> int:
@@ -81,6 +86,8 @@ def write_predictions(
         The table with one code a row, if the model was learned with one.
     flexible : bool, default False
         Give a row that no rule covers the rule that it comes closest to.
+    system : str, optional
+        The system of the table's codes, such as "icd10cm", if it is not that of training.
     encoding : str, optional
         The text encoding of the files, if it is not UTF-8, UTF-16 or Windows-1252.
     cluster : str, optional
@@ -99,7 +106,7 @@ def write_predictions(
     80
     """
     check_output(output, model, data, long)
-    predictor, rows = read_predictor(model), 0
+    predictor, rows = with_system(read_predictor(model), system), 0
     with table_writer(output) as write, progress_bar("Predicting", None, "row") as bar:
         for part in _predictions(predictor, data, long, flexible, encoding, cluster):
             write(part)

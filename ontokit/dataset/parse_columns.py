@@ -28,8 +28,6 @@ from ontokit.tables.numbers import (
 )
 from ontokit.tables.values import PLACEHOLDERS
 
-__all__ = ["fold"]
-
 
 def state_of(text: str) -> int:
     if is_unknown(text):

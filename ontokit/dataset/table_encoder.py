@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 
 from learner.data.examples import KNOWN, UNKNOWN, Column, Examples, Sets, Values
 from learner.data.schema import Attribute, Schema
+from learner.errors import InputError
 from learner.rules.model import Model
 from ontokit.dataset.drift import (
     InputWarnings,
@@ -25,6 +26,7 @@ from ontokit.dataset.parse_columns import read_categories, read_numbers, states
 from ontokit.files import PathLike
 from ontokit.mapping import CodeReader
 from ontokit.mapping.reader import UNPLACED
+from ontokit.mapping.systems.unlisted import under_prefixes
 from ontokit.tables import (
     Cells,
     CodeGroup,
@@ -60,14 +62,17 @@ class TableEncoder:
     missing: tuple[str, ...] = ()
     """The values and globs of --missing."""
     profiles: Mapping[str, Profile] = field(default_factory=dict)
-    """By attribute."""
+    """By attribute, and by yes/no column."""
 
     def only(self, attributes: Collection[str]) -> "TableEncoder":
+        kept = {name: codes for name, codes in self.codes.items() if name in attributes}
+        ticks = (codes.group for codes in kept.values() if codes.group.shape == "ticks")
+        names = {*attributes, *(name for group in ticks for name in group.columns)}
         return replace(
             self,
-            codes={name: codes for name, codes in self.codes.items() if name in attributes},
+            codes=kept,
             decimals={name: mark for name, mark in self.decimals.items() if name in attributes},
-            profiles={name: seen for name, seen in self.profiles.items() if name in attributes},
+            profiles={name: seen for name, seen in self.profiles.items() if name in names},
         )
 
     def profiled(self, table: pd.DataFrame, columns: Mapping[str, Column]) -> "TableEncoder":
@@ -76,6 +81,8 @@ class TableEncoder:
         for name, column in columns.items():
             if isinstance(column, Sets):
                 profiles[name] = Profile(filled_share(column), _unplaced_share(column))
+                for own, answers in _answers(self.codes[name].group, table):
+                    profiles.setdefault(own, Profile(filled_share(answers)))
             elif name in self.decimals and not self.format(name).is_date:  # later dates are usual
                 texts = [] if table[name].dtype.kind in "iufm" else text_values(table[name])[1]
                 profiles[name] = number_profile(column, "%" in units_of(texts))
@@ -122,7 +129,9 @@ class TableEncoder:
         columns: dict[str, Column] = {}
         for attribute in schema.attributes:
             if attribute.holds_concepts:
-                columns[attribute.name] = self._sets(attribute, table, long, warnings)
+                sets = self._sets(attribute, table, long, warnings)
+                nodes = under_prefixes(sets.nodes, schema.hierarchy)
+                columns[attribute.name] = replace(sets, nodes=nodes)
             elif not attribute.construction:
                 columns[attribute.name] = self.plain(attribute, table, warnings)
         return Examples(schema, columns, len(table))
@@ -157,15 +166,25 @@ class TableEncoder:
             table = self._known(table, group)
         cells = gather(group, table, long, self.missing)
         sets = sets_of(attribute, replace(codes, group=group), cells, table)
-        warnings.doubts.update(codes.reader.doubts(cells))
         if not of_set:  # else its set speaks for it
-            tally = warnings.tally(name, self.profiles.get(name), group.key)
-            tally.add(sets)
-            tally.counts["codes"] += int(cells.counts.sum())
-            for value, count in zip(cells.values, cells.counts.tolist(), strict=True):
-                if count and not codes.reader.placed(*value):
-                    tally.unplaced[value[1]] += count
+            self._check(name, group, cells, sets, warnings)
+        for column, answers in _answers(group, table):
+            warnings.tally(column, self.profiles.get(column)).add(answers)
         return sets
+
+    def _check(
+        self, name: str, group: CodeGroup, cells: Cells, sets: Sets, warnings: InputWarnings
+    ) -> None:
+        reader = self.codes[name].reader
+        if other := reader.other_system(cells):
+            raise InputError(other)
+        warnings.doubts.update(reader.doubts(cells))
+        tally = warnings.tally(name, self.profiles.get(name), group.key)
+        tally.add(sets)
+        tally.counts["codes"] += int(cells.counts.sum())
+        for value, count in zip(cells.values, cells.counts.tolist(), strict=True):
+            if count and not reader.placed(*value):
+                tally.unplaced[value[1]] += count
 
     def _known(self, table: pd.DataFrame, group: CodeGroup) -> pd.DataFrame:
         names = match_columns(table, group.columns)
@@ -212,6 +231,12 @@ def sets_of(attribute: Attribute, codes: Codes, cells: Cells, table: pd.DataFram
         state = states(texts)[found]
         state[(state == KNOWN) & (np.diff(present.indptr) == 0)] = UNKNOWN  # rejected, or a dash
     return Sets(list(place), present, state, unsure)
+
+
+def _answers(group: CodeGroup, table: pd.DataFrame) -> Iterator[tuple[str, Values]]:
+    """Yield each yes/no column of a group, since one may be empty while the others are not."""
+    for name in group.columns if group.shape == "ticks" and not group.key else ():
+        yield name, read_categories(Attribute(name, "nominal"), table[match_column(table, name)])[0]
 
 
 def _unplaced_share(sets: Sets) -> float:

@@ -1,0 +1,136 @@
+"""A model reads a later table as it read the first, and says where the two differ."""
+
+import logging
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ontokit
+from ontokit import InputError
+
+ROWS = 200
+
+
+@pytest.fixture(scope="module")
+def stays():
+    rng = np.random.default_rng(0)
+    age, dx = rng.integers(20, 95, ROWS), rng.choice(["4280", "486", "4019", "25000"], ROWS)
+    died = np.where((age >= 70) | (dx == "4280"), "yes", "no")
+    return pd.DataFrame({"id": range(ROWS), "age": age, "dx": dx, "died": died})
+
+
+@pytest.fixture(scope="module")
+def run(stays):
+    return ontokit.learn(stays, target="died=yes", id="id", codes="dx", holdout=0)
+
+
+@pytest.fixture
+def warnings_of(caplog):
+    def predict(*arguments, **options):
+        caplog.clear()
+        ontokit.predict(*arguments, **options)
+        return [record.message for record in caplog.records if record.levelno >= logging.WARNING]
+
+    return predict
+
+
+def test_data_that_fits_raises_no_warning(run, stays, warnings_of):
+    for rows in (stays, stays[:1], stays[:12], stays.assign(age=stays["age"] + 15)):
+        assert warnings_of(run, rows) == []
+
+
+@pytest.mark.parametrize(
+    ("change", "warning"),
+    [
+        ({"age": ""}, "age is empty in 200 of 200 rows"),
+        ({"dx": ""}, "dx is empty in 200 of 200 rows"),
+        ({"age": lambda t: t["age"] * 365}, "200 of 200 values of age lie far outside"),
+        ({"age": lambda t: t["age"].mask(t["id"] < 20, -9)}, "20 of 200 values of age"),
+        ({"age": lambda t: t["age"].mask(t["id"] < 1, 9999)}, "such as 9999"),
+        ({"age": lambda t: t["age"] / 18}, "far below the training median"),
+    ],
+)
+def test_a_column_that_differs_is_named_once_over_all_chunks(
+    run, stays, warnings_of, monkeypatch, change, warning
+):
+    monkeypatch.setattr("ontokit.api.predict.CHUNK_ROWS", 150)
+    (found,) = warnings_of(run, stays.assign(**change))
+    assert warning in found
+
+
+def test_codes_of_another_system_stop_but_one_odd_code_is_scored(run, stays):
+    modern = stays["dx"].map({"4280": "I50.9", "486": "J18.9", "4019": "I10", "25000": "E11.9"})
+    with pytest.raises(InputError, match="ICD-10"):
+        ontokit.predict(run, stays.assign(dx=modern))
+    assert len(ontokit.predict(run, stays.assign(dx=modern)[:1])) == 1
+
+
+def test_a_long_table_that_joins_in_part_is_pointed_out(stays, warnings_of):
+    wide, long = stays.drop(columns="dx"), stays[["id", "dx"]]
+    run = ontokit.learn(wide, target="died=yes", codes="dx", long=long, key="id", holdout=0)
+    assert warnings_of(run, wide[:50], long=long) == []
+    (found,) = warnings_of(run, wide, long=long[:170])
+    assert "gives no dx for 30 of 200 rows" in found
+
+
+def test_an_empty_row_gets_a_prediction(run, tmp_path):
+    (tmp_path / "new.csv").write_text("id,age,dx\n1,88,486\n,,\n3,30,486\n")
+    assert list(ontokit.predict(run, tmp_path / "new.csv")["prediction"]) == ["yes", "no", "no"]
+
+
+def test_the_model_keeps_its_missing_values_in_predict_and_in_sql(stays, tmp_path):
+    ontokit.learn(
+        stays,
+        target="died=yes",
+        id="id",
+        codes="dx",
+        missing="99,4281*",
+        holdout=0,
+        output=tmp_path,
+    )
+    new = pd.DataFrame(
+        {"id": [99, 1, 2, 3], "age": [99, 98, 30, 30], "dx": ["", "", "4281", "4280"]}
+    )
+    found = ontokit.predict(tmp_path, new)
+    assert (found["id"][0], list(found["prediction"])) == (99, ["no", "yes", "no", "yes"])
+    ontokit.export(tmp_path, "sql", tmp_path / "model.sql")
+    with closing(sqlite3.connect(":memory:")) as db:
+        new.to_sql("data", db)
+        scored = pd.read_sql((tmp_path / "model.sql").read_text(), db)
+    np.testing.assert_allclose(scored["probability"], found["probability"])
+
+
+def test_percentages_mean_the_same_in_excel_and_csv(stays, tmp_path):
+    table = stays.assign(age=stays["age"] / 100).drop(columns="dx")
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        table.to_excel(book, index=False)
+        for cell in book.sheets["Sheet1"]["B"]:
+            cell.number_format = "0%"
+    table.assign(age=stays["age"].astype(str) + "%").to_csv(tmp_path / "t.csv", index=False)
+    for trained in (tmp_path / "t.xlsx", table):
+        run = ontokit.learn(trained, target="died=yes", id="id", holdout=0)
+        expected = ontokit.predict(run, trained)["prediction"].tolist()
+        assert len(set(expected)) == 2
+        for name in ("t.xlsx", "t.csv"):
+            assert ontokit.predict(run, tmp_path / name)["prediction"].tolist() == expected
+
+
+def test_a_date_gives_one_threshold_that_prints_as_a_date():
+    days = pd.date_range("2020-01-01", periods=ROWS)
+    table = pd.DataFrame({"day": days.strftime("%d/%m/%Y"), "y": days >= "2020-06-01"})
+    run = ontokit.learn(table, target="y=True", holdout=0)
+    assert run.predictor.texts() == ["[y = True] <= [day >= 2020-06-01]"]
+    new = pd.DataFrame({"day": ["01/06/2020", "06/01/2020", "2021-01-06"]})
+    assert list(ontokit.predict(run, new)["prediction"]) == ["True", "False", "True"]
+
+
+def test_predictions_never_replace_the_model_or_the_data(cli, stays, tmp_path):
+    stays.to_csv("stays.csv", index=False)
+    cli("learn", "stays.csv", "--target", "died=yes", "--id", "id", "--holdout", 0, "-o", "run")
+    for output in ("run/model.json", "stays.csv", "run/rules.txt"):
+        before = (tmp_path / output).read_bytes()
+        cli("predict", "run", "stays.csv", "-o", output, status=1)
+        assert (tmp_path / output).read_bytes() == before
