@@ -13,6 +13,7 @@ from learner.errors import InputError
 from learner.progress import log
 from learner.rules.parser import fold
 from ontokit.dataset import parse_columns
+from ontokit.dataset.drift import some
 from ontokit.dataset.spec import DataSpec, listed
 from ontokit.tables import is_number, is_placeholder, match_columns, text_values
 from ontokit.tables.bands import in_order, is_band
@@ -46,7 +47,7 @@ def plain_attributes(
     orders = {
         n: order for pattern, order in spec.orders().items() for n in match_columns(table, pattern)
     }
-    attributes, dates, numeric = [], {}, []
+    attributes, dates, numeric, padded = [], {}, [], []
     for name in names:
         series = table[name]
         if name in orders:
@@ -66,7 +67,7 @@ def plain_attributes(
         elif date_parts := _date_order(series):
             attributes.append(Attribute(name, "numeric", is_date=True))
             dates[name] = date_parts
-        elif _is_numeric(series):
+        elif not (zeros := _has_leading_zeros(series)) and _is_numeric(series):
             attributes.append(Attribute(name, "numeric"))
             numeric.append(series)
         elif (distinct := _distinct(series)) > min(MAX_CATEGORIES, max(50, len(series) / 2)):
@@ -77,6 +78,12 @@ def plain_attributes(
         else:
             attributes.append(_banded(_nominal(series)))
             _warn_of_lists(attributes[-1])
+            padded += [name] if zeros else []
+    if padded:
+        log.warning(
+            f"Numbers with leading zeros, as codes have, are read as categories in {some(padded)}. "
+            "Name columns of codes in --codes."
+        )
     marks = _decimal_marks(numeric)
     _warn_of_missing_codes(numeric, marks)
     return attributes, marks | dates
@@ -101,6 +108,12 @@ def _date_order(series: pd.Series) -> str | None:
         return date_order(_texts(series))
 
 
+def _has_leading_zeros(series: pd.Series) -> bool:
+    texts = [] if series.dtype.kind in "biufm" else _texts(series)
+    zeros = sum(map(bool, map(_LEADING_ZERO.fullmatch, texts)))
+    return zeros > FEW_STRAYS and sum(map(is_number, texts)) > FEW_NUMBERS
+
+
 def _is_numeric(series: pd.Series) -> bool:
     name = str(series.name)
     if series.dtype.kind == "m":
@@ -112,9 +125,6 @@ def _is_numeric(series: pd.Series) -> bool:
     texts = _texts(series)
     strays = [text for text in texts if not is_number(text)]
     numbers = len(texts) - len(strays)
-    if numbers > FEW_NUMBERS and sum(bool(_LEADING_ZERO.fullmatch(t)) for t in texts) > FEW_STRAYS:
-        log.warning(f"{name} has leading zeros, as codes do. If it holds some, name it in --codes.")
-        return False
     if numbers > FEW_NUMBERS and 0 < len(strays) <= FEW_STRAYS:
         raise parse_columns.unreadable(name, strays[0])
     if numbers > max(FEW_NUMBERS, len(strays)) and strays:
@@ -179,10 +189,9 @@ def _warn_of_missing_codes(columns: Sequence[pd.Series], marks: dict[str, str]) 
             found[str(series.name)] = codes
     if found:
         values = ",".join(sorted({code for codes in found.values() for code in codes}, key=int))
-        more = f" and {len(found) - 5:,} more columns" if len(found) > 5 else ""
         log.warning(
-            f"The only negative numbers in {', '.join([*found][:5])}{more} look like codes for a "
-            f"missing value, but are read as numbers. If they are codes, add --missing={values}."
+            f"The only negative numbers in {some([*found])} look like codes for a missing value, "
+            f"but are read as numbers. If they are codes, add --missing={values}."
         )
 
 

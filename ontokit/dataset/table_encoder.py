@@ -127,11 +127,11 @@ class TableEncoder:
             if not (attribute.holds_concepts or attribute.construction):
                 match_column(table, attribute.name)
         columns: dict[str, Column] = {}
+        known = {*schema.hierarchy.parents, *schema.hierarchy.names}
         for attribute in schema.attributes:
             if attribute.holds_concepts:
                 sets = self._sets(attribute, table, long, warnings)
-                nodes = under_prefixes(sets.nodes, schema.hierarchy)
-                columns[attribute.name] = replace(sets, nodes=nodes)
+                columns[attribute.name] = replace(sets, nodes=under_prefixes(sets.nodes, known))
             elif not attribute.construction:
                 columns[attribute.name] = self.plain(attribute, table, warnings)
         return Examples(schema, columns, len(table))

@@ -33,6 +33,8 @@ def match_columns(table: pd.DataFrame | Iterable[str], wanted: Columns) -> list[
 
 def match_column(table: pd.DataFrame | Iterable[str], wanted: str) -> str:
     """Return the one column that `wanted` names."""
+    if isinstance(table, pd.DataFrame) and wanted in table.columns:
+        return wanted  # without a pass over a header that may have thousands of names
     first, *others = match_columns(table, [wanted])
     if others:
         raise InputError(f"{wanted!r} could be {first!r} or {others[0]!r}. Name one column.")

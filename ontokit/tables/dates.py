@@ -25,7 +25,7 @@ _EPOCH = date(1970, 1, 1)
 
 def parse_date(text: str, usual: str) -> int | None:
     """Return the day, or None. 03/04/2020 is read only if the `usual` order is dmy or mdy."""
-    for pattern, order in _DATES.items():
+    for pattern, order in _DATES.items() if len(text) >= len("1/1/2020") else ():
         if (found := pattern.fullmatch(text.lower())) and (order or usual != "ymd"):
             parts = (MONTHS.index(p) + 1 if p in MONTHS else int(p) for p in found.groups())
             named = dict(zip(order or usual, parts, strict=True))

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from learner.errors import InputError
-from ontokit.tables.values import is_placeholder
 
 UNITS = "$€£%"
 LOOKALIKES = {"\u2212": "-", "\u2013": "-", "\u2019": "'", "\u2265": ">="}
@@ -25,6 +24,7 @@ TOP_CODES = ((">=", "", 0), (">", "", 1), ("", "+", 0))
 NOT_MEASURED = "none"  # in a column of numbers; among categories it is a value like any other
 
 _NUMBER = {mark: re.compile(f"{pattern}|[+-]?inf(inity)?") for mark, pattern in NUMBER.items()}
+_USUAL = re.compile(r"-?[0-9]+(\.(?![0-9]{3}$)[0-9]+)?")
 _AS_PYTHON = {mark: str.maketrans(mark, ".", parts) for mark, parts in THOUSANDS.items()}
 _LOOKALIKES = str.maketrans(LOOKALIKES)
 
@@ -57,11 +57,10 @@ def parse_numbers(texts: Sequence[str], written: NumberFormat) -> NDArray[np.flo
     No text changes what another means. If some show that the column is not written as in
     training, those with two readings are refused.
     """
-    plain = list(map(_plain, texts))
-    marks = list(map(_marks, plain))
-    overruled = written.other_mark in marks
+    readings = list(map(_reading, texts))
+    overruled = any(marks == written.other_mark for _, marks in readings)
     numbers = np.full(len(texts), np.nan)
-    for place, (text, digits, mark) in enumerate(zip(texts, plain, marks, strict=True)):
+    for place, (text, (digits, mark)) in enumerate(zip(texts, readings, strict=True)):
         if len(mark) == 2:
             mark = written.other_mark if overruled and written.legacy else written.mark
             doubted = (overruled and not written.legacy) or (written.whole and mark in digits)
@@ -76,7 +75,7 @@ def parse_numbers(texts: Sequence[str], written: NumberFormat) -> NDArray[np.flo
 
 
 def is_number(text: str) -> bool:
-    return bool(_marks(_plain(text)))
+    return bool(_reading(text)[1])
 
 
 def is_top_code(text: str) -> bool:
@@ -89,7 +88,7 @@ def units_of(texts: Sequence[str]) -> set[str]:
 
 def shown_mark(texts: Sequence[str]) -> str | None:
     """Return the decimal mark that some of these numbers cannot be read without."""
-    shown = {_marks(plain): plain for plain in map(_plain, texts) if _is_marked(plain)}
+    shown = {marks: digits for digits, marks in map(_reading, texts)}
     if "." in shown and "," in shown:
         raise InputError(
             f"{shown['.']} has a decimal point and {shown[',']} a decimal comma. Use one."
@@ -99,7 +98,7 @@ def shown_mark(texts: Sequence[str]) -> str | None:
 
 def ambiguous_numbers(texts: Sequence[str]) -> list[str]:
     """Return those such as 1,250, in which the mark could part thousands or decimals."""
-    return [plain for plain in map(_plain, texts) if _is_marked(plain) and len(_marks(plain)) == 2]
+    return [each for each, marks in map(_reading, texts) if len(marks) == 2 and _is_marked(each)]
 
 
 def likelier_mark(texts: Sequence[str]) -> str:
@@ -107,7 +106,7 @@ def likelier_mark(texts: Sequence[str]) -> str:
     marked = ambiguous_numbers(texts)
     if not marked:
         return "."
-    bare = (_plain(text).lstrip("+-") for text in texts if not is_placeholder(text))
+    bare = (digits.lstrip("+-") for digits, _ in map(_reading, texts))
     could_be_thousands = max((len(t.lstrip("0")) for t in bare if t.isdigit()), default=0) == 3
     if all("." in text for text in marked) and not could_be_thousands:
         return "."
@@ -128,18 +127,16 @@ def _ambiguous(text: str) -> InputError:
     )
 
 
-def _is_marked(plain: str) -> bool:
-    return "." in plain or "," in plain
+def _is_marked(digits: str) -> bool:
+    return "." in digits or "," in digits
 
 
-def _marks(plain: str) -> str:
-    """Return the decimal marks with which the text is a number."""
-    return "".join(mark for mark, number in _NUMBER.items() if number.fullmatch(plain))
-
-
-def _plain(text: str) -> str:
-    bare = _bare(text)
-    return (_top_code(bare) or bare) if bare[:1] == ">" or bare[-1:] == "+" else bare
+def _reading(text: str) -> tuple[str, str]:
+    """Return the text without its unit, and the decimal marks with which that is a number."""
+    if usual := _USUAL.fullmatch(text):  # most are, and a table may have millions
+        return text, "." if usual[1] else ".,"
+    digits = _top_code(bare := _bare(text)) or bare
+    return digits, "".join(mark for mark, number in _NUMBER.items() if number.fullmatch(digits))
 
 
 def _bare(text: str) -> str:

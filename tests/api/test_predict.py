@@ -50,7 +50,7 @@ def test_data_that_fits_raises_no_warning(run, stays, warnings_of):
         ({"age": lambda t: t["age"] * 365}, "200 of 200 values of age lie far outside"),
         ({"age": lambda t: t["age"].mask(t["id"] < 20, -9)}, "20 of 200 values of age"),
         ({"age": lambda t: t["age"].mask(t["id"] < 1, 9999)}, "such as 9999"),
-        ({"age": lambda t: t["age"] / 18}, "far below the training median"),
+        ({"age": 3}, "far below the training median"),
     ],
 )
 def test_a_column_that_differs_is_named_once_over_all_chunks(

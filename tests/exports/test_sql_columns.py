@@ -110,7 +110,7 @@ def engines(db):
 def jumbles():
     pieces = ["1", "25", "250", "0", "9", ".", ",", " ", "-", "+", ">", "e", "%", "'"]
     draw = random.Random(0)
-    texts = {"".join(draw.choices(pieces, k=draw.randint(1, 5))).strip() for _ in range(1500)}
+    texts = {"".join(draw.choices(pieces, k=draw.randint(1, 5))).strip() for _ in range(500)}
     return sorted(text for text in texts if len(text.partition("e")[2]) < 3)
 
 

@@ -33,9 +33,8 @@ def row_steps(
     Each column of `table` goes by its name in `cells`, and a numeric one has `NAME_number` too.
     """
     groups = [codes.group for codes in encoder.codes.values()]
-    as_written = {g.key for g in groups} | {
-        c for g in groups if g.shape == "cells" for c in g.columns
-    }
+    coded = {name for group in groups if group.shape == "cells" for name in group.columns}
+    as_written = coded | {group.key for group in groups}  # lists of codes are judged part by part
     selected = defaultdict(lambda: ["*"], _texts=list(first), _rows=["*", *last])
     for name, cell in cells.items():
         # Without its table, SQLite would take the name of a missing column for a string.
