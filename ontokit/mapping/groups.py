@@ -103,10 +103,10 @@ def _map_system(
         entries = map_cuis(mirror, group.name, values)
     else:
         # Part of a table is read as the whole was.
-        whole = {row.value: row.cells for row in before if row.exact and row.cells}
-        spellings = spelling_counts(system, whole if counts.keys() <= whole.keys() else counts)
+        whole = spelling_counts(system, {r.value: r.cells for r in before if r.exact and r.cells})
+        part = spelling_counts(system, counts)
         codes_of = cache(partial(loaded_codes, mirror))
-        book = open_codebook(system, spellings, codes_of)
+        book = open_codebook(system, whole if part.keys() <= whole.keys() else part, codes_of)
         _warn_of_mixture(group.name, book)
         if not (complete or before):
             values = [value for value in values if not book.plain(value.spelling)]

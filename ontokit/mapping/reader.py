@@ -90,10 +90,11 @@ class CodeReader:
             return None
         invalid = book.invalid(counts.keys() - settled.keys())
         other = Evidence(book.system, counts, invalid, codes_of).other_system()
-        # The first release learned from proposals, so a model may be of that very system.
+        if other is None or 2 * sum(counts[s] for s in invalid) > sum(counts.values()):
+            return other
+        # The first release learned from proposals, so the model may be of that very system.
         trained = Evidence(book.system, dict.fromkeys(settled, 1), book.invalid(settled), codes_of)
-        familiar = other and other == trained.other_system() and _mostly_known(counts, invalid)
-        return None if familiar else other
+        return None if other == trained.other_system() else other
 
     def _remedy(self, system: str, other: OtherSystem) -> str:
         if other.name != code_system(system).other_era:
@@ -155,10 +156,6 @@ def _counts(cells: Cells) -> dict[str, Counter[str]]:
     for (system, raw), count in cells.tally().items():
         counts[system][normalise(system, raw)] += count
     return counts
-
-
-def _mostly_known(counts: Counts, invalid: set[str]) -> bool:
-    return 2 * sum(counts[spelling] for spelling in invalid) <= sum(counts.values())
 
 
 def _book_to_json(book: Codebook) -> dict[str, Any]:

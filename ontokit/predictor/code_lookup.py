@@ -11,12 +11,13 @@ from learner.rules.model import Model
 from ontokit.dataset.table_encoder import Codes
 from ontokit.mapping import CodeReader
 from ontokit.mapping.reader import UNPLACED, Nodes
-from ontokit.mapping.systems import ICD, code_system
+from ontokit.mapping.systems import ICD, CodeSystem, code_system
 from ontokit.mapping.systems.unlisted import PREFIX
 from ontokit.mirror import split_node, system_named
 from ontokit.predictor.predictor import Predictor
 
 _ERAS = ("icd9cm", "icd9proc"), ("icd10cm", "icd10pcs")
+_MOST_CODES = 150_000
 
 
 def tested_concepts(model: Model, attribute: str) -> list[str]:
@@ -48,7 +49,7 @@ def with_system(predictor: Predictor, name: str | None) -> Predictor:
             known = {system}
         for wanted in known.intersection(era) if own.group.shape == "cells" else ():
             concerned.setdefault(wanted, []).append(attribute)
-    if system not in concerned and not any(system == c.group.system for c in codes.values()):
+    if not concerned and not any(system == c.group.system for c in codes.values()):
         trained = " and ".join(sorted({own.group.system for own in codes.values()}))
         raise InputError(f"The model reads {trained} codes, and cannot read {system} instead.")
     for wanted, attributes in concerned.items():
@@ -92,7 +93,7 @@ class Lookup:
     """How a reader takes the spellings of one system."""
 
     read: dict[str, Nodes | None]
-    """Every spelling of a listed code, every decided one, and those of the wanted nodes."""
+    """The nodes of each spelling that was decided or asked about."""
     members: dict[str, list[str]]
     """The spellings that read to some of the wanted nodes, with those nodes."""
     prefixes: dict[str, list[str]]
@@ -124,10 +125,15 @@ def identity(system: str, spelling: str) -> str:
 
 
 def lookup(
-    reader: CodeReader, system: str, wanted: Collection[str], concepts: Collection[str] = ()
+    reader: CodeReader,
+    system: str,
+    wanted: Collection[str],
+    concepts: Collection[str] = (),
+    *,
+    whole: bool = False,
 ) -> Lookup:
-    """`wanted` are the nodes at or under the model's `concepts`."""
-    spellings = {*reader.settled.get(system, ()), *_spellings(reader, system, wanted)}
+    """`wanted` are the nodes at or under the `concepts`. With `whole`, read every code."""
+    spellings = {*reader.settled.get(system, ()), *_spellings(reader, system, wanted, whole)}
     read = {spelling: reader.placed_nodes(system, spelling) for spelling in sorted(spellings)}
     members = {}
     for spelling, nodes in read.items():
@@ -141,17 +147,23 @@ def lookup(
     return Lookup(read, members, prefixes)
 
 
-def _spellings(reader: CodeReader, system: str, wanted: Collection[str]) -> Iterator[str]:
+def _spellings(
+    reader: CodeReader, system: str, wanted: Collection[str], whole: bool
+) -> Iterator[str]:
+    """Yield what may read to the wanted or excluded nodes or, if `whole`, to any listed code."""
     book = reader.codebooks.get(system)
-    for listed in (each for each in (book and book.system, book and book.rival) if each):
-        for code in listed.codes if listed.listed else ():
-            yield from listed.spellings(code)
-    # No list has CUIs, plain codes or OMOP's ids, nor the values that were never placed.
-    rules, own = code_system(system), f"{system}:"
+    systems = {each.name: each for each in (book and book.system, book and book.rival) if each}
+    for each in systems.values():
+        for code in each.codes if whole and is_enumerable(each) else ():
+            yield from each.spellings(code)
     for node in (*wanted, *reader.excluded):
-        if node.startswith(own) and node.endswith(UNPLACED):
-            yield node[len(own) : -len(UNPLACED)]
-        elif system == "cui" and not split_node(node):
-            yield node
-        elif node.startswith(own) and not rules.listed and system != "prefix":
-            yield from rules.spellings(node[len(own) :])
+        name, code = split_node(node) or ("cui", node)
+        if name == system and (name == "cui" or code.endswith(UNPLACED)):
+            yield code.removesuffix(UNPLACED)
+        elif name in systems and name != "prefix":
+            yield from systems[name].spellings(code)
+
+
+def is_enumerable(system: CodeSystem) -> bool:
+    """Say whether a query or a page can hold all of a system's codes. NDC has over a million."""
+    return system.listed and len(system.codes) <= _MOST_CODES

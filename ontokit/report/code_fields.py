@@ -10,7 +10,13 @@ from ontokit.mapping import CodeReader, Mapping, normalise
 from ontokit.mapping.reader import CUI
 from ontokit.mapping.systems import ICD, code_system
 from ontokit.mirror import split_node, system_named
-from ontokit.predictor.code_lookup import counted_concepts, lookup, systems_of, tested_concepts
+from ontokit.predictor.code_lookup import (
+    counted_concepts,
+    is_enumerable,
+    lookup,
+    systems_of,
+    tested_concepts,
+)
 from ontokit.predictor.predictor import Predictor
 from ontokit.report.html import Json
 
@@ -31,21 +37,19 @@ def code_field(
         return [place.setdefault(node, len(place)) for node in nodes]
 
     def system_data(name: str) -> Json:
-        found, system = lookup(reader, name, wanted, concepts), code_system(name)
-        unlisted = CUI if name == "cui" else None if system.listed else system.shape
-        # The set's box says what is known, so its first-listed code needs no such list.
-        placed = [
-            s for s in found.placed if s not in found.members and (found.prefixes or not of_set)
-        ]
+        # The set's box says which codes are known, so its first-listed code needs no such list.
+        found = lookup(reader, name, wanted, concepts, whole=not of_set)
+        system = reader.codebooks[name].system if name in reader.codebooks else code_system(name)
+        shape = CUI if name == "cui" else None if is_enumerable(system) else system.shape
         return {
             "name": name,
             "title": system_named(name).title,
             **{part: getattr(system, part) for part in ("replaced", "before", "after")},
             "dotted": name in ICD,
-            "shape": unlisted and unlisted.pattern,
+            "shape": shape and shape.pattern,
             "members": [[spelling, *places(nodes)] for spelling, nodes in found.members.items()],
             "prefixes": [[prefix, *places(nodes)] for prefix, nodes in found.prefixes.items()],
-            "placed": placed,
+            "placed": [spelling for spelling in found.placed if spelling not in found.members],
             "rejected": found.rejected,
             "identities": list(found.identities(name).items()) if counts_all else [],
         }

@@ -46,7 +46,10 @@ def group_sql(
     """`source` is the step that holds an `owner`, and the text of each column as in `cells`."""
     concepts = {c: number for number, c in enumerate(tested_concepts(model, attribute), start=1)}
     wanted, counted = model.schema.hierarchy.below(*concepts), counted_concepts(model, attribute)
-    lookups = {s: lookup(codes.reader, s, wanted, concepts) for s in systems_of(codes)}
+    lookups = {
+        system: lookup(codes.reader, system, wanted, concepts, whole="" in counted)
+        for system in systems_of(codes)
+    }
     steps = [
         _members(name, attribute, model, concepts, lookups),
         *value_steps(name, codes, model.schema, attribute, cells, source, missing),
