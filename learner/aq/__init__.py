@@ -40,7 +40,7 @@ def learn(examples: Examples, labels: Labels, settings: Settings) -> Model:
 def refit(examples: Examples, labels: Labels, settings: Settings, rules: Sequence[Rule]) -> Model:
     """Count and weigh the given rules, with no search. They keep their order."""
     model = _model(examples, labels, settings, rules)
-    by_label = {c: (rule for rule in model.rules if rule.label == c) for c in labels.described}
+    by_label = {c: iter([r for r in model.rules if r.label == c]) for c in labels.described}
     return replace(model, rules=tuple(next(by_label[rule.label]) for rule in rules))
 
 
@@ -70,7 +70,7 @@ def _model(
         else:
             found = [search.candidate(r.conditions, r.exception) for r in given if r.label == label]
         # Given rules are tested as they were written, so nothing is added to their conditions.
-        singles = parts_of(found, search.encoding, near=given is None) if link == "logit" else []
+        singles = parts_of(search, found, near=given is None) if link == "logit" else []
         own_rules, own_parts, risks = _weighed(search, label, found, singles, counts)
         rules += own_rules
         parts += own_parts

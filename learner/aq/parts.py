@@ -2,22 +2,23 @@
 
 from collections.abc import Iterable, Iterator
 
-from learner.aq.search import Candidate
+from learner.aq.search import Candidate, Search
+from learner.coverage.binning import quantile_cuts
 from learner.coverage.encoding import Encoding
 from learner.rules.conditions import Between, Condition, Has, HasAny
 
 # About how many other bounds show how far a number lies from a rule's own.
-GRADES = 5
+GRADES = 6
 
 
-def parts_of(rules: list[Candidate], encoding: Encoding, *, near: bool) -> list[Condition]:
+def parts_of(search: Search, rules: list[Candidate], *, near: bool) -> list[Condition]:
     """Return the rules' conditions and, with `near`, their near matches. None is a whole rule."""
     parts = [part for rule in rules for condition in rule.premise for part in _split(condition)]
     if near:
-        parts += [other for part in parts for other in _near_matches(part, encoding)]
+        parts += [other for part in dict.fromkeys(parts) for other in _near_matches(part, search)]
         for name in dict.fromkeys(part.attribute for part in parts):
-            if source := encoding.schema[name].first_of:
-                parts += _moved(parts, {name: source, source: name}, encoding)
+            if source := search.encoding.schema[name].first_of:
+                parts += _moved(parts, {name: source, source: name}, search.encoding)
     whole = {rule.premise for rule in rules if not rule.exception}
     return [part for part in dict.fromkeys(parts) if (part,) not in whole]
 
@@ -28,15 +29,15 @@ def _split(condition: Condition) -> Iterable[Condition]:
     return (condition,)
 
 
-def _near_matches(condition: Condition, encoding: Encoding) -> Iterator[Condition]:
+def _near_matches(condition: Condition, search: Search) -> Iterator[Condition]:
     """Yield a concept's parents, or other bounds on the same side of a number."""
-    name = condition.attribute
+    name, encoding = condition.attribute, search.encoding
     if isinstance(condition, Has) and condition.present:
         parents = encoding.schema.hierarchy.parents.get(condition.concept, ())
         yield from (Has(name, parent) for parent in parents if encoding.column(name, parent) >= 0)
     elif isinstance(condition, Between):
-        cuts = encoding.cuts[name]
-        for cut in cuts[:: max(round(len(cuts) / GRADES), 1)]:
+        values = encoding.examples.values(name).values
+        for cut in search.fixed_cuts(name) or quantile_cuts(values, GRADES):
             if condition.low is not None:
                 yield Between(name, cut.above, None)
             if condition.high is not None:

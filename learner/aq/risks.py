@@ -20,6 +20,8 @@ ROUNDS = 200
 RULE_RIDGE, PART_RIDGE = 0.25, 1.0
 # The Wald statistic, as a z, that a part needs.
 PART_EVIDENCE = 2.0
+# In deviance. Newton's last step, which is still taken, leaves far less than this to gain.
+SLACK = 0.1
 
 
 class Risks(NamedTuple):
@@ -83,7 +85,7 @@ def _logistic(design: Design, p: Floats, n: Floats, rules: int) -> Floats:
     while True:
         terms = np.flatnonzero(kept)
         fitted, covariance, _ = fit_logistic(
-            _design(design.bits[terms]), outcomes, ridges[terms], weights[terms]
+            _design(design.bits[terms]), outcomes, ridges[terms], weights[terms], SLACK
         )
         weights[terms], kept[terms] = _prune(fitted, covariance, signs[terms], needed[terms])
         if kept[terms].all():

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -29,7 +29,7 @@ class Graph:
     def above(cls, nodes: Sequence[str], hierarchy: Hierarchy) -> "Graph":
         ordered = sorted(hierarchy.above(*nodes))
         number = {node: index for index, node in enumerate(ordered)}
-        lists = [hierarchy.parents.get(node, ()) for node in ordered]
+        lists = list(map(hierarchy.parents.get, ordered, repeat(())))
         starts = np.cumsum([0, *map(len, lists)], dtype=np.int64)
         items = np.fromiter(map(number.__getitem__, chain.from_iterable(lists)), np.int32)
         parents = Lists(starts, items)

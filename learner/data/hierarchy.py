@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, repeat
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,6 @@ def _reach(start: Iterable[str], links: Mapping[str, Sequence[str]]) -> set[str]
     reached = set(start)
     frontier = reached
     while frontier:
-        frontier = {other for node in frontier for other in links.get(node, ())} - reached
+        frontier = {*chain.from_iterable(map(links.get, frontier, repeat(())))} - reached
         reached |= frontier
     return reached

@@ -17,7 +17,7 @@ from learner.rules.notation import number
 from learner.settings import Settings
 
 MOST_CONSTRUCTED = 12
-MOST_COUNTS = 6
+MOST_COUNTS = 4
 # Higher counts are taken together when a count is judged.
 LONGEST_COUNT = 8
 MOST_PAIRS = 2_000

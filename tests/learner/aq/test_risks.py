@@ -116,6 +116,14 @@ def test_a_given_rule_is_tested_with_its_own_bound_alone():
     assert risks == pytest.approx([0.1, 0.6, 0.6], abs=0.005)
 
 
+def test_given_rules_keep_their_classes():
+    problem = with_risks([A], {("no",): 0.1, ("yes",): 0.8})
+    both = Target(TARGET.classes, tuple(Consequent(c, (("outcome", c),)) for c in TARGET.classes))
+    rules = [*given((HAS_A,)), Rule("no", (Among("a", ("no",)),), 0, 0, 0.0)]
+    model = refit(problem.examples, replace(labels_of(problem), target=both), Settings(), rules)
+    assert [(rule.label, rule.p) for rule in model.rules] == [("yes", 160), ("no", 180)]
+
+
 def test_a_rare_class_is_predicted_where_it_is_most_frequent():
     draw, names = random.Random(0), ("rare", "some", "most")
     shares = {"yes": [25, 35, 40], "no": [2, 30, 68]}
