@@ -83,11 +83,13 @@ def open_codebook(name: str, counts: Counts, codes_of: CodesOf) -> Codebook:
     system = _as_written(name, counts, codes_of)
     if not system.listed:
         system = replace(system, codes=_common_codes(system, counts))
-    book = _with_rival(system, counts, codes_of)
+    invalid = Codebook(system).invalid(counts)
+    book = _with_rival(system, counts, sorted(invalid), codes_of)
     if book.rival and not book.foreign:
         return book
-    judged = book.rival or system
-    other = Evidence(judged, counts, Codebook(judged).invalid(counts), codes_of).other_system()
+    if book.rival:
+        invalid = Codebook(book.rival).invalid(counts)
+    other = Evidence(book.rival or system, counts, invalid, codes_of).other_system()
     if book.rival and (other is None or other.name == name or not book.rival.codes):
         return replace(book, looks_like=OtherSystem.named(book.rival.name))
     return Codebook(system, None, bool(other), other)
@@ -107,8 +109,9 @@ def _common_codes(system: CodeSystem, counts: Counts) -> frozenset[str]:
     return frozenset(code for s in common for code in system.matches(s) if typical)
 
 
-def _with_rival(system: CodeSystem, counts: Counts, codes_of: CodesOf) -> Codebook:
-    invalid = sorted(Codebook(system).invalid(counts))
+def _with_rival(
+    system: CodeSystem, counts: Counts, invalid: list[str], codes_of: CodesOf
+) -> Codebook:
     valid = len(counts) - len(invalid)
     alike = weight([s for s in invalid if is_other_era(system, s)], counts)
     for name in system.suspects(invalid, valid) + [system.other_era] * outweighs(alike, valid):

@@ -1,5 +1,7 @@
 """A class for each code system. A new one is a subclass of `CodeSystem`, listed here."""
 
+from functools import lru_cache
+
 from ontokit.mapping.systems.base import NO_FORMAT, Code, CodeFormat, CodeSystem
 from ontokit.mapping.systems.icd import ICD, Icd10
 from ontokit.mapping.systems.icd9 import Icd9, Icd9Procedures
@@ -25,5 +27,6 @@ def code_system(
     return _CLASSES.get(name, CodeSystem)(name, codes, format)
 
 
+@lru_cache(maxsize=2**16)  # each step of mapping, and each chunk of a stream, has the same values
 def normalise(system: str, raw: str) -> str:
     return _CLASSES.get(system, CodeSystem).normalise(raw)
