@@ -21,7 +21,7 @@ RULE_RIDGE, PART_RIDGE = 0.25, 1.0
 # The Wald statistic, as a z, that a part needs.
 PART_EVIDENCE = 2.0
 # In deviance. Newton's last step, which is still taken, leaves far less than this to gain.
-SLACK = 0.1
+SLACK = 0.01
 
 
 class Risks(NamedTuple):
