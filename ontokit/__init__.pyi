@@ -11,6 +11,8 @@ from .api.study import evaluate as evaluate
 from .api.study import learn as learn
 from .api.study import learn_project as learn_project
 from .comparison.results import Comparison as Comparison
+from .events.build import cohort as cohort
+from .events.record import Cohort as Cohort
 from .exports import export as export
 from .hierarchy import Extraction as Extraction
 from .hierarchy import extract as extract

@@ -62,14 +62,16 @@ class ConceptEncoder(TransformerMixin, TableEstimator):  # type: ignore[misc]
             spec.read(table[[n for n in table if n in used]]), (), spec, whole=False
         )
         ontology, examples = dataset.ontology, dataset.examples
+        nameable = ontology.hierarchy.nameable
         attributes = tuple(a for a in examples.schema.attributes if a.kind == "set")
         self._concepts: dict[str, list[str]] = {}
         for attribute in attributes:
             sets = examples.sets(attribute.name)
             above = _concepts_above(list(sets.nodes), ontology.hierarchy)
+            above = [node for node in above if nameable is None or node in nameable]
             support = indicators(sets, ontology.hierarchy, above).sum(axis=0)
             self._concepts[attribute.name] = np.array(above)[support >= self.min_support].tolist()
-        whole = ontology._completed({c for concepts in self._concepts.values() for c in concepts})
+        whole = ontology.completed({c for concepts in self._concepts.values() for c in concepts})
         allowed = {n: own for n, own in whole.parents.items() if n not in ontology.excluded}
         self._schema = Schema(attributes, replace(whole, parents=allowed))
         self.table_encoder_ = dataset.encoder

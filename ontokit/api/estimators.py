@@ -176,6 +176,9 @@ class _RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
             read = [c for s in sources for c in (codes[s].group.columns if s in codes else [s])]
             shares[shares.index.isin(read)] += found[feature] / len(read)
         self.feature_importances_ = shares.to_numpy() / (shares.sum() or 1)
+        if predictor.edited:  # they rest on training counts, which may no longer be true
+            self.feature_importances_ = self.feature_importances_ * np.nan
+            self.importances_ = self.importances_ * np.nan
 
     def _prediction(self, X: Features) -> Prediction:
         flexible = getattr(self, "flexible", False)

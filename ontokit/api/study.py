@@ -196,6 +196,7 @@ def learn_project(
     linear: bool | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    encoding: str | None = None,
     db: Database = None,
     sources: Sequence[str] | None = None,
     strict: bool = False,
@@ -238,7 +239,7 @@ def learn_project(
     if output is not None:
         check_folder(output)
     with small.in_notes():
-        runs = dict(run_project(Path(project), given, holdout))
+        runs = dict(run_project(Path(project), given, holdout, encoding))
     for number, (name, run) in enumerate(runs.items(), start=1):
         part = name if re.fullmatch(r"\w[\w.-]*", name) else f"run {number}"
         runs[name] = _written(

@@ -1,11 +1,13 @@
 """`ontokit test`"""
 
 import json
+import logging
 from dataclasses import asdict
 from typing import Any
 
 import click
 
+from learner.progress import quiet
 from ontokit.cli import options
 
 
@@ -25,7 +27,7 @@ def command(model: str, data: str, as_json: bool, **settings: Any) -> None:
     from ontokit.api.study import evaluate
     from ontokit.predictor.model_file import read_predictor
     from ontokit.report.run_folder import small_cells_of
-    from ontokit.report.text import evaluation_text, rules_text
+    from ontokit.report.text import evaluation_text
 
     small = small_cells_of(model)
     with small.in_notes():
@@ -33,6 +35,6 @@ def command(model: str, data: str, as_json: bool, **settings: Any) -> None:
     if as_json:
         click.echo(json.dumps(asdict(evaluation), indent=1))
         return
-    predictor = read_predictor(model)
-    click.echo(rules_text(predictor.model, evaluation, predictor.settings.w, small) + "\n")
-    click.echo(evaluation_text(evaluation, small))
+    with quiet(logging.ERROR):  # any warning about the model has been given
+        predictor = read_predictor(model)
+    click.echo(evaluation_text(predictor, evaluation, small))

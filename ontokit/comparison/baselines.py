@@ -137,7 +137,7 @@ def _validated(columns: Columns, positive: Mask, seed: int) -> tuple[float, Floa
 def _lasso(
     columns: Any, positive: Mask, penalty: float, seed: int, weights: Floats | None = None
 ) -> Any:
-    return fit_lasso(columns, positive, penalty, seed, bias_scale=10, steps=1000)
+    return fit_lasso(columns, positive, penalty, seed, bias_scale=10, steps=1000, counts=weights)
 
 
 def _threshold(risks: Floats, positive: Mask) -> float:

@@ -5,7 +5,8 @@ from itertools import zip_longest
 
 from ontokit.comparison.results import Comparison, MethodResult, OutcomeResult
 from ontokit.comparison.stability import RecurringRule
-from ontokit.disclosure.small_cells import Ledger, SmallCells
+from ontokit.disclosure.ledger import Ledger
+from ontokit.disclosure.small_cells import SmallCells
 
 _FROM_COUNTS = ("f1", "precision", "recall")
 
@@ -42,11 +43,13 @@ def _scores(result: MethodResult, rare: bool, small: SmallCells) -> MethodResult
 
 
 def _shown_rules(outcome: OutcomeResult, small: SmallCells) -> set[RecurringRule]:
-    """Offer each method's first rule, then its second. Any rule may lie within any other."""
-    ledgers = {
-        label: Ledger(small, events, outcome.rows - events, lambda _one, _other: True)
-        for label, events in (outcome.events or {}).items()
-    }
+    """Offer each method's first rule, then its second. Any rule may lie within any other.
+
+    With more than two classes no rule's counts are shown, as they are known for one class only.
+    """
+    ledger = Ledger(
+        small, {label: (p, outcome.rows - p) for label, p in (outcome.events or {}).items()}
+    )
     ranks = zip_longest(*(result.rules for result in outcome.methods.values()))
     offered = (rule for rank in ranks for rule in rank if rule)
-    return {rule for rule in offered if ledgers[rule.label].admits(rule.p or 0, rule.n or 0)}
+    return {r for r in offered if ledger.admits(ledger.counts(r.label, r.p or 0, r.n or 0))}

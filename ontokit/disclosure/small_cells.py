@@ -2,19 +2,20 @@
 
 import logging
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from learner.errors import InputError
 from learner.progress import log
-from learner.rules.conditions import Conjunction
 
 MASKED = "masked"
 MAX_LEAST = 1_000
 
-_COUNT = re.compile(r"(?<![\w.,'])\d+(?![\w%']|[.,]\d)")
+# A number that names a line, a record or a rule, or is part of a word or a condition, is no count.
+_COUNT = re.compile(
+    r"(?i)(?<![\w.,'=<>-])(?<!line )(?<!row )(?<!record )(?<!rule )\d+(?![\w%']|[.,]\d)"
+)
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,6 @@ class SmallCells:
         """Say whether any of these counts, or differences of counts, is small."""
         return any(0 < abs(count) < self.least for count in counts)
 
-    def in_table(self, p: int, n: int, positives: int, negatives: int) -> bool:
-        """Say whether p of the positives and n of the negatives leave a small cell, in or out."""
-        return self.among(p, n, positives - p, negatives - n)
-
     def shown_parts(self, counts: Sequence[int]) -> list[bool]:
         """Say which parts of a known total may be shown.
 
@@ -58,7 +55,9 @@ class SmallCells:
         """Mask the small counts in notes and warnings that speak of rows or cells."""
 
         def masked(record: logging.LogRecord) -> bool:
-            if self and re.search(r"\b(rows|cells)\b", text := record.getMessage(), re.IGNORECASE):
+            if self and re.search(
+                r"\b(rows|cells|patients)\b", text := record.getMessage(), re.IGNORECASE
+            ):
                 record.args = ()
                 record.msg = _COUNT.sub(
                     lambda count: f"<{self.least}" if self.among(int(count[0])) else count[0], text
@@ -79,40 +78,3 @@ class SmallCells:
 
 
 UNMASKED = SmallCells()
-
-
-class Ledger:
-    """The groups of rows whose positives and negatives have been shown, for one class.
-
-    A reader can subtract one group from another that holds it, so each new group is checked
-    against those before it. Offer the most valuable first.
-    """
-
-    def __init__(
-        self,
-        small: SmallCells,
-        positives: int,
-        negatives: int,
-        nested: Callable[[Conjunction, Conjunction], bool],
-    ) -> None:
-        self._small, self.totals, self._nested = small, (positives, negatives), nested
-        self._by_p: dict[int, list[tuple[int, int, Conjunction | None]]] = defaultdict(list)
-        self._by_n: dict[int, list[tuple[int, int, Conjunction | None]]] = defaultdict(list)
-
-    def admits(self, p: int, n: int, premise: Conjunction | None = None) -> bool:
-        """Enter a group if it may be shown. One with no premise could lie within any other."""
-        if not self._small:
-            return True
-        if self._small.in_table(p, n, *self.totals):
-            return False
-        for step in range(1, self._small.least):
-            near = (self._by_p.get(p + step), self._by_p.get(p - step))
-            near_too = (self._by_n.get(n + step), self._by_n.get(n - step))
-            for other_p, other_n, other in (g for gs in (*near, *near_too) for g in gs or ()):
-                if (p - other_p) * (n - other_n) < 0:
-                    continue  # neither holds the other
-                if premise is None or other is None or self._nested(premise, other):
-                    return False
-        self._by_p[p].append((p, n, premise))
-        self._by_n[n].append((p, n, premise))
-        return True

@@ -5,6 +5,7 @@ The text and the page are written from these, so neither has a small count to le
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from math import prod
 
 import numpy as np
@@ -14,9 +15,10 @@ from learner.rules.conditions import Condition, Conjunction, Has, HasAny, concep
 from learner.rules.model import Baseline, Level, LevelChoice, Model, Rule
 from learner.rules.notation import consequent_words, notation, premise_words, sentence
 from learner.rules.prediction import risks_of
+from ontokit.disclosure.ledger import Counts, Ledger
 from ontokit.disclosure.nesting import nesting
-from ontokit.disclosure.small_cells import Ledger, SmallCells
-from ontokit.study.evaluation import Proportion
+from ontokit.disclosure.small_cells import SmallCells
+from ontokit.study.estimates import Proportion
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Finding:
     q: float | None = None
     u: int | None = None
     weight: float | None = None
+    points: int | None = None
+    by_class: Counts = ()
 
 
 @dataclass(frozen=True)
@@ -54,31 +58,50 @@ class Training:
     """Whether the risk of the rows that no rule covers rests on a small count."""
     levels: Mapping[int, tuple[Levels, ...]]
     """By the number of the rule."""
+    parts: tuple[float | None, ...] = ()
+    """The weight of each of the model's parts."""
 
 
-def training_figures(model: Model, small: SmallCells, links: Hierarchy | None = None) -> Training:
-    """Return the figures. With the study's hierarchy as `links`, also the levels around rules."""
+def training_figures(
+    model: Model, small: SmallCells, links: Hierarchy | None = None, by_class: Sequence[Counts] = ()
+) -> Training:
+    """With the study's hierarchy as `links`, return the levels around the rules too.
+
+    With more than two classes, masked counts are shown only for rules that are counted `by_class`.
+    """
     totals = {label: (base.positives, base.negatives) for label, base in model.baselines.items()}
-    bases, nested = (
-        shown_bases(totals, small),
-        nesting(model.schema.hierarchy, links or Hierarchy()),
-    )
-    ledgers = {
-        label: Ledger(small, *totals[label], nested) for label, base in bases.items() if base
+    ledger = Ledger(small, totals, nesting(model.schema.hierarchy, links or Hierarchy()))
+    bases = {
+        label: Proportion.of(*pair) if ledger.shows(label) else None
+        for label, pair in totals.items()
     }
-    shown = shown_rules(model, [(rule.p, rule.n) for rule in model.rules], ledgers, small)
+    counts = [
+        (r.p, r.n, each) for r, each in zip(model.rules, by_class or repeat(()), strict=False)
+    ]
+    shown = shown_rules(model, counts, ledger)
     few = bool(small) and any(_has_few_uncovered(model, label, small) for label in bases)
     findings = tuple(
-        _finding(number, rule, model, small, few) if show else _masked(number, rule, model)
-        for number, (rule, show) in enumerate(zip(model.rules, shown, strict=True), start=1)
+        replace(
+            _finding(number, rule, model, small, few),
+            by_class=() if rule.linear else ledger.counts(rule.label, *own),
+        )
+        if show
+        else _masked(number, rule, model, small)
+        for number, (rule, own, show) in enumerate(zip(model.rules, counts, shown, strict=True), 1)
     )
     levels = {
-        number: tuple(_levels(rule, lift, ledgers[rule.label], small) for lift in rule.lifts)
+        number: tuple(_levels(rule, lift, ledger, small) for lift in rule.lifts)
         for number, rule in enumerate(model.rules, start=1)
         if links is not None and rule.lifts and shown[number - 1]
     }
+    parts = tuple(_part_weight(part, model, small) for part in model.parts)
     # A bias or the threshold is a risk, from which the counts behind it could be worked out.
-    whole = all(shown) and all(bases.values()) and not few
+    whole = (
+        all(f.weight is not None for f in findings)
+        and None not in parts
+        and all(bases.values())
+        and not few
+    )
     biases = {label: _rounded(base.bias, small) for label, base in model.baselines.items()}
     rows = sum(next(iter(totals.values())))
     return Training(
@@ -89,51 +112,34 @@ def training_figures(model: Model, small: SmallCells, links: Hierarchy | None = 
         threshold=_rounded(model.threshold, small) if whole else None,
         few_uncovered=few,
         levels=levels,
+        parts=parts,
     )
 
 
-def shown_bases(
-    totals: Mapping[str, tuple[int, int]], small: SmallCells
-) -> dict[str, Proportion | None]:
-    """Return each class's positives and negatives. The classes add up to the rows."""
-    shown = small.shown_parts([p for p, _ in totals.values()])
-    return {
-        label: Proportion.of(p, n) if show and not small.among(p, n) else None
-        for (label, (p, n)), show in zip(totals.items(), shown, strict=True)
-    }
-
-
 def shown_rules(
-    model: Model,
-    counts: Sequence[tuple[int, int]],
-    ledgers: Mapping[str, Ledger],
-    small: SmallCells,
+    model: Model, counts: Sequence[tuple[int, int, Counts]], ledger: Ledger
 ) -> list[bool]:
-    """Say for each rule whether its counts may be shown. A class that is masked has no ledger."""
-    shown = [
-        bool(rule.linear)
-        or (rule.label in ledgers and ledgers[rule.label].admits(p, n, rule.conditions))
-        for rule, (p, n) in zip(model.rules, counts, strict=True)
+    """Say for each rule whether its p and n may be shown, given also its rows by class."""
+    groups = [
+        ledger.counts(rule.label, *own) for rule, own in zip(model.rules, counts, strict=True)
     ]
-    for label, ledger in ledgers.items():
-        own = [
-            i for i, r in enumerate(model.rules) if r.label == label and shown[i] and not r.linear
-        ]
-        for index in own[_leading_parts(ledger.totals, [counts[i] for i in own], small) :]:
+    shown = [
+        bool(rule.linear) or (ledger.shows(rule.label) and ledger.admits(group, rule.conditions))
+        for rule, group in zip(model.rules, groups, strict=True)
+    ]
+    counted = [index for index, rule in enumerate(model.rules) if shown[index] and not rule.linear]
+    for label in (*model.baselines, None):
+        own = [i for i in counted if shown[i] and label in (None, model.rules[i].label)]
+        for index in own[ledger.leading_parts([groups[i] for i in own]) :]:
             shown[index] = False
     return shown
 
 
-def _leading_parts(
-    whole: tuple[int, int], parts: Sequence[tuple[int, int]], small: SmallCells
-) -> int:
-    """Return how many parts may be shown: if they share no row, the whole less them is a count."""
-    p, n = whole[0] - sum(p for p, _ in parts), whole[1] - sum(n for _, n in parts)
-    kept = len(parts)
-    while kept and min(p, n) >= 0 and small.among(p, n):
-        kept -= 1
-        p, n = p + parts[kept][0], n + parts[kept][1]
-    return kept
+def _part_weight(part: Rule, model: Model, small: SmallCells) -> float | None:
+    """Its counts are never shown, but its weight would hint at a small one."""
+    base = model.baselines[part.label]
+    rare = small.among(part.p, part.n, base.positives - part.p, base.negatives - part.n)
+    return None if rare else _rounded(part.weight, small)
 
 
 def _has_few_uncovered(model: Model, label: str, small: SmallCells) -> bool:
@@ -152,18 +158,22 @@ def _finding(number: int, rule: Rule, model: Model, small: SmallCells, few: bool
     listed = replace(rule, exception_rows=()) if small else rule
     words = notation(listed, model), sentence(rule, model)
     finding = Finding(number, rule.label, *words, bool(rule.linear))
-    finding = replace(finding, weight=_rounded(rule.weight, small))
+    finding = replace(finding, weight=_rounded(rule.weight, small), points=rule.points)
     if rule.linear:
         return finding
     u = None if few or small.among(rule.u, rule.p - rule.u) else rule.u
     return replace(finding, counts=Proportion.of(rule.p, rule.n), q=rule.q, u=u)
 
 
-def _masked(number: int, rule: Rule, model: Model) -> Finding:
+def _masked(number: int, rule: Rule, model: Model, small: SmallCells) -> Finding:
+    """Whole points are too coarse to give a count away, once there are several items."""
     premise, outcome = premise_words(rule, model.schema), consequent_words(rule, model)
     words = f"When {premise}, it is {'less' if rule.weight < 0 else 'more'} likely that {outcome}."
     text = notation(replace(rule, exception_rows=()), model)
-    return Finding(number, rule.label, text, words, linear=False)
+    weight = (
+        _rounded(rule.weight, small) if rule.points is not None and len(model.rules) > 2 else None
+    )
+    return Finding(number, rule.label, text, words, linear=False, weight=weight, points=rule.points)
 
 
 def _rounded(value: float, small: SmallCells) -> float:
@@ -188,9 +198,12 @@ def _levels(rule: Rule, lift: LevelChoice, ledger: Ledger, small: SmallCells) ->
     def premise(level: Level) -> Conjunction:
         return tuple(moved(condition, level.concept) for condition in rule.conditions)
 
+    def counts(group: Level | Rule) -> Counts:
+        return ledger.counts(rule.label, group.p, group.n)
+
     def shown(levels: Sequence[Level]) -> tuple[Level, ...]:
-        kept = tuple(each for each in levels if ledger.admits(each.p, each.n, premise(each)))
-        return kept[: _leading_parts((rule.p, rule.n), [(e.p, e.n) for e in kept], small)]
+        kept = tuple(each for each in levels if ledger.admits(counts(each), premise(each)))
+        return kept and kept[: ledger.leading_parts([*map(counts, kept)], counts(rule))]
 
     def hidden(levels: Sequence[Level], kept: Sequence[Level]) -> tuple[str, ...]:
         return tuple(sorted(each.concept for each in levels if each not in kept))  # not by their Q

@@ -17,18 +17,25 @@ def drivers(model: Model, training: Training) -> Json:
     """Importances are percentages of the top rule's. A rule that is masked adds nothing to them."""
     kept = [finding for finding in training.findings if finding.weight]
     rules = tuple(replace(model.rules[f.number - 1], weight=f.weight or 0) for f in kept)
-    model, schema = replace(model, rules=rules), model.schema
+    parts = (replace(p, weight=w) for p, w in zip(model.parts, training.parts, strict=True) if w)
+    model, schema = replace(model, rules=rules, parts=tuple(parts)), model.schema
     features = [item for item in importance.feature_importances(model).items() if item[1]]
     if not features:
         return {}
     attributes = [(f.words(schema), value) for f, value in features if f.concept is None]
     concepts = [(schema.hierarchy.name(f.concept), value) for f, value in features if f.concept]
     importances = importance.rule_importances(model)
-    top = max(importances)
+    top = max(importances, default=0) or 1
 
     def stretch(each: importance.Range) -> str:
         words = condition_words(Between(each.attribute, each.low, each.high), schema)
         return f"each unit, where {words}" if each.linear else words
+
+    def effect(each: importance.Range) -> str:
+        """A range that is half a rule has no effect of its own."""
+        if all(len(model.rules[index].every_condition) > 1 for index in each.rules):
+            return "only as part of longer rules"
+        return f"{'raises' if each.raises else 'lowers'} the model's risk of {each.label}"
 
     def row(each: importance.Pair | importance.Range, **words: object) -> Json:
         numbers = [kept[index].number for index in each.rules]
@@ -43,7 +50,7 @@ def drivers(model: Model, training: Training) -> Json:
             for p in importance.pairs(model)[:MOST_LISTED]
         ],
         "ranges": [
-            row(r, words=stretch(r), label=r.label, raises=r.raises)
+            row(r, words=stretch(r), effect=effect(r))
             for r in importance.ranges(model)[:MOST_LISTED]
         ],
     }

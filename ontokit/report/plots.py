@@ -6,7 +6,7 @@ from textwrap import shorten, wrap
 
 from ontokit.disclosure.held_out import Measures
 from ontokit.report.html import Json, plot, plot_text
-from ontokit.study.evaluation import Bin
+from ontokit.study.figures import Bin, NetBenefit
 
 MOST_BARS = 15
 _STEPS = 8
@@ -23,7 +23,9 @@ def roc_plot(curves: Bands, classes: Mapping[str, Measures]) -> Json:
         hover = "sensitivity %{y:.1%}<br>false positives %{x:.1%}"
         traces.append(_line(label, [b / n[-1] for b in n], [a / p[-1] for a in p], hover, curves))
         if len(curves) == 1 and (called := classes[label].predicted):
-            traces.append(_threshold(called.n / n[-1], called.p / p[-1], hover))
+            traces += [_threshold(called.n / n[-1], called.p / p[-1], hover)] * (
+                bands[0].weight is None
+            )
     return _shares(traces, "1 \N{MINUS SIGN} specificity", "Sensitivity")
 
 
@@ -43,13 +45,17 @@ def precision_recall_plot(curves: Bands, classes: Mapping[str, Measures]) -> Jso
             traces.append({"x": [0, 1], "y": [precision[-1]] * 2, "line": _DOTTED, **_GUIDE})
         traces.append(_line(label, [0, *recall], [precision[0], *precision], hover, curves))
         if len(curves) == 1 and (called := classes[label].predicted) and called.risk is not None:
-            traces.append(_threshold(called.p / p[-1], called.risk, hover))
+            traces += [_threshold(called.p / p[-1], called.risk, hover)] * (bands[0].weight is None)
     return _shares(traces, "Recall", "Precision")
 
 
 def calibration_plot(calibration: Bands) -> Json:
     every = [band for bands in calibration.values() for band in bands]
-    top = min(1.1 * max(max(band.predicted, band.observed.high or 0) for band in every), 1)
+    top = min(
+        1.1
+        * max(max(band.predicted, band.observed.high or band.observed.risk or 0) for band in every),
+        1,
+    )
     traces = [{"x": [0, top], "y": [0, top], "line": _DOTTED, **_GUIDE}]
     for label, bands in calibration.items():
         risks = [band.observed for band in bands]
@@ -57,14 +63,38 @@ def calibration_plot(calibration: Bands) -> Json:
         hover = "predicted %{x:.1%}<br>observed %{y:.1%} (%{text})"
         trace = _line(label, [band.predicted for band in bands], observed, hover, calibration)
         errors = {
-            "array": _short([(risk.high or 0) - (risk.risk or 0) for risk in risks]),
-            "arrayminus": _short([(risk.risk or 0) - (risk.low or 0) for risk in risks]),
+            "array": _short(
+                [(risk.high or own) - own for risk, own in zip(risks, observed, strict=True)]
+            ),
+            "arrayminus": _short(
+                [
+                    0 if risk.low is None else own - risk.low
+                    for risk, own in zip(risks, observed, strict=True)
+                ]
+            ),
             "thickness": 1,
             "width": 0,
         }
         text = [f"{risk.p:,} of {risk.p + risk.n:,}" for risk in risks]
         traces.append(trace | {"mode": "markers", "error_y": errors, "text": text})
     return _shares(traces, "Predicted risk", "Observed risk", top)
+
+
+def decision_plot(curves: Mapping[str, Sequence[NetBenefit]]) -> Json:
+    """Draw each class's net benefit and, if there is one class, that of treating everyone."""
+    traces, hover = [], "threshold %{x:.1%}<br>net benefit %{y:.4f}"
+    for label, points in curves.items():
+        x = [point.threshold for point in points]
+        if len(curves) == 1:
+            traces.append(
+                {"x": x, "y": _short([p.treat_all for p in points]), "line": _DOTTED, **_GUIDE}
+            )
+        traces.append(_line(label, x, [point.model for point in points], hover, curves))
+    top = max(max(p.model, p.treat_all, 1e-3) for points in curves.values() for p in points)
+    x_axis = {"title": {"text": "Threshold of risk"}, "tickformat": "~%", "rangemode": "tozero"}
+    return plot(
+        traces, x=x_axis, y={"title": {"text": "Net benefit"}, "range": [-0.2 * top, 1.05 * top]}
+    )
 
 
 def bar_plot(importances: Sequence[tuple[str, float]]) -> Json:
@@ -94,12 +124,14 @@ def bar_plot(importances: Sequence[tuple[str, float]]) -> Json:
     )
 
 
-def _running_totals(bands: Sequence[Bin]) -> tuple[list[int], list[int]]:
-    p, n = [band.observed.p for band in bands], [band.observed.n for band in bands]
+def _running_totals(bands: Sequence[Bin]) -> tuple[list[float], list[float]]:
+    p, n = zip(*(band.masses for band in bands), strict=True)
     return [0, *accumulate(p)], [0, *accumulate(n)]
 
 
-def _line(label: str, x: Sequence[float], y: Sequence[float], hover: str, among: Bands) -> Json:
+def _line(
+    label: str, x: Sequence[float], y: Sequence[float], hover: str, among: Mapping[str, object]
+) -> Json:
     return {
         "name": plot_text(label),
         "x": _short(x),

@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import count
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from learner.errors import InputError
 from learner.progress import log
+from ontokit.disclosure.run import shown_run
 from ontokit.disclosure.small_cells import UNMASKED, SmallCells
 from ontokit.files import PathLike, scratch_folder, write_text
 from ontokit.hierarchy import write_hierarchy
@@ -20,8 +21,10 @@ from ontokit.mapping import Mapping, read_mapping, write_mapping
 from ontokit.predictor import model_file
 from ontokit.predictor.model_file import ModelSource
 from ontokit.report.run_page import REPORT, report_html
+from ontokit.report.tables import Sheet, manuscript_tables
 from ontokit.report.text import run_text
-from ontokit.study.run import Provenance, Run
+from ontokit.study.provenance import Provenance
+from ontokit.study.result import Run
 
 FORMAT = 1
 MAPPING = "mapping.csv"
@@ -95,6 +98,18 @@ def small_cells_of(source: ModelSource) -> SmallCells:
     return SmallCells(_saved(source).min_cell or 1)
 
 
+def run_tables(run: Run, small: SmallCells) -> dict[str, Sheet]:
+    """Return the tables for a manuscript. A masked one says so."""
+    tables = manuscript_tables(run, shown_run(run, small))
+    note = small.note() if small else ""
+    return {name: replace(s, note=f"{s.note} {note}".strip()) for name, s in tables.items()}
+
+
+def saved_tables(source: ModelSource) -> dict[str, Sheet]:
+    saved = _saved(source)
+    return run_tables(saved, SmallCells(saved.min_cell)) if isinstance(saved, Run) else saved.tables
+
+
 def saved_provenance(source: ModelSource) -> Provenance | None:
     return _saved(source).provenance
 
@@ -102,6 +117,7 @@ def saved_provenance(source: ModelSource) -> Provenance | None:
 class _Saved(BaseModel):
     min_cell: int | None = None
     provenance: Provenance | None = None
+    tables: dict[str, Sheet] = {}
 
 
 def _saved(source: ModelSource) -> _Saved | Run:
@@ -125,5 +141,6 @@ def _metrics(run: Run, small: SmallCells) -> dict[str, object]:
         "leaks": run.leaks,
         "flow": asdict(run.flow) if run.flow else None,
         "table_one": asdict(run.table_one) if run.table_one else None,
+        "tables": {name: asdict(sheet) for name, sheet in run_tables(run, small).items()},
         "provenance": asdict(run.provenance),
     }

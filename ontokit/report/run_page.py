@@ -4,19 +4,20 @@ import webbrowser
 from dataclasses import replace
 from pathlib import Path
 
-from learner.data.hierarchy import Hierarchy
 from learner.errors import InputError
-from ontokit.disclosure.held_out import Details, Summary, held_out_details, held_out_summary
+from ontokit.disclosure.held_out import HeldOut
+from ontokit.disclosure.run import shown_run
 from ontokit.disclosure.small_cells import MASKED, UNMASKED, SmallCells
-from ontokit.disclosure.training import Training, training_figures
+from ontokit.disclosure.training import Training
 from ontokit.files import PathLike
-from ontokit.report import audit, plots, text
+from ontokit.report import audit, plots, words
 from ontokit.report.html import Json, render_page
 from ontokit.report.importances import drivers
 from ontokit.report.levels import level_trees
-from ontokit.report.methods import changed_settings, column_flags, methods_text, outcome_words
+from ontokit.report.methods import TRIPOD_LEFT, changed_settings, column_flags, methods_text
 from ontokit.report.patient_form import form_data
-from ontokit.study.run import Run
+from ontokit.report.tables import main_members, manuscript_tables, score_items
+from ontokit.study.result import Run
 
 REPORT = "report.html"
 _PAGES = (REPORT, "comparison.html")
@@ -58,26 +59,33 @@ def report_html(run: Run, small: SmallCells = UNMASKED) -> str:
     model, extraction, provenance = run.predictor.model, run.extraction, run.provenance
     listed = tuple(replace(rule, exception_rows=()) for rule in model.rules)  # they name rows
     model = replace(model, rules=listed)
-    training = training_figures(model, small, extraction.hierarchy if extraction else Hierarchy())
-    summary = held_out_summary(run.held_out, small) if run.held_out else None
-    details = held_out_details(model, run.held_out, small) if run.held_out else None
+    shown = shown_run(replace(run, predictor=replace(run.predictor, model=model)), small)
+    training, held_out = shown.training, shown.held_out
     return render_page(
         "report.html",
         scripts=["levels.js", "scoring.js", "numbers.js", "codes.js", "patient.js"],
-        styles=["report.css"],
+        styles=["report.css", "print.css"],
+        words=words,
         masked=MASKED,
-        masking=f"{small.note()} {text.MASKED_FILES}" if small else "",
-        outcome=outcome_words(run),
-        method=text.method_name(run),
+        masking=f"{small.note()} {words.MASKED_FILES}" if small else "",
+        outcome=words.outcome_name(run),
+        method=words.method_name(run),
+        validation=words.validation_name(provenance),
         log_odds=model.link == "logit",
+        has_parts=bool(model.parts),
+        has_unique=any(rule.u for rule in model.rules),
+        score=score_items(model) if model.scale else None,
         w=run.predictor.settings.w,
-        verdict=text.verdict(run.held_out, small) if run.held_out else text.NOT_TESTED,
+        verdict=words.verdict(run.held_out, small) if run.held_out else words.NOT_TESTED,
         beats_chance=bool(run.held_out and run.held_out.beats_chance),
-        no_rules=text.NO_RULES,
+        intervals=words.INTERVALS[run.held_out.intervals] if run.held_out else "",
+        leaks=run.leaks,
         training=training,
-        summary=summary,
-        tested=details.rules if details else None,
-        curves=_curves(summary, details, training) if summary and details else {},
+        members={f.number: main_members(model, training, f) for f in training.findings},
+        held_out=held_out,
+        tables=manuscript_tables(run, shown),
+        curves=_curves(held_out, training) if held_out else {},
+        tripod=TRIPOD_LEFT,
         levels=level_trees(model, training),
         drivers=drivers(model, training),
         form=form_data(run, training, small),
@@ -86,11 +94,12 @@ def report_html(run: Run, small: SmallCells = UNMASKED) -> str:
         questioned=audit.questioned_values(run.mapping, small),
         changes=audit.changed_links(extraction, small) if extraction else None,
         stand_ins=bool(extraction and extraction.is_sample),
-        methods=methods_text(run, training, summary, small),
+        methods=methods_text(run, shown, small),
         facts={
             "Input": Path(provenance.file).name if provenance.file else "a table in memory",
             "SHA-256": provenance.sha256,
             "Columns": column_flags(provenance.columns) or "all as found",
+            **({"Test": provenance.split} if provenance.split else {}),
             "Seed": provenance.seed,
             "Settings": changed_settings(run.predictor.settings) or "the defaults",
             **run.predictor.sources,
@@ -99,16 +108,21 @@ def report_html(run: Run, small: SmallCells = UNMASKED) -> str:
     )
 
 
-def _curves(summary: Summary, details: Details, training: Training) -> dict[str, Json]:
-    bases = {label: summary.classes[label].base for label in details.curves}
-    curves = {label: details.curves[label] for label, b in bases.items() if b and b.p and b.n}
-    if not curves:
-        return {}
-    figures = {
-        "roc": plots.roc_plot(curves, summary.classes),
-        "precision_recall": plots.precision_recall_plot(curves, summary.classes),
-    }
-    # The lowest band's predicted risk would be that of the training rows that no rule covers.
+def _curves(held_out: HeldOut, training: Training) -> dict[str, Json]:
+    figures = {}
+    if held_out.curves:
+        figures["roc"] = plots.roc_plot(held_out.curves, held_out.classes)
+        figures["precision_recall"] = plots.precision_recall_plot(held_out.curves, held_out.classes)
+    # The lowest bin's predicted risk would be that of the training rows that no rule covers.
     if not training.few_uncovered:
-        figures["calibration"] = plots.calibration_plot(details.calibration)
+        if calibration := {
+            label: bins for label, bins in held_out.calibration.items() if len(bins) > 1
+        }:
+            figures["calibration"] = plots.calibration_plot(calibration)
+        if decisions := {
+            label: points
+            for label, points in held_out.decision_curves.items()
+            if len({(each.p, each.n) for each in points}) > 2
+        }:
+            figures["decision"] = plots.decision_plot(decisions)
     return figures

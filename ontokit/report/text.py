@@ -3,94 +3,100 @@
 from collections.abc import Sequence
 from textwrap import fill
 
-from learner.methods import METHODS
-from learner.rules.model import Link, Model
+from learner.rules.model import Model
 from learner.rules.notation import percent
-from ontokit.disclosure.held_out import Measures, held_out_details, held_out_summary
+from ontokit.disclosure.held_out import HeldOut, Measures, held_out_figures
+from ontokit.disclosure.run import shown_run
 from ontokit.disclosure.small_cells import MASKED, UNMASKED, SmallCells
 from ontokit.disclosure.training import Finding, Training, training_figures
-from ontokit.study.evaluation import ENOUGH_EVENTS, Evaluation, Proportion
-from ontokit.study.run import Run
+from ontokit.predictor.predictor import Predictor
+from ontokit.report import words
+from ontokit.report.tables import Sheet, main_members, subgroups_table, totals_table
+from ontokit.study.evaluation import Evaluation, RuleFigures
+from ontokit.study.result import Run
 
 WIDTH = 100
-NO_RULES = "No rule was good enough to keep, so the model gives every row the base rate."
-NOT_TESTED = "No rows were held out, so nothing here shows how the rules do on new patients."
-TRAINED_ON = (
-    "The model learned from this very file, so these figures flatter it. Test it on other patients."
-)
-MASKED_FILES = (
-    "Only report.html and rules.txt are masked: model.json, metrics.json, the mapping and the "
-    "hierarchy are not."
-)
 
 
 def run_text(run: Run, small: SmallCells = UNMASKED) -> str:
-    model = run.predictor.model
+    shown = shown_run(run, small)
     parts = [
-        _heading(run, training_figures(model, small)),
-        rules_text(model, run.held_out, run.predictor.settings.w, small),
-        evaluation_text(run.held_out, small) if run.held_out else NOT_TESTED,
+        _heading(run, shown.training),
+        *_body(
+            run.predictor,
+            shown.training,
+            run.held_out,
+            shown.held_out,
+            small,
+            words.validation_name(run.provenance),
+        ),
     ]
+    parts += [fill(f"Warning: {leak}", WIDTH) for leak in run.leaks]
     if small:
-        parts.append(fill(f"{small.note()} {MASKED_FILES}", WIDTH))
+        parts.append(fill(f"{small.note()} {words.MASKED_FILES}", WIDTH))
     return "\n\n".join(parts) + "\n"
 
 
-def rules_text(
-    model: Model, evaluation: Evaluation | None, w: float, small: SmallCells = UNMASKED
-) -> str:
-    if not model.rules:
-        return NO_RULES
-    tested = held_out_details(model, evaluation, small).rules if evaluation else ()
+def evaluation_text(predictor: Predictor, evaluation: Evaluation, small: SmallCells) -> str:
+    """Return what `ontokit test` prints."""
+    training = training_figures(predictor.model, small)
+    return "\n\n".join(
+        _body(
+            predictor,
+            training,
+            evaluation,
+            held_out_figures(predictor.model, evaluation, small),
+            small,
+            "",
+        )
+    )
+
+
+def aligned(rows: Sequence[Sequence[str]], sides: str) -> str:
+    """Return rows as columns, each set to the side given by < or >."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    formats = [f"{side}{width}" for side, width in zip(sides, widths, strict=False)]
+    return "\n".join(f"  {'  '.join(map(format, row, formats))}".rstrip() for row in rows)
+
+
+def _body(
+    predictor: Predictor,
+    training: Training,
+    evaluation: Evaluation | None,
+    held_out: HeldOut | None,
+    small: SmallCells,
+    test: str,
+) -> list[str]:
+    model = predictor.model
     rows = "whole file" if evaluation and evaluation.trained_on else "held out"
-    findings = training_figures(model, small).findings
-    return "\n\n".join(_rule_text(finding, model.link, tested, rows, w) for finding in findings)
-
-
-def evaluation_text(evaluation: Evaluation, small: SmallCells = UNMASKED) -> str:
-    summary = held_out_summary(evaluation, small)
-    lines = [f"On {count_text(summary.rows)} {'' if evaluation.trained_on else 'held-out '}rows:"]
-    lines += [_measures_text(label, measures) for label, measures in summary.classes.items()]
-    lines.append(f"  accuracy {summary.accuracy}, balanced {summary.balanced_accuracy}")
-    return "\n".join([*lines, verdict(evaluation, small)])
-
-
-def verdict(evaluation: Evaluation, small: SmallCells = UNMASKED) -> str:
-    if evaluation.trained_on:
-        return TRAINED_ON
-    least = max(ENOUGH_EVENTS, small.least)
-    few = f"fewer than {least} held-out patients on one side of the outcome"
-    if evaluation.beats_chance:
-        caution = "" if evaluation.enough_events else f" With {few}, the figures are rough."
-        return f"The model beats chance (at the 1% level).{caution}"
-    if not evaluation.enough_events:
-        return f"There are too few events to tell whether the model beats chance: {few}."
-    return "The model does not beat chance (at the 1% level). Treat any rules as noise."
-
-
-def method_name(run: Run) -> str:
-    title = METHODS[run.predictor.model.method].title
-    return "AQ21-OG" if title == "AQ21" and run.provenance.ontology else title
-
-
-def count_text(count: int | None) -> str:
-    return MASKED if count is None else f"{count:,}"
-
-
-def rate_text(risk: Proportion | None) -> str:
-    return percent(risk.risk or 0) if risk else MASKED
+    parts = [
+        _rule_text(predictor, training, finding, held_out, rows) for finding in training.findings
+    ]
+    if totals := totals_table(model, training, held_out):
+        parts.append(_sheet_text(totals, ">>><"))
+    figures = (
+        _figures_text(evaluation, held_out, small, test)
+        if evaluation and held_out
+        else words.NOT_TESTED
+    )
+    return [*(parts or [words.NO_RULES]), figures]
 
 
 def _heading(run: Run, training: Training) -> str:
     model, provenance = run.predictor.model, run.provenance
-    rates = ", ".join(f"{label} {rate_text(base)}" for label, base in training.bases.items())
-    count = f"{len(model.rules):,} rule{'s' * (len(model.rules) != 1)}"
+    rates = ", ".join(f"{label} {words.rate_text(base)}" for label, base in training.bases.items())
+    count = words.size_text(model)
+    base = "unweighted base rate" if "weights" in provenance.columns else "base rate"
     lines = [
-        f"{method_name(run)}: {count} from {count_text(training.rows)} training rows "
-        f"(base rate: {rates})."
+        f"{words.method_name(run)}: {count} from {words.count_text(training.rows)} training rows "
+        f"({base}: {rates})."
     ]
     if model.search:
         lines.append(f"Rules {', '.join(f'{step}: {n:,}' for step, n in model.search.items())}.")
+    if model.parts:
+        lines.append(
+            "The probability also counts single conditions of the rules. The report lists them."
+        )
     if model.rules and len(model.baselines) == 1 and training.threshold is not None:
         (label,) = model.baselines
         lines.append(f"A probability of {training.threshold:.3f} or more predicts {label}.")
@@ -102,37 +108,72 @@ def _heading(run: Run, training: Training) -> str:
 
 
 def _rule_text(
-    finding: Finding, link: Link, tested: Sequence[Proportion | None], rows: str, w: float
+    predictor: Predictor, training: Training, finding: Finding, held_out: HeldOut | None, rows: str
 ) -> str:
-    figures = []
+    model = predictor.model
+    figures = _training_text(model, finding, predictor.settings.w, predictor.edited)
+    if held_out:
+        figures += f" | {rows}: {_tested_text(held_out.rules[finding.number - 1], finding.linear)}"
+    # The counts in a file that was edited by hand need not be those of its rules.
+    prose = [] if predictor.edited else [finding.sentence, *main_members(model, training, finding)]
+    lines = (fill(each, WIDTH, initial_indent="    ", subsequent_indent="    ") for each in prose)
+    return "\n".join([f"{finding.number:>2}. {finding.notation}", f"    {figures}", *lines])
+
+
+def _training_text(model: Model, finding: Finding, w: float, edited: bool) -> str:
+    figures = [] if finding.points is None else [f"points={finding.points:+}"]
+    if edited:
+        return " ".join([*figures, "training: not known, as the model was edited"])
     if counts := finding.counts:
         figures.append(f"p={counts.p:,} n={counts.n:,} Q({w:g})={finding.q:.3f}")
-    if finding.weight is None:
+    if not (counts or finding.linear):
         figures.append(f"training: {MASKED}")
-    elif link == "logit":
+    elif any(rule.u for rule in model.rules):
+        figures.append(f"u={words.count_text(finding.u)}")
+    elif finding.points is None:
         figures.append(f"weight={finding.weight:+.3g}")
-    else:
-        figures.append(f"u={count_text(finding.u)}")
-    if tested and not finding.linear:
-        figures.append(f"| {rows}: {_risk_text(tested[finding.number - 1])}")
-    words = fill(finding.sentence, WIDTH, initial_indent="    ", subsequent_indent="    ")
-    return f"{finding.number:>2}. {finding.notation}\n    {' '.join(figures)}\n{words}"
+    return " ".join(figures)
 
 
-def _risk_text(risk: Proportion | None) -> str:
-    if risk is None:
+def _tested_text(tested: RuleFigures | None, linear: bool) -> str:
+    if tested is None:
         return MASKED
-    counts = f"p={risk.p:,} n={risk.n:,}"
-    if risk.risk is None or risk.low is None or risk.high is None:
-        return counts
-    return (
-        f"{counts}, risk {percent(risk.risk)} (95% CI {percent(risk.low)} to {percent(risk.high)})"
+    parts = [] if linear else [f"p={tested.p:,} n={tested.n:,}"]
+    if tested.risk is not None:
+        parts.append(f"risk {words.risk_text(tested, '95% CI ')}")
+    if linear or tested.odds_ratio.estimate:
+        parts.append(f"adjusted OR {words.odds_ratio_text(tested)}")
+    return ", ".join(parts)
+
+
+def _figures_text(evaluation: Evaluation, held_out: HeldOut, small: SmallCells, test: str) -> str:
+    lines = [f"{test}."] if test else []
+    lines.append(
+        f"On {words.count_text(held_out.rows)} {'' if evaluation.trained_on else 'held-out '}rows:"
     )
+    lines += [_measures_text(label, measures) for label, measures in held_out.classes.items()]
+    lines.append(f"  accuracy {held_out.accuracy}, balanced {held_out.balanced_accuracy}")
+    if held_out.subgroups:
+        sheet = subgroups_table(held_out)
+        lines.append(aligned([(*row[:3], row[4]) for row in (sheet.headings, *sheet.rows)], "<><<"))
+    if evaluation.intervals != "rows":
+        lines.append(words.INTERVALS[evaluation.intervals])
+    lines += [words.verdict(evaluation, small), words.baselines_verdict(held_out)]
+    return "\n".join(filter(None, lines))
 
 
 def _measures_text(label: str, measures: Measures) -> str:
-    mean = MASKED if measures.mean_probability is None else percent(measures.mean_probability)
+    ranking = measures.ranking
+    figures = {**measures.figures, "AUC": words.figure_text(ranking, "auc")}
+    mean = percent(ranking.mean_probability) if ranking else MASKED
     return (
-        f"  {label}: {', '.join(f'{name} {text}' for name, text in measures.figures.items())}\n"
-        f"  mean predicted risk {mean}, observed {rate_text(measures.base)}"
+        f"  {label}: {', '.join(f'{name} {text}' for name, text in figures.items())}\n"
+        f"  mean predicted risk {mean}, observed {words.rate_text(measures.base)}, "
+        f"calibration slope {words.figure_text(ranking, 'calibration_slope')}"
+    )
+
+
+def _sheet_text(sheet: Sheet, sides: str) -> str:
+    return "\n".join(
+        filter(None, [f"{sheet.title}:", aligned([sheet.headings, *sheet.rows], sides), sheet.note])
     )

@@ -17,7 +17,7 @@ from ontokit.study.estimates import ENOUGH_EVENTS as ENOUGH_EVENTS
 from ontokit.study.estimates import Proportion as Proportion
 from ontokit.study.estimates import proportion
 from ontokit.study.figures import Bin as Bin
-from ontokit.study.figures import Figures, class_figures
+from ontokit.study.figures import Figures, class_figures, observed_bins
 from ontokit.study.figures import Scores as Scores
 from ontokit.study.figures import class_scores as class_scores
 from ontokit.study.regression import OddsRatio, odds_ratios
@@ -34,6 +34,8 @@ class RuleFigures(Proportion):
     """The rows on which a rule fires. A linear term has none."""
 
     odds_ratio: OddsRatio = field(default_factory=OddsRatio)
+    by_class: tuple[int, ...] = ()
+    """Its rows in each class: first those that have rules, then any other."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +51,7 @@ class Total:
     points: int
     predicted: float
     observed: Proportion
+    weight: float | None = None
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,8 @@ class Evaluation:
     """With several classes, there is an entry for each, named as in "sex, for home"."""
     totals: tuple[Total, ...] = field(default=(), repr=False)
     """For a score, from low to high."""
+    predicted: dict[str, tuple[int, ...]] = field(default_factory=dict, repr=False)
+    """For each class that has rules, the rows that were predicted to be of it, by true class."""
     intervals: str = "rows"
     """What the intervals take to be independent: "rows", "patients", or a "survey"'s units."""
 
@@ -132,11 +137,24 @@ def evaluate_sample(
         },
         subgroups=dict(_subgroups(columns, sample)),
         totals=() if points is None else _totals(points, risks[:, 0], positive[:, 0], sampling),
+        predicted={
+            label: class_counts(labels, np.flatnonzero(rows))
+            for label, (_, rows, _) in columns.items()
+        },
         intervals="survey"
         if sampling.strata is not None
         else "rows"
         if sampling.is_simple
         else "patients",
+    )
+
+
+def class_counts(labels: Labels, rows: Indices) -> tuple[int, ...]:
+    """Count these rows in each class that has rules, and then in any other."""
+    classes = labels.target.classes
+    counts = np.bincount(labels.classes[rows], minlength=len(classes)).tolist()
+    return tuple(
+        counts[classes.index(label)] for label in dict.fromkeys([*labels.described, *classes])
     )
 
 
@@ -171,7 +189,9 @@ def _rules(model: Model, terms: Any, sample: Sample) -> tuple[RuleFigures, ...]:
         for index, fires, ratio in zip(own, binary, ratios, strict=True):
             rows = terms[:, [index]].indices if fires else np.zeros(0, np.intp)
             risk = proportion(positive[rows], sample.sampling.take(rows))
-            found[index] = RuleFigures(**vars(risk), odds_ratio=ratio)
+            found[index] = RuleFigures(
+                **vars(risk), odds_ratio=ratio, by_class=class_counts(sample.labels, rows)
+            )
     return tuple(found[index] for index in range(len(model.rules)))
 
 
@@ -198,8 +218,8 @@ def _subgroups(
 
 
 def _totals(points: Indices, risks: Floats, positive: Any, sampling: Sampling) -> tuple[Total, ...]:
-    groups = ((total, np.flatnonzero(points == total)) for total in np.unique(points).tolist())
-    return tuple(
-        Total(int(total), float(risks[rows[0]]), proportion(positive[rows], sampling.take(rows)))
-        for total, rows in groups
+    totals = np.unique(points).tolist()
+    bins = observed_bins(
+        [np.flatnonzero(points == total) for total in totals], risks, positive, sampling
     )
+    return tuple(Total(int(total), **vars(each)) for total, each in zip(totals, bins, strict=True))

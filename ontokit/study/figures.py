@@ -26,6 +26,15 @@ class Bin:
     weight: float | None = None
     """For a survey, the bin's share of all the weight."""
 
+    @property
+    def size(self) -> float:
+        return self.observed.p + self.observed.n if self.weight is None else self.weight
+
+    @property
+    def masses(self) -> tuple[float, float]:
+        """The size of its positives and of its negatives."""
+        return self.size * (self.observed.risk or 0), self.size * (1 - (self.observed.risk or 0))
+
 
 @dataclass(frozen=True)
 class NetBenefit:
@@ -120,8 +129,8 @@ def class_scores(
     return Scores(
         **vars(class_figures(risks, called, positive, sampling)),
         p_value=_chance(_bins(risks[independent], _CURVE_STEPS), positive[independent]),
-        calibration=_observed(_bins(risks, _CALIBRATION_BINS), risks, positive, sampling),
-        curve=_observed(_bins(risks, _CURVE_STEPS), risks, positive, sampling)[::-1],
+        calibration=observed_bins(_bins(risks, _CALIBRATION_BINS), risks, positive, sampling),
+        curve=observed_bins(_bins(risks, _CURVE_STEPS), risks, positive, sampling)[::-1],
         decision_curve=_decision_curve(risks, positive, sampling.weights),
     )
 
@@ -137,7 +146,7 @@ def _bins(risks: Floats, most: int) -> Sequence[Indices]:
     return [rows for rows in parts if len(rows)]
 
 
-def _observed(
+def observed_bins(
     bins: Sequence[Indices], risks: Floats, positive: Mask, sampling: Sampling
 ) -> tuple[Bin, ...]:
     weights, total = sampling.weights, sampling.weights.sum()

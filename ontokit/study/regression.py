@@ -134,4 +134,4 @@ def _glm(rates: Floats, columns: Floats, totals: Floats, offset: Floats) -> tupl
     model = GLM(rates, columns, Binomial(), offset=offset, var_weights=totals)
     with warnings.catch_warnings(action="ignore"):  # of separation, which the caller reports
         found = model.fit(wls_method="qr")
-    return found.params, found.mu
+        return found.params, found.mu

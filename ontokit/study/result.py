@@ -54,6 +54,8 @@ class Run:
     flow: Flow | None = None
     table_one: TableOne | None = None
     leaks: tuple[str, ...] = ()
+    rule_counts: tuple[tuple[int, ...], ...] = ()
+    """With more than two classes, each rule's training rows by class, which masking needs."""
     min_cell: int = 1
 
     @property
@@ -92,6 +94,7 @@ class Run:
 
 def _held_out_columns(figures: RuleFigures) -> dict[str, object]:
     plain = asdict(figures)
+    del plain["by_class"]
     ratio = {
         f"odds_ratio_{name}".removesuffix("_estimate"): value
         for name, value in plain.pop("odds_ratio").items()

@@ -9,6 +9,8 @@ import pandas as pd
 
 from learner.data.labels import Labels
 from learner.progress import log
+from learner.rules.model import Model
+from learner.rules.prediction import term_values
 from learner.settings import Settings
 from ontokit.dataset.build import Dataset, build_dataset
 from ontokit.dataset.conditions import read_rules, rows_meeting, tested_columns
@@ -18,7 +20,7 @@ from ontokit.events.record import CohortRecord, Step
 from ontokit.files import PathLike
 from ontokit.predictor.predictor import Predictor, fit_predictor
 from ontokit.study.columns import note_columns, read_with_record
-from ontokit.study.evaluation import Evaluation, evaluate_model
+from ontokit.study.evaluation import Evaluation, class_counts, evaluate_model
 from ontokit.study.held_out import KNOWN_OUTCOME, from_file, from_same_table
 from ontokit.study.leaks import leaks
 from ontokit.study.provenance import Provenance as Provenance
@@ -27,7 +29,7 @@ from ontokit.study.provenance import file_hash as file_hash
 from ontokit.study.provenance import provenance_of as provenance_of
 from ontokit.study.result import Flow
 from ontokit.study.result import Run as Run
-from ontokit.study.rows import design_columns, known_rows, select_rows, step
+from ontokit.study.rows import Sample, design_columns, known_rows, select_rows, step
 from ontokit.study.rows import read_rows as read_rows
 from ontokit.study.validation import Validation, kind_of_split, rows_to_test, split_rows
 
@@ -108,6 +110,7 @@ def run_study(
         ),
         tested.table_one,
         warnings,
+        _rule_counts(predictor.model, sample, train),
     )
     return run, tested.saved(predictor, spec) if keep_rows else None
 
@@ -120,6 +123,14 @@ def _steps(
     if len(known) < len(labels.classes):
         steps += (step(KNOWN_OUTCOME, labels.patients[known]),)
     return steps
+
+
+def _rule_counts(model: Model, sample: Sample, train: np.ndarray) -> tuple[tuple[int, ...], ...]:
+    if len(model.baselines) <= 2:
+        return ()
+    examples = sample.examples.take(train).under(model.schema)
+    fired = (train[term_values([rule], examples)[:, 0] != 0] for rule in model.rules)
+    return tuple(class_counts(sample.labels, rows) for rows in fired)
 
 
 def _with_row_numbers(predictor: Predictor, numbers: np.ndarray) -> Predictor:

@@ -32,6 +32,7 @@ class Characteristic:
     value: str | None
     """None for a number, which has quartiles."""
     cells: tuple[Cell, ...]
+    is_date: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,11 +55,15 @@ def table_one(
     if diagnoses(examples):
         titles, matrix = comorbidities("charlson", examples)
         found += [(COMORBIDITY, *pair) for pair in zip(titles, matrix.T.toarray(), strict=True)]
+    dates = {attribute.name for attribute in attributes if attribute.is_date}
     return TableOne(
         {title: int(rows.sum()) for title, rows in groups.items()},
         tuple(
             Characteristic(
-                name, value, tuple(_cell(column, rows, weights) for rows in groups.values())
+                name,
+                value,
+                tuple(_cell(column, rows, weights) for rows in groups.values()),
+                name in dates,
             )
             for name, value, column in found
         ),

@@ -12,12 +12,15 @@ from hypothesis import strategies as st
 import ontokit
 from learner.data.hierarchy import Hierarchy
 from learner.data.schema import Attribute, Consequent, Schema, Target
+from learner.progress import log
 from learner.rules.conditions import Between, Has
 from learner.rules.model import Baseline, Level, LevelChoice, Model, Rule
-from ontokit.disclosure.held_out import held_out_details, held_out_summary
+from ontokit.disclosure.held_out import held_out_figures
 from ontokit.disclosure.small_cells import SmallCells
 from ontokit.disclosure.training import training_figures
-from ontokit.study.evaluation import Evaluation, Proportion, class_scores
+from ontokit.study.estimates import Proportion
+from ontokit.study.evaluation import Evaluation, RuleFigures
+from ontokit.study.figures import class_scores
 from tests.studies import cohort
 
 SMALL = SmallCells(11)
@@ -99,9 +102,10 @@ def test_no_two_held_out_totals_differ_by_a_small_count(seed, size, levels):
     risks = rng.choice(rng.uniform(0.01, 0.9, levels), size)
     scores = class_scores(risks, risks > 0.5, rng.random(size) < risks, np.arange(20))
     evaluation = Evaluation(size, size, 0.5, 0.5, {"yes": scores}, (), True, True)
-    measures = held_out_summary(evaluation, SMALL).classes["yes"]
-    details = held_out_details(model_of(), evaluation, SMALL)
-    totals = [(0, 0)] + [(r.p, r.n) for r in (measures.base, measures.predicted) if r]
+    details = held_out_figures(model_of(), evaluation, SMALL)
+    measures = details.classes["yes"]
+    cuts = details.decision_curves.get("yes", [])
+    totals = [(0, 0)] + [(r.p, r.n) for r in (measures.base, measures.predicted, *cuts) if r]
     for bands in (details.curves.get("yes", []), details.calibration.get("yes", [])[::-1]):
         observed = [band.observed for band in bands]
         totals += zip(
@@ -116,10 +120,10 @@ def test_no_two_held_out_totals_differ_by_a_small_count(seed, size, levels):
 def test_a_held_out_rule_close_to_the_predicted_rows_is_masked():
     risks = np.repeat([0.8, 0.1], [100, 400])
     scores = class_scores(risks, risks > 0.5, np.arange(500) % 2 == 0, np.arange(20))
-    tested = Proportion.of(47, 30), Proportion.of(20, 15)
+    tested = tuple(RuleFigures(**vars(Proportion.of(*pair))) for pair in [(47, 30), (20, 15)])
     evaluation = Evaluation(500, 500, 0.5, 0.5, {"yes": scores}, tested, True, True)
     model = model_of(rule(100, 200), rule(50, 50, OLD))
-    assert held_out_details(model, evaluation, SMALL).rules == (None, tested[1])
+    assert held_out_figures(model, evaluation, SMALL).rules == (None, tested[1])
 
 
 def test_min_cell_reaches_the_terminal_the_page_and_the_exports(cli, tmp_path, open_report):
@@ -140,7 +144,7 @@ def test_min_cell_reaches_the_terminal_the_page_and_the_exports(cli, tmp_path, o
                 levels = [*tree["up"], tree["own"], *tree["down"], *tree["carriers"]]
                 counts += [count for level in levels for count in level[1:3]]
         words = page.text_content("main") + cli("export", folder, "--format", "sssom").stdout
-        pairs = re.findall(r"([\d,]+) of ([\d,]+)", text + page.text_content("#rules table"))
+        pairs = re.findall(r"([\d,]+) of ([\d,]+)", text + page.text_content("#rules .rules table"))
         counts += [int(count.replace(",", "")) for pair in pairs for count in pair]
         codes = cli("export", folder, "--format", "codes").stdout.splitlines()[0]
         rare = [word for word in ("RARECODE", "ICD9CM:042") if word in words]
@@ -172,3 +176,11 @@ def test_a_cohort_with_few_events_shows_no_rate(cli, tmp_path, open_report):
 def test_a_min_cell_that_means_nothing_is_refused():
     with pytest.raises(ontokit.InputError, match="--min-cell"):
         ontokit.learn("unread.csv", "ill", min_cell=0)
+
+
+def test_a_line_number_is_no_count(caplog):
+    with SMALL.in_notes():
+        log.warning("Line 3 and record 4 are odd in 5 rows, which meet age>=6 in ICD-9.")
+    assert caplog.messages == [
+        "Line 3 and record 4 are odd in <11 rows, which meet age>=6 in ICD-9."
+    ]

@@ -1,14 +1,20 @@
 import json
+import re
+import shutil
+import subprocess
+from urllib.parse import unquote
 
 import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 import ontokit
+from learner.rules.notation import percent
 from ontokit import explore
 from tests.studies import QUOTED, SCRIPT, cohort
 
-RULES = "#rules tbody tr:visible"
+RULES = "#rules .rules tbody tr:visible"
 
 
 def learned(folder, table=None, target="outcome=yes", **options):
@@ -40,7 +46,16 @@ def visit_every_view(page):
 
 @pytest.mark.parametrize("width", [1280, 360])
 def test_every_view_draws_and_fits(open_report, ensemble, width):
-    views = ["Rules", "Hierarchy", "Performance", "Importance", "Try a patient", "Audit", "Methods"]
+    views = [
+        "Rules",
+        "Hierarchy",
+        "Performance",
+        "Cohort",
+        "Importance",
+        "Try a patient",
+        "Audit",
+        "Methods",
+    ]
     assert visit_every_view(open_report(ensemble[0], width)) == views
 
 
@@ -54,7 +69,9 @@ def test_rules_sort_by_number_and_are_searched_by_words(open_report, ensemble):
         shown = page.locator(f"{RULES} td:nth-child(3)").all_inner_texts()
         assert [text.rjust(9) for text in shown[: len(counts)]] == order
     page.get_by_label("Search the rules").fill("FAILURE heart")
-    wanted = sum("heart failure" in text.lower() for text in run.rules)
+    rows = page.locator("#rules .rules tbody tr").all_text_contents()
+    wanted = sum("heart" in text.lower() and "failure" in text.lower() for text in rows)
+    assert wanted >= sum("heart failure" in text.lower() for text in run.rules)
     assert 0 < wanted < len(rules)
     expect(page.locator(RULES)).to_have_count(wanted)
 
@@ -64,7 +81,7 @@ def test_a_rule_links_to_the_hierarchy_around_its_concept(open_report, ensemble)
     page, model = open_report(folder), run.predictor.model
     lifts = {n: rule.lifts[0] for n, rule in enumerate(model.rules, start=1) if rule.lifts}
     number = max(n for n, lift in lifts.items() if lift.up)
-    page.locator(f"#rule-{number}").get_by_text("Why this level?").click()
+    page.locator(f"#rule-{number}").get_by_text("Wider and narrower").click()
     card, lift = page.locator("#trees .card").first, lifts[number]
     expect(card).to_contain_text(lift.reason)
     parent = lift.up[0]
@@ -116,7 +133,16 @@ def test_markup_in_names_and_values_stays_text(open_report, tmp_path):
 )
 def test_a_view_is_left_out_only_if_it_has_nothing_to_show(open_report, tmp_path, options, lacking):
     learned(tmp_path, **options)
-    views = {"Rules", "Hierarchy", "Performance", "Importance", "Try a patient", "Audit", "Methods"}
+    views = {
+        "Rules",
+        "Hierarchy",
+        "Performance",
+        "Cohort",
+        "Importance",
+        "Try a patient",
+        "Audit",
+        "Methods",
+    }
     assert set(visit_every_view(open_report(tmp_path))) == views - lacking
 
 
@@ -128,3 +154,51 @@ def test_explore_opens_the_page_unless_told_not_to(cli, ensemble, monkeypatch):
     explore(ensemble[0])
     assert opened == [address]
     assert "no report.html in nowhere" in cli("explore", "nowhere", status=1).stderr
+
+
+def pdf_pages(page, folder):
+    if not shutil.which("pdftotext"):
+        pytest.skip("install Poppler to read a printed page")
+    page.pdf(path=folder / "printed.pdf", format="Letter")
+    command = ["pdftotext", "-layout", folder / "printed.pdf", "-"]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split("\f")
+
+
+def test_a_print_has_every_rule_and_whole_plots(open_report, study_of, tmp_path):
+    page = open_report(study_of("wide", "ensemble", "outcome=yes").folder)
+    page.emulate_media(color_scheme="dark")
+    assert page.locator(RULES).count() == 100 < page.locator("#rules .rules tbody tr").count()
+    printed = "\n".join(pdf_pages(page, tmp_path))
+    assert re.search(r"(?m)^ *110 ", printed)
+    for last in ("Adjusted", "specificity", "Net benefit", "Relative importance"):
+        assert last in printed
+
+
+def test_a_saved_plot_is_dark_on_white_in_dark_mode_too(browser, ensemble):
+    page = browser.new_page(color_scheme="dark")
+    page.goto(f"{(ensemble[0] / 'report.html').as_uri()}#performance")
+    expect(page.locator("#performance .trace").first).to_be_attached()
+    svg = unquote(
+        page.locator("#performance .plot").first.evaluate("p => Plotly.toImage(p, {format: 'svg'})")
+    )
+    page.close()
+    assert "fill: rgb(255, 255, 255)" in svg
+    assert "fill: rgb(28, 35, 48)" in svg
+
+
+def test_a_scores_card_prints_on_one_page_with_the_risks_of_predict(open_report, tmp_path):
+    table = cohort(2_000)[["id", "age", "dx1", "dx2", "outcome", "grade"]]
+    run = learned(tmp_path, table, method="score", save_held_out=tmp_path / "held.csv")
+    page, held = open_report(tmp_path), pd.read_csv(tmp_path / "held.csv")
+    rows = [
+        row.locator("td").all_inner_texts()
+        for row in page.locator("#card .score > div:last-child tbody tr").all()
+    ]
+    card = {int(total): rest[:2] for total, *rest in rows}
+    for total, group in held.groupby("points"):
+        events = f"{(group.outcome == 'yes').sum()} of {len(group)}"
+        assert card[total] == [percent(group.probability.iloc[0]), events]
+    assert page.locator("#card .score > div:first-child tbody tr").count() == len(run.rules)
+    first, second, *_ = pdf_pages(page, tmp_path)
+    assert "The log-odds is" in first
+    assert second.split()[0] == "Rules"

@@ -7,13 +7,14 @@ from ontokit.comparison.tasks import METHODS, METRICS
 from ontokit.disclosure.small_cells import MASKED, SmallCells
 from ontokit.report.comparison import text as words
 from ontokit.report.html import Json, plot, plot_text, render_page
+from ontokit.study.baselines import BASELINES
 
 
 def comparison_page(comparison: Comparison) -> str:
     against = words.reference(comparison)
     return render_page(
         "comparison.html",
-        styles=["report.css"],
+        styles=["report.css", "print.css"],
         comparison=comparison,
         small=SmallCells(comparison.min_cell),
         scores=[_scores(outcome) for outcome in comparison.outcomes],
@@ -30,8 +31,8 @@ def _paragraph(comparison: Comparison) -> str:
     """Return the text for a paper's methods section."""
     provenance, methods = comparison.provenance, comparison.methods
     sentences = {
-        f"{words.splits_words(comparison)} (seed {provenance.seed}) tested these methods on "
-        f"{provenance.rows:,} rows: {', '.join(METHODS[name] for name in methods)}.": True,
+        f"{words.splits_words(comparison)} (seed {provenance.seed}) tested these methods: "
+        f"{', '.join(METHODS[name] for name in methods)}.": True,
         "No outcome was a predictor of another.": len(comparison.outcomes) > 1,
         f"Values were mapped to {words.sources_words(comparison)}.": comparison.sources,
         "Every method but AQ21 could use the ancestors of each code.": provenance.ontology,
@@ -42,6 +43,12 @@ def _paragraph(comparison: Comparison) -> str:
         f"{baselines.TREE_ROWS:,} rows, with at least {baselines.LEAF_ROWS} in a leaf.": "forest"
         in methods,
         "The regression's L1 penalty was chosen on inner folds.": "logistic" in methods,
+        "Charlson and Elixhauser are logistic models on those comorbidity groups "
+        "(Quan et al. 2005) and the plain columns.": {*BASELINES} & {*methods},
+        f"Only rows with {provenance.columns.get('where')} were used.": "where"
+        in provenance.columns,
+        "Fits and scores used the survey's weights, except AQ21's search. "
+        "The splits and intervals do not follow its design.": "weights" in provenance.columns,
         f"Every threshold was chosen on training rows. {words.CAUTION}": True,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)

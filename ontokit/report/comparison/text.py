@@ -8,7 +8,7 @@ from ontokit.comparison.results import Comparison, Difference, MethodResult, Out
 from ontokit.comparison.stability import RecurringRule
 from ontokit.comparison.tasks import METHODS, METRICS
 from ontokit.disclosure.small_cells import MASKED, SmallCells
-from ontokit.report.text import WIDTH
+from ontokit.report.text import WIDTH, aligned
 from ontokit.study.baselines import BASELINES
 
 HEADLINES = ("auc", "f1")
@@ -16,11 +16,16 @@ CAUTION = (
     "Intervals are corrected resampled t intervals (Nadeau and Bengio 2003), which allow for "
     "overlapping training sets. They are not adjusted for the number of comparisons."
 )
+ONTOLOGY = (
+    "AQ21-OG is AQ21 with the ontology: its rules may name disease groups, and not only codes."
+)
 _UNITS = {"forest": "leaves", "score": "items"} | dict.fromkeys(["logistic", *BASELINES], "terms")
 
 
 def comparison_text(comparison: Comparison) -> str:
     parts = [f"{splits_words(comparison)}, the same for every method."]
+    if "aq21-og" in comparison.methods:
+        parts[0] += f"\n{ONTOLOGY}"
     if comparison.sources:
         parts[0] += f"\nVocabulary: {sources_words(comparison)}."
     parts += [_outcome_text(outcome, reference(comparison)) for outcome in comparison.outcomes]
@@ -72,10 +77,11 @@ def ontology_words(outcome: OutcomeResult) -> str:
     gain = outcome.difference("auc", "aq21-og", "aq21")
     if gain is None:
         return ""
-    verdict = "raised AQ21's" if gain.estimate.mean > 0 else "lowered AQ21's"
+    answer, effect = ("Yes", "raised") if gain.estimate.mean > 0 else ("No", "lowered")
     if not gain.is_clear:
-        verdict = "made no clear difference to AQ21's"
-    return f"The ontology {verdict} AUC: {difference_words(gain)}."
+        answer, effect = "Not clearly", "made no clear difference to"
+    found = f"The ontology {effect} AQ21's AUC: {difference_words(gain)}."
+    return f"Did the ontology help? {answer}. {found}"
 
 
 def _outcome_text(outcome: OutcomeResult, against: str) -> str:
@@ -97,7 +103,7 @@ def _outcome_text(outcome: OutcomeResult, against: str) -> str:
             rows[-1].append(
                 difference_words(gap).replace(" to ", ",") + "*" * gap.is_clear if gap else ""
             )
-    lines = [f"{outcome.outcome}: {events_words(outcome)}", _aligned(rows, "<>><><")]
+    lines = [f"{outcome.outcome}: {events_words(outcome)}", aligned(rows, "<>><><")]
     return "\n".join(filter(None, [*lines, ontology_words(outcome)]))
 
 
@@ -112,7 +118,7 @@ def _best_rules(comparison: Comparison) -> str:
         for method in methods:
             best = _best(outcome.methods[method].rules, comparison.resampling.splits)
             rows.append([outcome.outcome * (method == methods[0]), METHODS[method], *best])
-    return "The best rule from all rows, and the splits in which it recurs:\n" + _aligned(
+    return "The best rule from all rows, and the splits in which it recurs:\n" + aligned(
         rows, "<<>>>>"
     )
 
@@ -125,9 +131,3 @@ def _best(rules: Sequence[RecurringRule], splits: int) -> list[str]:
     best = max(firsts, key=lambda rule: 2 if rule.q is None else rule.q)
     counts = [MASKED] * 3 if best.q is None else [f"{best.p:,}", f"{best.n:,}", f"{best.q:.3f}"]
     return [*counts, f"{best.recurs} of {splits}"]
-
-
-def _aligned(rows: Sequence[Sequence[str]], sides: str) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    formats = [f"{side}{width}" for side, width in zip(sides, widths, strict=True)]
-    return "\n".join(f"  {'  '.join(map(format, row, formats))}".rstrip() for row in rows)

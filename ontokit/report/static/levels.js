@@ -31,7 +31,7 @@ function setUpLevels(holder) {
       "div",
       { className: "card" },
       element("h3", {}, element("code", {}, `[${condition}]`)),
-      element("p", {}, element("b", {}, "Why this level: "), `${reason}.`),
+      element("p", {}, element("b", {}, "In the counts: "), `${reason}.`),
       list("From wider to narrower", [
         ...up.map((level) => line(level, "up", best)),
         line(own, up.length ? "own" : "own top", best),

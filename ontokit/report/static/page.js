@@ -2,6 +2,16 @@
 "use strict";
 
 const PAGE_ROWS = 100;
+// For paper. In dark mode the style sheet inverts a plot.
+const COLOURS = {
+  paper: "#ffffff",
+  line: "#e1e5ea",
+  ink: "#1c2330",
+  faint: "#5d6778",
+  series: ["#1f5fbf", "#b26a00", "#17703f", "#b3261e", "#7447b8", "#5d6778"],
+};
+// The widths of a plot on A4 and on letter paper, in a pair and alone.
+const PRINT_WIDTHS = { pair: 320, single: 660 };
 
 /** Make an element. Strings among its children become text, never markup. */
 function element(tag, properties = {}, ...children) {
@@ -99,17 +109,15 @@ function compareCells(one, other, numeric, direction) {
   return isNaN(a) - isNaN(b) || direction * (a - b) || 0;
 }
 
-function drawPlot(holder) {
+function drawPlot(holder, width) {
   const { data, layout } = JSON.parse(holder.querySelector("script").textContent);
-  const style = getComputedStyle(holder);
-  const colour = (name) => style.getPropertyValue(`--${name}`).trim();
   const axis = {
-    gridcolor: colour("line"),
-    zerolinecolor: colour("faint"),
+    gridcolor: COLOURS.line,
+    zerolinecolor: COLOURS.faint,
     automargin: true,
     title: { standoff: 8 },
   };
-  const colours = ["blue", "amber", "green", "red", "violet", "faint"].map(colour);
+  const colours = COLOURS.series;
   for (const trace of data.filter((each) => "series" in each)) {
     const color = colours[trace.series % colours.length];
     trace.line = { color, ...trace.line };
@@ -117,10 +125,10 @@ function drawPlot(holder) {
   }
   const template = {
     layout: {
-      font: { family: style.fontFamily, size: 12, color: colour("ink") },
+      font: { family: getComputedStyle(holder).fontFamily, size: 12, color: COLOURS.ink },
       colorway: colours,
-      paper_bgcolor: colour("paper"),
-      plot_bgcolor: colour("paper"),
+      paper_bgcolor: COLOURS.paper,
+      plot_bgcolor: COLOURS.paper,
       margin: { l: 10, r: 14, t: 24, b: 10 },
       legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
       hovermode: "closest",
@@ -129,7 +137,7 @@ function drawPlot(holder) {
     },
   };
   if (layout.height) holder.style.height = `${layout.height}px`;
-  Plotly.newPlot(holder, data, { template, dragmode: false, ...layout }, {
+  Plotly.newPlot(holder, data, { template, dragmode: false, width, ...layout }, {
     displaylogo: false,
     modeBarButtons: [["toImage"]], // the full bar has a button that uploads the figure
     toImageButtonOptions: { format: "svg", filename: holder.ariaLabel },
@@ -138,18 +146,22 @@ function drawPlot(holder) {
 
 function setUpPlots() {
   const holders = [...document.querySelectorAll(".plot")];
-  const fit = (holder) => {
-    if (!holder.layout) drawPlot(holder);
-    else if (holder.clientWidth) Plotly.relayout(holder, { width: holder.clientWidth });
-  };
+  const printing = document.documentElement.classList;
+  const fit = (holder, width) => (holder.layout ? Plotly.relayout(holder, { width }) : drawPlot(holder, width));
+  const fitScreen = (holder) => holder.clientWidth && !printing.contains("printing") && fit(holder, holder.clientWidth);
   // A plot has no width until its view is shown.
   const observer = new ResizeObserver((entries) => {
-    for (const { target, contentRect } of entries) {
-      if (contentRect.width) requestAnimationFrame(() => fit(target));
-    }
+    for (const { target } of entries) requestAnimationFrame(() => fitScreen(target));
   });
   for (const holder of holders) observer.observe(holder);
-  addEventListener("beforeprint", () => holders.forEach(fit));
+  addEventListener("beforeprint", () => {
+    printing.add("printing");
+    for (const holder of holders) fit(holder, PRINT_WIDTHS[holder.closest(".pairs") ? "pair" : "single"]);
+  });
+  addEventListener("afterprint", () => {
+    printing.remove("printing");
+    holders.forEach(fitScreen);
+  });
 }
 
 document.querySelectorAll(".table").forEach(setUpTable);
