@@ -9,7 +9,7 @@ from learner.data.examples import IRRELEVANT, Column, Examples, Indices
 from learner.data.schema import Schema
 from learner.progress import log
 from ontokit.dataset.codes import Coded, map_groups
-from ontokit.dataset.ontology import Ontology, excluded_nodes, ontology_of, without_nodes
+from ontokit.dataset.ontology import Ontology, excluded_nodes, ontology_of
 from ontokit.dataset.patients import patients_of
 from ontokit.dataset.roles import Roles, roles_of
 from ontokit.dataset.spec import DataSpec
@@ -44,34 +44,28 @@ def build_dataset(
     long = None if spec.long is None else spec.read(spec.long)
     roles = roles_of(table, long, outcomes, spec)
     patients = patients_of(table, roles.id) if patients is None else patients
-    if not roles.groups:
-        return _dataset(table, spec, patients, roles, Coded(), Ontology())
-    mirror = open_mirror(spec.db)
-    # 1. Map the values to concepts.
-    coded = map_groups(mirror, roles.groups, table, long, spec, whole)
-    # 2 to 4. Extract their sub-hierarchy and repair it, as the pairs that `extract` writes.
-    ontology = ontology_of(mirror, coded.mapping, coded.nodes(), spec, whole)
-    ontology = replace(ontology, excluded=excluded_nodes(mirror, ontology, spec))
-    return _dataset(table, spec, patients, roles, coded, ontology)
-
-
-def _dataset(
-    table: pd.DataFrame,
-    spec: DataSpec,
-    patients: Indices,
-    roles: Roles,
-    coded: Coded,
-    ontology: Ontology,
-) -> Dataset:
+    coded, ontology = (
+        _coded(table, long, roles, spec, whole) if roles.groups else (Coded(), Ontology())
+    )
     encoder = TableEncoder(
         coded.codes, roles.decimals, roles.id, tuple(map(str, table)), missing_values(spec.missing)
     )
-    columns: dict[str, Column] = {
-        name: without_nodes(sets, ontology.excluded) for name, sets in coded.sets.items()
-    }
+    columns: dict[str, Column] = dict(coded.sets)
     columns |= {a.name: encoder.plain(a, table, InputWarnings()) for a in roles.plain}
     if starred := [name for name, column in columns.items() if (column.state == IRRELEVANT).any()]:
         log.warning(f"A * in {', '.join(starred)} means irrelevant: it meets every condition.")
     schema = Schema((*roles.plain, *roles.groups), ontology.hierarchy)
     examples = Examples(schema, columns, len(table))
     return Dataset(examples, patients, encoder.profiled(table, columns), coded.mapping, ontology)
+
+
+def _coded(
+    table: pd.DataFrame, long: pd.DataFrame | None, roles: Roles, spec: DataSpec, whole: bool
+) -> tuple[Coded, Ontology]:
+    mirror = open_mirror(spec.db)
+    # 1. Map the values to concepts.
+    coded = map_groups(mirror, roles.groups, table, long, spec, whole)
+    # 2 to 4. Extract their sub-hierarchy and repair it, as the pairs that `extract` writes.
+    ontology = ontology_of(mirror, coded.mapping, coded.nodes(), spec, whole)
+    ontology = replace(ontology, excluded=excluded_nodes(mirror, ontology, spec))
+    return coded.without(ontology.excluded, roles.groups), ontology

@@ -33,7 +33,7 @@ TRIPOD_LEFT = {
     "8, 9": "How the outcome and each predictor were defined, when they were measured, and by whom",
     "10": "Why the sample was large enough",
     "14": "How fairness was addressed. --by gives figures for each group.",
-    "17 to 19": "Ethical approval, funding, conflicts, protocol, sharing, and patients' involvement",
+    "17 to 19": "Ethical approval, funding, conflicts, protocol, sharing, patients' involvement",
     "25 to 27": "Interpretation, limitations, and how the model could be used in care",
 }
 _INTERVALS = {

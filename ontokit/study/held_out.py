@@ -11,10 +11,10 @@ from learner.data.labels import Labels
 from learner.errors import InputError
 from learner.progress import log, quiet
 from ontokit.dataset.build import Dataset
-from ontokit.dataset.ontology import without_nodes
 from ontokit.dataset.spec import DataSpec, Table
 from ontokit.dataset.table_encoder import InputWarnings
 from ontokit.events.record import Step
+from ontokit.predictor.code_lookup import with_system
 from ontokit.predictor.predictor import Predictor
 from ontokit.study.baselines import baseline_risks
 from ontokit.study.evaluation import Evaluation, evaluate_sample
@@ -95,7 +95,7 @@ def from_file(
     except InputError as error:
         log.warning(f"The baselines, and the test file's part of Table 1, are left out: {error}")
     else:
-        examples = _stacked(examples, others.take(known), dataset.ontology.excluded)
+        examples = _stacked(examples, others.take(known))
         labels, held = _stacked_labels(labels, sample.labels), np.arange(len(train), examples.size)
         baselines = baseline_risks(examples, labels, train, held)
     evaluation = evaluate_sample(predictor.model, sample, baselines=baselines)
@@ -118,6 +118,7 @@ def evaluate_saved(
     flexible: bool,
 ) -> Evaluation:
     """Test a model on a table, which is read as the model says."""
+    predictor = with_system(predictor, system)
     encoder = predictor.encoder
     spec, table = replace(spec, id=encoder.id), with_rows(encoder.read(data, spec.encoding), data)
     design = {
@@ -168,12 +169,12 @@ def _table_one(
     return table_one(examples, groups, labels.weights, predictor.model.attributes())
 
 
-def _stacked(one: Examples, other: Examples, banned: frozenset[str]) -> Examples:
+def _stacked(one: Examples, other: Examples) -> Examples:
     columns: dict[str, Column] = {}
     for name, column in one.columns.items():
         state = np.r_[column.state, other[name].state]
         if isinstance(column, Sets):
-            more = without_nodes(other.sets(name), banned)
+            more = other.sets(name)
             present = sparse.csr_array(sparse.block_diag([column.present, more.present]))
             columns[name] = Sets([*column.nodes, *more.nodes], present, state)
         else:

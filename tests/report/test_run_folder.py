@@ -1,0 +1,32 @@
+import pytest
+
+import ontokit
+from ontokit.mapping import read_mapping
+from tests.mapping.columns import edit
+from tests.stays import DESIGN, stays
+
+
+def decided(path):
+    return {entry.value for entry in read_mapping(path).entries if entry.is_curated}
+
+
+def test_learning_again_loses_no_decision_and_leaves_no_stale_file(tmp_path):
+    table, folder = stays(300), tmp_path / "run"
+    for value in ("junk", "trash"):
+        table.loc[0, "dx1"] = value
+        ontokit.learn(table, "died=yes", output=folder, **DESIGN)
+        edit(folder / "mapping.csv", {value: {"status": "rejected"}})
+        ontokit.learn(table, "died=yes", output=folder, **DESIGN)
+        assert value in decided(folder / "mapping.csv")
+        ontokit.learn(table, "died=yes", output=folder, ignore="dx*", id="patient")
+    assert decided(folder / "mapping.previous.csv") == {"junk"}
+    assert decided(folder / "mapping.previous.2.csv") == {"trash"}
+    rest = {path.name for path in folder.iterdir() if "previous" not in path.name}
+    assert rest == {"model.json", "metrics.json", "rules.txt", "report.html"}
+
+
+def test_a_run_is_not_written_over_its_own_input(tmp_path):
+    (tmp_path / "rules.txt").write_text("age >= 70\n")
+    with pytest.raises(ontokit.InputError, match=r"rules\.txt would be written over"):
+        ontokit.learn(stays(), "died=yes", rules=tmp_path / "rules.txt", output=tmp_path)
+    assert (tmp_path / "rules.txt").read_text() == "age >= 70\n"
