@@ -4,6 +4,7 @@ import doctest
 import inspect
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -133,9 +134,22 @@ def test_the_tutorial_runs(tmp_path):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     script = "".join(blocks("docs/tutorial.md", "sh"))
     subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, check=True)
-    (example,) = blocks("docs/tutorial.md", "python")
-    subprocess.run([sys.executable, "-c", example], cwd=tmp_path / "study", check=True)
-    assert "SELECT" in (tmp_path / "study/model.sql").read_text(encoding="utf-8")
+    assert "SELECT" in (tmp_path / "model.sql").read_text(encoding="utf-8")
+    assert "table1" in pd.ExcelFile(tmp_path / "tables.xlsx").sheet_names
+
+
+def test_the_python_guide_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(ROOT / "fixtures/examples/cohort.csv", tmp_path)
+    exec("".join(blocks("docs/python.md", "python")), {})
+    assert "SELECT" in Path("model.sql").read_text(encoding="utf-8")
+
+
+def test_the_files_that_the_architecture_names_exist():
+    text = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    named = re.findall(r"`((?:ontokit|learner)/[\w/.]+)`", text)
+    assert len(named) > 30
+    assert [path for path in named if not (ROOT / path).exists()] == []
 
 
 def test_the_example_project_runs(tmp_path):
