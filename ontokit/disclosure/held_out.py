@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from learner.data.hierarchy import Hierarchy
+from learner.rules.conditions import Among
 from learner.rules.model import Model
 from ontokit.disclosure.ledger import Ledger
 from ontokit.disclosure.nesting import nesting
@@ -17,6 +18,7 @@ from ontokit.study.estimates import Proportion
 from ontokit.study.evaluation import Evaluation, RuleFigures, Subgroup
 from ontokit.study.figures import Bin, Figures, NetBenefit, Scores
 from ontokit.study.regression import OddsRatio
+from ontokit.study.rows import CONDITION_GROUPS
 
 NO_FIGURE = "n/a"
 # With no more levels of risk than this, the AUC and the like can be solved for a count.
@@ -75,7 +77,8 @@ def held_out_figures(model: Model, evaluation: Evaluation, small: SmallCells) ->
     """Offer the figures to one ledger, those that matter most first."""
     scores, rows, patients = evaluation.classes, evaluation.rows, evaluation.patients
     totals = {label: (each.base.p, each.base.n) for label, each in scores.items()}
-    ledger = Ledger(small, totals, nesting(model.schema.hierarchy, Hierarchy()))
+    untested = {name for name in _plain_columns(evaluation) if name not in model.attributes()}
+    ledger = Ledger(small, totals, nesting(model.schema.hierarchy, Hierarchy()), untested)
     # The tables of the classes add up, so they are shown together or not at all.
     called = [
         ledger.counts(label, s.predicted.p, s.predicted.n, evaluation.predicted.get(label, ()))
@@ -145,6 +148,15 @@ def _measures(scores: Scores, based: bool, tabled: bool, small: SmallCells) -> M
     )
 
 
+def _plain_columns(evaluation: Evaluation) -> set[str]:
+    """Return the titles of the subgroups that are a column's values, and not a condition's."""
+    return {
+        title
+        for title, values in evaluation.subgroups.items()
+        if not {*values} <= {*CONDITION_GROUPS}
+    }
+
+
 def _subgroups(
     evaluation: Evaluation, ledger: Ledger, small: SmallCells
 ) -> tuple[SubgroupRow, ...]:
@@ -166,7 +178,10 @@ def _subgroups(
         admitted = [
             value
             for value in sorted(parts, key=lambda v: -sum(counts[v]))
-            if ledger.admits(counts[value])
+            if ledger.admits(
+                counts[value],
+                (Among(column, (value,)),) if column in _plain_columns(evaluation) else None,
+            )
         ]
         shown = admitted[: ledger.leading_parts([counts[value] for value in admitted])]
         for value, figures in parts.items():

@@ -1,7 +1,7 @@
 """The groups of rows whose counts have been shown, so that no two give a small count away."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from operator import sub
 
 from learner.rules.conditions import Conjunction
@@ -24,8 +24,13 @@ class Ledger:
         small: SmallCells,
         totals: Mapping[str, tuple[int, int]],
         nested: Nested = lambda *_: True,
+        untested: Collection[str] = (),
     ) -> None:
-        """`totals` are the positives and negatives of each class that has rules."""
+        """`totals` are the positives and negatives of each class that has rules.
+
+        A group with no premise, such as the rows above a risk, depends on no `untested` column.
+        """
+        self._untested = untested
         self._small, self._nested, self._labels = small, nested, list(totals)
         pairs = list(totals.values())
         whole = pairs[0] if len(pairs) == 1 else tuple(p for p, _ in pairs)
@@ -56,12 +61,12 @@ class Ledger:
         if self._small.among(*own, *rest):
             return False
         for _, theirs in self._near(own):
-            if premise is None or theirs is None or self._nested(premise, theirs):
+            if self._may_be(self._nested, premise, theirs):
                 return False
         for other, theirs in self._near(rest):
             # Two groups that share no row leave the total less both.
-            if all(a <= b for a, b in zip(other, rest, strict=True)) and _may_be_apart(
-                premise, theirs
+            if all(a <= b for a, b in zip(other, rest, strict=True)) and self._may_be(
+                _may_be_apart, premise, theirs
             ):
                 return False
         self.enter(counts, premise)
@@ -79,6 +84,11 @@ class Ledger:
         while rests and kept and min(rests[kept - 1]) >= 0 and self._small.among(*rests[kept - 1]):
             kept -= 1
         return kept
+
+    def _may_be(self, related: Nested, one: Conjunction | None, other: Conjunction | None) -> bool:
+        if one is not None and other is not None:
+            return related(one, other)
+        return not any(condition.attribute in self._untested for condition in one or other or ())
 
     def _pooled(self, counts: Counts) -> Counts:
         """The classes whose totals are masked can be known only together."""
@@ -101,8 +111,6 @@ class Ledger:
         ]
 
 
-def _may_be_apart(one: Conjunction | None, other: Conjunction | None) -> bool:
+def _may_be_apart(one: Conjunction, other: Conjunction) -> bool:
     """Only conditions on the same attribute can tell a reader that two groups share no row."""
-    if one is None or other is None:
-        return True
     return not {c.attribute for c in one}.isdisjoint(c.attribute for c in other)

@@ -23,7 +23,15 @@ def drivers(model: Model, training: Training) -> Json:
     if not features:
         return {}
     attributes = [(f.words(schema), value) for f, value in features if f.concept is None]
-    concepts = [(schema.hierarchy.name(f.concept), value) for f, value in features if f.concept]
+    concepts = [
+        (
+            schema.hierarchy.name(f.concept)
+            + ", first-listed" * bool(schema[f.attribute].first_of),
+            value,
+        )
+        for f, value in features
+        if f.concept
+    ]
     importances = importance.rule_importances(model)
     top = max(importances, default=0) or 1
 

@@ -24,6 +24,7 @@ from ontokit.tables.values import key_values
 
 MOST_GROUPS = 60
 UNKNOWN_GROUP = "(unknown)"
+CONDITION_GROUPS = ("not met", "met")
 Groups = Mapping[str, "pd.Categorical[Any]"]
 
 
@@ -165,7 +166,7 @@ def _numbered(table: pd.DataFrame, name: str, flag: str, kept: Mask) -> Indices:
 def _groups(table: pd.DataFrame, by: str, spec: DataSpec) -> tuple[str, "pd.Categorical[Any]"]:
     if not has_column(table, [by]) and any(sign in by for sign in ("=", "<", ">", " has ")):
         met = rows_meeting(by, table, spec, flag="--by")
-        return by, pd.Categorical.from_codes(met.astype(int), pd.Index(["not met", "met"]))
+        return by, pd.Categorical.from_codes(met.astype(int), pd.Index(CONDITION_GROUPS))
     name = match_column(table, by)
     values = tuple(categories(*text_values(table[name])))
     if len(values) > MOST_GROUPS:

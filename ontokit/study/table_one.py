@@ -13,7 +13,7 @@ from ontokit.study.rows import UNKNOWN_GROUP
 MOST_ATTRIBUTES = 40
 MOST_VALUES = 12
 OTHER = "(other)"
-COMORBIDITY = "Comorbidity (Charlson's groups)"
+COMORBIDITY = "Charlson's group"
 
 
 @dataclass(frozen=True)
