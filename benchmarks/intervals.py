@@ -2,7 +2,7 @@
 
 python benchmarks/intervals.py [--draws 2000]
 
-The truth is each figure on 300 times as many patients. A patient's frailty shows in all their stays.
+The truth is each figure on 300 times as many patients. A patient's stays share a frailty.
 """
 
 import argparse

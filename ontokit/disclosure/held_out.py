@@ -85,10 +85,12 @@ def held_out_figures(model: Model, evaluation: Evaluation, small: SmallCells) ->
         for label, s in scores.items()
     ]
     tabled = all(map(ledger.shows, scores)) and all(map(ledger.admits, called))
+    solvable = any(_is_solvable(each, small) for each in scores.values())
+    ranked = all(map(ledger.shows, scores)) and not solvable
     classes = {
-        label: _measures(s, ledger.shows(label), tabled, small) for label, s in scores.items()
+        label: _measures(each, ledger.shows(label), tabled, ledger.shows(label) and not solvable)
+        for label, each in scores.items()
     }
-    ranked = all(measures.ranking for measures in classes.values())
     # Bins know only their own class, and two classes mirror each other.
     binned = [
         label
@@ -130,9 +132,13 @@ def figure_text(value: float | None, shown: bool = True) -> str:
     return MASKED if not shown else NO_FIGURE if value is None else f"{value:.3f}"
 
 
-def _measures(scores: Scores, based: bool, tabled: bool, small: SmallCells) -> Measures:
+def _is_solvable(scores: Scores, small: SmallCells) -> bool:
+    """Say whether the AUC and the like, of this class or of the others, give a small count."""
     counts = [count for each in scores.curve for count in (each.observed.p, each.observed.n)]
-    ranked = based and not (len(scores.curve) <= _FEW_LEVELS and small.among(*counts))
+    return len(scores.curve) <= _FEW_LEVELS and small.among(*counts)
+
+
+def _measures(scores: Scores, based: bool, tabled: bool, ranked: bool) -> Measures:
     figures = {
         "precision": figure_text(scores.precision, tabled),
         "recall": figure_text(scores.recall, tabled),
