@@ -138,6 +138,11 @@ def naming(series: pd.Series) -> Iterator[None]:
 
 
 def unreadable(name: str, text: str, is_date: bool = False) -> InputError:
+    if is_date and any(parse_date(text, order) is not None for order in ("dmy", "mdy")):
+        return InputError(
+            f"{name} holds {text[:40]!r}, but the dates learned from do not show that order of day "
+            "and month. Write dates like 2020-04-03."
+        )
     kind, mend = ("dates", "a date like 2020-04-03") if is_date else ("numbers", "a number")
     return InputError(
         f"{name} is a column of {kind}, but it holds {text[:40]!r}. Write {mend} there, or ? if "

@@ -130,7 +130,8 @@ def _without_gaps(block: pa.Table, empty_rows: bool) -> pa.Table:
     ).as_py():
         return block
     gap = _all(pc.match_substring_regex(cells, _GAP) for cells in block.columns)
-    gap = pc.and_(gap, not empty_rows)
+    if empty_rows:  # dashes too may stand for no value
+        gap = pc.and_(gap, pc.starts_with(block.column(0), "```"))
     if block.num_columns > 1:
         gap = pc.or_(gap, _all(_is_name(block, place) for place in range(block.num_columns)))
     return block.filter(pc.invert(gap))

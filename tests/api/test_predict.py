@@ -3,6 +3,7 @@
 import logging
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -134,3 +135,20 @@ def test_predictions_never_replace_the_model_or_the_data(cli, stays, tmp_path):
         before = (tmp_path / output).read_bytes()
         cli("predict", "run", "stays.csv", "-o", output, status=1)
         assert (tmp_path / output).read_bytes() == before
+
+
+def test_a_model_without_profiles_is_checked_against_its_rules(run, stays, warnings_of):
+    predictor = run.predictor
+    encoder = replace(predictor.encoder, profiles={}).with_guessed_profiles(predictor.model)
+    old = replace(predictor, encoder=encoder)
+    assert warnings_of(old, stays) == []
+    assert "bounds in the model's rules" in warnings_of(old, stays.assign(age=25_000))[0]
+    assert "age is empty" in warnings_of(old, stays.assign(age=""))[0]
+
+
+def test_an_empty_yes_no_column_is_named(stays, warnings_of):
+    ticks = {code: np.where(stays["dx"] == code, "yes", "no") for code in ("4280", "486")}
+    table = stays.drop(columns="dx").assign(**ticks)
+    run = ontokit.learn(table, target="died=yes", id="id", codes="4280,486", holdout=0)
+    assert warnings_of(run, table) == []
+    assert "4280 is empty in 200" in " ".join(warnings_of(run, table.assign(**{"4280": ""})))
