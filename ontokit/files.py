@@ -32,7 +32,7 @@ def check_output(output: PathLike | None, *inputs: object) -> None:
     for path in (Path(each) for each in given if isinstance(each, str | os.PathLike)):
         if path.exists() and (target.samefile(path) or _is_part(target, path.resolve())):
             raise InputError(f"{output} is an input, or part of one. {mend}")
-    if _is_model(target):
+    if target.name == "model.json" or _is_model(target):
         raise InputError(f"{output} is a saved model. {mend}")
 
 
