@@ -21,7 +21,8 @@ from ontokit.mirror import Kind, load
 from ontokit.mirror.opening import is_default, open_unfilled
 from ontokit.report.run_folder import MAPPING, METRICS, check_folder
 from ontokit.report.text import WIDTH, run_text
-from ontokit.study.run import Run, fit_and_test
+from ontokit.study.result import Run
+from ontokit.study.run import fit_and_test
 from ontokit.study.validation import HOLDOUT
 from ontokit.tables import read_table
 

@@ -7,11 +7,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from learner.data.hierarchy import Hierarchy
+from learner.rules.conditions import concepts_of
+from learner.rules.model import Model
 from ontokit.comparison.resampling import Estimate, Resampling
 from ontokit.comparison.stability import RecurringRule, recurring_rules
 from ontokit.comparison.tasks import METRICS, FoldResult
-from ontokit.study.run import Provenance
+from ontokit.dataset.ontology import Ontology
+from ontokit.study.provenance import Provenance
 
 _SUMMARY = ["outcome", "method", "auc", "auc_low", "auc_high", "f1", "size"]
 
@@ -119,7 +121,7 @@ class Comparison:
 
 
 def method_result(
-    results: Sequence[FoldResult], whole: FoldResult | None, plan: Resampling, hierarchy: Hierarchy
+    results: Sequence[FoldResult], whole: FoldResult | None, plan: Resampling, ontology: Ontology
 ) -> MethodResult:
     """Sum up a method's `results` on the splits. `whole` is its fit to every row, if it has one."""
     splits = {name: [result.metrics[name] for result in results] for name in METRICS}
@@ -129,9 +131,15 @@ def method_result(
         splits,
         (np.sum([result.confusion for result in results], axis=0) / plan.repeats).tolist(),
         float(np.mean([result.size for result in results])),
-        float(np.mean([len(list(model.conditions())) for model in models])) if models else None,
-        recurring_rules(whole.model, models, hierarchy) if whole and whole.model else (),
+        float(np.mean([_conditions(model) for model in models])) if models else None,
+        recurring_rules(whole.model, models, ontology) if whole and whole.model else (),
     )
+
+
+def _conditions(model: Model) -> int:
+    """Each concept of an `or` counts, and so does a linear term."""
+    counts = (max(len(concepts_of(condition)), 1) for condition in model.conditions())
+    return sum(counts) + sum(bool(rule.linear) for rule in model.rules)
 
 
 def differences_of(methods: Mapping[str, MethodResult], plan: Resampling) -> tuple[Difference, ...]:

@@ -7,7 +7,6 @@ from multiprocessing.pool import ThreadPool
 
 import numpy as np
 
-from learner.data.hierarchy import Hierarchy
 from learner.data.schema import Target
 from learner.errors import InputError
 from learner.progress import log, progress_bar, quiet
@@ -18,6 +17,7 @@ from ontokit.comparison.results import Comparison, OutcomeResult, differences_of
 from ontokit.comparison.tasks import METHODS, PEERS, FitRunner, FitTask, FoldResult
 from ontokit.dataset.build import build_dataset
 from ontokit.dataset.conditions import read_rules
+from ontokit.dataset.ontology import Ontology
 from ontokit.dataset.outcome import outcome_of
 from ontokit.dataset.spec import DataSpec, Table
 from ontokit.events.record import CohortRecord
@@ -86,11 +86,9 @@ def run_comparison(
             results[task] = result
             bar.update()
 
-    hierarchy, extraction = dataset.ontology.hierarchy, dataset.ontology.extraction
+    ontology, extraction = dataset.ontology, dataset.ontology.extraction
     return Comparison(
-        tuple(
-            _outcome_result(runner, i, methods, results, hierarchy) for i in range(len(outcomes))
-        ),
+        tuple(_outcome_result(runner, i, methods, results, ontology) for i in range(len(outcomes))),
         resampling,
         dataset.encoder.id,
         {name: v for name, v in asdict(settings).items() if name not in ("method", "jobs")},
@@ -163,7 +161,7 @@ def _outcome_result(
     outcome: int,
     methods: Sequence[str],
     results: dict[FitTask, FoldResult],
-    hierarchy: Hierarchy,
+    ontology: Ontology,
 ) -> OutcomeResult:
     plan, target, classes = (
         runner.resampling,
@@ -175,7 +173,7 @@ def _outcome_result(
             [results[FitTask(outcome, method, split)] for split in range(plan.splits)],
             results.get(FitTask(outcome, method, None)),
             plan,
-            hierarchy,
+            ontology,
         )
         for method in methods
     }

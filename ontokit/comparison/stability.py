@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from learner.data.hierarchy import Hierarchy
-from learner.rules.conditions import Condition, Has
+from learner.rules.conditions import Condition, Has, HasAny
 from learner.rules.model import Model, Rule
 from learner.rules.notation import attribute_words, condition_notation, notation
-from ontokit.dataset.ontology import concept_label
+from ontokit.dataset.ontology import Ontology
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,10 @@ class _Key(NamedTuple):
 
 
 def recurring_rules(
-    model: Model, others: Sequence[Model], hierarchy: Hierarchy
+    model: Model, others: Sequence[Model], ontology: Ontology
 ) -> tuple[RecurringRule, ...]:
-    names = {concept: concept_label(hierarchy, concept) for concept in model.concepts()}
+    hierarchy = ontology.hierarchy
+    names = {concept: ontology.label(concept) for concept in model.concepts()}
     model = model.with_hierarchy(Hierarchy({}, names))
     joined = [{frozenset(_keys(rule)) for rule in other.rules} for other in others]
     used = [frozenset[_Key]().union(*rules) for rules in joined]
@@ -76,12 +77,18 @@ def recurring_rules(
 
 
 def _keys(rule: Rule) -> dict[_Key, Condition]:
-    return {
-        _Key(rule.label, c.attribute, c.concept, c.present)
-        if isinstance(c, Has)
-        else _Key(rule.label, c.attribute): c
-        for c in rule.every_condition
-    }
+    """Each concept of an `or` is a term of its own."""
+    keys: dict[_Key, Condition] = {}
+    for each in rule.every_condition:
+        if isinstance(each, HasAny):
+            keys |= {
+                _Key(rule.label, each.attribute, c): Has(each.attribute, c) for c in each.concepts
+            }
+        elif isinstance(each, Has):
+            keys[_Key(rule.label, each.attribute, each.concept, each.present)] = each
+        else:
+            keys[_Key(rule.label, each.attribute)] = each
+    return keys
 
 
 def _alike(rule: Rule, keys: frozenset[_Key], hierarchy: Hierarchy) -> bool:

@@ -9,7 +9,7 @@ from learner.progress import log
 from ontokit.files import PathLike, check_output, written_whole
 from ontokit.predictor.model_file import ModelSource, read_predictor
 from ontokit.report.run_folder import saved_provenance, saved_tables
-from ontokit.report.tables import Sheet
+from ontokit.report.words import Sheet
 from ontokit.tables import write_table
 
 _WIDEST = 70

@@ -37,7 +37,7 @@ def drivers(model: Model, training: Training) -> Json:
 
     def stretch(each: importance.Range) -> str:
         words = condition_words(Between(each.attribute, each.low, each.high), schema)
-        return f"each unit, where {words}" if each.linear else words
+        return f"each step, where {words}" if each.linear else words
 
     def effect(each: importance.Range) -> str:
         """A range that is half a rule has no effect of its own."""

@@ -21,8 +21,9 @@ from ontokit.mapping import Mapping, read_mapping, write_mapping
 from ontokit.predictor import model_file
 from ontokit.predictor.model_file import ModelSource
 from ontokit.report.run_page import REPORT, report_html
-from ontokit.report.tables import Sheet, manuscript_tables
+from ontokit.report.tables import manuscript_tables
 from ontokit.report.text import run_text
+from ontokit.report.words import Sheet
 from ontokit.study.provenance import Provenance
 from ontokit.study.result import Run
 

@@ -11,12 +11,13 @@ from ontokit.disclosure.small_cells import MASKED, UNMASKED, SmallCells
 from ontokit.disclosure.training import Training
 from ontokit.files import PathLike
 from ontokit.report import audit, plots, words
+from ontokit.report.card import score_items
 from ontokit.report.html import Json, render_page
 from ontokit.report.importances import drivers
 from ontokit.report.levels import level_trees
 from ontokit.report.methods import TRIPOD_LEFT, changed_settings, column_flags, methods_text
 from ontokit.report.patient_form import form_data
-from ontokit.report.tables import main_members, manuscript_tables, score_items
+from ontokit.report.tables import main_members, manuscript_tables
 from ontokit.study.result import Run
 
 REPORT = "report.html"

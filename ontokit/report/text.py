@@ -11,7 +11,9 @@ from ontokit.disclosure.small_cells import MASKED, UNMASKED, SmallCells
 from ontokit.disclosure.training import Finding, Training, training_figures
 from ontokit.predictor.predictor import Predictor
 from ontokit.report import words
-from ontokit.report.tables import Sheet, main_members, subgroups_table, totals_table
+from ontokit.report.card import totals_table
+from ontokit.report.tables import main_members, subgroups_table
+from ontokit.report.words import Sheet
 from ontokit.study.evaluation import Evaluation, RuleFigures
 from ontokit.study.result import Run
 

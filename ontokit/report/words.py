@@ -1,5 +1,8 @@
 """Figures and findings in words, the same in the terminal, on the page and in the tables."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 from learner.methods import METHODS
 from learner.rules.model import Model
 from learner.rules.notation import consequent_clauses, percent
@@ -26,6 +29,16 @@ INTERVALS = {
     "patients": "Intervals allow for patients who have several rows.",
     "survey": "Intervals follow the survey's design. Risks are weighted, and counts are not.",
 }
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table whose cells are text."""
+
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
 
 
 def method_name(run: Run) -> str:

@@ -13,16 +13,10 @@ from learner.rules.model import Model
 from learner.rules.prediction import predict
 from ontokit.dataset.patients import one_row_each
 from ontokit.study.baselines import BaselineResult, against_baseline
-from ontokit.study.estimates import ENOUGH_EVENTS as ENOUGH_EVENTS
-from ontokit.study.estimates import Proportion as Proportion
-from ontokit.study.estimates import proportion
-from ontokit.study.figures import Bin as Bin
-from ontokit.study.figures import Figures, class_figures, observed_bins
-from ontokit.study.figures import Scores as Scores
-from ontokit.study.figures import class_scores as class_scores
+from ontokit.study.estimates import ENOUGH_EVENTS, Proportion, proportion
+from ontokit.study.figures import Figures, Scores, class_figures, class_scores, observed_bins
 from ontokit.study.regression import OddsRatio, odds_ratios
 from ontokit.study.rows import Sample
-from ontokit.study.rows import known_rows as known_rows
 from ontokit.study.sampling import Sampling
 
 LEVEL = 0.01

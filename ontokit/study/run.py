@@ -23,14 +23,10 @@ from ontokit.study.columns import note_columns, read_with_record
 from ontokit.study.evaluation import Evaluation, class_counts, evaluate_model
 from ontokit.study.held_out import KNOWN_OUTCOME, from_file, from_same_table
 from ontokit.study.leaks import leaks
-from ontokit.study.provenance import Provenance as Provenance
-from ontokit.study.provenance import data_hash, file_name
-from ontokit.study.provenance import file_hash as file_hash
-from ontokit.study.provenance import provenance_of as provenance_of
+from ontokit.study.provenance import data_hash, file_name, provenance_of
 from ontokit.study.result import Flow
 from ontokit.study.result import Run as Run
 from ontokit.study.rows import Sample, design_columns, known_rows, select_rows, step
-from ontokit.study.rows import read_rows as read_rows
 from ontokit.study.validation import Validation, kind_of_split, rows_to_test, split_rows
 
 Rules = PathLike | Sequence[str] | None

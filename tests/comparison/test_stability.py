@@ -3,6 +3,7 @@ from learner.data.schema import Attribute, Consequent, Schema, Target
 from learner.rules.conditions import Between, Has
 from learner.rules.model import Model, Rule
 from ontokit.comparison.stability import RecurringTerm, recurring_rules
+from ontokit.dataset.ontology import Ontology
 
 TREE = Hierarchy({"heart": ["body"], "valve": ["heart"], "lung": ["body"]})
 SCHEMA = Schema((Attribute("dx", "set"), Attribute("age", "numeric")))
@@ -29,6 +30,6 @@ def test_concepts_recur_exactly_or_nearly_and_rules_as_a_whole():
         model((Has("dx", "heart", present=False), Has("dx", "lung"))),
         model(),
     ]
-    (rule,) = recurring_rules(model((heart, old)), splits, TREE)
+    (rule,) = recurring_rules(model((heart, old)), splits, Ontology(TREE))
     assert rule.terms == (RecurringTerm("dx has heart", 2, 3), RecurringTerm("age", 3, 3))
     assert rule.recurs == 2

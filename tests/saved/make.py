@@ -7,6 +7,7 @@ import gzip
 import shutil
 import sys
 from contextlib import chdir
+from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
@@ -27,6 +28,7 @@ REDUNDANT = "{0}|A_{0}|AUI|PAR|{1}|A_{1}|AUI||||ICD9CM|ICD9CM|||N||".format(
 RUNS = {
     "aq": {"exceptions": True, "list_exceptions": True},
     "ensemble": {"method": "ensemble", "linear": True, "construct": True},
+    "score": {"method": "score", "missing": "junk"},
 }
 
 
@@ -76,6 +78,22 @@ def curate():
         )
 
 
+def cohort_design(table):
+    """Date a patient's two stays a month or half a year apart, and ask who was back in 90 days."""
+    later = [
+        ("2012-01-10", "2012-02-10", "2012-01-10", "2012-07-10")[row % 4] for row in table.index
+    ]
+    events = {"table": table.assign(day=later), "id": "patient", "date": "day", "codes": "dx1,dx2"}
+    people = {"table": table[["patient"]].drop_duplicates(), "id": "patient"}
+    return {
+        "patients": people | {"observed": [date(2011, 1, 1), date(2012, 12, 31)]},
+        "events": {"stays": events},
+        "index": {"events": "stays"},
+        "history": {"dx": {"events": "stays", "days": [-30, 0]}},
+        "outcome": {"back": {"events": "stays", "days": [1, 90]}},
+    }
+
+
 def save(folder):
     table = patients()
     table.to_csv("stays.csv", index=False)
@@ -91,7 +109,13 @@ def save(folder):
         ontokit.write_predictions(name, "stays.csv", f"{name}/predictions.csv")
         unread = shutil.ignore_patterns("hierarchy.*", "mapping.csv", "report.html", "rules.txt")
         shutil.copytree(name, folder / name, ignore=unread)
-    for path in [Path("stays.csv"), Path("mapping.csv"), *Path().glob("hierarchy.*")]:
+    ontokit.cohort(cohort_design(table), output="cohort.csv")
+    for path in [
+        Path("stays.csv"),
+        *Path().glob("cohort.*"),
+        Path("mapping.csv"),
+        *Path().glob("hierarchy.*"),
+    ]:
         shutil.copy(path, folder)
     open_mirror("mirror.sqlite").engine.dispose()
     (folder / "mirror.db.gz").write_bytes(gzip.compress(Path("mirror.sqlite").read_bytes()))

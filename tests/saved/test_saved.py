@@ -15,7 +15,7 @@ from ontokit.mirror import open_mirror
 from ontokit.mirror.history import standing_decisions
 from tests.mirror.releases import contents
 
-METHODS = ["aq", "ensemble"]
+METHODS = ["aq", "ensemble", "score"]
 
 
 @pytest.fixture(
@@ -25,6 +25,11 @@ def _saved_study(request, tmp_path, monkeypatch):
     shutil.copytree(request.param, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     Path("mirror.db").write_bytes(gzip.decompress(Path("mirror.db.gz").read_bytes()))
+
+
+def _since_format_2(name):
+    if not Path(name).exists():
+        pytest.skip("the first release had none")
 
 
 def decisions_in(mapping):
@@ -37,6 +42,7 @@ def decisions_in(mapping):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_model_predicts_what_it_did(method):
+    _since_format_2(method)
     ontokit.write_predictions(method, "stays.csv", "predictions.csv")
     found, expected = map(pd.read_csv, ["predictions.csv", f"{method}/predictions.csv"])
     pd.testing.assert_frame_equal(found[expected.columns], expected, rtol=0, atol=1e-9)
@@ -44,6 +50,7 @@ def test_a_model_predicts_what_it_did(method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_run_is_tested_and_exported(method):
+    _since_format_2(method)
     evaluation = ontokit.evaluate(method, "stays.csv")
     assert evaluation.trained_on
     assert len(evaluation.rules) == len(json.loads(Path(method, "model.json").read_text())["rules"])
@@ -82,3 +89,10 @@ def test_the_files_together_serve_a_new_study():
     files = {"mapping": "mapping.csv", "hierarchy": "hierarchy.tsv", "db": "mirror.db"}
     run = ontokit.learn("stays.csv", "died=yes", codes="dx*", id="patient", strict=True, **files)
     assert "[died = yes] <= [dx has Pneumonia and influenza (480-488)]" in run.rules
+
+
+def test_a_cohorts_record_still_tells_learn_its_columns():
+    _since_format_2("cohort.csv")
+    run = ontokit.learn("cohort.csv", db="mirror.db")
+    assert run.provenance.columns["codes"] == ["dx:icd9cm"]
+    assert (run.flow.steps[0].label, run.flow.steps[0].patients) == ("Patients", 300)
