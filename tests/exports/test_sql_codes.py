@@ -12,7 +12,8 @@ from tests.exports.test_sql import db, run_sql  # noqa: F401
 COLUMNS = ["dx1", "dx2", "dx3"]
 NINTH = ["4280", "428.0", "42823", "0389", "99591", "4019", "25000", "486", "V4581", "-9", ""]
 TENTH = ["I509", "I50.9", "I502", "I50", "A419", "I10X", "E871", "E119", "J189", "ZZZ1", "-9", ""]
-NAMED = ["icd10cm:I509", "ICD9CM: 4280", "icd9cm:E871", "icd10cm:E871", "0389;486|4019", "omop:1"]
+NAMED = ["icd10cm:I509", "ICD9CM: 4280", "icd9cm:E871", "icd10cm:E871", "omop:1"]
+LISTED = [*NINTH, "0389;486|4019"]
 SEEN = ["I50.0", "I501", "I519", "K21", "K219", "K25.4", "I509", ""]
 UNSEEN = [
     "I50.8",
@@ -29,21 +30,31 @@ UNSEEN = [
     "",
 ]
 
-ERAS = "[dx has ccs:108]\n[dx1 has ccs:2]\n[count(dx) >= 3]\n[count(dx in ccs:108) >= 2]"
-PREFIXES = "[dx has I50]\n[dx1 has K2]\n[dx has K219]\n[count(dx in I5) >= 2]\n[count(dx) >= 3]"
-# The training codes, the rules and the options, then the later codes and their system.
-CASES = {
-    "one era": (NINTH, ERAS, {"only": "CCS", "missing": "ZZZ*"}, NINTH, None),
-    "other era": (NINTH, ERAS, {"only": "CCS", "missing": "ZZZ*"}, TENTH, "icd10cm"),
-    "named": ([*NINTH, *NAMED[:5]], ERAS, {"only": "CCS"}, [*NINTH, *NAMED], None),
-    "prefix": (SEEN, PREFIXES, {"codes": "dx*:prefix", "exclude": "I509"}, UNSEEN, None),
+ERAS = """[dx has ccs:108]
+[dx1 has ccs:2]
+[the number of dx >= 3]
+[the number of dx in ccs:108 >= 2]"""
+PREFIXES = """[dx has I50]
+[dx1 has K2]
+[dx has K219]
+[the number of dx in I5 >= 2]
+[the number of dx >= 3]"""
+# The training codes, the rules and the options.
+MODELS = {
+    "eras": (LISTED, ERAS, {"only": "CCS", "missing": "ZZZ*"}),
+    "prefix": (SEEN, PREFIXES, {"codes": "dx*:prefix", "exclude": "I509"}),
     "plain": (
         ["A", "a", "12", "B"],
-        "[dx has 12]\n[count(dx) >= 2]",
+        "[dx has 12]\n[the number of dx >= 2]",
         {"codes": "dx*:plain"},
-        ["A", "12.0", "C", "1", ""],
-        None,
     ),
+}
+# The model, then the later codes and their system.
+CASES = {
+    "other era": ("eras", TENTH, "icd10cm"),
+    "own era": ("eras", [*LISTED, *NAMED], None),
+    "prefix": ("prefix", UNSEEN, None),
+    "plain": ("plain", ["A", "12.0", "C", "1", ""], None),
 }
 
 
@@ -56,8 +67,8 @@ def table_of(codes, rows):
 @pytest.fixture(scope="module")
 def run_of(sample, tmp_path_factory):
     @cache
-    def learned(case):
-        codes, rules, options, *_ = CASES[case]
+    def learned(model):
+        codes, rules, options = MODELS[model]
         folder = tmp_path_factory.mktemp("run")
         (folder / "rules.txt").write_text(rules)
         given = {"codes": "dx*", "id": "id", "rules": folder / "rules.txt", "method": "ensemble"}
@@ -68,11 +79,11 @@ def run_of(sample, tmp_path_factory):
         ontokit.export(run, "sql", folder / "model.sql")
         return run, (folder / "model.sql").read_bytes().decode()
 
-    return lambda case: learned("one era" if case == "other era" else case)
+    return lambda case: learned(CASES[case][0])
 
 
 def expected_of(run, case):
-    *_, codes, system = CASES[case]
+    _, codes, system = CASES[case]
     table = table_of(codes, 120)
     return table, ontokit.predict(run, table, system=system)
 
@@ -84,7 +95,7 @@ def test_sql_agrees_with_predict(db, run_of, case):  # noqa: F811
     found = run_sql(db, query, data=table).sort_values("id")
     np.testing.assert_allclose(found["probability"], expected["probability"], atol=1e-11)
     fired = set(";".join(expected["rules"]).split(";")) - {""}
-    assert len(fired) >= len(CASES[case][1].splitlines()) - (case == "prefix")
+    assert len(fired) == len(MODELS[CASES[case][0]][1].splitlines())
 
 
 def test_an_unseen_code_falls_under_the_models_prefixes_unless_it_is_excluded(run_of):
@@ -115,7 +126,7 @@ ENTER = """([box, texts]) => texts.map((text) => {
 })"""
 
 
-@pytest.mark.parametrize(("case", "box"), [("other era", 0), ("named", 1), ("prefix", 0)])
+@pytest.mark.parametrize(("case", "box"), [("other era", 0), ("own era", 1), ("prefix", 0)])
 def test_the_form_agrees_with_predict_and_asks_for_the_codes_once(open_report, run_of, case, box):
     run, _ = run_of(case)
     table, expected = expected_of(run, case)
