@@ -20,6 +20,9 @@ ROUNDS = 200
 RULE_RIDGE, PART_RIDGE = 0.25, 1.0
 # The Wald statistic, as a z, that a part needs.
 PART_EVIDENCE = 2.0
+# Parts add up to too much in rows that meet many of them but no rule. So they keep this share of
+# their fitted weights, and the rules and the bias are fitted again.
+PART_SHARE = 0.8
 # In deviance. Newton's last step, which is still taken, leaves far less than this to gain.
 SLACK = 0.01
 
@@ -69,27 +72,45 @@ def _patterns(encoding: Encoding, covers: list[Bits]) -> tuple[Design, Longs]:
     return _design(merged), pattern
 
 
+class _Offset(Outcomes):
+    """Outcomes whose log-odds have a fixed share."""
+
+    offset: Floats
+
+    def residuals(self, scores: Floats) -> tuple[Floats, Floats]:
+        return super().residuals(scores + self.offset)
+
+    def deviance(self, scores: Floats) -> float:
+        return super().deviance(scores + self.offset)
+
+
 def _logistic(design: Design, p: Floats, n: Floats, rules: int) -> Floats:
     """Fit log-odds. A weight is 0 unless its sign agrees with the counts of its own term."""
-    outcomes = Outcomes(p / np.where(p + n > 0, p + n, 1), p + n)
+    outcomes = _Offset(p / np.where(p + n > 0, p + n, 1), p + n)
     own_p, own_n = term_sums(design, p), term_sums(design, n)
     signs = np.sign(own_p * own_n[0] - own_n * own_p[0])
-    is_part = np.arange(len(signs)) > rules
-    ridges, needed = (
-        np.where(is_part, PART_RIDGE, RULE_RIDGE),
-        np.where(is_part, PART_EVIDENCE, 0.0),
-    )
-    weights, kept = np.zeros(len(signs)), signs != 0
-    weights[0], kept[0] = np.log((own_p[0] + 0.5) / (own_n[0] + 0.5)), True
+    is_part, weights = np.arange(len(signs)) > rules, np.zeros(len(signs))
+    ridges = np.where(is_part, PART_RIDGE, RULE_RIDGE)
+    needed = np.where(is_part, PART_EVIDENCE, 0.0)
+    weights[0], signs[0] = np.log((own_p[0] + 0.5) / (own_n[0] + 0.5)), 1
     ridges[0], needed[0] = BIAS_RIDGE, -np.inf
-    while True:
-        terms = np.flatnonzero(kept)
-        fitted, covariance, _ = fit_logistic(
-            _design(design.bits[terms]), outcomes, ridges[terms], weights[terms], SLACK
-        )
-        weights[terms], kept[terms] = _prune(fitted, covariance, signs[terms], needed[terms])
-        if kept[terms].all():
-            return weights
+
+    def fit(free: Mask) -> None:
+        outcomes.offset = weighted_sum(design, np.where(free, 0, weights))
+        terms, kept = np.flatnonzero(free), np.zeros(1, bool)
+        while not kept.all():
+            columns = _design(design.bits[terms])
+            fitted, covariance, _ = fit_logistic(
+                columns, outcomes, ridges[terms], weights[terms], SLACK
+            )
+            weights[terms], kept = _prune(fitted, covariance, signs[terms], needed[terms])
+            terms = terms[kept]
+
+    fit(signs != 0)
+    if weights[is_part].any():
+        weights[is_part] *= PART_SHARE
+        fit((signs != 0) & ~is_part)
+    return weights
 
 
 def _prune(

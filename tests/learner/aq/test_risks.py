@@ -47,7 +47,7 @@ def test_meeting_part_of_a_rule_raises_the_risk():
     assert [rule.conditions for rule in model.rules] == [(HAS_A, HAS_B)]
     assert [(part.conditions, part.p) for part in model.parts] == [((HAS_A,), 220), ((HAS_B,), 200)]
     risks = predict(model, problem.examples).probabilities[::200, 1]
-    assert risks == pytest.approx([0.02, 0.1, 0.2, 0.9], abs=0.02)
+    assert risks == pytest.approx([0.02, 0.1, 0.2, 0.9], abs=0.03)
 
 
 def test_a_part_that_says_nothing_alone_is_left_out():
@@ -59,11 +59,12 @@ def test_the_risk_rises_with_the_distance_beyond_a_bound():
     risks = {(0,): 0.02, (1,): 0.02, (2,): 0.45, (3,): 0.7, (4,): 0.95}
     problem = with_risks([Attribute("size", "numeric")], risks)
     fitted = predict(problem.learn(), problem.examples).probabilities[::200, 1]
-    assert fitted == pytest.approx(list(risks.values()), abs=0.03)
+    assert fitted == pytest.approx(list(risks.values()), abs=0.06)
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-def test_the_weights_are_those_of_scikit_learn(weighted):
+def test_the_weights_are_those_of_scikit_learn(weighted, monkeypatch):
+    monkeypatch.setattr("learner.aq.risks.PART_SHARE", 1)
     problem = with_risks([A, B], pairs(0.02, 0.1, 0.2, 0.9))
     counts = np.random.default_rng(0).uniform(1, 9, 800) if weighted else np.ones(800)
     labels = labels_of(problem, counts if weighted else None)
@@ -75,6 +76,13 @@ def test_the_weights_are_those_of_scikit_learn(weighted):
     peer = LogisticRegression(C=1, tol=1e-9).fit(columns, problem.positive, counts / counts.mean())
     assert [term.weight for term in terms] == pytest.approx(peer.coef_[0] / scales, abs=1e-3)
     assert model.baselines["yes"].bias == pytest.approx(peer.intercept_[0], abs=1e-3)
+
+
+def test_shrinking_the_parts_keeps_the_risk_of_the_rule_and_of_everyone():
+    problem = with_risks([A, B], pairs(0.02, 0.1, 0.2, 0.9))
+    risks = predict(problem.learn(), problem.examples).probabilities[:, 1]
+    assert risks.mean() == pytest.approx(np.mean(problem.positive), abs=1e-4)
+    assert risks[-1] == pytest.approx(0.9, abs=0.005)
 
 
 @pytest.mark.parametrize("seed", range(4))
