@@ -1,6 +1,5 @@
 """The hierarchy of a study, and the concepts that a saved model takes from it."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -24,15 +23,15 @@ from ontokit.hierarchy import (
     read_hierarchy,
     whole_hierarchy,
 )
-from ontokit.hierarchy.eras import mixed_systems, of_one_era, only_era
-from ontokit.hierarchy.groups import with_groups
-from ontokit.hierarchy.nameable import catch_alls, of_sources, rooted
+from ontokit.hierarchy.eras import mixed_systems, of_one_era, only_era, warn_of_eras
+from ontokit.hierarchy.groups import warn_of_cut_codes, with_groups
+from ontokit.hierarchy.nameable import allowed_nodes, catch_alls, rooted
 from ontokit.hierarchy.prefixes import sourceless, with_prefixes
-from ontokit.hierarchy.sources import loaded_as
 from ontokit.mapping import Mapping as CodeMapping
 from ontokit.mapping.reader import UNPLACED
-from ontokit.mirror import Mirror, code_node, split_node, system_named
-from ontokit.mirror.groupers import QUAN, RELEASES, Grouper, groupers_among
+from ontokit.mapping.systems import normalise
+from ontokit.mirror import Mirror, code_node, split_node
+from ontokit.mirror.groupers import RELEASES, Grouper, groupers_among
 from ontokit.mirror.systems import ERAS
 
 # An era with a smaller share of the distinct codes may be no more than mistyped ones.
@@ -119,6 +118,8 @@ def concept_label(hierarchy: Hierarchy, concept: str) -> str:
     name, codes = hierarchy.names.get(concept), own_codes(hierarchy, concept)
     if sourceless([concept]):
         return codes
+    if concept.startswith("text:"):  # a name that was not mapped, as the user wrote it
+        return name or codes
     if name and codes and name != concept:
         return f"{name} ({codes})"
     if name and name != concept and concept in hierarchy and not hierarchy.parents.get(concept):
@@ -132,9 +133,14 @@ def ontology_of(
     """Return the hierarchy above the data's nodes: with `whole`, also below and beside them."""
     recorded = frozenset(nodes)
     placed = {node for node in nodes if not node.endswith(UNPLACED)}
+    unmapped = {
+        code_node("text", normalise("text", entry.value) + UNPLACED): entry.value
+        for entry in mapping.entries
+        if entry.system == "text" and not entry.targets
+    }
     if not spec.ontology or not (placed or spec.hierarchy):
-        _warn_of_eras(recorded)
-        return Ontology(Hierarchy({}, _titles(mapping)), recorded=recorded)
+        warn_of_eras(recorded)
+        return Ontology(Hierarchy({}, _titles(mapping) | unmapped), recorded=recorded)
     asked = _items(spec.sources, spec.only)
     shared = frozenset[str]() if spec.only or spec.hierarchy else mixed_systems(nodes, _FEW)
     if spec.hierarchy:
@@ -144,12 +150,13 @@ def ontology_of(
         ontology = _from_mirror(mirror, placed, sources, whole)
     hierarchy, nameable = rooted(mirror, ontology.hierarchy), None
     if spec.only:
-        nameable = _only(mirror, hierarchy, recorded, _items(spec.only))
+        nameable = allowed_nodes(mirror, hierarchy, recorded, _items(spec.only))
     elif shared:
         nameable = frozenset({*hierarchy.parents, *nodes} - of_one_era(hierarchy, nodes, shared))
-    _warn_of_eras(recorded, prefers_shared=bool(shared))
-    _warn_of_cut_codes(ontology.groupers, placed)
-    hierarchy = replace(hierarchy, nameable=nameable, catch_alls=catch_alls(mirror))
+    warn_of_eras(recorded, prefers_shared=bool(shared))
+    warn_of_cut_codes(ontology.groupers, placed)
+    names = {**hierarchy.names, **unmapped} if unmapped else hierarchy.names
+    hierarchy = Hierarchy(hierarchy.parents, names, nameable, catch_alls(mirror))
     return replace(ontology, hierarchy=hierarchy, recorded=recorded)
 
 
@@ -199,48 +206,6 @@ def _followed(
         has_groups = groupers_among(mirror, [name.upper() for name in asked])
         asked = asked + [sab for sab in mirror.sources() if has_groups and sab.lower() in ERAS]
     return followed_sources(mirror, nodes | found, asked)
-
-
-def _only(
-    mirror: Mirror, hierarchy: Hierarchy, recorded: frozenset[str], names: list[str]
-) -> frozenset[str]:
-    sabs = [loaded_as(mirror, name) for name in names]
-    allowed = of_sources(mirror, hierarchy.above(*recorded), sabs)
-    outside = recorded - hierarchy.below(*allowed)
-    if outside == recorded:
-        raise InputError(
-            f"--only {','.join(sabs)} leaves nothing to learn from: no concept there holds any of "
-            f"the data's codes, such as {min(recorded)}. Name another source."
-        )
-    systems = Counter(node.partition(":")[0] for node in recorded if split_node(node))
-    for system, count in Counter(node.partition(":")[0] for node in outside).items():
-        if count == systems[system]:
-            log.warning(
-                f"Under --only {','.join(sabs)}, no rule can use the data's {system} codes."
-            )
-    return frozenset(allowed)
-
-
-def _warn_of_eras(nodes: frozenset[str], prefers_shared: bool = False) -> None:
-    if not (mixed := mixed_systems(nodes)):
-        return
-    advice = "A condition that holds for one of them alone says so."
-    if prefers_shared:
-        sabs = ",".join(sorted({system_named(system).source for system in mixed}))
-        advice = (
-            "Rules will name only groups that both share, such as those of CCS. To allow the "
-            f"concepts of one era too, give --only {sabs},CCS."
-        )
-    log.warning(f"The table mixes the ICD-9 and ICD-10 eras. {advice}")
-
-
-def _warn_of_cut_codes(groupers: Sequence[Grouper], nodes: set[str]) -> None:
-    for grouper in groupers:
-        if grouper.sab in QUAN and (cut := grouper.too_short(nodes)):
-            log.warning(
-                f"{len(cut):,} of the data's codes are too short for {grouper.sab}'s lists, and so "
-                "in none of its groups, as E11 is in neither kind of diabetes."
-            )
 
 
 def _titles(mapping: CodeMapping) -> dict[str, str]:

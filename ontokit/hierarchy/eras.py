@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 
 from learner.data.hierarchy import Hierarchy
+from learner.progress import log
+from ontokit.mirror import system_named
 from ontokit.mirror.groupers import grouper, grouper_of
 from ontokit.mirror.systems import ERAS, SUCCESSORS
 
@@ -43,6 +45,19 @@ def of_one_era(hierarchy: Hierarchy, nodes: Collection[str], mixed: Collection[s
         for era in ("ICD-9", "ICD-10")
     )
     return {node for node in old ^ new if not grouper_of(node) or only_era(hierarchy, node, mixed)}
+
+
+def warn_of_eras(nodes: frozenset[str], prefers_shared: bool = False) -> None:
+    if not (mixed := mixed_systems(nodes)):
+        return
+    advice = "A condition that holds for one of them alone says so."
+    if prefers_shared:
+        sabs = ",".join(sorted({system_named(system).source for system in mixed}))
+        advice = (
+            "Rules will name only groups that both share, such as those of CCS. To allow the "
+            f"concepts of one era too, give --only {sabs},CCS."
+        )
+    log.warning(f"The table mixes the ICD-9 and ICD-10 eras. {advice}")
 
 
 def _eras(systems: Iterable[str]) -> set[str]:

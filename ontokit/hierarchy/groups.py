@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from learner.data.hierarchy import Hierarchy
+from learner.progress import log
 from ontokit.hierarchy.repair import Change, Reason
 from ontokit.mirror import Mirror, code_node
 from ontokit.mirror.codes import known_codes
-from ontokit.mirror.groupers import Grouper
+from ontokit.mirror.groupers import QUAN, Grouper
 from ontokit.mirror.systems import ERAS
 
 
@@ -86,8 +87,9 @@ def _links(hierarchy: Hierarchy, grouper: Grouper) -> dict[str, set[str]]:
 
     links = {}
     for node, own in [*whole.items(), *((node, set(codes[node].groups)) for node in codes)]:
-        inherited = (whole.get(parent, ()) for parent in hierarchy.parents.get(node, ()))
-        if own := own.difference(*inherited):
+        for parent in hierarchy.parents.get(node, ()):
+            own = own - whole.get(parent, set())
+        if own:
             links[node] = own
     return links
 
@@ -98,3 +100,12 @@ def placed_by_majority(groupers: Sequence[Grouper], nodes: Iterable[str]) -> Ite
             groups, majority = grouper.membership(node)
             if groups and majority:
                 yield Change(groups[0], node, grouper.sab, Reason.MAJORITY, majority)
+
+
+def warn_of_cut_codes(groupers: Sequence[Grouper], nodes: set[str]) -> None:
+    for grouper in groupers:
+        if grouper.sab in QUAN and (cut := grouper.too_short(nodes)):
+            log.warning(
+                f"{len(cut):,} of the data's codes are too short for {grouper.sab}'s lists, and so "
+                "in none of its groups, as E11 is in neither kind of diabetes."
+            )

@@ -1,8 +1,12 @@
 """Which nodes of a hierarchy are worth naming in a rule, or allowed to be."""
 
+from collections import Counter
 from collections.abc import Collection
 
 from learner.data.hierarchy import Hierarchy
+from learner.errors import InputError
+from learner.progress import log
+from ontokit.hierarchy.sources import loaded_as
 from ontokit.mirror import Kind, Mirror, code_node, split_node, system_named, system_of
 from ontokit.mirror.groupers import grouper_of, groupers_among
 from ontokit.mirror.links import coded_atoms, concept_atoms
@@ -42,7 +46,7 @@ def rooted(mirror: Mirror, hierarchy: Hierarchy) -> Hierarchy:
     return Hierarchy(parents, {**hierarchy.names, ANYTHING: "any source"})
 
 
-def of_sources(mirror: Mirror, nodes: Collection[str], sabs: Collection[str]) -> set[str]:
+def _of_sources(mirror: Mirror, nodes: Collection[str], sabs: Collection[str]) -> set[str]:
     """Return those of the nodes that are concepts or codes of these sources."""
     bundled = {grouper.sab for grouper in groupers_among(mirror, sabs)}
     stored, loaded = set(sabs) - bundled, mirror.sources()
@@ -56,3 +60,24 @@ def of_sources(mirror: Mirror, nodes: Collection[str], sabs: Collection[str]) ->
         for cui, _, sab, _, _, _, cited_by in atoms
         if cited_by in ("", *stored) or (cited_by == OMOP and loaded[sab].kind == Kind.CITED)
     }
+
+
+def allowed_nodes(
+    mirror: Mirror, hierarchy: Hierarchy, recorded: frozenset[str], names: list[str]
+) -> frozenset[str]:
+    """Return the nodes above the recorded ones that `--only` leaves to the rules."""
+    sabs = [loaded_as(mirror, name) for name in names]
+    allowed = _of_sources(mirror, hierarchy.above(*recorded), sabs)
+    outside = recorded - hierarchy.below(*allowed)
+    if outside == recorded:
+        raise InputError(
+            f"--only {','.join(sabs)} leaves nothing to learn from: no concept there holds any of "
+            f"the data's codes, such as {min(recorded)}. Name another source."
+        )
+    systems = Counter(node.partition(":")[0] for node in recorded if split_node(node))
+    for system, count in Counter(node.partition(":")[0] for node in outside).items():
+        if count == systems[system]:
+            log.warning(
+                f"Under --only {','.join(sabs)}, no rule can use the data's {system} codes."
+            )
+    return frozenset(allowed)

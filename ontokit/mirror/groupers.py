@@ -3,7 +3,7 @@
 import csv
 import gzip
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -32,6 +32,7 @@ class Grouper:
 
     def __init__(self, sab: str) -> None:
         self.sab = sab
+        self.membership = lru_cache(500_000)(self._membership)
 
     @cached_property
     def tree(self) -> Hierarchy:
@@ -58,7 +59,7 @@ class Grouper:
             found.setdefault(system, {})[prefix] = Membership(tuple(groups.split()), majority)
         return found
 
-    def membership(self, node: str) -> Membership:
+    def _membership(self, node: str) -> Membership:
         """Place a code node. A concept, a range and a code of another system are in no group."""
         system, _, code = node.partition(":")
         low, _, high = code.partition("-")

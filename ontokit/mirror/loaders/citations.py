@@ -6,7 +6,17 @@ concept classifies it, as a CCS group does. Where it is not, the code belongs to
 
 from collections import Counter, defaultdict
 
-from sqlalchemy import Connection, and_, delete, func, insert, literal, select, update
+from sqlalchemy import (
+    Connection,
+    and_,
+    delete,
+    func,
+    insert,
+    literal,
+    literal_column,
+    select,
+    update,
+)
 
 from ontokit.mirror.schema import atoms, links, vocabularies
 from ontokit.mirror.store import Kind
@@ -21,7 +31,8 @@ def tie_citations(connection: Connection, loaded: str, stamp: str) -> None:
     ontologies = [sab for sab in kinds if kinds[sab] in (Kind.OBO, Kind.TABLE)]
     connection.execute(delete(links).where(links.c.sab.in_(ontologies), links.c.rel == "RQ"))
     cited: dict[str, Counter[str]] = defaultdict(Counter)
-    keys = atoms.c.sab, atoms.c.cited_by, atoms.c.tty
+    # The concatenation keeps a planner from reading every row through the index of codes.
+    keys = atoms.c.sab.concat(literal_column("''")), atoms.c.cited_by, atoms.c.tty
     counts = select(*keys, func.count()).where(atoms.c.cited_by != "").group_by(*keys)
     for sab, ontology, tty, count in connection.execute(counts).all():
         cited[sab][ontology] += count
