@@ -102,8 +102,6 @@ class Ontology:
         both = Hierarchy({**own.parents, **new}, {**more.names, **own.names})
         return with_groups(both, self.groupers, both.parents)
 
-    _completed = completed
-
 
 def flat_hierarchy(concepts: Mapping[str, Concept]) -> Hierarchy:
     """Return a hierarchy in which each member hangs straight under its concepts."""

@@ -23,7 +23,8 @@ def own_codes(hierarchy: Hierarchy, concept: str) -> str:
         return _label(*code)
     if sab := grouper_of(concept):
         own = (c for c in hierarchy.children.get(concept, ()) if c.startswith(f"{sab.lower()}:"))
-        return next((own_codes(hierarchy, child) for child in own), "")
+        labels = [own_codes(hierarchy, child) for child in own]
+        return min(labels, key=lambda label: "." in label, default="")  # 108, and not 7.2.11
     by_system: dict[str, dict[str, int]] = defaultdict(dict)
     for child in hierarchy.children.get(concept, ()):
         if (code := split_node(child)) and concept_of(hierarchy, child) == concept:

@@ -73,7 +73,7 @@ def code_readings(mirror: Mirror, query: str, sources: tuple[str, ...]) -> list[
     """Return the code nodes that a code or range may mean. With its dot it has one in a system."""
     if group := named_group(mirror, query):
         tree = ancestry(mirror, [group], [])
-        return [node for node in tree.children.get(group, ()) if split_node(node)]
+        return [node for node in tree.children.get(group, ()) if split_node(node)][:1]
     return [code_node(system_of(*key), key[1]) for key in readings(Walk(mirror, sources), query)]
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, func, or_, select, union
 
+from ontokit.mirror.groupers import RELEASES, groupers_among
 from ontokit.mirror.loaders.bundled import PCS, bundled_titles
 from ontokit.mirror.opening import gain_source
 from ontokit.mirror.queries import among, preferred_names
@@ -26,10 +27,10 @@ class CodedAtom(NamedTuple):
 
 
 def source_of(mirror: Mirror, system: str) -> str | None:
-    """Return the SAB of the loaded source that holds a system's codes."""
+    """Return the SAB of the loaded source, or bundled grouper, that holds a system's codes."""
     sab = system_named(system).source
     gain_source(mirror, sab)
-    return sab if sab in mirror.sources() else None
+    return sab if sab in mirror.sources() or sab in RELEASES else None
 
 
 def how_to_load(mirror: Mirror, sab: str) -> str:
@@ -62,6 +63,8 @@ def valid_codes(mirror: Mirror, system: str) -> frozenset[str]:
     sab = source_of(mirror, system)
     if sab is None:
         return frozenset()
+    for grouper in groupers_among(mirror, [sab]):
+        return frozenset(grouper.codes)
     key = mirror.stamp, system
     codes = _known_codes.get(key)
     if codes is None:
@@ -84,6 +87,9 @@ def atoms_of_codes(mirror: Mirror, system: str, codes: Iterable[str]) -> list[Co
     """Return the atoms that carry these codes, each code's usable and preferred ones first."""
     if system == "omop":
         return atoms_of_concepts(mirror, system, map(omop_concept, codes))
+    for grouper in groupers_among(mirror, [system_named(system).source]):
+        groups = {code: grouper.codes[code] for code in sorted(grouper.codes.keys() & set(codes))}
+        return [CodedAtom(code, cui, grouper.tree.name(cui), "N") for code, cui in groups.items()]
     return _coded_atoms(mirror, system, among(atoms.c.code, codes))
 
 

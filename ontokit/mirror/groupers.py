@@ -36,13 +36,13 @@ class Grouper:
 
     @cached_property
     def tree(self) -> Hierarchy:
-        """The groups, such as CCS_SD108, each with its own code, such as ccs:108, below it."""
+        """The groups, such as CCS_SD108, each with its own codes, such as ccs:108, below it."""
         parents, names = {}, {}
-        for group, code, title, parent, _ in self._rows("groups.csv"):
+        for group, _, title, parent, _ in self._rows("groups.csv"):
             parents[group], names[group] = (parent,) if parent else (), title
-            if code:
-                node = code_node(self.sab.lower(), code)
-                parents[node], names[node] = (group,), title
+        for code, group in self.codes.items():
+            node = code_node(self.sab.lower(), code)
+            parents[node], names[node] = (group,), names[group]
         return Hierarchy(parents, names)
 
     @cached_property

@@ -3,6 +3,7 @@ import pytest
 from learner.errors import InputError
 from ontokit.hierarchy import ancestry, descendants, extract, named_node, read_hierarchy, show
 from ontokit.mirror import load
+from ontokit.mirror.codes import atoms_of_codes, valid_codes
 
 
 @pytest.fixture(scope="module")
@@ -84,3 +85,13 @@ def test_extract_overwrites_neither_its_input_nor_its_mirror(umls, tmp_path):
         with pytest.raises(InputError, match="is an input"):
             extract(tmp_path / "cuis.tsv", db=umls, output=output)
     assert (tmp_path / "cuis.tsv").read_text() == "cui\nHEART\n"
+
+
+@pytest.mark.parametrize(
+    ("system", "value", "group"),
+    [("ccs", "7.2.11", "CCS_SD108"), ("ccsr", "CIR019", "CCSR_CIR019")],
+)
+def test_a_group_is_a_code_of_its_system_in_any_mirror(umls, system, value, group):
+    assert value in valid_codes(umls, system)
+    assert [atom.cui for atom in atoms_of_codes(umls, system, [value, "nothing"])] == [group]
+    assert ancestry(umls, [f"{system}:{value}"]).parents[f"{system}:{value}"] == (group,)
