@@ -6,7 +6,6 @@ import numpy as np
 
 from learner.data.examples import KNOWN, Column, Examples, Indices, Mask, Sets
 from learner.data.labels import Labels
-from ontokit.study.estimates import ENOUGH_EVENTS
 
 # Real predictors stay far below this correlation with the outcome.
 _CORRELATION = 0.85
@@ -18,7 +17,7 @@ _UNLIKELY = 1e-6
 def leaks(examples: Examples, labels: Labels) -> Iterator[str]:
     """Yield a sentence for each suspect column. None holds a count."""
     sides = {label: labels.positive(label) for label in labels.target.classes}
-    sides = {label: rows for label, rows in sides.items() if rows.sum() >= ENOUGH_EVENTS}
+    sides = {label: rows for label, rows in sides.items() if rows.sum() >= _RARE}
     advice = "If it is not known when the prediction is made, leave it out with --ignore."
     for attribute in examples.schema.attributes:
         if attribute.construction or attribute.first_of:

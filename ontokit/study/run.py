@@ -74,7 +74,7 @@ def run_study(
     labels = sample.labels
     known = known_rows(labels.classes)
     train, held = split_rows(labels, known, validation.share, chosen, settings.seed)
-    warnings = tuple(leaks(dataset.examples.take(train), labels.take(train)))
+    warnings = tuple(leaks(dataset.examples.take(known), labels.take(known)))
     for warning in warnings:
         log.warning(warning)
     log.info(f"Learning from {len(train):,} rows.")
