@@ -185,7 +185,8 @@ def _cuis(ids: pa.Array) -> pa.Array:
 
 
 def _atom_rows(batch: pa.Table) -> pa.Table:
-    cuis, code, name = _cuis(batch["concept_id"]), batch["concept_code"], batch["concept_name"]
+    cuis, code = _cuis(batch["concept_id"]), batch["concept_code"]
+    name = pc.replace_substring(batch["concept_name"], "\0", " ")  # PostgreSQL cannot store it
     code = pc.if_else(pc.equal(code, ""), batch["concept_id"].cast(pa.string()), code)
     unnamed = pc.binary_join_element_wise(batch["sab"], code, " ")
     return text_columns(

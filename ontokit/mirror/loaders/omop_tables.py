@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import IO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv, parquet
 
 from learner.errors import InputError
@@ -84,5 +85,6 @@ def _checked(batch: pa.RecordBatch, schema: pa.Schema, needed: list[str], file: 
         column = batch[name] if name in batch.schema.names else pa.nulls(len(batch))
         if name in _IDS and column.null_count:
             raise InputError(f"{file.path} has a row with no {name}. Mend or remove it.")
-        columns[name] = column.cast(kind) if name in _IDS else column.cast(kind).fill_null("")
+        column = column.cast(kind)
+        columns[name] = column if name in _IDS else pc.ascii_trim_whitespace(column.fill_null(""))
     return pa.table(columns)
