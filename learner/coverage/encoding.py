@@ -132,7 +132,8 @@ class Encoding:
         size = self.examples.size
         sizes, nodes = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)]
         others: list[Condition] = []
-        for name, rollup in self._rollups.items():
+        # By name, so that ties are not broken by the order of the table's columns.
+        for name, rollup in sorted(self._rollups.items()):
             self._first[name] = len(self.literals)
             concepts = [self.graph.nodes[head] for head in rollup.heads.tolist()]
             self.literals += [Has(name, concept) for concept in concepts]
@@ -144,7 +145,7 @@ class Encoding:
                 others += [Has(name, concepts[column], present=False) for column in common]
         self.absences = slice(len(self.literals), len(self.literals) + len(others))
         """Where the absences are among the literals."""
-        for attribute in self.schema.attributes:
+        for attribute in sorted(self.schema.attributes, key=lambda each: each.name):
             others += self._value_literals(attribute)
 
         absent = [self.graph.number[c.concept] if isinstance(c, Has) else -1 for c in others]

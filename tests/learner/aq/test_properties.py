@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from learner.aq.optimise import lift
 from learner.aq.search import Remainder, Search
 from learner.coverage.quality import quality
+from learner.data.schema import Attribute, Schema
 from learner.features.preparation import encode
 from learner.rules.conditions import Has, concepts_of, conjunction, has_kin
 from learner.rules.prediction import predict
@@ -101,3 +102,16 @@ def test_the_mean_probability_is_the_observed_rate(seed):
     problem = random_problem(seed, size=600)
     risks = predict(problem.learn(), problem.examples).probabilities[:, 1]
     assert risks.mean() == pytest.approx(np.mean(problem.positive), rel=0.03)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_patterns_do_not_depend_on_the_order_of_the_columns(seed):
+    problem = random_problem(seed, size=300)
+    for row in problem.rows:
+        row["twin"] = row["size"]
+    attributes = (*problem.schema.attributes, Attribute("twin", "numeric"))
+    one, other = (
+        replace(problem, schema=Schema(order, TREE)).learn().terms
+        for order in (attributes, attributes[::-1])
+    )
+    assert one == other
