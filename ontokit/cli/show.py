@@ -13,6 +13,7 @@ def command(words: tuple[str, ...], sources: list[str] | None, db: str | None) -
     \b
     ontokit show 428.0
     ontokit show icd10cm:E87.1
+    ontokit show ccs:7.2.11
     ontokit show heart failure --sources ICD9CM
     """
     from ontokit.hierarchy import show

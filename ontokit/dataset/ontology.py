@@ -137,6 +137,8 @@ def ontology_of(
         if entry.system == "text" and not entry.targets
     }
     if not spec.ontology or not (placed or spec.hierarchy):
+        if spec.only and not spec.ontology:
+            log.warning("--only does not apply with --no-ontology: rules name plain codes.")
         warn_of_eras(recorded)
         return Ontology(Hierarchy({}, _titles(mapping) | unmapped), recorded=recorded)
     asked = _items(spec.sources, spec.only)

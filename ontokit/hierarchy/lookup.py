@@ -34,7 +34,7 @@ def show(query: str, *, sources: Iterable[str] | None = None, db: Database = Non
     Parameters
     ----------
     query : str
-        A code, dotted or not, a range, a code with its system, a CUI or a name.
+        A code, dotted or not, a range, a code with its system, a group, a CUI or a name.
     sources : str or list of str, optional
         The sources to look in, by SAB. By default, every loaded one.
     db : path or URL, optional
@@ -54,9 +54,8 @@ def show(query: str, *, sources: Iterable[str] | None = None, db: Database = Non
     mirror = open_mirror(db)
     if code := split_node(query):
         source_of(mirror, code[0])  # which loads a bundled one
-    walk = Walk(
-        mirror, followed_sources(mirror, (), sources) + (() if sources else tuple(RELEASES))
-    )
+    followed = followed_sources(mirror, (), sources)
+    walk = Walk(mirror, followed if sources else sorted({*followed, *RELEASES}))
     found = _as_group(walk, query) or _as_concept(walk, query) or _as_code(walk, query)
     found = found or _as_name(walk, query)
     hierarchy = _neighbourhood(walk, found.concepts)
