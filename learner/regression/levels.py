@@ -7,7 +7,8 @@ from learner.regression.growth import ROUGH
 from learner.regression.terms import Term, TermFactory, is_absence
 from learner.rules.conditions import Condition, Has, HasAny, concepts_of
 
-# The share of a term's worth that may be given up for a narrower concept.
+# The share of a term's worth that may be given up for a narrower concept. So may half the cost
+# of a condition, which is what a few stray rows make up on a small table.
 SACRIFICE = 0.01
 # More may be where the wider one hides the finding: its name, such as "Other diseases of lung",
 # says nothing, and its other rows have under DILUTED of the narrower one's risk.
@@ -35,7 +36,8 @@ def _lowered(fit: Optimum, index: int, own: Has) -> Optimum:
             terms = (*fit.terms[:index], narrower, *fit.terms[index + 1 :])
             trial = Fit(fit.sample, terms, fit.weights).refit(ROUGH)
             share = SACRIFICE_IF_HIDDEN if _hides(factory, own, concept, term) else SACRIFICE
-            fit = trial if trial.loss() <= loss + share * worth else fit
+            leeway = max(share * worth, fit.sample.penalty.cost / 2)
+            fit = trial if trial.loss() <= loss + leeway else fit
     return fit
 
 
