@@ -74,15 +74,6 @@ class TermFactory:
         """Return the rule without its idle conditions, or None if no model may hold it."""
         return self._cached(conjunction(conditions))
 
-    def union(self, one: Term, other: Term) -> Term | None:
-        """Join two rules by `or`, if they differ only in which concepts they ask for."""
-        shared = [condition for condition in one.conditions if condition in other.conditions]
-        own = [c for c in (*one.conditions, *other.conditions) if c not in shared]
-        if len(own) != 2 or len(one.conditions) != len(other.conditions):
-            return None
-        either = self.either(*own)
-        return self.rule([*shared, either]) if either else None
-
     def either(self, one: Condition, other: Condition) -> HasAny | None:
         """Return `one or other`, if both ask for concepts, none of which lies under another."""
         if not all(concepts_of(c) and not is_absence(c) for c in (one, other)):
@@ -103,10 +94,9 @@ class TermFactory:
         encoding, linear = self.encoding, rule.linear
         if not linear:
             bits = encoding.cover_all(rule.conditions, rule.exception)
-            constant = (bits == encoding.everyone).all()
-            return Term(
-                rule.conditions, bits, 0, values=np.zeros(64 * len(bits)) if constant else None
-            )
+            # A rule that always holds would share the bias. With values of 0 it gets no weight.
+            idle = np.zeros(64 * len(bits)) if (bits == encoding.everyone).all() else None
+            return Term(rule.conditions, bits, self._key(bits), values=idle)
         return self._linear(linear if linear.step else self._centred(linear), encoding.examples)
 
     def _rule(self, conditions: Conjunction) -> Term | None:
@@ -120,7 +110,8 @@ class TermFactory:
             if encoding.count(encoding.cover_all(others)) == (p, n):
                 return self._cached(others)
         absent = sum(map(is_absence, conditions))
-        if absent > 1 or has_kin(conditions, encoding.schema.hierarchy):
+        # Alone, an absence says no more than the presence with the opposite weight.
+        if absent > (len(conditions) > 1) or has_kin(conditions, encoding.schema.hierarchy):
             return None
         if any(map(is_empty, conditions)):
             return None

@@ -52,6 +52,7 @@ def _without_echoes(fit: Optimum) -> Optimum:
 def _joined(fit: Optimum) -> Optimum | None:
     """Join two concepts by `or`, if having both tells no more than having one."""
     terms, weights, worths, covariance = fit.terms, fit.weights, fit.worths(), fit.covariance
+    factory = fit.sample.factory
     residuals, variances = fit.sample.training.residuals(fit.scores())
     for one, other in combinations(range(1, len(terms)), 2):
         both = positions_of(terms[one].bits & terms[other].bits)
@@ -62,7 +63,9 @@ def _joined(fit: Optimum) -> Optimum | None:
         bar = max(CLEARLY, CLEAR_SHARE * min(worths[one], worths[other]))
         if gain - (weights[one] - weights[other]) ** 2 / spread < bar:
             continue
-        if union := fit.sample.factory.union(terms[one], terms[other]):
+        pair = terms[one].conditions + terms[other].conditions
+        either = factory.either(*pair) if len(pair) == 2 else None
+        if either and (union := factory.rule([either])):
             kept = [index for index in range(len(terms)) if index not in (one, other)]
             start = np.append(weights[kept], weights[one])
             trial = Fit(fit.sample, (*(terms[index] for index in kept), union), start).refit(ROUGH)
