@@ -184,7 +184,7 @@ class _Writer:
                 under = f" in {self._concept(concept)}" if concept else ""
                 return f"the number of {self._name(attribute, 'column')}{under}"
             case CountAcross(attributes, value):
-                names = ", ".join(self._name(each, "column") for each in attributes)
+                names = ", ".join(self._name(each, "value") for each in attributes)
                 return f"the number of {{{names}}} that are {self._name(value, 'value')}"
             case Equality(left, right):
                 return f"whether {left} equals {right}"

@@ -236,7 +236,7 @@ def _categories(attribute: Attribute, text: str) -> set[str]:
 
     readings: list[Callable[[], set[str]]] = [partial(listed, ",")] * bool(halves(text, ","))
     if attribute.kind == "ordinal":
-        readings += [partial(ranged, *ends) for ends in halves(text, r"\.\.(?!\.)|\.\.")]
+        readings += [partial(ranged, *ends) for ends in halves(text, r"\.\.(?!\.)")]
     readings.append(lambda: {_category(attribute, text)})
     return _first(readings + [partial(listed, r"\sor\s")] * bool(halves(text, r"\sor\s")))
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"')
 _CONTROL = "\x00-\x1f\x7f-\x9f\u2028\u2029"
 _WRAPPED = "['\u2018\u201c](.*)['\u2019\u201d]"  # by a shell's user, or by a word processor
-_UNSAFE = rf'["{_CONTROL}]|\|_|\]\s*(&|#|<=|and\b)|^\s|\s$|^$|^{_WRAPPED}$'
+_SIGN = "<=|>=|==|!=|<>|[=<>≥≤≠]"
+_UNSAFE = rf'[{_CONTROL}]|\|_|\]\s*(&|#|<=|and\b)|^[\s"]|\s$|^$|^{_WRAPPED}$'
 _NEEDS_QUOTES = {
-    "column": re.compile(rf"{_UNSAFE}|[][{{}},=<>≥≤≠]|^each .* of "),
-    "value": re.compile(rf"{_UNSAFE}|,|\.\."),
+    "column": re.compile(rf"{_UNSAFE}|^\[|\]$|(^|\s)({_SIGN})(\s|$)|^each .* of "),
+    "value": re.compile(rf"{_UNSAFE}|,|\.\.|^\."),
     "concept": re.compile(rf"{_UNSAFE}|^no "),
 }
-_SIGN = "<=|>=|==|!=|<>|[=<>≥≤≠]"
 _RELATION = re.compile(rf"({_SIGN})|(?<=\s)(has no|has|not in|in)(?=\s)")
 _SPELLINGS = {"==": "=", "<>": "!=", "≠": "!=", "≥": ">=", "≤": "<="}
 
@@ -29,7 +29,8 @@ class Clause(NamedTuple):
 
 def quoted(text: str, role: str) -> str:
     """Return a `column`, `value` or `concept` as the notation writes it: in quotes if need be."""
-    if not _NEEDS_QUOTES[role].search(text):
+    unpaired = '"' in text and (text.count('"') % 2 or "\\" in text)
+    if not unpaired and not _NEEDS_QUOTES[role].search(text):
         return text
     written = json.dumps(text, ensure_ascii=False)
     return re.sub(f"[{_CONTROL}]", lambda found: f"\\u{ord(found[0]):04x}", written)
@@ -77,7 +78,9 @@ def condition_texts(text: str) -> list[str]:
 def clauses(text: str) -> list[Clause]:
     """Return each way to read a condition, the likeliest first: a name may hold `in` or `<`."""
     found = list(_outside_quotes(_RELATION, text))
-    first_sign = next((match for match in found if match[1]), None)
+    signs = [match for match in found if match[1]]
+    spaced = [sign for sign in signs if text[sign.start() - 1 : sign.end() + 1] == f" {sign[0]} "]
+    first_sign = next(iter(spaced + signs), None)
     return [
         Clause(text[: m.start()].strip(), _SPELLINGS.get(m[0], m[0]), text[m.end() :].strip())
         for m in sorted(found, key=lambda match: match is not first_sign)

@@ -1,8 +1,7 @@
 """Turn `--target` into classes, and read the class of each row."""
 
-from itertools import chain
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -84,8 +83,8 @@ def outcome_of(table: pd.DataFrame, specs: Sequence[str], spec: DataSpec | None 
     """Read COLUMN[=VALUE], or a condition such as `care_days>=8`. Several must all hold."""
     if not specs:
         raise InputError("Say what to predict, with --target COLUMN=VALUE.")
-    texts = chain(*([each] if each in table else condition_texts(each) for each in specs))
-    terms = [_term(table, text, spec or DataSpec()) for text in texts]
+    written = [clause for each in specs for clause in _clauses(table, each)]
+    terms = [_term(table, clause, spec or DataSpec()) for clause in written]
     if len(terms) > 1 or not terms[0].is_plain:
         return _joint_outcome(terms)
     (column, _, value), classes = terms[0].clause, terms[0].column.attribute.domain
@@ -113,22 +112,38 @@ class _Term(NamedTuple):
     """Whether it is COLUMN[=VALUE], and not some other condition."""
 
 
-def _term(table: pd.DataFrame, text: str, spec: DataSpec) -> _Term:
-    readings = ([] if has_column(table, [text]) else clauses(text)) or [Clause(text, "=", "")]
-    clause = next((c for c in readings if has_column(table, [unquoted(c.subject)])), None)
-    if clause is None:  # a mistyped name, which may hold `in` itself
-        clause = Clause(text, "=", "") if readings[0].relation.endswith("in") else readings[0]
+def _clauses(table: pd.DataFrame, text: str) -> Iterator[Clause]:
+    """COLUMN[=VALUE] needs no quotes, whatever signs the column and the value hold."""
+    name, sign, value = (text, "=", "") if text in table else text.partition("=")
+    if sign and has_column(table, [name.strip()]):
+        values = _spellings(table[match_column(table, name.strip())])
+        if fold(value.strip()) in values:
+            yield Clause(name.strip(), "=", value.strip())
+            return
+    for part in condition_texts(text):
+        readings = [c._replace(subject=unquoted(c.subject)) for c in clauses(part)]
+        signed = [clause for clause in readings if not clause.relation.endswith("in")]
+        known = [clause for clause in readings if has_column(table, [clause.subject])]
+        yield [*known, *signed, Clause(part, "=", "")][0]
+
+
+def _spellings(series: pd.Series) -> dict[str, str]:
+    """Return all that may follow COLUMN=, each by its `fold`."""
+    return {fold(value): value for value in ("", EVERY_CLASS, *categories(*text_values(series)))}
+
+
+def _term(table: pd.DataFrame, clause: Clause, spec: DataSpec) -> _Term:
     if clause.relation[0].isalpha():
         raise InputError(
-            f"--target {text} tests codes, from which the rules would read the outcome. Put the "
-            "outcome in a column of its own, as ontokit cohort does."
+            f"--target {' '.join(clause)} tests codes, which would give the outcome away. Put "
+            "the outcome in a column of its own, as ontokit cohort does."
         )
-    name = match_column(table, unquoted(clause.subject))
-    classes = list(categories(*text_values(table[name])))
+    name = match_column(table, clause.subject)
+    spelled = _spellings(table[name])
+    classes = [value for value in spelled.values() if value not in ("", EVERY_CLASS)]
     if len(classes) < 2:
         held = f"only one class, {classes[0]!r}" if classes else "no known value"
         raise InputError(f"The target {name} has {held}. Rules need rows of two classes or more.")
-    spelled = {"": "", EVERY_CLASS: EVERY_CLASS} | {fold(label): label for label in classes}
     value = spelled.get(fold(clause.operand), spelled.get(fold(unquoted(clause.operand))))
     if clause.relation == "=" and value is not None:
         return _Term(Clause(name, "=", value), _nominal(name, classes), True)

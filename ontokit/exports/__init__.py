@@ -1,6 +1,5 @@
 """Hand a model on: to a database, a supplement, AQ21, or a registry of mappings."""
 
-from ontokit.predictor.code_lookup import with_system
 import os
 import shutil
 import sys
@@ -15,10 +14,12 @@ from ontokit.disclosure.small_cells import SmallCells
 from ontokit.exports.code_list import code_list
 from ontokit.exports.rules_file import rules_file
 from ontokit.exports.sql.query import model_sql
+from ontokit.exports.tables import export_tables
 from ontokit.files import PathLike, check_output, scratch_folder, write_text
 from ontokit.hierarchy import write_hierarchy
 from ontokit.mapping import Mapping, read_mapping, write_mapping, write_sssom
 from ontokit.mirror import Database
+from ontokit.predictor.code_lookup import with_system
 from ontokit.predictor.model_file import ModelSource, read_predictor
 from ontokit.predictor.predictor import Predictor
 from ontokit.report.run_folder import MAPPING, METRICS, RUN_FILES, saved_provenance, small_cells_of
@@ -26,6 +27,7 @@ from ontokit.study.result import Run
 from ontokit.tables import write_table
 
 _ENDINGS = {"sql": ".sql", "rules": ".txt", "codes": ".csv", "aq21": ".aq21", "sssom": ".tsv"}
+_FORMATS = (*_ENDINGS, "tables")
 _FORMAT_OF = {"system": "sql", "data": "aq21", "db": "aq21"}
 
 
@@ -40,15 +42,15 @@ def export(
     data: PathLike | None = None,
     db: Database = None,
 ) -> None:
-    """Write a model as SQL, rules, a list of codes, an AQ21 project or SSSOM.
+    """Write a model as SQL, rules, a list of codes, an AQ21 project, SSSOM or tables.
 
     Parameters
     ----------
     folder : path, Run or fitted estimator
-        The model. A path names a run's folder or a model file. `aq21` and `sssom` need a run.
-    format : {"sql", "rules", "codes", "aq21", "sssom"}
+        The model. A path names a run's folder or a model file. The last three formats need a run.
+    format : {"sql", "rules", "codes", "aq21", "sssom", "tables"}
         One SELECT that predicts; the rules as `learn(rules=...)` reads them; every code under each
-        condition; an AQ21 project; the mapping.
+        condition; an AQ21 project; the mapping; the tables of a manuscript.
     output : path, optional
         The file to write. By default the text goes to standard output.
     table : str, default "data"
@@ -75,6 +77,9 @@ def export(
     _check_options(format, data=data, db=db, system=system)
     predictor, small = with_system(read_predictor(folder), system), small_cells_of(folder)
     _check_output(output, folder, data, db)
+    if format == "tables":  # as CSV they are several files, so they cannot go to standard output
+        export_tables(folder, output)
+        return
     release = version("ontokit")
     sources = "; ".join(f"{sab} ({name})" for sab, name in predictor.sources.items())
     heading = f"Written by ontokit {release}. Vocabulary: {sources or 'none'}."
@@ -98,8 +103,8 @@ def export(
 
 
 def _check_options(format: str, **options: object) -> None:
-    if format not in _ENDINGS:
-        raise InputError(f"--format must be one of {', '.join(_ENDINGS)}, not {format!r}.")
+    if format not in _FORMATS:
+        raise InputError(f"--format must be one of {', '.join(_FORMATS)}, not {format!r}.")
     for name, value in options.items():
         if value is not None and format != _FORMAT_OF[name]:
             raise InputError(f"--{name} is for --format {_FORMAT_OF[name]} alone. Leave it out.")

@@ -1,7 +1,5 @@
 """The model as the page's patient form needs it. `static/scoring.js` is the twin of `predict`."""
 
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import asdict, replace
 
 from learner.data.schema import Attribute, Equality
@@ -11,19 +9,10 @@ from ontokit.dataset.drift import Profile
 from ontokit.dataset.parse_columns import script_tables
 from ontokit.disclosure.small_cells import SmallCells
 from ontokit.disclosure.training import Training
-from ontokit.mapping import CodeReader, Mapping, normalise
-from ontokit.mirror import split_node, system_named
-from ontokit.predictor.code_lookup import (
-    Lookup,
-    lookup,
-    spelling_rules,
-    systems_of,
-    tested_concepts,
-)
 from ontokit.predictor.predictor import Predictor
 from ontokit.report.code_fields import code_field
 from ontokit.report.html import Json
-from ontokit.study.run import Run
+from ontokit.study.result import Run
 from ontokit.tables.values import PLACEHOLDERS
 
 
@@ -52,8 +41,9 @@ def form_data(run: Run, training: Training, small: SmallCells) -> Json:
             for rule, finding in zip(model.rules, training.findings, strict=True)
         ],
         "parts": [
-            _rule(part, float(f"{part.weight:.3g}") if small else part.weight, predictor)
-            for part in (model.parts if weighted else ())
+            _rule(part, weight, predictor)
+            for part, weight in zip(model.parts, training.parts, strict=True)
+            if weighted
         ],
     }
 

@@ -83,6 +83,8 @@ def test_a_target_may_be_a_condition(targets, classes, positives):
 def test_a_sign_may_be_part_of_a_value():
     table = pd.DataFrame({"back": ["<30", ">30", "NO"], "ward": ["A&E", "ICU", "ICU"]})
     assert outcome_of(table, ["back=<30"]).classes_of(table).tolist() == [1, 0, 0]
+    table["<b>"] = ["a & b=c", "d", "d"]
+    assert outcome_of(table, ["<b>=a & b=c"]).classes_of(table).tolist() == [1, 0, 0]
     assert outcome_of(table, ["ward=A&E"]).classes_of(table).tolist() == [1, 0, 0]
 
 

@@ -84,7 +84,7 @@ def test_sql_agrees_with_predict_on_typed_columns_and_nulls(db, study):
 def test_sql_uses_no_optional_function_of_sqlite(study):
     code = re.sub(r"'[^']*'|\"[^\"]*\"|--.*", "", query_of(study.folder))
     assert {*re.findall(r"(\w+)\(", code)} <= {
-        *("CAST", "COALESCE", "COUNT", "LENGTH", "LOWER", "LTRIM", "MAX", "REPLACE"),
+        *("CAST", "COALESCE", "COUNT", "LENGTH", "LOWER", "LTRIM", "MAX", "NULLIF", "REPLACE"),
         *("ROW_NUMBER", "RTRIM", "SUBSTR", "TRIM", "UPPER"),
     }
 

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -55,6 +56,10 @@ def test_the_form_gives_the_risk_and_rules_of_predict(open_report, study_of, kin
         risks = [
             r if f["prediction"] == "yes" else 1 - r for r, f in zip(risks, found, strict=True)
         ]
+    if kind[2] == "grade":
+        each = expected.filter(like="probability_")
+        np.testing.assert_allclose([f["risks"] for f in found], each, atol=1e-12)
+        risks = [f["risks"][each.columns.get_loc(f"probability_{f['prediction']}")] for f in found]
     assert risks == pytest.approx(list(expected["probability"]), abs=1e-12)
     assert [f["prediction"] for f in found] == list(expected["prediction"])
     fired = [";".join(rule.split()[1] for rule in f["rules"]) for f in found]
@@ -62,7 +67,7 @@ def test_the_form_gives_the_risk_and_rules_of_predict(open_report, study_of, kin
     if "points" in expected:
         assert [int(f["points"].split()[0]) for f in found] == list(expected["points"])
         return
-    expect(page.locator("#rules tbody tr:visible")).to_have_count(100)
+    expect(page.locator("#rules .rules tbody tr:visible")).to_have_count(100)
     page.get_by_role("button", name="Show more").click()
     expect(page.locator("#rule-110")).to_be_visible()
 
@@ -94,8 +99,8 @@ def test_the_form_says_what_it_cannot_place_and_finds_codes_by_title(open_report
 
 def test_the_forms_list_of_spellings_is_the_readers_own(folder):
     reader = read_predictor(folder).encoder.codes["dx"].reader
-    wanted = {f"icd9cm:{code}" for code in reader.codebooks["icd9cm"].codes if code < "5"}
-    found = lookup(reader, "icd9cm", wanted)
+    wanted = {f"icd9cm:{code}" for code in reader.codebooks["icd9cm"].system.codes if code < "5"}
+    found = lookup(reader, "icd9cm", wanted, whole=True)
     listed = set(found.placed)
     forms = ("{}", "0{}", "{}.0", "{}.9", "V{}", "E{}")
     for typed in (form.format(number) for form in forms for number in range(0, 9_999, 7)):

@@ -36,7 +36,9 @@ class SqlReading:
         for place, (attribute, codes) in enumerate(self._encoder.codes.items(), start=1):
             joined = bool(codes.group.key)
             held = (long_cells, "_long") if joined else (self._cells, "_texts")
-            made = group_sql(f"_codes{place}", codes, self._model, attribute, *held, self._encoder.missing)
+            made = group_sql(
+                f"_codes{place}", codes, self._model, attribute, *held, self._encoder.missing
+            )
             self._groups[attribute] = made
             self.steps += made.steps
             owner = "r.long_key" if joined else "r.owner"

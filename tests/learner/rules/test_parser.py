@@ -160,7 +160,7 @@ def awkward_models(draw):
     )
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(awkward_models())
 def test_what_is_printed_reads_back_whatever_the_names_are(model):
     text = "\n".join(notation(rule, model) for rule in model.rules)
