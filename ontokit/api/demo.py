@@ -101,7 +101,8 @@ def _example(name: str) -> str:
 def _sample_mirror(folder: Path) -> Flags:
     """Return the flag for a mirror of the sample alone. The user's own serves if it is one."""
     if is_default(None) and all(
-        source.kind == Kind.SAMPLE for source in open_unfilled(None).sources().values()
+        source.kind in (Kind.SAMPLE, Kind.BUNDLED)
+        for source in open_unfilled(None).sources().values()
     ):
         return {}
     db = {"db": folder / "sample.sqlite"}
