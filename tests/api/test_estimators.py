@@ -48,7 +48,7 @@ def test_an_ensembles_terms_add_up_to_the_log_odds():
     terms = fitted.explain(X[5:50])
     assert list(terms) == ["bias of yes", *fitted.rules_]
     assert expit(terms.sum(axis=1)).tolist() == pytest.approx(fitted.predict_proba(X[5:50])[:, 1])
-    assert fitted.importances_.index[0] == "dx"
+    assert "dx: Pneumonia and influenza (480-488)" in fitted.importances_.index
 
 
 def test_the_classes_are_sorted_whatever_order_a_categorical_has():
