@@ -43,7 +43,9 @@ def stepwise_fit(
     def growth(sample: TrainingSet, forest: Forest | None, plan: Plan) -> Growth:
         targets = forest.risks() if forest and plan.smoothed else None
         aimed = replace(sample, penalty=plan.penalty, targets=targets)
-        return Growth(for_ranking(aimed), literals, forest.rules if forest else [], settings.seed)
+        return Growth(
+            for_ranking(aimed, cap), literals, forest.rules if forest else [], settings.seed
+        )
 
     forests = [(fold, Forest(fold, TREES_IN_FOLDS, settings) if mixed else None) for fold in folds]
     trials = [best_size([growth(*each, plan) for each in forests], cap) for plan in plans]

@@ -23,20 +23,21 @@ PILOT_SIZE = 8
 SIGNAL_SHARE = 0.1
 MOST_RIDGE = 100.0
 SMALL = 10_000
-# On larger tables the search weighs the rarer class up, by this power of the odds against it.
-BALANCE = 0.5
+# On larger tables, the search for a model of up to SHORT terms weighs the rarer class up, by this
+# power of the odds against it. A longer model has room for all, and would only overfit.
+SHORT, BALANCE = 50, 0.5
 # It also shrinks less, or two near copies of a strong rule would pay by sharing its weight.
 LIGHTER = 0.2
 # Held-out deviances this close, as a share, are not told apart. Few rows measure it roughly.
 LEEWAY_SMALL, LEEWAY_LARGE = 0.02, 0.001
 
 
-def for_ranking(sample: TrainingSet) -> TrainingSet:
+def for_ranking(sample: TrainingSet, cap: int) -> TrainingSet:
     """Weigh a rare class up, so that terms are chosen to rank all the rows.
 
     Plain likelihood spends a short model on the few rows whose risk is very high.
     """
-    if len(sample.rows) <= SMALL:
+    if len(sample.rows) <= SMALL or cap > SHORT:
         return sample
     p, n = sample.totals(np.ones(len(sample.rows), bool))
     factors = np.where(sample.factory.encoding.positive, (n / p) ** BALANCE, 1)

@@ -29,7 +29,7 @@ def find_items(
     literals = Literals(whole.factory)
     penalty = scaled_penalty(Growth(whole, literals, [], seed))
     final, *trials = (
-        Growth(for_ranking(replace(sample, penalty=penalty)), literals, [], seed)
+        Growth(for_ranking(replace(sample, penalty=penalty), cap), literals, [], seed)
         for sample in (whole, *folds)
     )
     _, size = best_size(trials, cap)
