@@ -45,7 +45,7 @@ def command(source: str, output: str, **settings: Any) -> None:
     from ontokit.mapping import map_codes
 
     mapping = map_codes(source, output=output, **settings)
-    click.echo(mapping)
+    click.echo(mapping, err=output.startswith("/dev/"))  # there the mapping is the output
     log.info(f"Wrote {output}.")
     if mapping.doubtful().values:
         log.info(f"To settle the doubtful values, run: ontokit review {shlex.quote(output)}")

@@ -12,6 +12,7 @@ from ontokit.mapping.systems.base import CodesOf
 from ontokit.mapping.systems.icd import category_of
 from ontokit.mirror import Mirror, system_named
 from ontokit.mirror.codes import atoms_of_codes, valid_codes
+from ontokit.mirror.groupers import RELEASES
 
 
 class Value(NamedTuple):
@@ -30,8 +31,8 @@ class Concepts(NamedTuple):
 
 
 def loaded_codes(mirror: Mirror, system: str) -> frozenset[str]:
-    """Return a listed system's codes if the mirror holds them already. It loads nothing."""
-    loaded = system_named(system).source in map(str.upper, mirror.sources())
+    """Return a listed system's codes if they are at hand, as a grouper's are. It loads nothing."""
+    loaded = system_named(system).source in {*map(str.upper, mirror.sources()), *RELEASES}
     return valid_codes(mirror, system) if loaded and code_system(system).listed else frozenset()
 
 

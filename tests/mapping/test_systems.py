@@ -118,3 +118,7 @@ def test_a_list_of_values_with_counts_is_read_as_a_column_is(sample):
         ["428.0", "I10"],
         ["JUNK?"],
     ]
+
+
+def test_a_groupers_categories_are_a_system(sample):
+    assert mapped(sample, ["cir019"], "ccsr")["cir019"].targets[0].name == "Heart failure"

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from learner.errors import InputError
 from ontokit.tables import CodeGroup, find_group, gather, read_table
 from ontokit.tables.codes import cells
+from ontokit.tables.values import TEXT
 
 
 def rows_of(found, matrix=None):
@@ -25,7 +26,7 @@ def texts_of(found, matrix=None):
     st.lists(
         st.lists(st.sampled_from(["486", " 486", "042", "?", "", None]), min_size=3, max_size=3)
     ),
-    st.sampled_from(["str", object, "category"]),
+    st.sampled_from([TEXT, object, "category"]),
     st.integers(1, 20),
 )
 def test_wide_columns_give_each_row_a_set(rows, dtype, block):
