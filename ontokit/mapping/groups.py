@@ -146,7 +146,7 @@ def _warn_unused(earlier: Mapping, group: str, system: str, counts: Counts) -> N
         )
     elif decided := [row for row in rows if row.is_curated and row.group != group]:
         log.warning(
-            f"The mapping's decisions on {len(decided):,} values of {group}, such as "
+            f"The mapping's decisions on values of {group}, such as "
             f"{decided[0].value!r}, were made for other data ({decided[0].group}). They are "
             "offered for review where a value is in doubt, and not applied."
         )

@@ -167,9 +167,3 @@ def _spellings(
 def is_enumerable(system: CodeSystem) -> bool:
     """Say whether a query or a page can hold all of a system's codes. NDC has over a million."""
     return system.listed and len(system.codes) <= _MOST_CODES
-
-
-def spelling_rules(name: str) -> dict[str, object]:
-    system = code_system(name)
-    rules = {part: getattr(system, part) for part in ("replaced", "before", "after")}
-    return rules | {"dotted": name in ICD}
