@@ -66,7 +66,7 @@ def run_comparison(
     for index in range(len(outcomes)):
         _check_splits(runner, index)
         known, _ = runner.rows(index, None)
-        for warning in leaks(dataset.examples.take(known), runner.outcomes[index].take(known)):
+        for _, warning in leaks(dataset.examples.take(known), runner.outcomes[index].take(known)):
             log.warning(warning)
 
     tasks = [

@@ -33,7 +33,10 @@ def run_text(run: Run, small: SmallCells = UNMASKED) -> str:
             words.validation_name(run.provenance),
         ),
     ]
-    parts += [fill(f"Warning: {leak}", WIDTH) for leak in run.leaks]
+    if run.leaks:
+        parts.append(
+            fill(f"Columns that may give the outcome away: {', '.join(run.leaks)}.", WIDTH)
+        )
     if small:
         parts.append(fill(f"{small.note()} {words.MASKED_FILES}", WIDTH))
     return "\n\n".join(parts) + "\n"

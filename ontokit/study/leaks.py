@@ -14,25 +14,25 @@ _RARE = 5
 _UNLIKELY = 1e-6
 
 
-def leaks(examples: Examples, labels: Labels) -> Iterator[str]:
-    """Yield a sentence for each suspect column. None holds a count."""
+def leaks(examples: Examples, labels: Labels) -> Iterator[tuple[str, str]]:
+    """Yield each suspect column with a warning, which holds no count."""
     sides = {label: labels.positive(label) for label in labels.target.classes}
     sides = {label: rows for label, rows in sides.items() if rows.sum() >= _RARE}
     advice = "If it is not known when the prediction is made, leave it out with --ignore."
     for attribute in examples.schema.attributes:
         if attribute.construction or attribute.first_of:
             continue
-        column = examples[attribute.name]
+        name, column = attribute.name, examples[attribute.name]
         filled = _filled(column)
         if only := [label for label, rows in sides.items() if _filled_only_for(filled, rows)]:
-            yield f"{attribute.name} is filled in only where the outcome is {only[0]}. {advice}"
+            yield name, f"{name} is filled in only where the outcome is {only[0]}. {advice}"
         elif not isinstance(column, Sets):
             values = np.where(filled, column.values, -np.inf)
             _, levels = np.unique(values, return_inverse=True)
             ordered = attribute.kind != "nominal"
             described = (sides[label] for label in labels.described if label in sides)
             if any(_gives_away(levels, ordered, rows) for rows in described):
-                yield f"{attribute.name} all but gives the outcome away. {advice}"
+                yield name, f"{name} all but gives the outcome away. {advice}"
 
 
 def _filled(column: Column) -> Mask:

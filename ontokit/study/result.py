@@ -1,6 +1,6 @@
 """A finished run."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from html import escape
 
 import pandas as pd
@@ -40,8 +40,8 @@ class Run:
         A row for each rule, with its training counts, and its held-out risk and odds ratio.
     held_out : Evaluation or None
         The figures on held-out rows.
-    leaks : tuple of str
-        A warning for each column that seems to give the outcome away.
+    leaks : dict
+        For each column that seems to give the outcome away, a warning.
     mapping : Mapping
         How each code was read.
     """
@@ -53,7 +53,7 @@ class Run:
     provenance: Provenance
     flow: Flow | None = None
     table_one: TableOne | None = None
-    leaks: tuple[str, ...] = ()
+    leaks: dict[str, str] = field(default_factory=dict)
     rule_counts: tuple[tuple[int, ...], ...] = ()
     """With more than two classes, each rule's training rows by class, which masking needs."""
     min_cell: int = 1

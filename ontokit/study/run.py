@@ -24,8 +24,7 @@ from ontokit.study.evaluation import Evaluation, class_counts, evaluate_model
 from ontokit.study.held_out import KNOWN_OUTCOME, from_file, from_same_table
 from ontokit.study.leaks import leaks
 from ontokit.study.provenance import data_hash, file_name, provenance_of
-from ontokit.study.result import Flow
-from ontokit.study.result import Run as Run
+from ontokit.study.result import Flow, Run
 from ontokit.study.rows import Sample, design_columns, known_rows, select_rows, step
 from ontokit.study.validation import Validation, kind_of_split, rows_to_test, split_rows
 
@@ -74,8 +73,8 @@ def run_study(
     labels = sample.labels
     known = known_rows(labels.classes)
     train, held = split_rows(labels, known, validation.share, chosen, settings.seed)
-    warnings = tuple(leaks(dataset.examples.take(known), labels.take(known)))
-    for warning in warnings:
+    warnings = dict(leaks(dataset.examples.take(known), labels.take(known)))
+    for warning in warnings.values():
         log.warning(warning)
     log.info(f"Learning from {len(train):,} rows.")
     predictor = fit_predictor(dataset, outcome, labels, train, settings, by_hand)

@@ -123,7 +123,7 @@ def test_columns_that_give_the_outcome_away_are_named(table):
     )
     assert not ontokit.learn(table, "died=yes", **DESIGN).leaks
     assert [
-        leak.partition(".")[0] for leak in ontokit.learn(leaky, "died=yes", **DESIGN).leaks
+        leak.partition(".")[0] for leak in ontokit.learn(leaky, "died=yes", **DESIGN).leaks.values()
     ] == [
         "left_to all but gives the outcome away",
         "hours_to_death is filled in only where the outcome is yes",
