@@ -6,6 +6,7 @@ The choice of splits alone moves F by about 0.01, so read the paired differences
 """
 
 import argparse
+import logging
 from importlib.resources import files
 
 import numpy as np
@@ -87,4 +88,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--splits", type=int, default=100)
     parser.add_argument("--source", choices=["mixed", "forest", "residual"], default="mixed")
+    logging.getLogger("ontokit").setLevel(logging.ERROR)
     main(**vars(parser.parse_args()))

@@ -55,7 +55,8 @@ def rival_fit(path):
 def save_columns(task, part, path):
     import pandas as pd
     from scipy import sparse
-    from sklearn.feature_selection import SelectKBest
+    from sklearn.feature_selection import SelectKBest, VarianceThreshold
+    from sklearn.pipeline import make_pipeline
     from tasks import codes_of, read_task
 
     from ontokit import ConceptEncoder
@@ -71,7 +72,8 @@ def save_columns(task, part, path):
         blocks.append(values.to_numpy()[:, None] > cuts)
     concepts = ConceptEncoder(codes=codes_of(task)).fit(codes[: len(train)]).transform(codes)
     matrix = sparse.hstack([sparse.csr_array(np.hstack(blocks)), concepts], "csr", np.float64)
-    best = SelectKBest(k=COLUMNS).fit(matrix[: len(train)], outcome)
+    best = make_pipeline(VarianceThreshold(), SelectKBest(k=COLUMNS))
+    best.fit(matrix[: len(train)], outcome)
     train, test = np.split(best.transform(matrix).toarray() > 0, [len(train)])
     np.savez(path, train=train, test=test, outcome=outcome)
 
