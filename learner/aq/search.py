@@ -88,6 +88,16 @@ class Search:
         return set(self.encoding.literals[self.encoding.absences])
 
     @cached_property
+    def concept_columns(self) -> Ints:
+        """The concepts, in any place, that have enough positives to be part of a rule."""
+        encoding, end = self.encoding, self.encoding.absences.start
+        anywhere = np.array([not a.first_of for a in encoding.schema.attributes], bool)
+        usable = anywhere[encoding.kinship.groups[:end]] & (
+            self.supports[:end, 0] >= self.min_support
+        )
+        return np.flatnonzero(usable).astype(np.int32)
+
+    @cached_property
     def _position_of(self) -> Ints:
         positions = kernels.positions_of(self.encoding.everyone)
         return positions[np.argsort(self.encoding.row_at[positions])]

@@ -1,16 +1,17 @@
 """Choose the final rules from a pool of candidates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from math import prod
 
 import numpy as np
 
 from learner.aq.lef import Offer, best_offer, lef_of
-from learner.aq.search import MIN_SUPPORT, Candidate, Search, is_absence
+from learner.aq.optimise import optimise
+from learner.aq.search import MIN_SUPPORT, Candidate, Remainder, Search, is_absence
 from learner.coverage import kernels
 from learner.coverage.kernels import Bits
 from learner.data.schema import CountUnder
-from learner.rules.conditions import Condition, Conjunction, is_empty
+from learner.rules.conditions import Condition, Conjunction, conjunction, has_kin, is_empty
 
 # How often the search for one more rule may come back empty before it ends.
 PATIENCE = 3
@@ -77,6 +78,9 @@ class Pool:
             self._revise()
             covers.append(self.chosen)
         self.chosen = max(covers, key=lambda rules: self._half_f1(rules, CONDITION_COST))
+        for rule in self.chosen:
+            for plainer in self._plainer(rule):
+                self.add(plainer)
         self._revise()
 
     def best(self, within: Bits, by_quality: bool = False) -> Offer | None:
@@ -120,6 +124,25 @@ class Pool:
         if is_absence(condition) or (count and getattr(condition, "high", None) is not None):
             return ABSENCE_DISCOUNT
         return DERIVED_DISCOUNT if count or attribute.first_of else 1.0
+
+    def _plainer(self, rule: Candidate) -> Iterator[Candidate]:
+        """Yield the rule with the best present concept in the place of each discounted condition.
+
+        The stars may never have met it, if the discounted one covered its rows first.
+        """
+        search, encoding = self.search, self.search.encoding
+        within = search.uncovered([other for other in self.chosen if other is not rule])
+        for condition in (c for c in rule.premise if self._discount(c) < 1):
+            others = [other for other in rule.premise if other != condition]
+            columns = search.concept_columns
+            p, n = kernels.count_some(
+                encoding.covers, columns, encoding.cover_all(others) & within
+            ).T
+            ranked = columns[np.argsort(self.break_even * (p + n) - p, kind="stable")]
+            premises = (conjunction([*others, encoding.literals[column]]) for column in ranked)
+            if premise := next((c for c in premises if not has_kin(c, search.hierarchy)), None):
+                remainder = Remainder(within, encoding.split, self.break_even)
+                yield optimise(search, search.candidate(premise), remainder)
 
     def _revise(self) -> None:
         """Replace each rule in turn by the best one given the others, then fill up."""

@@ -64,6 +64,17 @@ def test_a_count_is_used_where_presence_does_not_tell():
     assert premises(model) == {(Between("count(dx in lung)", 2, None),)}
 
 
+def test_a_count_gives_way_to_a_concept_with_which_the_rules_cover_as_well():
+    groups = [(colour, ["gout"], 0, 150) for colour in ("red", "blue")]
+    groups += [("red", ["gout", "angina"], 60, 0), ("blue", ["gout", "angina"], 0, 60)]
+    groups += [("red", ["gout", "asthma"], 40, 0), ("blue", ["gout", "asthma"], 30, 0)]
+    model = cohort(*groups, attributes=(COLOUR, DX)).learn()
+    assert premises(model) == {
+        (Among("colour", ("red",)), Has("dx", "heart")),
+        (Has("dx", "lung"),),
+    }
+
+
 def test_the_first_listed_value_is_used_only_where_its_place_matters():
     first = Attribute("first", "structured", first_of="dx")
     orders = [["gout", "asthma"], ["asthma", "gout"], ["angina", "asthma"], ["asthma", "angina"]]
