@@ -97,7 +97,9 @@ class Pool:
         if not useful.any():
             return None
         qualities = kernels.qualities(counts, p, n, float(search.settings.w))
-        if not search.settings.lef:
+        if search.settings.lef:
+            gains *= self._discounts
+        else:
             merits = (qualities if by_quality else gains) * np.array(self._discounts)
             useful &= merits == merits[useful].max()
         offers = [

@@ -97,7 +97,7 @@ class Rollup:
         # Whatever its title, a top that every row with a value has is a root.
         root = (graph.depth == 0) & (support == np.count_nonzero(np.diff(rows.starts)))
         allowed = (graph.depth >= min_depth) & ~root
-        allowed[values] = True
+        allowed[values[np.bincount(rows.items, minlength=len(values)) > 0]] = True
         allowed &= graph.nameable & (support > 0)
 
         child, parent = _children(graph.parents), graph.parents.items
