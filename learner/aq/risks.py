@@ -23,8 +23,6 @@ PART_EVIDENCE = 2.0
 # Parts add up to too much in rows that meet many of them but no rule. So they keep this share of
 # their fitted weights, and the rules and the bias are fitted again.
 PART_SHARE = 0.8
-# In deviance. Newton's last step, which is still taken, leaves far less than this to gain.
-SLACK = 0.01
 
 
 class Risks(NamedTuple):
@@ -100,9 +98,7 @@ def _logistic(design: Design, p: Floats, n: Floats, rules: int) -> Floats:
         terms, kept = np.flatnonzero(free), np.zeros(1, bool)
         while not kept.all():
             columns = _design(design.bits[terms])
-            fitted, covariance, _ = fit_logistic(
-                columns, outcomes, ridges[terms], weights[terms], SLACK
-            )
+            fitted, covariance, _ = fit_logistic(columns, outcomes, ridges[terms], weights[terms])
             weights[terms], kept = _prune(fitted, covariance, signs[terms], needed[terms])
             terms = terms[kept]
 
