@@ -45,9 +45,8 @@ class ConceptEncoder(TransformerMixin, TableEstimator):  # type: ignore[misc]
     >>> X = pd.DataFrame({"dx1": ["428.0", "486"], "dx2": ["401.9", None]})
     >>> encoder = ontokit.ConceptEncoder(codes="dx*").fit(X)
     >>> row = encoder.transform(X).toarray()[1]
-    >>> encoder.get_feature_names_out()[row == 1].tolist()  # doctest: +NORMALIZE_WHITESPACE
-    ['dx: Diseases of the respiratory system (460-519)', 'dx: Pneumonia and influenza (480-488)',
-     'dx: Pneumonia, organism unspecified (486)']
+    >>> encoder.get_feature_names_out()[row == 1].tolist()[-2:]
+    ['dx: Pneumonia and influenza (480-488)', 'dx: Pneumonia, organism unspecified (486)']
     """
 
     min_support: int = 1

@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from learner.data.examples import Indices
+from learner.errors import InputError
 from learner.settings import Settings
 from ontokit.api.base import Features
 from ontokit.api.classifier import RuleClassifier, WeightedClassifier
 from ontokit.api.parameters import documented
+from ontokit.dataset.outcome import Outcome
 
 
 @documented
@@ -120,6 +123,15 @@ class RiskScoreClassifier(WeightedClassifier):
     def points(self, X: Features) -> NDArray[np.int64]:
         """Return each row's total."""
         return np.rint(self._prediction(X).terms @ self.points_).astype(np.int64)
+
+    def _outcome(self, y: ArrayLike) -> tuple[Outcome, Indices]:
+        outcome, classes = super()._outcome(y)
+        if len(self.classes_) > 2:
+            raise InputError(
+                "Only binary classification is supported. A score gives the risk of one class: "
+                "pass y == that class, or use RuleEnsembleClassifier."
+            )
+        return outcome, classes
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -26,7 +26,8 @@ from ontokit.study.evaluation import evaluate_model
 from ontokit.study.provenance import provenance_of
 from ontokit.study.result import Run
 from ontokit.study.rows import known_rows
-from ontokit.study.run import fit_and_test, holdout_share
+from ontokit.study.run import fit_and_test
+from ontokit.study.validation import Validation
 from ontokit.tables import CodeGroup
 from ontokit.tables.text import read_text
 
@@ -51,7 +52,7 @@ def run_project(
     for name, task in project.tasks.items():
         # The original tests no condition against chance, and its examples are too small for it.
         settings = replace(Settings(significance=1), **(task.options | overrides))
-        yield name, _run(path, project, task, settings, holdout_share(holdout or 0, None))
+        yield name, _run(path, project, task, settings, Validation(holdout or 0).share or 0)
 
 
 def _run(path: Path, project: Project, task: Task, settings: Settings, share: float) -> Run:

@@ -20,7 +20,7 @@ def normal_words(text: str) -> list[str]:
 
 @lru_cache(maxsize=1 << 17)
 def _stem(word: str) -> str:
-    if len(word) <= 4 and not word.endswith(("es", "gs", "ms", "ps", "rs", "ys")):
-        return word  # AIDS is not aid
+    if word == "aids":  # the disease, far more often than the plural of aid
+        return word
     singular = word[:-3] + "y" if word.endswith("ies") else _PLURAL.sub("", word)
     return _BRITISH.sub("", singular)[:_LONGEST] if len(singular) > 2 else word

@@ -151,7 +151,3 @@ def fit_and_test(
     return predictor, evaluate_model(
         predictor.model, dataset.examples.take(test), labels.take(test)
     )
-
-
-def holdout_share(holdout: float | None, test: Table | None) -> float:
-    return Validation(holdout, test).share or 0

@@ -8,6 +8,7 @@ import pytest
 
 from ontokit.api.study import compare
 from ontokit.comparison import baselines
+from ontokit.study.baselines import BASELINES
 
 # Each code is too rare for a rule of its own, but together they are acute infarction (410).
 INFARCTS = [f"410.{site}{episode}" for site in range(10) for episode in range(3)]
@@ -48,7 +49,8 @@ def compared(table, tmp_path_factory):
 def test_every_method_with_ancestors_finds_the_group_that_plain_aq_cannot(compared):
     _, outcome = compared
     aucs = {name: result.metrics["auc"].mean for name, result in outcome.methods.items()}
-    assert list(aucs) == ["aq21", "aq21-og", "ensemble", "forest", "logistic"]
+    assert list(aucs) == ["aq21", "aq21-og", "ensemble", "score", "forest", "logistic", *BASELINES]
+    assert aucs.pop("elixhauser") < 0.9  # infarction is a group of Charlson alone
     assert aucs.pop("aq21") < 0.7
     assert min(aucs.values()) > 0.9
     gain = outcome.difference("auc", "aq21-og", "aq21")
@@ -70,7 +72,7 @@ def test_the_files_agree_with_the_result(compared):
     for name, result in outcome.methods.items():
         assert scores.f1[name] == pytest.approx(np.mean(saved[name]["splits"]["f1"]), abs=1e-6)
         assert scores["size"][name] == pytest.approx(result.size)
-    assert len(pd.read_csv(folder / "differences.csv")) == 5 * 10
+    assert len(pd.read_csv(folder / "differences.csv")) == 5 * 28
     assert scores.outcome.str.startswith("'@").all()
 
 

@@ -92,8 +92,9 @@ def test_the_demo_overwrites_no_study(cli):
 
 def test_the_demo_brings_its_own_mirror_if_the_users_is_not_the_sample(shown, cli, monkeypatch):
     Path("tree.csv").write_text("parent,child\nanimal,cat\n")
-    before = load("tree.csv", name="PETS", db="home/mirror.sqlite")
+    load("tree.csv", name="PETS", db="home/mirror.sqlite")
     monkeypatch.setenv("ONTOKIT_HOME", "home")
+    before = info()
     result = cli("demo")
     assert "--db" in commands(result.stdout)["learn"]
     assert Path("ontokit-demo/rules.txt").read_text() == (shown[0] / "rules.txt").read_text()

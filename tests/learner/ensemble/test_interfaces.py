@@ -10,7 +10,7 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 from learner.ensemble import stepwise
-from ontokit import RuleEnsembleClassifier
+from ontokit import RiskScoreClassifier, RuleEnsembleClassifier
 
 SOURCES = ["mixed", "forest", "residual"]
 
@@ -68,4 +68,6 @@ def test_the_estimator_passes_scikit_learns_checks(monkeypatch):
     # The checks fit about a hundred times, so the forests are kept small.
     monkeypatch.setattr(stepwise, "TREES", 10)
     monkeypatch.setattr(stepwise, "TREES_IN_FOLDS", 3)
-    check_estimator(RuleEnsembleClassifier(max_rules=6), on_skip=None)
+    survey = {"check_sample_weight_equivalence_on_dense_data": "a weight is no repeated patient"}
+    for estimator in (RuleEnsembleClassifier(max_rules=6), RiskScoreClassifier(max_rules=6)):
+        check_estimator(estimator, on_skip=None, expected_failed_checks=survey)
