@@ -17,12 +17,14 @@ SACRIFICE_IF_HIDDEN, DILUTED = 0.4, 0.6
 MAJORITY = 0.5
 
 
-def at_informative_levels(fit: Optimum) -> Optimum:
-    """Move each concept of each term down, as far as the fit allows."""
+def at_informative_levels(fit: Optimum, *, vague_only: bool) -> Optimum:
+    """Move each concept of each term down, as far as the fit allows. Each try costs a refit."""
+    hierarchy = fit.sample.factory.encoding.schema.hierarchy
     for index, term in enumerate(fit.terms):
         asked = [c for c in term.conditions if not is_absence(c)]
         for concept in [Has(c.attribute, each) for c in asked for each in concepts_of(c)]:
-            fit = _lowered(fit, index, concept)
+            if not vague_only or _is_vague(hierarchy.name(concept.concept)):
+                fit = _lowered(fit, index, concept)
     return fit
 
 

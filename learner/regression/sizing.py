@@ -92,7 +92,7 @@ def grown(growth: Growth, size: int) -> Optimum:
             break
     # Once a concept has moved down, a term that made up for its other members can give way.
     for _ in range(rounds):
-        if not growth.adopt(at_informative_levels(growth.fit.refit())):
+        if not growth.adopt(at_informative_levels(growth.fit.refit(), vague_only=size > SHORT)):
             break
         growth.improve(size)
     return growth.fit.refit()

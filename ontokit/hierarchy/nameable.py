@@ -35,7 +35,8 @@ def catch_alls(mirror: Mirror) -> frozenset[str]:
 
 def rooted(mirror: Mirror, hierarchy: Hierarchy) -> Hierarchy:
     """Hang the tops that are real groups, such as a drug class, under a root: rules name none."""
-    tops = {top for top in hierarchy.children if not hierarchy.parents.get(top)}
+    groups = set().union(*hierarchy.parents.values())
+    tops = {top for top in groups if not hierarchy.parents.get(top)}
     tops = {top for top in tops if not top.startswith(f"{ROOTS}_")}
     if tops:
         ontologies = [sab for sab, source in mirror.sources().items() if source.kind == Kind.OBO]
