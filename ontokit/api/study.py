@@ -200,6 +200,7 @@ def learn_project(
     db: Database = None,
     sources: Sequence[str] | None = None,
     strict: bool = False,
+    ontology: bool = True,
 ) -> dict[str, Run]:
     """Run an AQ21 project file. A setting that is given overrides the file's own.
 
@@ -217,6 +218,8 @@ def learn_project(
         Not read either.
     strict : bool
         Not read either: a value outside its domain always stops the run.
+    ontology : bool
+        Only true, since the file says which attributes have a hierarchy.
 
     Returns
     -------
@@ -236,6 +239,8 @@ def learn_project(
     ['[outcome = poor] <= [smoker = yes]']
     """
     given, small = given_options(locals(), Settings), SmallCells(min_cell)
+    if not ontology:
+        raise InputError("A project file declares its own attributes. Give it settings alone.")
     if output is not None:
         check_folder(output)
     with small.in_notes():

@@ -65,7 +65,7 @@ class _Notes(logging.Handler):
 @click.version_option(package_name="ontokit")
 @click.pass_context
 def main(ctx: click.Context) -> None:
-    """Map ICD codes to UMLS concepts, and learn short rules about disease groups.
+    """From claims or a coded table to a tested risk score, or rules about disease groups.
 
     Start with: ontokit demo
     """

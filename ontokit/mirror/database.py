@@ -89,7 +89,7 @@ def engine_for(url: URL) -> Engine:
         except ImportError:
             extra = "mysql" if url.get_backend_name() == "mysql" else "postgres"
             raise InputError(
-                f"The driver for {shown(url)} is missing. Run: pip install 'ontokit[{extra}]'"
+                f"The driver for {shown(url)} is missing. Install ontokit with its {extra} extra."
             ) from None
 
     @event.listens_for(engine, "handle_error")
