@@ -1,6 +1,6 @@
 """How often the 95% intervals cover a known truth, in synthetic test sets.
 
-python benchmarks/intervals.py [--draws 2000]
+    python benchmarks/intervals.py [--draws 2000]
 
 The truth is each figure on 300 times as many patients. A patient's stays share a frailty.
 """

@@ -3,18 +3,18 @@
     python benchmarks/nhds_ontology.py [nhds2010.csv.gz] [--db PATH]
 
 The data is the National Hospital Discharge Survey 2010 (CDC/NCHS). Without an argument it is
-looked for under $ONTOKIT_SHARED/data.
+looked for in the folder that ONTOKIT_DATA names.
 """
 
 import argparse
 import logging
-import os
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.stats import ttest_rel
 from sklearn.metrics import f1_score, roc_auc_score
+from tasks import data_folder
 
 from ontokit import AQClassifier
 from ontokit.api.study import compare
@@ -84,17 +84,17 @@ def row(outcome, rows, figures):
 
 
 def main():
-    usual = Path(os.environ.get("ONTOKIT_SHARED", ""), "data", "nhds2010.csv.gz")
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("data", nargs="?", type=Path, default=usual)
+    parser.add_argument("data", nargs="?", type=Path)
     parser.add_argument("--db", help="another mirror than the bundled sample")
     options = parser.parse_args()
-    if not options.data.is_file():
-        parser.error(f"there is no {options.data}: name the file, or set ONTOKIT_SHARED")
+    data = options.data or next(data_folder().glob("nhds2010.csv*"), None)
+    if not (data and data.is_file()):
+        parser.error("name the file of NHDS 2010, or put it in the folder that ONTOKIT_DATA names")
     logging.getLogger("ontokit").setLevel(logging.ERROR)
     print("From AQ21 to AQ21-OG, with the 95% interval of each gain.\n")
     print("| Outcome | Rows | AUC | Gain | F1 | Gain | Rules |\n|---|--:|---|---|---|---|---|")
-    for name, table in outcomes(options.data):
+    for name, table in outcomes(data):
         print(row(name, len(table), in_full(table, options.db)), flush=True)
         print(row(name, COHORT, in_cohorts(table, options.db)), flush=True)
 
