@@ -16,6 +16,17 @@ from tests.studies import QUOTED, SCRIPT, cohort
 
 RULES = "#rules .rules tbody tr:visible"
 
+VIEWS = [
+    "Rules",
+    "Hierarchy",
+    "Performance",
+    "Cohort",
+    "Importance",
+    "Try a patient",
+    "Audit",
+    "Methods",
+]
+
 
 def learned(folder, table=None, target="outcome=yes", **options):
     table = (
@@ -46,17 +57,7 @@ def visit_every_view(page):
 
 @pytest.mark.parametrize("width", [1280, 360])
 def test_every_view_draws_and_fits(open_report, ensemble, width):
-    views = [
-        "Rules",
-        "Hierarchy",
-        "Performance",
-        "Cohort",
-        "Importance",
-        "Try a patient",
-        "Audit",
-        "Methods",
-    ]
-    assert visit_every_view(open_report(ensemble[0], width)) == views
+    assert visit_every_view(open_report(ensemble[0], width)) == VIEWS
 
 
 def test_rules_sort_by_number_and_are_searched_by_words(open_report, ensemble):
@@ -133,17 +134,7 @@ def test_markup_in_names_and_values_stays_text(open_report, tmp_path):
 )
 def test_a_view_is_left_out_only_if_it_has_nothing_to_show(open_report, tmp_path, options, lacking):
     learned(tmp_path, **options)
-    views = {
-        "Rules",
-        "Hierarchy",
-        "Performance",
-        "Cohort",
-        "Importance",
-        "Try a patient",
-        "Audit",
-        "Methods",
-    }
-    assert set(visit_every_view(open_report(tmp_path))) == views - lacking
+    assert set(visit_every_view(open_report(tmp_path))) == set(VIEWS) - lacking
 
 
 def test_explore_opens_the_page_unless_told_not_to(cli, ensemble, monkeypatch):
