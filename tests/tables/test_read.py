@@ -131,7 +131,7 @@ def test_a_last_row_that_is_data_is_no_footer(saved):
         ('id,note\n1,ok\n2,"tall\n3,ok\n', "t.csv", "line 3 .* does not end"),
         ('id,note\n1,"tall\n2,ok\n3,"thin\n', "t.csv", "line 2 .* does not end"),
         (bytes(range(256)) * 4, "t.csv", "binary data"),
-        (gzip.compress(CLEAN.encode())[:-12], "t.csv.gz", "damaged"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "t.csv.gz", "damaged"),
         (CLEAN, "t.xlsx", "damaged"),
         (CLEAN, "t.parquet", "damaged"),
         (CLEAN, "t.dta", "damaged"),
@@ -280,8 +280,8 @@ def test_empty_rows_are_kept_on_request(saved, content, ages):
         ("% stays\n@RELATION stays\n@data\n1,2\n", "t.txt", "ARFF"),
         ('[{"id": 1, "age": 70}]', "t.csv", "JSON"),
         ('<?xml version="1.0"?>\n<rdf:RDF/>', "t.txt", "OWL"),
-        (gzip.compress(b"RDX3\n"), "t.rda", "R data"),
-        (gzip.compress(b"{}"), "t.json.gz", "JSON"),
+        (gzip.compress(b"RDX3\n", mtime=0), "t.rda", "R data"),
+        (gzip.compress(b"{}", mtime=0), "t.json.gz", "JSON"),
     ],
 )
 def test_other_formats_are_refused_by_name(saved, content, name, named):
