@@ -1,5 +1,7 @@
 """The command line. Each command has a file, and imports its heavy parts only when it runs."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -25,6 +27,10 @@ class _Commands(click.Group):
             if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         options["windows_expand_args"] = False
+        # Searching a hierarchy's many small objects for cycles, as often as Python does by
+        # default and again at exit, would take a fifth of a command's time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         return super().main(*args, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
