@@ -61,10 +61,10 @@ def extract(
     >>> hierarchy.name(hierarchy.parents["ICD9CM_428.0"][0])
     'Heart failure'
     """
-    asked = named_nodes(cuis) | set(codes)
+    mirror = open_mirror(db)
+    asked = named_nodes(mirror, cuis) | set(codes)
     if not asked:
         raise InputError("There is no concept to start from. Give at least one CUI or mapped code.")
-    mirror = open_mirror(db)
     if output is not None:
         for path in (output, beside(output, "changes.tsv"), beside(output, "sources.json")):
             check_output(path, cuis, mirror.location)

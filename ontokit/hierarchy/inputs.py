@@ -4,40 +4,44 @@ import re
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
 
 from learner.errors import InputError
 from ontokit.hierarchy.repair import Change, Reason
-from ontokit.mirror import Mirror, code_node, split_node, system_named
+from ontokit.mapping import Mapping, read_mapping
+from ontokit.mapping.choices import Choices
+from ontokit.mirror import Mirror, code_node
 from ontokit.mirror.codes import successors
 from ontokit.mirror.links import known_concepts
 from ontokit.tables import is_placeholder, read_table, text_values, unescape
 
-
-@runtime_checkable
-class Mapped(Protocol):
-    """What `map_codes` returns: entries, each with a `status` and its `targets`."""
-
-    @property
-    def entries(self) -> Iterable[Any]: ...
-
-
-Cuis = str | PathLike[str] | Iterable[str] | Mapped
+Cuis = str | PathLike[str] | Iterable[str] | Mapping
 Successors = dict[str, list[tuple[str, str]]]  # for each retired CUI: REL and successor
 
 _FILE_NAME = re.compile(r"(?i)[^:]*[/\\].*|.*\.(csv|tsv|txt|gz|xlsx?|parquet|dta)")
 _CUI = re.compile(r"(?i)CL?\d{6,7}")
 
 
-def named_nodes(cuis: Cuis) -> set[str]:
+def named_nodes(mirror: Mirror, cuis: Cuis) -> set[str]:
     """Read a mapping, a file, a comma-separated text or a collection."""
-    if isinstance(cuis, Mapped):
-        targets = [t for entry in cuis.entries if entry.status != "rejected" for t in entry.targets]
-        codes = {code_node(target.system, target.code) for target in targets if target.code}
-        return codes | {target.cui for target in targets if target.cui}
+    if isinstance(cuis, Mapping):
+        return _mapped_nodes(mirror, cuis)
     if isinstance(cuis, PathLike) or (isinstance(cuis, str) and _is_file(cuis)):
-        return _nodes_in(Path(cuis))
+        return _nodes_in(mirror, Path(cuis))
     return _split([cuis] if isinstance(cuis, str) else cuis)
+
+
+def _mapped_nodes(mirror: Mirror, mapping: Mapping) -> set[str]:
+    """A code that a person typed names no system, and is read as `map` would read it."""
+    wanted = [(e.system, t) for e in mapping.entries if e.status != "rejected" for t in e.targets]
+    typed = [(system, target) for system, target in wanted if target.code and not target.system]
+    choices = {
+        system: Choices(mirror, system, (target for own, target in typed if own == system))
+        for system in {system for system, _ in typed}
+    }
+    read = {(s, t): choices[s].current(t) or t._replace(system=s) for s, t in typed}
+    targets = [read.get((system, target), target) for system, target in wanted]
+    codes = {code_node(target.system, target.code) for target in targets if target.code}
+    return codes | {target.cui for target in targets if target.cui}
 
 
 def _is_file(text: str) -> bool:
@@ -53,10 +57,12 @@ def _split(texts: Iterable[str]) -> set[str]:
     return {p.upper() if _CUI.fullmatch(p) else p for p in parts if not is_placeholder(p)}
 
 
-def _nodes_in(path: Path) -> set[str]:
+def _nodes_in(mirror: Mirror, path: Path) -> set[str]:
     table = read_table(path)
     header = [str(name) for name in table]
     table.columns = [name.lower() for name in header]
+    if "value" in table and "system" in table:
+        return _mapped_nodes(mirror, read_mapping(path))
     if "cui" not in table:
         if len(header) > 1 and not all(map(_CUI.fullmatch, header)):
             raise InputError(f"{path} has no column named cui. Add one, or list one CUI a line.")
@@ -65,21 +71,7 @@ def _nodes_in(path: Path) -> set[str]:
         return _split([*first, *(text for name in table for text in text_values(table[name])[1])])
     if "status" in table:
         table = table[table["status"].astype(str).str.lower() != "rejected"]
-    nodes = _split(text_values(table["cui"])[1])
-    for column in {"code", "proposal"}.intersection(table) if "system" in table else ():
-        for system, cell in table[["system", column]].astype(str).drop_duplicates().to_numpy():
-            nodes |= _code_nodes(system, cell)
-    return nodes
-
-
-def _code_nodes(system_name: str, cell: str) -> set[str]:
-    """Read a mapping's codes. Those of another system than the row's carry its name."""
-    system = system_named(system_name)
-    return {
-        code if split_node(code) else code_node(system.name, code)
-        for code in map(str.strip, unescape(cell).split("|"))
-        if split_node(code) or (code and system.name not in ("cui", "text"))
-    }
+    return _split(text_values(table["cui"])[1])
 
 
 def absent_concepts(mirror: Mirror, cuis: set[str]) -> list[Change]:

@@ -1,10 +1,12 @@
 import json
 
 import networkx as nx
+import pandas as pd
 import pytest
 
 from learner.errors import InputError
 from ontokit.hierarchy import extract, read_hierarchy
+from ontokit.mapping import map_codes, read_mapping
 
 
 @pytest.fixture(scope="module")
@@ -99,6 +101,24 @@ def test_a_mappings_proposals_and_typed_codes_count(mirror, tmp_path):
     )
     tree = extract(tmp_path / "mapping.csv", db=mirror).hierarchy
     assert {"STAIRS", "NECK", "INATTENTIVE"} < tree.parents.keys()
+
+
+def test_a_mapping_that_a_spreadsheet_saved_gives_the_same_hierarchy(sample, tmp_path):
+    path = tmp_path / "mapping.csv"
+    codes = pd.DataFrame({"dx": ["428.0", "250.00", "038.9"]})
+    mapping = map_codes(codes, codes="dx:icd9cm", db=sample, output=path)
+    pd.read_csv(path).to_csv(path, index=False, float_format="%g")
+    assert "\n38.9," in path.read_text()
+    assert extract(path, db=sample) == extract(mapping, db=sample)
+
+
+@pytest.mark.parametrize("typed", ["V45.81", "v4581", "icd9cm:V45.81"])
+def test_a_retyped_code_replaces_the_old_one_and_its_concept(sample, tmp_path, typed):
+    path = tmp_path / "mapping.csv"
+    map_codes(pd.DataFrame({"dx": ["428.0"]}), codes="dx:icd9cm", db=sample, output=path)
+    pd.read_csv(path, dtype=str).assign(code=typed).to_csv(path, index=False)
+    meant = extract("icd9cm:V45.81", db=sample)
+    assert extract(path, db=sample) == extract(read_mapping(path), db=sample) == meant
 
 
 def test_extract_names_a_missing_file_and_unknown_cuis(cli, mirror):
