@@ -12,6 +12,7 @@ from learner.progress import log
 from ontokit.events import wording
 from ontokit.events.columns import INDEX_DATE, PATIENT, check_names, cohort_table
 from ontokit.events.design import Design, read_design
+from ontokit.events.extent import check_extent
 from ontokit.events.files import paths_of
 from ontokit.events.index import select_cohort
 from ontokit.events.omop import is_omop_file
@@ -67,6 +68,7 @@ def cohort(
     with open_sources(plan, folder, db) as sources:
         check_names(sources, plan)
         selected, attrition = select_cohort(sources, plan)
+        check_extent(sources, plan, selected)
         table = cohort_table(sources, plan, selected)
     outcomes = {
         name: OutcomeCounts(*(int(table[name].eq(answer).sum()) for answer in ("yes", "no", "")))

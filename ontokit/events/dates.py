@@ -10,13 +10,25 @@ from ontokit.tables import is_placeholder
 _CLEAR = ["%Y %m %d", "%Y%m%d", "%d%b%Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"]
 _DAY_FIRST, _MONTH_FIRST = "%d %m %Y", "%m %d %Y"
 _FIRST_YEAR = 1800
+_TIME_FORMAT = re.compile(r",?[T :] *%-?[HI]:%M.*")
+
+TIME = r"([0-9]),?[T :] *[0-9]{1,2}:[0-9]{2}.*"  # after a digit: the T of OCT is no mark
 
 
-def parse_dates(texts: list[str], form: str | None, origin: str, years: bool) -> list[date | None]:
-    """Return the date of each text. With `years`, a year alone stands for its first day."""
+def parse_dates(texts: list[str], form: str | None, origin: str, birth: bool) -> list[date | None]:
+    """Return the date of each text, which has lost its `TIME`.
+
+    A year alone stands for the first day of it in a `birth`.
+    """
+    if birth and form and "%y" in form:
+        raise InputError(
+            f"{origin} has years of two digits, which leave the century of a birth open. "
+            "Write them with four."
+        )
+    forms = [_TIME_FORMAT.sub("", form)] if form else []
     filled = sorted(text for text in texts if not is_placeholder(text))
     dates = {
-        text: _parse(text.strip(), [form]) if form else _clear_date(text, years) for text in filled
+        text: _parse(text.strip(), forms) if form else _clear_date(text, birth) for text in filled
     }
     left = [text for text, day in dates.items() if day is None]
     if left and form:
@@ -41,7 +53,8 @@ def _day_and_month(texts: list[str], origin: str) -> dict[str, date | None]:
     if odd := [text for text in texts if not (day_first[text] or month_first[text])]:
         raise InputError(
             f"{origin} holds {odd[0]!r}, which is not a date with a year of four digits. "
-            'Correct it, or say how dates are written, as in date_format = "%m/%d/%y".'
+            'Say how dates are written, as in date_format = "%m/%d/%y", or that it stands for no '
+            f'date: missing = "{odd[0]}".'
         )
     fitting = [dates for dates in (day_first, month_first) if all(dates.values())]
     if not fitting:

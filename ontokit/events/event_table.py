@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ from learner.progress import log
 from ontokit.events.concepts import Value, Vocabulary
 from ontokit.events.design import Events
 from ontokit.events.engines import Engine
+from ontokit.events.patients import Population, check_zeros
 from ontokit.events.table import Table
 from ontokit.tables import is_placeholder
 from ontokit.tables.codes.groups import group_of
@@ -32,6 +34,9 @@ class EventTable:
     spans_eras: bool = False
     """Each cell then starts with what names its system, and a tab."""
     cell_type: pa.DataType = pa.string()  # noqa: RUF009 (immutable)
+    size: int = 0
+    dates: tuple[date, date] | None = None
+    """How many of the patients' events have a date, and the first and last. `check` sets both."""
 
     @property
     def cell(self) -> str:
@@ -69,7 +74,7 @@ class EventTable:
             held.update(dict.fromkeys(values, self._counts[cell]))
         return set(held) if has is None else self.vocabulary.under(has, held, self.name)
 
-    def report_faults(self, periods: str) -> None:
+    def check(self, population: Population) -> None:
         """Count the events with no patient, with no date, or outside observation."""
         (total,) = self.engine.row(f"SELECT count(*) FROM {self.rows} AS e")
         # In DuckDB, an inner join with sums takes a third of the time of an outer one with FILTER.
@@ -79,14 +84,19 @@ class EventTable:
             "observed": "e.day >= p.start AND e.day <= p.stop",
         }
         sums = ", ".join(f"sum(CAST({test} AS INTEGER)) AS {name}" for name, test in tests.items())
-        query = f"SELECT {sums} FROM {self.rows} AS e JOIN {periods} AS p ON p.id = e.id"
-        known, dated, observed = (
-            int(n or 0) for n in self.engine.row(query, f"Checking {self.name}")
+        first, last, *counts = self.engine.row(
+            f"SELECT min(e.day) AS low, max(e.day) AS high, {sums} "
+            f"FROM {self.rows} AS e JOIN {population.periods} AS p ON p.id = e.id",
+            f"Checking {self.name}",
         )
+        known, dated, observed = (int(count or 0) for count in counts)
+        self.size, self.dates = dated, (first, last) if dated else None
+        if total > known:
+            check_zeros(self.engine, self.rows, population.people, f"the events {self.name}")
         if total and not known:
             raise InputError(
                 f"No id of the events {self.name} is a patient's. Check id, and that both tables "
-                "write it alike (leading zeros too)."
+                "write it alike."
             )
         faults = {
             "with no patient in the table of patients (left out)": total - known,

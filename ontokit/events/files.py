@@ -15,7 +15,7 @@ from learner.errors import InputError
 from learner.progress import log, progress_bar
 from ontokit.events.design import Events, Source
 from ontokit.events.engines import DuckDB
-from ontokit.events.table import Kind, Table
+from ontokit.events.table import Kind, Table, as_text
 from ontokit.tables import match_columns, read_chunks
 from ontokit.tables.read import PARQUET
 from ontokit.tables.values import encoded
@@ -52,23 +52,34 @@ def open_files(
 ) -> Table:
     """Return the `wanted` columns of all of a section's files as one table."""
     slots: dict[str, int] = {}
-    selects = []
+    parts: list[tuple[str, dict[int, tuple[str, Kind]]]] = []
+    held: dict[int, set[Kind]] = defaultdict(set)
     for origin, (relation, names) in _parts(engine, source, folder, wanted):
-        places = {}
+        kinds, cells = _kinds(engine, relation), {}
         for want in wanted:
             with _naming(origin):
                 found = match_columns(names, [want])
             for name in found:  # files may spell a name differently
                 slot = name if set("*?[") & set(want) else want
-                places[slots.setdefault(slot, len(slots))] = names.index(name) + 1
-        columns = ", ".join(f"#{place} AS c{slot}" for slot, place in places.items())
+                number, place = slots.setdefault(slot, len(slots)), names.index(name)
+                cells[number] = f"#{place + 1}", kinds[place]
+                held[number].add(kinds[place])
+        parts.append((relation, cells))
+    selects = []
+    for relation, cells in parts:  # a column that the files type differently becomes text
+        columns = ", ".join(
+            f"{as_text(cell, kind) if len(held[number]) > 1 else cell} AS c{number}"
+            for number, (cell, kind) in cells.items()
+        )
         selects.append(f"SELECT {columns} FROM {relation}")
     columns = ", ".join(f"c{slot}" for slot in slots.values())
     relation = f"(SELECT {columns} FROM ({' UNION ALL BY NAME '.join(selects)}))"
-    kinds = [
-        _KINDS.get(kind.id, "text") for kind in engine.connection.sql(f"FROM {relation}").types
-    ]
+    kinds = _kinds(engine, relation)
     return Table(engine, label, relation, dict(zip(slots, kinds, strict=True)), source.date_format)
+
+
+def _kinds(engine: DuckDB, relation: str) -> list[Kind]:
+    return [_KINDS.get(kind.id, "text") for kind in engine.connection.sql(f"FROM {relation}").types]
 
 
 def _parts(
@@ -77,7 +88,7 @@ def _parts(
     for frame in source.table:
         if isinstance(frame, pd.DataFrame):
             yield "the DataFrame", _copied(engine, frame, source, wanted)
-    alike = defaultdict(list)
+    alike: dict[pa.Schema, list[Path]] = defaultdict(list)
     for path in paths_of(source, folder):
         if source.missing or source.encoding:
             yield str(path), _copied(engine, path, source, wanted)
@@ -89,14 +100,33 @@ def _parts(
                 str(path),
                 _large_csv(engine, path, wanted) or _copied(engine, path, source, wanted),
             )
-    for files in alike.values():
+    for schema, files in alike.items():
         name = engine.new_name()
         engine.connection.execute(f"SET VARIABLE {name} = ?", [list(map(_literally, files))])
         # A folder's names such as id=007 give columns, which stay text.
         options = "hive_partitioning = true, hive_types_autocast = false"
         relation = f"read_parquet(getvariable('{name}'), {options})"
         columns = engine.connection.sql(f"FROM {relation}").columns
+        if zones := _zones(schema):
+            cells = (
+                _local(engine, place, zones.get(name)) for place, name in enumerate(columns, 1)
+            )
+            relation = f"(SELECT {', '.join(cells)} FROM {relation})"
         yield str(files[0]), (relation, [column.strip() for column in columns])
+
+
+def _zones(schema: pa.Schema) -> dict[str, str]:
+    return {field.name: zone for field in schema if (zone := getattr(field.type, "tz", None))}
+
+
+def _local(engine: DuckDB, place: int, zone: str | None) -> str:
+    """Return a column, with a time as the clocks of its zone showed it, as its text would."""
+    if zone is None:
+        return f"#{place}"
+    name = engine.new_name()
+    known = f"GMT{zone}" if zone[0] in "+-" else zone
+    engine.connection.execute(f"SET VARIABLE {name} = ?", [known])
+    return f"timezone(getvariable('{name}'), #{place})"
 
 
 def _parquet_files(path: Path) -> list[Path]:
@@ -113,9 +143,9 @@ def _parquet_files(path: Path) -> list[Path]:
     return files
 
 
-def _schema(file: Path) -> str:
+def _schema(file: Path) -> pa.Schema:
     try:
-        return str(pq.read_schema(file).remove_metadata())
+        return pq.read_schema(file).remove_metadata()
     except pa.ArrowInvalid as error:
         raise InputError(f"{file} is damaged, or not Parquet. Copy or export it again.") from error
 

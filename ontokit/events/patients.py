@@ -10,6 +10,8 @@ from ontokit.events.engines import Engine
 from ontokit.events.table import Table
 
 NO_DATE = "CAST(NULL AS DATE)"
+_NEVER = date(2999, 1, 1)  # databases write "still enrolled" as 9999-12-31, 4712-12-31 and the like
+_SHARED_DEATHS = 10  # on one day before observation; with a tenth of the patients, no chance
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,27 @@ def period_rows(table: Table, key: str, observed: tuple[date | str, date | str])
     return table.select(id=key, start=start, stop=stop)
 
 
+def check_zeros(engine: Engine, rows: str, people: str, label: str) -> None:
+    """Stop if ids are no patient's only because of leading zeros, as when one table had numbers."""
+    ids = engine.row(f"SELECT id FROM {people} AS p WHERE id IS NOT NULL LIMIT 1")
+    if not ids or isinstance(ids[0], int):
+        return
+    found = engine.row(
+        f"""
+        SELECT s.id AS stray, p.id FROM (
+            SELECT DISTINCT e.id FROM {rows} AS e
+            WHERE NOT EXISTS (SELECT 1 FROM {people} AS p WHERE p.id = e.id)
+        ) AS s JOIN {people} AS p ON ltrim(p.id, '0') = ltrim(s.id, '0') ORDER BY 1, 2 LIMIT 1
+        """,
+        f"Checking the ids of {label}",
+    )
+    if found:
+        raise InputError(
+            f"The id {found[0]} of {label} is no patient's, but {found[1]} is. One table has lost "
+            "its leading zeros: export it again, with the ids as text."
+        )
+
+
 def population_of(engine: Engine, rows: PatientRows, observation: Observation) -> Population:
     people = engine.store(f"SELECT * FROM {rows.people} AS p", "Reading the patients")
     total, named, size = engine.row(
@@ -59,6 +82,8 @@ def population_of(engine: Engine, rows: PatientRows, observation: Observation) -
         log.warning(f"Rows of the table of patients with no id, left out: {total - named:,}.")
     if total > size:
         people = _one_row_each(engine, people, rows.kept)
+    if rows.has_death:
+        _check_deaths(engine, people, rows.periods, size)
     periods = _periods(engine, people, rows.periods, observation)
     return Population(people, periods, size, rows.kept, rows.has_birth)
 
@@ -82,6 +107,20 @@ def _one_row_each(engine: Engine, people: str, kept: list[str]) -> str:
     return engine.store(f"SELECT id, {merged} {grouped}", "Merging the patients' rows")
 
 
+def _check_deaths(engine: Engine, people: str, periods: str, size: int) -> None:
+    """Stop at a date such as 1900-01-01 that stands for none, and would leave only the dead."""
+    found = engine.row(
+        f"SELECT death, count(*) AS n FROM {people} "
+        f"WHERE death < (SELECT min(start) FROM {periods} AS g) "
+        "GROUP BY death ORDER BY n DESC LIMIT 1"
+    )
+    if found and found[1] >= max(_SHARED_DEATHS, size / 10):
+        raise InputError(
+            f"{found[1]:,} patients died on {found[0]}, before anyone was observed. If that stands "
+            f'for no death, leave it empty, or add missing = "{found[0]}" to [patients].'
+        )
+
+
 def _periods(engine: Engine, people: str, given: str, observation: Observation) -> str:
     until = engine.bind(observation.until) if observation.until else NO_DATE
     # `least` passes over NULL.
@@ -93,13 +132,13 @@ def _periods(engine: Engine, people: str, given: str, observation: Observation) 
     )
     total, patients, endless, faulty = engine.row(
         f"SELECT count(*), (SELECT count(*) FROM {people}) AS patients, "
-        "count(start) FILTER (WHERE stop IS NULL) AS endless, "
+        f"count(start) FILTER (WHERE stop IS NULL OR stop >= {engine.bind(_NEVER)}) AS endless, "
         f"count(*) FILTER (WHERE is_faulty) AS faulty FROM {periods}"
     )
     if endless:
         raise InputError(
-            f"Periods of observation with no end: {endless:,}. If they last as long as the data, "
-            "give its last day: [observation] until = 2020-12-31."
+            f"Periods of observation with no end, or one such as 9999-12-31: {endless:,}. If they "
+            "last as long as the data, give its last day: [observation] until = 2020-12-31."
         )
     if faulty:
         log.warning(f"Periods with no start, or that end before it, left out: {faulty:,}.")

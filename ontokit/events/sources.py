@@ -16,6 +16,7 @@ from ontokit.events.patients import (
     NO_DATE,
     PatientRows,
     Population,
+    check_zeros,
     date_number,
     period_rows,
     population_of,
@@ -85,13 +86,14 @@ class _Opener:
         for name, table in tables.items():
             key = table.key(used[name].id, integers)
             events[name] = event_table(name, used[name], table, key, vocabulary)
-            events[name].report_faults(population.periods)
+            events[name].check(population)
         if DEATH not in events and any(p.events == DEATH for _, p in self.design.selections()):
             if not rows.has_death:
                 needed = "a table DEATH" if self.cdm else "death in [patients]"
                 raise InputError(f'events = "death" needs {needed}.')
-            deaths = f"(SELECT id, death AS day FROM {population.people})"
+            deaths = f"(SELECT id, death AS day FROM {population.people} WHERE death IS NOT NULL)"
             events[DEATH] = EventTable(self.engine, DEATH, deaths, vocabulary)
+            events[DEATH].check(population)
         return Sources(self.engine, population, events, self.cdm)
 
     def _files(self, source: Source, label: str, columns: list[object]) -> Table:
@@ -117,12 +119,14 @@ class _Opener:
         selected = people.select(
             id=people.key(patients.id, integers),
             birth=date_number(
-                people.date(patients.birth, years=True) if patients.birth else NO_DATE
+                people.date(patients.birth, birth=True) if patients.birth else NO_DATE
             ),
             death=people.date(patients.death) if patients.death else NO_DATE,
             **{f"k{place}": people.value(name) for place, name in enumerate(kept)},
         )
         observed = period_rows(spans, spans.key(periods.id, integers), periods.observed)
+        if periods is not patients:
+            check_zeros(self.engine, observed, selected, "[periods]")
         rows = PatientRows(selected, observed, kept, bool(patients.birth), bool(patients.death))
         return rows, integers
 

@@ -5,14 +5,20 @@ from typing import Literal
 
 import pyarrow as pa
 
-from ontokit.events.dates import parse_dates
+from ontokit.events.dates import TIME, parse_dates
 from ontokit.events.engines import Engine
 from ontokit.tables import match_column, match_columns
 from ontokit.tables.values import PLACEHOLDERS
 
 Kind = Literal["integer", "float", "date", "list", "text"]
 
-_TIME = r"[T :] *[0-9]{1,2}:[0-9]{2}.*"
+
+def as_text(cell: str, kind: Kind) -> str:
+    """Return a cell as a person would have typed it."""
+    if kind == "list":
+        return f"array_to_string({cell}, ';')"
+    text = f"CAST({cell} AS TEXT)"
+    return rf"regexp_replace({text}, '\.0$', '')" if kind == "float" else text
 
 
 @dataclass
@@ -41,12 +47,7 @@ class Table:
         return f"t.c{list(self.kinds).index(match_column(self.kinds, name))}"
 
     def text(self, name: str) -> str:
-        """Return a cell as a person would have typed it."""
-        raw, kind = self.raw(name), self.kind(name)
-        if kind == "list":
-            return f"array_to_string({raw}, ';')"
-        text = f"CAST({raw} AS TEXT)"
-        return rf"regexp_replace({text}, '\.0$', '')" if kind == "float" else text
+        return as_text(self.raw(name), self.kind(name))
 
     def value(self, name: str) -> str:
         """Return a cell as text, or NULL if it is empty."""
@@ -59,13 +60,13 @@ class Table:
         text = f"trim({self.text(name)})"
         placeholders = ", ".join(map(self.engine.bind, sorted(PLACEHOLDERS)))
         key = (
-            rf"CASE WHEN {text} LIKE '%.0' THEN regexp_replace({text}, '^([0-9]+)\.0$', '\1') "
+            rf"CASE WHEN {text} LIKE '%.0%' THEN regexp_replace({text}, '^([0-9]+)\.0+$', '\1') "
             f"WHEN length({text}) > 7 THEN {text} "
             f"WHEN lower({text}) NOT IN ({placeholders}) THEN {text} END"
         )
         return f"CAST({key} AS BIGINT)" if as_integer else key
 
-    def date(self, name: str, *, years: bool = False) -> str:
+    def date(self, name: str, *, birth: bool = False) -> str:
         """Return a date. Text is parsed once for each distinct value, and then looked up."""
         if self.kind(name) == "date":
             return f"CAST({self.raw(name)} AS DATE)"
@@ -74,11 +75,11 @@ class Table:
         if self.kind(name) != "integer":
             cell, kind = self.text(name), pa.string()
             if self.engine.row(f"SELECT 1 FROM {source} WHERE {cell} LIKE '%:%' LIMIT 1"):
-                cell = f"regexp_replace({cell}, {self.engine.bind(_TIME)}, '')"
+                cell = rf"regexp_replace({cell}, {self.engine.bind(TIME)}, '\1')"
         query = f"SELECT DISTINCT {cell} AS cell FROM {source} WHERE {cell} IS NOT NULL"
         cells = self.engine.fetch(query, f"Reading the dates of {self.label}")["cell"].cast(kind)
         texts = cells.cast(pa.string()).to_pylist()
-        days = parse_dates(texts, self.date_format, f"{name} of {self.label}", years)
+        days = parse_dates(texts, self.date_format, f"{name} of {self.label}", birth)
         lookup = self.engine.upload(cell=cells, day=pa.array(days, pa.date32()))
         alias = f"d{len(self._joins)}"
         self._joins.append(f"LEFT JOIN {lookup} AS {alias} ON {alias}.cell = {cell}")

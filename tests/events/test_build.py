@@ -15,6 +15,7 @@ from tests.events.conftest import PEOPLE, STAYS
 
 COLUMNS = {"observed": ["from", "to"], "birth": None, "keep": []}
 OPEN_ENDED = "id,from,to\na,2009-01-01,\n"
+NOBODY_DIED = "id,born,sex,died\n" + "".join(f"{n},1940-05-05,F,1900-01-01\n" for n in "abcdefghij")
 
 
 @pytest.mark.parametrize(
@@ -33,7 +34,13 @@ OPEN_ENDED = "id,from,to\na,2009-01-01,\n"
         ({"patients": {"observed": None}}, "when patients are observed"),
         ({"source": {"table": "stays_*.csv"}}, "There is no file stays_"),
         ({"people": PEOPLE + "a,1940-05-05,M\n"}, "a stands twice.* of sex: F and M"),
-        ({"people": OPEN_ENDED, "patients": COLUMNS}, "no end: 1.*until"),
+        ({"people": OPEN_ENDED, "patients": COLUMNS}, "no end, .*: 1.*until"),
+        ({"people": "id,from,to\na,2009-01-01,9999-12-31\n", "patients": COLUMNS}, "9999.*until"),
+        ({"people": NOBODY_DIED, "patients": {"death": "died"}}, 'missing = "1900-01-01"'),
+        (
+            {"people": PEOPLE + "007,1940-05-05,F\n", "stays": STAYS + "7,2009-03-01,4280\n"},
+            "The id 7 of the events stays is no patient's, but 007 is",
+        ),
         ({"stays": "id,day,dx\na,01/02/2009,4280\n"}, r"day of \[events.stays\] is ambiguous"),
         ({"stays": "id,day,dx\nc,2009-02-01,4280\n"}, "No id of the events stays"),
         ({"stays": "id,day,dx\n"}, 'empty: 2 patients came to the step "With an event'),
@@ -71,6 +78,11 @@ def test_a_fault_in_the_design_does_not_show_its_password():
 def test_a_risk_to_the_study_brings_a_warning(build, changes, warning, caplog):
     build(**changes)
     assert warning in caplog.text
+
+
+def test_a_date_that_stands_for_no_death_can_be_called_missing(build):
+    table = build(NOBODY_DIED, patients={"death": "died", "missing": "1900-01-01"}).table
+    assert list(table["back"]) == ["yes", "no"]
 
 
 def test_a_sound_design_brings_no_warning(build, caplog):

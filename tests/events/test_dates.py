@@ -35,3 +35,16 @@ def test_a_year_alone_serves_for_a_birth():
 def test_doubtful_dates_are_refused(texts, message):
     with pytest.raises(InputError, match=message):
         parse_dates(texts, None, "day", False)
+
+
+def test_a_birth_needs_its_century():
+    with pytest.raises(InputError, match="century"):
+        parse_dates(["05/05/40"], "%m/%d/%y", "born", True)
+
+
+@pytest.mark.parametrize(
+    ("text", "form"), [("14OCT09:15:30:00", "%d%b%y:%H:%M:%S"), ("10/14/09 3:30 PM", "%m/%d/%y")]
+)
+def test_a_format_may_name_the_time_or_leave_it_out(build, text, form):
+    table = build(stays=f"id,day,dx\na,{text},4280\n", source={"date_format": form}).table
+    assert list(table.index_date.astype(str)) == ["2009-10-14"]

@@ -18,6 +18,17 @@ def parts(folder):
     return "part*"
 
 
+def two_types(folder):
+    typed()[:2].assign(dx=[4280.0, 389.0]).to_parquet(folder / "part1.parquet")
+    typed()[2:].to_csv(folder / "part2.csv", index=False)
+    return "part*"
+
+
+def late_in(zone):
+    """At this hour it is the next day in UTC."""
+    return typed().assign(day=(typed().day + pd.Timedelta(hours=23)).dt.tz_localize(zone))
+
+
 def saved(name, write):
     def save(folder):
         write(folder / name)
@@ -35,6 +46,13 @@ FORMS = {
     "numbers": saved(
         "s.parquet",
         lambda path: typed().assign(day=[20090301, 20090320, 20091215, 20090214]).to_parquet(path),
+    ),
+    "two types": two_types,
+    "zone": saved("s.parquet", lambda path: late_in("America/New_York").to_parquet(path)),
+    "offset": saved("s.parquet", lambda path: late_in("-05:00").to_parquet(path)),
+    "zone in a frame": lambda folder: late_in("America/New_York"),
+    "sas times": saved(
+        "s.csv", lambda path: typed().to_csv(path, index=False, date_format="%d%b%Y:23:59:00")
     ),
     "times": saved(
         "s.csv", lambda path: typed().to_csv(path, index=False, date_format="%m/%d/%Y 23:59")
