@@ -97,8 +97,9 @@ def held_out_figures(model: Model, evaluation: Evaluation, small: SmallCells) ->
         for label in scores
         if not small or (len(scores) <= 2 and label == next(iter(scores)) and ledger.shows(label))
     ]
-    bands = _bands(evaluation, ledger) if binned else ()
+    # Rules go first: one that is refused loses all its figures, but a band only joins the next.
     shown = shown_rules(model, [(r.p, r.n, r.by_class) for r in evaluation.rules], ledger)
+    bands = _bands(evaluation, ledger) if binned else ()
     rules = (
         r if ranked else replace(r, odds_ratio=OddsRatio(note=MASKED)) for r in evaluation.rules
     )

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from learner.rules.model import Level, Model
 from learner.rules.notation import EPOCH, percent, premise_notation
+from ontokit.dataset.concept_names import EXACTLY
 from ontokit.disclosure.cohort import ShownStep, ShownTableOne
 from ontokit.disclosure.held_out import HeldOut
 from ontokit.disclosure.run import Shown
@@ -60,7 +61,7 @@ def main_members(model: Model, training: Training, finding: Finding) -> list[str
             for each in carriers[:MOST_MEMBERS]
             if share(each) >= 0.05
         ]
-        if members and name(carriers[0].concept) != group:
+        if members and any(name(each.concept).replace(EXACTLY, "") != group for each in carriers):
             found.append(f"In {group}: {'; '.join(members)}.")
     return found
 

@@ -19,7 +19,7 @@ from ontokit.disclosure.held_out import held_out_figures
 from ontokit.disclosure.small_cells import SmallCells
 from ontokit.disclosure.training import training_figures
 from ontokit.study.estimates import Proportion
-from ontokit.study.evaluation import Evaluation, RuleFigures
+from ontokit.study.evaluation import Evaluation, RuleFigures, Total
 from ontokit.study.figures import class_scores
 from tests.studies import cohort
 
@@ -124,6 +124,19 @@ def test_a_held_out_rule_close_to_the_predicted_rows_is_masked():
     evaluation = Evaluation(500, 500, 0.5, 0.5, {"yes": scores}, tested, True, True)
     model = model_of(rule(100, 200), rule(50, 50, OLD))
     assert held_out_figures(model, evaluation, SMALL).rules == (None, tested[1])
+
+
+def test_a_scores_totals_are_joined_so_that_its_items_can_be_shown():
+    counts = {0: (50, 850), 1: (50, 150), 2: (100, 100)}
+    totals = tuple(Total(points, 0.1, Proportion.of(*pair)) for points, pair in counts.items())
+    risks = np.repeat([0.05, 0.25, 0.5], [900, 200, 200])
+    events = np.concatenate([np.repeat([True, False], pair) for pair in counts.values()])
+    scores = class_scores(risks, risks > 0.4, events, np.arange(20))
+    item = RuleFigures(**vars(Proportion.of(145, 200)))  # 5 events short of totals 1 and 2
+    evaluation = Evaluation(1300, 1300, 0.5, 0.5, {"yes": scores}, (item,), True, True)
+    shown = held_out_figures(model_of(rule(100, 200)), replace(evaluation, totals=totals), SMALL)
+    assert shown.rules == (item,)
+    assert [(band.low, band.high) for band in shown.bands] == [(0, 1), (2, 2)]
 
 
 def test_min_cell_reaches_the_terminal_the_page_and_the_exports(cli, tmp_path, open_report):

@@ -30,3 +30,13 @@ def test_a_run_is_not_written_over_its_own_input(tmp_path):
     with pytest.raises(ontokit.InputError, match=r"rules\.txt would be written over"):
         ontokit.learn(stays(), "died=yes", rules=tmp_path / "rules.txt", output=tmp_path)
     assert (tmp_path / "rules.txt").read_text() == "age >= 70\n"
+
+
+def test_a_group_that_is_met_through_its_own_code_alone_lists_no_members(cli, tmp_path):
+    rows = ["518.5,yes", "428.0,yes", "428.22,yes", "401.9,no", "250.00,no"] * 20
+    (tmp_path / "data.csv").write_text("\n".join(["dx,died", *rows]))
+    (tmp_path / "rules.txt").write_text("dx has 518.5\ndx has 428")
+    flags = "--target", "died=yes", "--codes", "dx", "--rules", "rules.txt"
+    text = cli("learn", "data.csv", *flags).stdout
+    assert "In Heart failure (428)" in text
+    assert "In Pulmonary" not in text
