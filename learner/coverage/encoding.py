@@ -11,7 +11,7 @@ from learner.coverage.kernels import Bits, Covers, Ints, Kinship
 from learner.coverage.rollup import rollups_of
 from learner.coverage.rollup_kernels import roll_up
 from learner.data.examples import IRRELEVANT, KNOWN, Examples, Floats, Mask
-from learner.data.schema import Attribute, CountUnder
+from learner.data.schema import Attribute
 from learner.rules.conditions import Among, Between, Condition, Conjunction, Has, HasAny, holds
 
 # Below one row in this many, a list of rows is quicker to count than a bitset, and far smaller.
@@ -189,11 +189,15 @@ class Encoding:
 
 
 def _bounds(attribute: Attribute, cuts: Sequence[Cut]) -> list[Between]:
-    count = attribute.construction
-    if isinstance(count, CountUnder) and count.concept:
-        # Few codes under a concept is an absence in disguise, and one is the concept itself.
-        return [Between(attribute.name, cut.above, None) for cut in cuts if cut.above > 1]
-    return [side for cut in cuts for side in cut.sides(attribute.name)]
+    sides = (side for cut in cuts for side in cut.sides(attribute.name))
+    return [side for side in sides if not is_disguised(side, attribute)]
+
+
+def is_disguised(condition: Condition, attribute: Attribute) -> bool:
+    """Few codes under a concept is an absence in disguise, and one is the concept itself."""
+    if not (attribute.counts_concept and isinstance(condition, Between)):
+        return False
+    return condition.high is not None or (condition.low or 0) <= 1
 
 
 def _packed(by_position: Mask) -> Bits:

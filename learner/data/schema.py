@@ -61,6 +61,11 @@ class Attribute:
     """Cut this numeric attribute only here: each number starts an interval."""
 
     @property
+    def counts_concept(self) -> bool:
+        """Whether it is the number of a set's values that lie under one concept."""
+        return isinstance(self.construction, CountUnder) and bool(self.construction.concept)
+
+    @property
     def holds_concepts(self) -> bool:
         return self.kind in ("structured", "set")
 

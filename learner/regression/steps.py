@@ -100,8 +100,7 @@ class Steps:
 
 def _is_quantity(attribute: Attribute) -> bool:
     """Dates have no round steps, and counts under concepts are made here."""
-    counted = isinstance(attribute.construction, CountUnder) and attribute.construction.concept
-    return attribute.kind == "numeric" and not attribute.is_date and not counted
+    return attribute.kind == "numeric" and not attribute.is_date and not attribute.counts_concept
 
 
 def _round_steps(name: str, examples: Examples) -> Linear | None:

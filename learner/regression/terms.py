@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from learner.coverage.binning import roundest
-from learner.coverage.encoding import Encoding
+from learner.coverage.encoding import Encoding, is_disguised
 from learner.coverage.kernels import ONE, Bits
 from learner.data.examples import Examples, Floats
 from learner.regression.kernels import Design
@@ -113,7 +113,7 @@ class TermFactory:
         # Alone, an absence says no more than the presence with the opposite weight.
         if absent > (len(conditions) > 1) or has_kin(conditions, encoding.schema.hierarchy):
             return None
-        if any(map(is_empty, conditions)):
+        if any(is_empty(c) or is_disguised(c, encoding.schema[c.attribute]) for c in conditions):
             return None
         return Term(conditions, bits, self._key(bits), length(conditions) + ABSENCE * absent)
 

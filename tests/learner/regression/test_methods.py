@@ -12,12 +12,15 @@ from learner.data.examples import Sets, Values
 from learner.data.hierarchy import Hierarchy
 from learner.data.schema import CountUnder
 from learner.ensemble import stepwise
+from learner.features.preparation import encode
 from learner.regression import sizing
-from learner.regression.terms import is_absence
+from learner.regression.terms import TermFactory, is_absence
 from learner.rules.conditions import Among, Between, Has, HasAny
 from learner.rules.model import Linear
 from learner.rules.prediction import predict
+from learner.settings import Settings
 from tests.learner.regression.cohorts import (
+    ATTRIBUTES,
     CODES,
     HIERARCHY,
     cohort,
@@ -134,6 +137,15 @@ def test_a_vague_group_gives_way_only_to_a_member_that_it_dilutes(fit, name, oth
     scores = np.where(present[:, 10], 3.5, others * present[:, 11:20].any(axis=1)) - 3.5
     model = fit(examples, drawn(expit(scores)), max_rules=1, max_conditions=1)
     assert model.rules[0].conditions == (Has("dx", expected),)
+
+
+def test_no_term_is_an_absence_or_a_presence_written_as_a_count():
+    examples, count = cohort(500), CountUnder("dx", "chest").as_attribute()
+    examples = examples.under(replace(examples.schema, attributes=(*ATTRIBUTES, count)))
+    factory = TermFactory(encode(examples, meets(examples, OLD), Settings()), Settings())
+    bounds = [(None, 0), (None, 1), (1, None), (2, None)]
+    allowed = [bool(factory.rule([OLD, Between(count.name, *ends)])) for ends in bounds]
+    assert allowed == [False, False, False, True]
 
 
 def test_an_absence_is_named_only_where_it_is_the_finding():
