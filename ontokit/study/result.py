@@ -15,6 +15,7 @@ from ontokit.study.provenance import Provenance
 from ontokit.study.table_one import TableOne
 
 _SHOWN = 10
+_COUNTS = ["p", "n", "u", "held_out_p", "held_out_n"]
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,10 @@ class Run:
         columns = {name: [getattr(rule, name) for rule in model.rules] for name in names}
         tested = pd.DataFrame(map(_held_out_columns, self.held_out.rules if self.held_out else ()))
         table = pd.DataFrame({"rule": self.rules, **columns}).join(tested)
+        table = table.astype(dict.fromkeys(table.columns.intersection(_COUNTS), "Int64"))
+        # A linear term, or a score's steps, has a value for every row and covers none.
+        linear = [rule.linear is not None for rule in model.rules]
+        table.loc[linear, table.columns.intersection([*_COUNTS, "q"])] = None
         return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="number"))
 
     def __repr__(self) -> str:

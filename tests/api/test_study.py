@@ -277,3 +277,18 @@ def test_slips_on_the_command_line_are_named(cli, data):
     cli("learn", data, *FLAGS, "-o", "run")
     assert "folder before the data" in cli("predict", data, "run", status=1).output
     assert "with commas" in cli("learn", data, "--codes", "dx1", "dx2", status=2).output
+
+
+def test_the_rule_table_gives_no_counts_for_steps():
+    rules = ["each 10 of age from 40 to 90", "age >= 80"]
+    run = ontokit.learn(stays()[["age", "died"]], "died=yes", method="score", rules=rules)
+    counts = run.rule_table[["p", "n", "q", "held_out_p", "held_out_n"]]
+    assert counts.isna().sum(axis=1).tolist() == [5, 0]
+
+
+def test_months_get_one_threshold_that_reads_back():
+    months = pd.Series(pd.period_range("2015-01", periods=24, freq="M").repeat(10))
+    table = pd.DataFrame({"month": months, "late": months >= "2016-03"})
+    run = ontokit.learn(table, "late=True", holdout=0)
+    assert run.rules == ["[late = True] <= [month >= 2016-03]"]
+    assert ontokit.learn(table, "late=True", holdout=0, rules=run.rules).rules == run.rules
