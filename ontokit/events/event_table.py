@@ -36,7 +36,7 @@ class EventTable:
     cell_type: pa.DataType = pa.string()  # noqa: RUF009 (immutable)
     size: int = 0
     dates: tuple[date, date] | None = None
-    """How many of the patients' events have a date, and the first and last. `check` sets both."""
+    """How many events have a date, and the first and last of those. `check` sets both."""
 
     @property
     def cell(self) -> str:
@@ -76,7 +76,10 @@ class EventTable:
 
     def check(self, population: Population) -> None:
         """Count the events with no patient, with no date, or outside observation."""
-        (total,) = self.engine.row(f"SELECT count(*) FROM {self.rows} AS e")
+        total, self.size, first, last = self.engine.row(
+            f"SELECT count(*), count(day) AS dated, min(day), max(day) FROM {self.rows} AS e"
+        )
+        self.dates = (first, last) if self.size else None
         # In DuckDB, an inner join with sums takes a third of the time of an outer one with FILTER.
         tests = {
             "known": "p.is_first",
@@ -84,13 +87,10 @@ class EventTable:
             "observed": "e.day >= p.start AND e.day <= p.stop",
         }
         sums = ", ".join(f"sum(CAST({test} AS INTEGER)) AS {name}" for name, test in tests.items())
-        first, last, *counts = self.engine.row(
-            f"SELECT min(e.day) AS low, max(e.day) AS high, {sums} "
-            f"FROM {self.rows} AS e JOIN {population.periods} AS p ON p.id = e.id",
-            f"Checking {self.name}",
+        query = f"SELECT {sums} FROM {self.rows} AS e JOIN {population.periods} AS p ON p.id = e.id"
+        known, dated, observed = (
+            int(n or 0) for n in self.engine.row(query, f"Checking {self.name}")
         )
-        known, dated, observed = (int(count or 0) for count in counts)
-        self.size, self.dates = dated, (first, last) if dated else None
         if total > known:
             check_zeros(self.engine, self.rows, population.people, f"the events {self.name}")
         if total and not known:
