@@ -59,6 +59,8 @@ class Attribute:
     """The numbers are whole days since 1970-01-01."""
     cuts: tuple[float, ...] = ()
     """Cut this numeric attribute only here: each number starts an interval."""
+    is_month: bool = False
+    """Each date is the first day of a month, and is written as that month."""
 
     @property
     def counts_concept(self) -> bool:

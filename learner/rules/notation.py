@@ -133,7 +133,10 @@ def number(value: float) -> str:
 
 
 def value_text(attribute: Attribute, value: float) -> str:
-    return str(EPOCH + timedelta(round(value))) if attribute.is_date else number(value)
+    if not attribute.is_date:
+        return number(value)
+    day = str(EPOCH + timedelta(round(value)))
+    return day[: len("2020-04")] if attribute.is_month else day
 
 
 def comparison(sign: str, end: float) -> tuple[str, float]:
@@ -210,6 +213,8 @@ class _Writer:
     ) -> tuple[str, str]:
         if attribute.is_date:
             low, high = low and math.ceil(low), high and math.floor(high)
+        while attribute.is_month and low and (EPOCH + timedelta(low)).day > 1:
+            low += 1  # the first month that meets the bound
         if high == 0 and isinstance(attribute.construction, CountUnder):
             low = low or 0
         if low is not None and high is not None:

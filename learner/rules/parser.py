@@ -2,6 +2,7 @@
 
 import math
 import re
+from calendar import monthrange
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import date
@@ -166,7 +167,8 @@ def _on_numbers(attribute: Attribute, relation: str, operand: str) -> Alternativ
         return value + side if attribute.is_date else math.nextafter(value, side * math.inf)
 
     if relation in _ORDERS:
-        end, side = _number(attribute, operand), 1 if ">" in relation else -1
+        end = _number(attribute, operand, last=relation in (">", "<="))
+        side = 1 if ">" in relation else -1
         end = end if "=" in relation else beside(end, side)
         return [(Between(name, end, None) if side > 0 else Between(name, None, end),)]
     if re.fullmatch(r"-?(0,\d{2,}|\d{1,3}(,\d{3})*,0\d\d)", operand):
@@ -174,7 +176,9 @@ def _on_numbers(attribute: Attribute, relation: str, operand: str) -> Alternativ
     spans = []
     for part in split(operand, r",|\sor\s"):
         first, dots, last = part.partition("..")
-        spans.append((_number(attribute, first), _number(attribute, last if dots else first)))
+        spans.append(
+            (_number(attribute, first), _number(attribute, last if dots else first, last=True))
+        )
         if spans[-1][0] > spans[-1][1]:
             raise InputError(f"{part.strip()} is empty. Write a range from low to high.")
     if relation == "=":
@@ -188,9 +192,13 @@ def _on_numbers(attribute: Attribute, relation: str, operand: str) -> Alternativ
     return gaps
 
 
-def _number(attribute: Attribute, text: str) -> float:
+def _number(attribute: Attribute, text: str, *, last: bool = False) -> float:
+    """A month stands for its first day, or its `last`."""
     text = unquoted(text)
     try:
+        if attribute.is_date and re.fullmatch(r"\d{4}-\d\d", text):
+            days = monthrange(*map(int, text.split("-")))[1]
+            return _number(attribute, f"{text}-{days if last else 1:02}")
         if attribute.is_date and re.fullmatch(r"\d{4}-\d\d-\d\d", text):
             return float((date.fromisoformat(text) - EPOCH).days)
         value = float(text.replace("\N{MINUS SIGN}", "-").removesuffix("%"))

@@ -65,7 +65,7 @@ def plain_attributes(
             hint = " If it names the patient, give it as --id." if ask else ""
             log.warning(f"{name} looks like an identifier and is left out.{hint}")
         elif date_parts := _date_order(series):
-            attributes.append(Attribute(name, "numeric", is_date=True))
+            attributes.append(Attribute(name, "numeric", is_date=True, is_month=date_parts == "ym"))
             dates[name] = date_parts
         elif not (zeros := _has_leading_zeros(series)) and _is_numeric(series):
             attributes.append(Attribute(name, "numeric"))

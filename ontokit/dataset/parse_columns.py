@@ -85,7 +85,7 @@ def read_numbers(series: pd.Series, written: NumberFormat | str | None) -> Value
                 typed = series.dtype.kind == "f"
                 numbers = parse_numbers(texts, NumberFormat() if typed else written)
         if strays := measurements([texts[place] for place in np.flatnonzero(np.isnan(numbers))]):
-            raise unreadable(str(series.name), strays[0], written.is_date)
+            raise unreadable(str(series.name), strays[0], written.mark if written.is_date else "")
         state = states(texts)
         state[:-1][np.isnan(numbers) & (state[:-1] == KNOWN)] = UNKNOWN  # a dash
         column = Values(np.append(numbers, np.nan)[codes], state[codes])
@@ -137,13 +137,15 @@ def naming(series: pd.Series) -> Iterator[None]:
         raise InputError(f"In {series.name}, {error}") from error
 
 
-def unreadable(name: str, text: str, is_date: bool = False) -> InputError:
-    if is_date and any(parse_date(text, order) is not None for order in ("dmy", "mdy")):
+def unreadable(name: str, text: str, order: str = "") -> InputError:
+    """`order` is that of a date's parts, in a column of dates."""
+    if len(order) == 3 and any(parse_date(text, each) is not None for each in ("dmy", "mdy")):
         return InputError(
             f"{name} holds {text[:40]!r}, but the dates learned from do not show that order of day "
             "and month. Write dates like 2020-04-03."
         )
-    kind, mend = ("dates", "a date like 2020-04-03") if is_date else ("numbers", "a number")
+    kinds = {"": ("numbers", "a number"), "ym": ("months", "a month like 2020-04")}
+    kind, mend = kinds.get(order, ("dates", "a date like 2020-04-03"))
     return InputError(
         f"{name} is a column of {kind}, but it holds {text[:40]!r}. Write {mend} there, or ? if "
         "it is unknown. When learning, --missing makes it unknown, and --nominal makes categories."

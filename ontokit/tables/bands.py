@@ -1,4 +1,4 @@
-"""Bands of numbers, such as [70-80), 18 to 44 and 85+, and months and quarters."""
+"""Bands of numbers, such as [70-80), 18 to 44 and 85+."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,6 @@ _BANDS = {
     rf"{_N}{_UNIT} (?:and|or) (?:over|above|more|older|up)": "above",
     rf"{_N}( ?%| [a-z]+)?": "between",
 }
-_PERIOD = re.compile(r"(?i)((?:18|19|20|21)\d\d)(?:[-/](\d\d)|[- ]?([qm])(\d\d?))")
 
 
 def in_order(values: Sequence[str]) -> list[str] | None:
@@ -34,10 +33,6 @@ def is_band(value: str) -> bool:
 
 
 def _band(value: str) -> tuple[float, float, str] | None:
-    if period := _PERIOD.fullmatch(value):  # 2016-08, 2016Q3, or a financial year such as 2016/17
-        year, month, unit, part = period.groups("")
-        start = 100 * int(year) + int(month or part)
-        return start, start + 1, unit.lower() or "m"
     text = re.sub(r"^aged? |(?<=\d),(?=000\b|999\b)", "", value.lower())
     for pattern, kind in _BANDS.items():
         if found := re.fullmatch(pattern, text):

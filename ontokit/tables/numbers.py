@@ -34,7 +34,7 @@ class NumberFormat:
     """What training showed of a column. It settles the texts that have two readings."""
 
     mark: str = "."
-    """The decimal mark, or for dates the order of their parts: ymd, dmy or mdy."""
+    """The decimal mark, or for dates the order of their parts: ymd, dmy, mdy, or ym."""
     whole: bool = False
     """The numbers were whole and ran into thousands, so 1.250 is not taken for a fraction."""
     fraction: bool = False

@@ -286,9 +286,11 @@ def test_the_rule_table_gives_no_counts_for_steps():
     assert counts.isna().sum(axis=1).tolist() == [5, 0]
 
 
-def test_months_get_one_threshold_that_reads_back():
+def test_months_get_one_threshold_that_holds_for_later_ones():
     months = pd.Series(pd.period_range("2015-01", periods=24, freq="M").repeat(10))
     table = pd.DataFrame({"month": months, "late": months >= "2016-03"})
     run = ontokit.learn(table, "late=True", holdout=0)
     assert run.rules == ["[late = True] <= [month >= 2016-03]"]
     assert ontokit.learn(table, "late=True", holdout=0, rules=run.rules).rules == run.rules
+    new = pd.DataFrame({"month": ["2010-01", "2016-02", "2016-03", "2030-01"]})
+    assert ontokit.predict(run, new)["rules"].tolist() == ["", "", "1", "1"]

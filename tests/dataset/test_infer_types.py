@@ -145,15 +145,15 @@ def test_a_top_coded_age_is_read_with_a_note(top, caplog):
         ["Under 15 years", "15-24 years", "75 years and over"],
         ["0", "1", "2-5", "6+"],
         ["<$25,000", "$25,000-$49,999", "$50,000+"],
-        ["2015-12", "2016-01", "2016-02"],
-        ["2015m9", "2015m10", "2016m1"],
-        ["2015Q4", "2016Q1", "2016Q3"],
-        ["1998/99", "1999/00", "2000/01"],
     ],
 )
 def test_bands_are_ordered(bands):
     attribute, _ = read(bands[::-1])
     assert (attribute.kind, list(attribute.domain)) == ("ordinal", bands)
+
+
+def test_financial_years_are_no_months():
+    assert read(["2008-09", "2009-10", "2010-11"])[0].kind == "nominal"
 
 
 @pytest.mark.parametrize(

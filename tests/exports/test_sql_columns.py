@@ -71,6 +71,12 @@ CASES = {
         Profile(),
         {"3/4/2020": DAY, "03.04.2020 8:15": DAY, "4/13/2020": REFUSED},
     ),
+    "months": (
+        "ym",
+        Profile(),
+        {"2020-04": DAY - 2, "2020/04": DAY - 2}
+        | dict.fromkeys(["2020-13", "2020-4", "2020-04-03", "3/4/2020", "202004"], REFUSED),
+    ),
     "month first": ("mdy", Profile(), {"4/3/2020": DAY, "2020-04-03": DAY, "4/3/20": REFUSED}),
 }
 

@@ -17,15 +17,16 @@ def date_columns(cell: str, order: str) -> Added:
         added += [("_parts", f"run{place}", run), ("_parts", f"rest{place}", rest)]
     runs, month = [f"{cell}_run{place}" for place in "123"], f"{cell}_month"
     compact = [f"SUBSTR({runs[0]}, {span})" for span in ("1, 4", "5, 2", "7, 2")]
-    forms = {
-        f"{month} IS NOT NULL": [runs[1], month, runs[0], f"{cell}_rest2"],
-        f"LENGTH({runs[0]}) = 8 AND SUBSTR({runs[0]}, 1, 2) IN ('18', '19', '20', '21')": [
-            *compact,
-            f"{cell}_rest1",
-        ],
-        f"LENGTH({runs[0]}) = 4": [*runs, f"{cell}_rest3"],
-        "1 = 1": [*(runs[order.index(part)] for part in "ymd"), f"{cell}_rest3"],
-    }
+    century = f"SUBSTR({runs[0]}, 1, 2) IN ('18', '19', '20', '21')"
+    if order == "ym":
+        forms = {f"{century} AND LENGTH({bare}) = 7": [*runs[:2], "'1'", f"{cell}_rest2"]}
+    else:
+        forms = {
+            f"{month} IS NOT NULL": [runs[1], month, runs[0], f"{cell}_rest2"],
+            f"LENGTH({runs[0]}) = 8 AND {century}": [*compact, f"{cell}_rest1"],
+            f"LENGTH({runs[0]}) = 4": [*runs, f"{cell}_rest3"],
+            "1 = 1": [*(runs[order.index(part)] for part in "ymd"), f"{cell}_rest3"],
+        }
     y, m, d, time = (f"{cell}_{part}" for part in ("y", "m", "d", "time"))
     for place, part in enumerate(("y", "m", "d", "time")):
         added.append(("_marks", part, case(*((test, form[place]) for test, form in forms.items()))))

@@ -24,6 +24,7 @@ function readNumber(typed, { format }, { numbers: tables }) {
 
 /** What to type instead of a text that cannot be read. */
 function numberHint({ format }, { numbers: tables }) {
+  if (format.mark === "ym") return "a month such as 2020-04";
   return format.mark in tables.patterns ? "a number such as 1250 or 1.25" : "a date such as 2020-04-03";
 }
 
@@ -46,9 +47,9 @@ function readTopCode(bare, tables) {
 function readDate(text, usual, tables) {
   for (const [pattern, order] of tables.dates) {
     const parts = wholeMatch(pattern, text)?.slice(1);
-    if (!parts || (!order && usual === "ymd")) continue;
+    if (!parts || (!order && usual === "ymd") || (order === "ym") !== (usual === "ym")) continue;
     const numbers = parts.map((part) => tables.months.indexOf(part) + 1 || Number(part));
-    const [year, month, day] = [..."ymd"].map((name) => numbers[(order || usual).indexOf(name)]);
+    const [year, month, day = 1] = [..."ymd"].map((name) => numbers[(order || usual).indexOf(name)]);
     const date = new Date(0);
     date.setUTCFullYear(year, month - 1, day);
     return year && date.getUTCMonth() === month - 1 ? date / 86_400_000 : NaN;
