@@ -139,7 +139,7 @@ def naming(series: pd.Series) -> Iterator[None]:
 
 def unreadable(name: str, text: str, order: str = "") -> InputError:
     """`order` is that of a date's parts, in a column of dates."""
-    if len(order) == 3 and any(parse_date(text, each) is not None for each in ("dmy", "mdy")):
+    if "d" in order and any(parse_date(text, each) is not None for each in ("dmy", "mdy")):
         return InputError(
             f"{name} holds {text[:40]!r}, but the dates learned from do not show that order of day "
             "and month. Write dates like 2020-04-03."

@@ -87,6 +87,12 @@ class DuckDB(Engine):
         self.connection.from_arrow(pa.table(columns)).create(name)
         return name
 
+    def variable(self, value: str | list[str]) -> str:
+        """Like `bind`, for a relation whose columns are to be seen without running it."""
+        name = self.new_name()
+        self.connection.execute(f"SET VARIABLE {name} = ?", [value])
+        return f"getvariable('{name}')"
+
     @contextmanager
     def _progress(self, title: str) -> Iterator[None]:
         done = Event()

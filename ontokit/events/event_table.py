@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -22,6 +23,13 @@ MAX_CELLS = 5_000_000  # distinct ones, which are held in memory
 _NO_CONCEPT = ("omop", "0")
 
 
+class Extent(NamedTuple):
+    events: int
+    dated: int
+    first: date | None
+    last: date | None
+
+
 @dataclass
 class EventTable:
     engine: Engine
@@ -34,9 +42,6 @@ class EventTable:
     spans_eras: bool = False
     """Each cell then starts with what names its system, and a tab."""
     cell_type: pa.DataType = pa.string()  # noqa: RUF009 (immutable)
-    size: int = 0
-    dates: tuple[date, date] | None = None
-    """How many events have a date, and the first and last of those. `check` sets both."""
 
     @property
     def cell(self) -> str:
@@ -76,10 +81,7 @@ class EventTable:
 
     def check(self, population: Population) -> None:
         """Count the events with no patient, with no date, or outside observation."""
-        total, self.size, first, last = self.engine.row(
-            f"SELECT count(*), count(day) AS dated, min(day), max(day) FROM {self.rows} AS e"
-        )
-        self.dates = (first, last) if self.size else None
+        total = self.extent.events
         # In DuckDB, an inner join with sums takes a third of the time of an outer one with FILTER.
         tests = {
             "known": "p.is_first",
@@ -105,6 +107,11 @@ class EventTable:
         }
         if found := [f"{count:,} {fault}" for fault, count in faults.items() if count]:
             log.warning(f"Of {total:,} events in {self.name}: {'; '.join(found)}.")
+
+    @cached_property
+    def extent(self) -> Extent:
+        counts = "count(*), count(day) AS dated, min(day), max(day)"
+        return Extent(*self.engine.row(f"SELECT {counts} FROM {self.rows} AS e"))
 
     @cached_property
     def _counts(self) -> dict[str | int, int]:

@@ -45,8 +45,8 @@ def check_extent(sources: Sources, design: Design, cohort: str) -> None:
 
 def _extent(sources: Sources, name: str) -> tuple[date, date] | None:
     """Return a table's first and last date, if its events are frequent enough to mark its ends."""
-    events = sources.events[name]
-    if events.dates is None:
+    _, dated, first, last = sources.events[name].extent
+    if first is None or last is None:
         return None
-    days = max((events.dates[1] - events.dates[0]).days, _QUIET_DAYS)
-    return events.dates if events.size * _QUIET_DAYS >= _USUAL_EVENTS * days else None
+    days = max((last - first).days, _QUIET_DAYS)
+    return (first, last) if dated * _QUIET_DAYS >= _USUAL_EVENTS * days else None

@@ -1,7 +1,7 @@
 """Give DuckDB the files of one table. Parquet is queried where it lies; the rest is read once."""
 
 import glob
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -53,7 +53,6 @@ def open_files(
     """Return the `wanted` columns of all of a section's files as one table."""
     slots: dict[str, int] = {}
     parts: list[tuple[str, dict[int, tuple[str, Kind]]]] = []
-    held: dict[int, set[Kind]] = defaultdict(set)
     for origin, (relation, names) in _parts(engine, source, folder, wanted):
         kinds, cells = _kinds(engine, relation), {}
         for want in wanted:
@@ -63,12 +62,13 @@ def open_files(
                 slot = name if set("*?[") & set(want) else want
                 number, place = slots.setdefault(slot, len(slots)), names.index(name)
                 cells[number] = f"#{place + 1}", kinds[place]
-                held[number].add(kinds[place])
         parts.append((relation, cells))
+    typed = {(number, kind) for _, cells in parts for number, (_, kind) in cells.items()}
+    types = Counter(number for number, _ in typed)
     selects = []
     for relation, cells in parts:  # a column that the files type differently becomes text
         columns = ", ".join(
-            f"{as_text(cell, kind) if len(held[number]) > 1 else cell} AS c{number}"
+            f"{as_text(cell, kind) if types[number] > 1 else cell} AS c{number}"
             for number, (cell, kind) in cells.items()
         )
         selects.append(f"SELECT {columns} FROM {relation}")
@@ -101,11 +101,10 @@ def _parts(
                 _large_csv(engine, path, wanted) or _copied(engine, path, source, wanted),
             )
     for schema, files in alike.items():
-        name = engine.new_name()
-        engine.connection.execute(f"SET VARIABLE {name} = ?", [list(map(_literally, files))])
+        paths = engine.variable(list(map(_literally, files)))
         # A folder's names such as id=007 give columns, which stay text.
         options = "hive_partitioning = true, hive_types_autocast = false"
-        relation = f"read_parquet(getvariable('{name}'), {options})"
+        relation = f"read_parquet({paths}, {options})"
         columns = engine.connection.sql(f"FROM {relation}").columns
         if zones := _zones(schema):
             cells = (
@@ -123,10 +122,8 @@ def _local(engine: DuckDB, place: int, zone: str | None) -> str:
     """Return a column, with a time as the clocks of its zone showed it, as its text would."""
     if zone is None:
         return f"#{place}"
-    name = engine.new_name()
     known = f"GMT{zone}" if zone[0] in "+-" else zone
-    engine.connection.execute(f"SET VARIABLE {name} = ?", [known])
-    return f"timezone(getvariable('{name}'), #{place})"
+    return f"timezone({engine.variable(known)}, #{place})"
 
 
 def _parquet_files(path: Path) -> list[Path]:
