@@ -7,7 +7,6 @@ The choice of splits alone moves F by about 0.01, so read the paired differences
 
 import argparse
 import logging
-from importlib.resources import files
 
 import numpy as np
 import pandas as pd
@@ -21,6 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ontokit import RuleEnsembleClassifier
+from ontokit.resources import EXAMPLES
 
 PUBLISHED_F = {"ensemble": 0.897, "forest": 0.915}
 
@@ -52,7 +52,7 @@ def with_error(values):
 
 
 def main(splits, source):
-    table = pd.read_csv(files("ontokit.examples") / "hepatitis.csv", na_values="?")
+    table = pd.read_csv(EXAMPLES / "hepatitis.csv", na_values="?")
     outcome = table.pop("Class")
     numbers = table.replace({"no": 0, "yes": 1, "male": 0, "female": 1}).astype(float)
     scores, shares, searches = [], [], []

@@ -11,10 +11,10 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
+from ontokit.statistics.estimates import auc, logit_interval, proportion
+from ontokit.statistics.regression import calibration_line, odds_ratios
+from ontokit.statistics.sampling import Sampling
 from ontokit.study.baselines import against_baseline
-from ontokit.study.estimates import auc, logit_interval, proportion
-from ontokit.study.regression import calibration_line, odds_ratios
-from ontokit.study.sampling import Sampling
 
 FIGURES = ["risk", "AUC", "difference", "odds ratio", "slope", "intercept"]
 PATIENTS, PSUS, STRATA = 1_500, 100, 10

@@ -10,12 +10,13 @@ The sample's ICD9CM is included on synthetic CUIs, so that real codes can be map
 import gzip
 import re
 import sys
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from ontokit.resources import UMLS_SAMPLE
 
 CONCEPTS, LINKS, TYPES, RETIREMENTS = 3_420_000, 62_900_000, 3_800_000, 2_700_000
 ATOMS_EACH = 5  # the first two are in hierarchies, the third is a synonym, the rest are foreign
@@ -27,7 +28,7 @@ OTHER_RELAS = pa.array(["", "", "has_finding_site", "translation_of", "mapped_to
 
 
 def sample_lines(name):
-    text = gzip.decompress(files("ontokit.umls_sample").joinpath(f"{name}.RRF.gz").read_bytes())
+    text = gzip.decompress(UMLS_SAMPLE.joinpath(f"{name}.RRF.gz").read_bytes())
     return [line for line in text.decode().splitlines(keepends=True) if "|ICD9CM|" in line]
 
 

@@ -6,7 +6,6 @@ import socket
 import sys
 import time
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 
 import pandas as pd
@@ -17,10 +16,11 @@ from ontokit import cluster
 from ontokit.api import predict
 from ontokit.api.study import compare, learn
 from ontokit.cluster import cluster_map
+from ontokit.resources import EXAMPLES
 
 distributed = pytest.importorskip("distributed")
 
-COHORT = Path(str(files("ontokit.examples") / "cohort.csv"))
+COHORT = EXAMPLES / "cohort.csv"
 FLAGS = {"structured": "site", "id": "patient", "ignore": ["*_after", "conditions"]}
 
 

@@ -17,6 +17,8 @@ class Labels:
     """A number for each row, equal for the rows of one patient."""
     weights: Floats | None = None
     """How many people each row stands for."""
+    values: Floats | None = None
+    """Each row's number, if the outcome is one. `classes` is then 0 wherever it is known."""
 
     @property
     def described(self) -> list[str]:
@@ -28,4 +30,5 @@ class Labels:
 
     def take(self, rows: Indices) -> "Labels":
         weights = None if self.weights is None else self.weights[rows]
-        return Labels(self.target, self.classes[rows], self.patients[rows], weights)
+        values = None if self.values is None else self.values[rows]
+        return Labels(self.target, self.classes[rows], self.patients[rows], weights, values)

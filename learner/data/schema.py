@@ -109,7 +109,16 @@ class Consequent:
 
 @dataclass(frozen=True)
 class Target:
-    """Either one of two classes has a consequent, or every class has."""
+    """Either one of two classes has a consequent, or every class has. A number has no classes."""
 
     classes: tuple[str, ...]
     consequents: tuple[Consequent, ...]
+
+    @classmethod
+    def number(cls, column: str) -> "Target":
+        """Return the target for a numeric outcome, whose one consequent is its column."""
+        return cls((), (Consequent(column, ((column, ""),)),))
+
+    @property
+    def is_number(self) -> bool:
+        return not self.classes

@@ -2,7 +2,6 @@
 
 import shlex
 from dataclasses import replace
-from importlib.resources import files
 from pathlib import Path
 from textwrap import fill
 from typing import Any
@@ -19,8 +18,9 @@ from ontokit.hierarchy import extract
 from ontokit.mapping import map_codes
 from ontokit.mirror import Kind, load
 from ontokit.mirror.opening import is_default, open_unfilled
-from ontokit.report.run_folder import MAPPING, METRICS, check_folder
 from ontokit.report.text import WIDTH, run_text
+from ontokit.resources import EXAMPLES
+from ontokit.storage.run_folder import MAPPING, METRICS, check_folder
 from ontokit.study.result import Run
 from ontokit.study.run import fit_and_test
 from ontokit.study.validation import HOLDOUT
@@ -95,7 +95,7 @@ def _copy_examples(folder: Path) -> None:
 
 
 def _example(name: str) -> str:
-    return files("ontokit.examples").joinpath(name).read_text("utf-8")
+    return EXAMPLES.joinpath(name).read_text("utf-8")
 
 
 def _sample_mirror(folder: Path) -> Flags:

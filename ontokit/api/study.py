@@ -11,7 +11,6 @@ from learner.progress import log
 from learner.settings import Settings, warn_of_unused
 from ontokit.api.parameters import documented
 from ontokit.aq21 import is_project, run_project
-from ontokit.comparison.resampling import resampling_of
 from ontokit.comparison.results import Comparison
 from ontokit.comparison.run import run_comparison
 from ontokit.dataset.spec import (
@@ -30,8 +29,9 @@ from ontokit.files import PathLike, check_output
 from ontokit.mapping import read_mapping
 from ontokit.mirror import Database
 from ontokit.predictor.model_file import ModelSource, read_predictor
-from ontokit.report.comparison.files import check_comparison_folder, write_comparison
-from ontokit.report.run_folder import MAPPING, check_folder, saved_provenance, write_run
+from ontokit.statistics.resampling import resampling_of
+from ontokit.storage.comparison_folder import check_comparison_folder, write_comparison
+from ontokit.storage.run_folder import MAPPING, check_folder, saved_provenance, write_run
 from ontokit.study.evaluation import Evaluation
 from ontokit.study.held_out import evaluate_saved
 from ontokit.study.result import Run

@@ -26,8 +26,8 @@ def command(model: str, data: str, as_json: bool, **settings: Any) -> None:
     """
     from ontokit.api.study import evaluate
     from ontokit.predictor.model_file import read_predictor
-    from ontokit.report.run_folder import small_cells_of
     from ontokit.report.text import evaluation_text
+    from ontokit.storage.run_folder import small_cells_of
 
     small = small_cells_of(model)
     with small.in_notes():

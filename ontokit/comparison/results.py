@@ -9,10 +9,10 @@ import pandas as pd
 
 from learner.rules.conditions import concepts_of
 from learner.rules.model import Model
-from ontokit.comparison.resampling import Estimate, Resampling
 from ontokit.comparison.stability import RecurringRule, recurring_rules
 from ontokit.comparison.tasks import METRICS, FoldResult
 from ontokit.dataset.ontology import Ontology
+from ontokit.statistics.resampling import Estimate, Resampling
 from ontokit.study.provenance import Provenance
 
 _SUMMARY = ["outcome", "method", "auc", "auc_low", "auc_high", "f1", "size"]

@@ -12,7 +12,6 @@ from learner.errors import InputError
 from learner.progress import log, progress_bar, quiet
 from learner.settings import Settings, warn_of_unused
 from ontokit.cluster import cluster_map
-from ontokit.comparison.resampling import Resampling
 from ontokit.comparison.results import Comparison, OutcomeResult, differences_of, method_result
 from ontokit.comparison.tasks import METHODS, PEERS, FitRunner, FitTask, FoldResult
 from ontokit.dataset.build import build_dataset
@@ -21,6 +20,7 @@ from ontokit.dataset.ontology import Ontology
 from ontokit.dataset.outcome import outcome_of
 from ontokit.dataset.spec import DataSpec, Table
 from ontokit.events.record import CohortRecord
+from ontokit.statistics.resampling import Resampling
 from ontokit.study.baselines import BASELINES, diagnoses
 from ontokit.study.columns import note_columns, read_with_record
 from ontokit.study.leaks import leaks

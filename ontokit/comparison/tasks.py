@@ -22,7 +22,7 @@ from ontokit.comparison.baselines import (
     fit_forest,
     fit_logistic,
 )
-from ontokit.comparison.resampling import Resampling
+from ontokit.statistics.resampling import Resampling
 from ontokit.study.baselines import BASELINES, baseline_columns
 from ontokit.study.figures import class_metrics
 

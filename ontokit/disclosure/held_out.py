@@ -13,11 +13,11 @@ from ontokit.disclosure.ledger import Ledger
 from ontokit.disclosure.nesting import nesting
 from ontokit.disclosure.small_cells import MASKED, SmallCells
 from ontokit.disclosure.training import shown_rules
+from ontokit.statistics.estimates import Proportion
+from ontokit.statistics.regression import OddsRatio
 from ontokit.study.baselines import BaselineResult
-from ontokit.study.estimates import Proportion
 from ontokit.study.evaluation import Evaluation, RuleFigures, Subgroup
 from ontokit.study.figures import Bin, Figures, NetBenefit, Scores
-from ontokit.study.regression import OddsRatio
 from ontokit.study.rows import CONDITION_GROUPS
 
 NO_FIGURE = "n/a"

@@ -18,7 +18,7 @@ from learner.rules.prediction import risks_of
 from ontokit.disclosure.ledger import Counts, Ledger
 from ontokit.disclosure.nesting import nesting
 from ontokit.disclosure.small_cells import SmallCells
-from ontokit.study.estimates import Proportion
+from ontokit.statistics.estimates import Proportion
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """`cohort`: from a design to a table of patients."""
 
 from collections.abc import Mapping
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +12,15 @@ from ontokit.events import wording
 from ontokit.events.columns import INDEX_DATE, PATIENT, check_names, cohort_table
 from ontokit.events.design import Design, read_design
 from ontokit.events.extent import check_extent
-from ontokit.events.files import paths_of
 from ontokit.events.index import select_cohort
 from ontokit.events.omop import is_omop_file
+from ontokit.events.reading.files import paths_of
 from ontokit.events.record import Cohort, CohortRecord, OutcomeCounts
 from ontokit.events.sources import Sources, open_sources
 from ontokit.files import PathLike, check_output, write_text
 from ontokit.mirror import Database
 from ontokit.mirror.database import is_url
+from ontokit.resources import EXAMPLES
 
 _EXAMPLE = "claims_"
 
@@ -86,7 +86,7 @@ def copy_example(folder: PathLike) -> Path:
     """Write the synthetic claims and their design, and return the design's path."""
     texts = {
         Path(folder, file.name.removeprefix(_EXAMPLE)): file.read_text("utf-8")
-        for file in files("ontokit.examples").iterdir()
+        for file in EXAMPLES.iterdir()
         if file.name.startswith(_EXAMPLE)
     }
     for path, text in texts.items():

@@ -12,9 +12,9 @@ from learner.errors import InputError
 from learner.progress import log
 from ontokit.events.concepts import Value, Vocabulary
 from ontokit.events.design import Events
-from ontokit.events.engines import Engine
 from ontokit.events.patients import Population, check_zeros
-from ontokit.events.table import Table
+from ontokit.events.reading.engines import Engine
+from ontokit.events.reading.table import Table
 from ontokit.tables import is_placeholder
 from ontokit.tables.codes.groups import group_of
 from ontokit.tables.codes.spelling import system_meant

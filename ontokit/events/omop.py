@@ -6,9 +6,9 @@ from pathlib import Path
 
 from learner.errors import InputError
 from ontokit.events.design import Events, Source
-from ontokit.events.engines import DuckDB, Engine, PostgreSQL
-from ontokit.events.files import open_files
-from ontokit.events.table import Kind, Table
+from ontokit.events.reading.engines import DuckDB, Engine, PostgreSQL
+from ontokit.events.reading.files import open_files
+from ontokit.events.reading.table import Kind, Table
 
 ID = "person_id"
 EVENTS = {

@@ -6,8 +6,8 @@ from datetime import date
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.events.design import Observation
-from ontokit.events.engines import Engine
-from ontokit.events.table import Table
+from ontokit.events.reading.engines import Engine
+from ontokit.events.reading.table import Table
 
 NO_DATE = "CAST(NULL AS DATE)"
 _NEVER = date(2999, 1, 1)  # databases write "still enrolled" as 9999-12-31, 4712-12-31 and the like

@@ -9,9 +9,7 @@ from learner.errors import InputError
 from ontokit.events import omop
 from ontokit.events.concepts import Vocabulary
 from ontokit.events.design import DEATH, Design, Events, Source
-from ontokit.events.engines import DuckDB, Engine, open_duckdb, open_postgres
 from ontokit.events.event_table import EventTable, event_table
-from ontokit.events.files import open_files
 from ontokit.events.patients import (
     NO_DATE,
     PatientRows,
@@ -21,7 +19,9 @@ from ontokit.events.patients import (
     period_rows,
     population_of,
 )
-from ontokit.events.table import Table
+from ontokit.events.reading.engines import DuckDB, Engine, open_duckdb, open_postgres
+from ontokit.events.reading.files import open_files
+from ontokit.events.reading.table import Table
 from ontokit.mirror import Database
 from ontokit.mirror.database import database_url, is_url, shown
 

@@ -22,7 +22,7 @@ from ontokit.mirror import Database
 from ontokit.predictor.code_lookup import with_system
 from ontokit.predictor.model_file import ModelSource, read_predictor
 from ontokit.predictor.predictor import Predictor
-from ontokit.report.run_folder import MAPPING, METRICS, RUN_FILES, saved_provenance, small_cells_of
+from ontokit.storage.run_folder import MAPPING, METRICS, RUN_FILES, saved_provenance, small_cells_of
 from ontokit.study.result import Run
 from ontokit.tables import write_table
 

@@ -8,8 +8,8 @@ from learner.errors import InputError
 from learner.progress import log
 from ontokit.files import PathLike, check_output, written_whole
 from ontokit.predictor.model_file import ModelSource, read_predictor
-from ontokit.report.run_folder import saved_provenance, saved_tables
 from ontokit.report.words import Sheet
+from ontokit.storage.run_folder import saved_provenance, saved_tables
 from ontokit.tables import write_table
 
 _WIDEST = 70

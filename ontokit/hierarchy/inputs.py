@@ -8,7 +8,7 @@ from pathlib import Path
 from learner.errors import InputError
 from ontokit.hierarchy.repair import Change, Reason
 from ontokit.mapping import Mapping, read_mapping
-from ontokit.mapping.choices import Choices
+from ontokit.mapping.curation.choices import Choices
 from ontokit.mirror import Mirror, code_node
 from ontokit.mirror.codes import successors
 from ontokit.mirror.links import known_concepts

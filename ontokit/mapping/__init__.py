@@ -1,12 +1,12 @@
 """Step 1: values to codes to concepts. A value is read rightly or flagged, never guessed."""
 
 from ontokit.mapping.build_reader import code_reader, read_values
+from ontokit.mapping.curation.mapping_file import read_mapping, write_mapping
+from ontokit.mapping.curation.sssom import write_sssom
 from ontokit.mapping.entries import Entry, MappedConcept, Mapping, Tally
 from ontokit.mapping.groups import map_cells
 from ontokit.mapping.map_table import map_codes
-from ontokit.mapping.mapping_file import read_mapping, write_mapping
 from ontokit.mapping.reader import CodeReader
-from ontokit.mapping.sssom import write_sssom
 from ontokit.mapping.systems import normalise
 
 __all__ = [

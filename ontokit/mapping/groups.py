@@ -9,10 +9,10 @@ from learner.progress import log
 from ontokit.mapping.codebook import Codebook, open_codebook
 from ontokit.mapping.codes import Value, loaded_codes, map_coded
 from ontokit.mapping.cuis import map_cuis
-from ontokit.mapping.decisions import with_decisions
+from ontokit.mapping.curation.decisions import with_decisions
+from ontokit.mapping.curation.history import with_suggestions
+from ontokit.mapping.curation.studies import own_rows
 from ontokit.mapping.entries import Entry, Mapping
-from ontokit.mapping.history import with_suggestions
-from ontokit.mapping.studies import own_rows
 from ontokit.mapping.systems import ICD, code_system, normalise
 from ontokit.mapping.systems.base import Counts
 from ontokit.mirror import Mirror, system_named

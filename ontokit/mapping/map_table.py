@@ -12,11 +12,11 @@ import pandas as pd
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.files import PathLike, check_output
+from ontokit.mapping.curation.history import remember, signed
+from ontokit.mapping.curation.mapping_file import read_mapping, write_mapping
+from ontokit.mapping.curation.studies import other_rows
 from ontokit.mapping.entries import Mapping
 from ontokit.mapping.groups import map_counts
-from ontokit.mapping.history import remember, signed
-from ontokit.mapping.mapping_file import read_mapping, write_mapping
-from ontokit.mapping.studies import other_rows
 from ontokit.mapping.systems import ICD, code_system, normalise
 from ontokit.mirror import Database, Mirror, open_mirror, system_named
 from ontokit.tables import find_group, gather, is_placeholder, read_table, text_values

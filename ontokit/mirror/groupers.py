@@ -4,12 +4,12 @@ import csv
 import gzip
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, lru_cache
-from importlib.resources import files
 from typing import NamedTuple
 
 from learner.data.hierarchy import Hierarchy
 from ontokit.mirror.store import Kind, Mirror
 from ontokit.mirror.systems import code_node
+from ontokit.resources import UMLS_SAMPLE
 
 RELEASES = {
     "CCS": "2015+2019.1",
@@ -95,7 +95,7 @@ class Grouper:
         }
 
     def _rows(self, ending: str) -> Iterator[list[str]]:
-        content = files("ontokit.umls_sample").joinpath(f"{self.sab.lower()}_{ending}").read_bytes()
+        content = UMLS_SAMPLE.joinpath(f"{self.sab.lower()}_{ending}").read_bytes()
         text = (gzip.decompress(content) if ending.endswith(".gz") else content).decode()
         return csv.reader(text.splitlines()[1:])
 

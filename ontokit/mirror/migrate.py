@@ -1,7 +1,6 @@
 """Bring a database to this version's schema."""
 
 from contextlib import suppress
-from pathlib import Path
 
 from sqlalchemy import Connection, Engine, inspect, text
 
@@ -45,14 +44,14 @@ def _revision(connection: Connection) -> str | None:
 def upgrade(connection: Connection) -> None:
     if _revision(connection) == REVISION:
         return
-    from importlib.resources import files
-
     from alembic import command
     from alembic.config import Config
     from alembic.script import ScriptDirectory
 
+    from ontokit.resources import MIGRATIONS
+
     config = Config(attributes={"connection": connection})
-    folder = Path(str(files("ontokit.migrations")))
+    folder = MIGRATIONS
     config.set_main_option("script_location", str(folder).replace("%", "%%"))
     known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
     if (revision := _revision(connection)) not in {None, *known}:

@@ -8,8 +8,8 @@ from learner.rules.model import Model
 from learner.rules.notation import consequent_clauses, percent
 from ontokit.disclosure.held_out import NO_FIGURE, HeldOut
 from ontokit.disclosure.small_cells import MASKED, UNMASKED, SmallCells
+from ontokit.statistics.estimates import ENOUGH_EVENTS, Proportion
 from ontokit.study.baselines import BASELINES, BaselineResult
-from ontokit.study.estimates import ENOUGH_EVENTS, Proportion
 from ontokit.study.evaluation import Evaluation, RuleFigures
 from ontokit.study.figures import Figures
 from ontokit.study.provenance import Provenance

@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException
 
 from learner.errors import InputError
 from ontokit.mapping import Entry, MappedConcept, flags
-from ontokit.mapping.history import targets_of
+from ontokit.mapping.curation.history import targets_of
 from ontokit.mapping.names import best_vocabulary, vocabulary_of
 from ontokit.review import lookup
 from ontokit.review.session import Change, Conflict, ReviewSession, Snapshot, version_of

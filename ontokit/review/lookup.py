@@ -5,9 +5,9 @@ from typing import Any
 from learner.errors import InputError
 from ontokit.files import PathLike
 from ontokit.mapping import Entry, MappedConcept, normalise
-from ontokit.mapping.choices import Choices, typed_codes
+from ontokit.mapping.curation.choices import Choices, typed_codes
+from ontokit.mapping.curation.history import study_name, targets_of
 from ontokit.mapping.entries import distinct
-from ontokit.mapping.history import study_name, targets_of
 from ontokit.mapping.names import name_index, ranked_concepts
 from ontokit.mirror import Mirror, preferred_names, search_names
 from ontokit.mirror.codes import relatives, source_of

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from ontokit.files import PathLike
 from ontokit.mapping import Entry, MappedConcept, flags, normalise
-from ontokit.mapping.choices import Choices
+from ontokit.mapping.curation.choices import Choices
+from ontokit.mapping.curation.history import study_name, targets_of
 from ontokit.mapping.entries import distinct
-from ontokit.mapping.history import study_name, targets_of
 from ontokit.mirror import Mirror
 from ontokit.mirror.history import Decision, standing_decisions
 

@@ -13,7 +13,7 @@ from werkzeug.serving import WSGIRequestHandler, make_server
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.files import PathLike
-from ontokit.mapping.history import login_name
+from ontokit.mapping.curation.history import login_name
 from ontokit.mirror import Database, open_mirror
 from ontokit.review.app import review_app
 from ontokit.review.session import ReviewSession

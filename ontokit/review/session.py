@@ -13,8 +13,8 @@ from typing import Literal, NamedTuple
 from learner.errors import InputError
 from ontokit.files import PathLike, scratch_folder
 from ontokit.mapping import Entry, MappedConcept, flags, normalise, read_mapping, write_mapping
+from ontokit.mapping.curation.history import remember, signed
 from ontokit.mapping.entries import distinct
-from ontokit.mapping.history import remember, signed
 from ontokit.mirror import Mirror
 from ontokit.review.outside_edits import Lost, in_mirror, lost_decisions, with_checked_targets
 

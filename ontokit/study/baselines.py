@@ -13,8 +13,8 @@ from learner.data.labels import Labels
 from ontokit.dataset.matrix import indicators, plain_columns
 from ontokit.mirror import split_node
 from ontokit.mirror.groupers import grouper, groups_of
-from ontokit.study.estimates import auc, has_enough_events, interval, logit_interval
-from ontokit.study.sampling import Sampling
+from ontokit.statistics.estimates import auc, has_enough_events, interval, logit_interval
+from ontokit.statistics.sampling import Sampling
 
 BASELINES = {"charlson": "Charlson", "elixhauser": "Elixhauser"}
 _DIAGNOSES = ("icd9cm", "icd10cm")

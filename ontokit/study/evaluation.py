@@ -12,12 +12,12 @@ from learner.data.labels import Labels
 from learner.rules.model import Model
 from learner.rules.prediction import predict
 from ontokit.dataset.patients import one_row_each
+from ontokit.statistics.estimates import ENOUGH_EVENTS, Proportion, proportion
+from ontokit.statistics.regression import OddsRatio, odds_ratios
+from ontokit.statistics.sampling import Sampling
 from ontokit.study.baselines import BaselineResult, against_baseline
-from ontokit.study.estimates import ENOUGH_EVENTS, Proportion, proportion
 from ontokit.study.figures import Figures, Scores, class_figures, class_scores, observed_bins
-from ontokit.study.regression import OddsRatio, odds_ratios
 from ontokit.study.rows import Sample
-from ontokit.study.sampling import Sampling
 
 LEVEL = 0.01
 _CHUNK = 500_000

@@ -7,9 +7,15 @@ from typing import Any
 import numpy as np
 
 from learner.data.examples import Floats, Indices, Mask
-from ontokit.study.estimates import Proportion, auc, has_enough_events, logit_interval, proportion
-from ontokit.study.regression import FEW_EVENTS, calibration_line
-from ontokit.study.sampling import Sampling
+from ontokit.statistics.estimates import (
+    Proportion,
+    auc,
+    has_enough_events,
+    logit_interval,
+    proportion,
+)
+from ontokit.statistics.regression import FEW_EVENTS, calibration_line
+from ontokit.statistics.sampling import Sampling
 
 _SHUFFLES = 9_999
 _CURVE_STEPS = 100

@@ -18,7 +18,7 @@ from ontokit.dataset.parse_columns import categories, read_categories, read_numb
 from ontokit.dataset.patients import patients_of
 from ontokit.dataset.spec import DataSpec, Table, listed
 from ontokit.events.record import Step
-from ontokit.study.sampling import Sampling
+from ontokit.statistics.sampling import Sampling
 from ontokit.tables import has_column, match_column, text_values
 from ontokit.tables.values import key_values
 

@@ -223,7 +223,7 @@ def test_a_failure_leaves_the_earlier_run_whole(cli, data, monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("ontokit.report.run_folder.write_mapping", interrupted)
+    monkeypatch.setattr("ontokit.storage.run_folder.write_mapping", interrupted)
     assert "Aborted" in cli("learn", data, *FLAGS, "--no-ontology", "-o", "run", status=1).stderr
     assert {path: path.read_bytes() for path in Path("run").iterdir()} == before
 

@@ -18,7 +18,7 @@ from learner.rules.model import Baseline, Level, LevelChoice, Model, Rule
 from ontokit.disclosure.held_out import held_out_figures
 from ontokit.disclosure.small_cells import SmallCells
 from ontokit.disclosure.training import training_figures
-from ontokit.study.estimates import Proportion
+from ontokit.statistics.estimates import Proportion
 from ontokit.study.evaluation import Evaluation, RuleFigures, Total
 from ontokit.study.figures import class_scores
 from tests.studies import cohort

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from learner.errors import InputError
-from ontokit.events.dates import parse_dates
+from ontokit.events.reading.dates import parse_dates
 
 WRITTEN = "2009-03-14 2009/3/14 20090314 20090314.0 14MAR2009 14-Mar-2009 14.03.2009 3/14/2009"
 

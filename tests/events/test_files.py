@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from learner.errors import InputError
-from ontokit.events import files
+from ontokit.events.reading import files
 from tests.events.conftest import STAYS
 
 

@@ -1,14 +1,13 @@
-from importlib.resources import files
-
 import pandas as pd
 import pytest
 
 from ontokit.mapping import map_codes
+from ontokit.resources import EXAMPLES
 from tests.mapping.columns import rows_of
 
 
 def test_map_prints_an_audit_and_drops_nothing(cli, tmp_path):
-    example = files("ontokit.examples") / "icd9.csv"
+    example = EXAMPLES / "icd9.csv"
     result = cli("map", example)
     assert len(rows_of(tmp_path / "mapping.csv")) == len(example.read_text().splitlines()) - 1
     assert ["mapped", "zeros", "restored", "1", "1"] in map(str.split, result.stdout.splitlines())

@@ -68,7 +68,7 @@ def small_release(table):
 def curate():
     session = ReviewSession("mapping.csv", open_mirror("mirror.sqlite"), "synthetic")
     entries = {entry.value: entry for entry in read_mapping("mapping.csv").entries}
-    with patch("ontokit.mapping.history.study_name", return_value="/study/mapping.csv"):
+    with patch("ontokit.mapping.curation.history.study_name", return_value="/study/mapping.csv"):
         session.apply(
             Change(id_of(entries[value]), version_of(entries[value]), action, targets, comment)
             for value, action, targets, comment in [

@@ -6,7 +6,7 @@ from scipy.stats import binomtest, fisher_exact
 from sklearn import metrics
 
 from learner.data.splits import folds, held_out
-from ontokit.study.estimates import Proportion
+from ontokit.statistics.estimates import Proportion
 from ontokit.study.figures import class_scores
 
 

@@ -2,7 +2,6 @@
 
 import gzip
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from typing import IO, cast
 
@@ -15,13 +14,14 @@ from ontokit.mirror.loaders.rrf import read_rrf
 from ontokit.mirror.schema import atoms, links
 from ontokit.mirror.store import Kind
 from ontokit.mirror.systems import carries_code, system_named, system_of
+from ontokit.resources import UMLS_SAMPLE
 
 PCS = "ICD10PCS"
 PCS_RELEASE = "2024"
 
 
 def sample_folder() -> Path:
-    return Path(str(files("ontokit.umls_sample")))
+    return UMLS_SAMPLE
 
 
 def read_pcs() -> Incoming:

@@ -1,12 +1,12 @@
 """comparison.html"""
 
 from ontokit.comparison import baselines
-from ontokit.comparison.resampling import Estimate
 from ontokit.comparison.results import Comparison, OutcomeResult
 from ontokit.comparison.tasks import METHODS, METRICS
 from ontokit.disclosure.small_cells import MASKED, SmallCells
 from ontokit.report.comparison import text as words
 from ontokit.report.html import Json, plot, plot_text, render_page
+from ontokit.statistics.resampling import Estimate
 from ontokit.study.baselines import BASELINES
 
 

@@ -1,7 +1,6 @@
 """The ensemble as users reach it: the command, and the estimator."""
 
 import json
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from learner.ensemble import stepwise
 from ontokit import RiskScoreClassifier, RuleEnsembleClassifier
+from ontokit.resources import EXAMPLES
 
 SOURCES = ["mixed", "forest", "residual"]
 
@@ -57,7 +57,7 @@ def test_one_rare_class_among_several_leaves_the_others_their_rules(cli):
 
 
 def test_the_hepatitis_example_learns_with_its_missing_values(cli):
-    table = pd.read_csv(files("ontokit.examples") / "hepatitis.csv")
+    table = pd.read_csv(EXAMPLES / "hepatitis.csv")
     assert table["Class"].value_counts().to_dict() == {"LIVE": 123, "DIE": 32}
     rules, predictions, _ = learned(cli, table, "mixed", target="Class=LIVE")
     assert any("BILIRUBIN" in rule["text"] for rule in rules)

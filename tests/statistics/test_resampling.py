@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from learner.errors import InputError
-from ontokit.comparison.resampling import resampling_of
 from ontokit.comparison.results import MethodResult, differences_of
 from ontokit.comparison.tasks import METRICS
+from ontokit.statistics.resampling import resampling_of
 
 PATIENTS = np.repeat(np.arange(100), 3)
 CLASSES = (PATIENTS < 20).astype(int)

@@ -14,8 +14,8 @@ import pyarrow.parquet as pq
 from learner.errors import InputError
 from learner.progress import log, progress_bar
 from ontokit.events.design import Events, Source
-from ontokit.events.engines import DuckDB
-from ontokit.events.table import Kind, Table, as_text
+from ontokit.events.reading.engines import DuckDB
+from ontokit.events.reading.table import Kind, Table, as_text
 from ontokit.tables import match_columns, read_chunks
 from ontokit.tables.read import PARQUET
 from ontokit.tables.values import encoded

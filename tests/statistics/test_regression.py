@@ -4,8 +4,8 @@ import statsmodels.api as sm
 from scipy import sparse
 from scipy.special import expit, logit
 
-from ontokit.study.regression import calibration_line, odds_ratios
-from ontokit.study.sampling import Sampling
+from ontokit.statistics.regression import calibration_line, odds_ratios
+from ontokit.statistics.sampling import Sampling
 
 
 def cohort(rows=2000):

@@ -10,8 +10,8 @@ from scipy import linalg, sparse
 from scipy.special import logit
 
 from learner.data.examples import Floats, Mask
-from ontokit.study.estimates import has_enough_events
-from ontokit.study.sampling import Sampling
+from ontokit.statistics.estimates import has_enough_events
+from ontokit.statistics.sampling import Sampling
 
 # A Wald interval needs about this many rows in each cell of a rule's table.
 ENOUGH_IN_CELL = 5

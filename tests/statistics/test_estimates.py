@@ -3,9 +3,9 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
+from ontokit.statistics.estimates import auc, logit_interval, proportion
+from ontokit.statistics.sampling import Sampling
 from ontokit.study.baselines import against_baseline
-from ontokit.study.estimates import auc, logit_interval, proportion
-from ontokit.study.sampling import Sampling
 
 
 def stays(random, patients=250, each=4):

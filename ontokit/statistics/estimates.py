@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from learner.data.examples import Floats, Mask
-from ontokit.study.sampling import Z95, Sampling
+from ontokit.statistics.sampling import Z95, Sampling
 
 ENOUGH_EVENTS = 10
 Interval = tuple[float, float] | tuple[None, None]

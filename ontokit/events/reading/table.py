@@ -5,8 +5,8 @@ from typing import Literal
 
 import pyarrow as pa
 
-from ontokit.events.dates import TIME, parse_dates
-from ontokit.events.engines import Engine
+from ontokit.events.reading.dates import TIME, parse_dates
+from ontokit.events.reading.engines import Engine
 from ontokit.tables import match_column, match_columns
 from ontokit.tables.values import PLACEHOLDERS
 

@@ -9,7 +9,7 @@ from ontokit.comparison.results import Comparison
 from ontokit.files import PathLike, write_text
 from ontokit.report.comparison.page import comparison_page
 from ontokit.report.comparison.text import comparison_text
-from ontokit.report.run_folder import check_folder, written_together
+from ontokit.storage.run_folder import check_folder, written_together
 from ontokit.tables import write_table
 
 FORMAT = 1

@@ -10,7 +10,7 @@ from learner.errors import InputError
 from learner.progress import log
 from ontokit.files import PathLike
 from ontokit.mapping import flags
-from ontokit.mapping.choices import Choices
+from ontokit.mapping.curation.choices import Choices
 from ontokit.mapping.entries import Entry, MappedConcept, Mapping, distinct
 from ontokit.mapping.systems import normalise
 from ontokit.mirror import Mirror, code_node, split_node

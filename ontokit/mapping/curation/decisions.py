@@ -3,8 +3,8 @@
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.mapping import flags
-from ontokit.mapping.choices import Choices
 from ontokit.mapping.cuis import heirs_of
+from ontokit.mapping.curation.choices import Choices
 from ontokit.mapping.entries import Entry, MappedConcept, distinct
 from ontokit.mapping.spreadsheets import as_number
 from ontokit.mapping.systems import normalise

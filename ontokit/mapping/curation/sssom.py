@@ -10,8 +10,8 @@ import pandas as pd
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.files import PathLike, scratch_folder, written_whole
+from ontokit.mapping.curation.mapping_file import read_mapping
 from ontokit.mapping.entries import Entry, MappedConcept, Mapping
-from ontokit.mapping.mapping_file import read_mapping
 from ontokit.mirror import system_named
 from ontokit.tables import write_table
 

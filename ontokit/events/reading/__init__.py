@@ -1,0 +1,1 @@
+"""Read the users' event tables into an SQL engine: DuckDB or PostgreSQL."""

@@ -1,0 +1,1 @@
+"""A curator's decisions: their file, their checks and their history."""

@@ -1,0 +1,1 @@
+"""Estimates and their intervals. Arrays go in; nothing here reads a table or knows a rule."""

@@ -1,0 +1,1 @@
+"""The folders that `learn` and `compare` write, and later commands read."""
