@@ -20,6 +20,8 @@ class Hierarchy:
     """The only nodes that learned rules may name, or None for any. A root never is one."""
     catch_alls: frozenset[str] = frozenset()
     """Nodes that say as little as a root, such as ICD-9-CM's "Diseases and injuries"."""
+    vague: frozenset[str] = frozenset()
+    """Nodes whose title names no finding, such as "Other diseases of lung"."""
 
     @cached_property
     def children(self) -> Mapping[str, Sequence[str]]:
