@@ -25,7 +25,7 @@ from ontokit.hierarchy import (
 )
 from ontokit.hierarchy.eras import mixed_systems, of_one_era, only_era, warn_of_eras
 from ontokit.hierarchy.groups import warn_of_cut_codes, with_groups
-from ontokit.hierarchy.nameable import allowed_nodes, catch_alls, rooted
+from ontokit.hierarchy.nameable import allowed_nodes, catch_alls, rooted, vague_nodes
 from ontokit.hierarchy.prefixes import sourceless, with_prefixes
 from ontokit.mapping import Mapping as CodeMapping
 from ontokit.mapping.reader import UNPLACED
@@ -156,7 +156,9 @@ def ontology_of(
     warn_of_eras(recorded, prefers_shared=bool(shared))
     warn_of_cut_codes(ontology.groupers, placed)
     names = {**hierarchy.names, **unmapped} if unmapped else hierarchy.names
-    hierarchy = Hierarchy(hierarchy.parents, names, nameable, catch_alls(mirror))
+    hierarchy = Hierarchy(
+        hierarchy.parents, names, nameable, catch_alls(mirror), vague_nodes(names)
+    )
     return replace(ontology, hierarchy=hierarchy, recorded=recorded)
 
 

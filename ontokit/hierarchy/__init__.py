@@ -4,8 +4,8 @@ from ontokit.hierarchy.closure import ancestry, descendants, whole_hierarchy
 from ontokit.hierarchy.codes import concept_of, own_codes
 from ontokit.hierarchy.extraction import extract
 from ontokit.hierarchy.hierarchy_file import Extraction, read_hierarchy, write_hierarchy
-from ontokit.hierarchy.lookup import show
-from ontokit.hierarchy.naming import code_readings, named_node, nodes_under
+from ontokit.hierarchy.lookup.nodes import code_readings, named_node, nodes_under
+from ontokit.hierarchy.lookup.show import show
 from ontokit.hierarchy.repair import Change, Reason
 from ontokit.hierarchy.sources import followed_sources
 

@@ -10,7 +10,7 @@ from ontokit.hierarchy.closure import concepts_and_codes, names_of, part, repair
 from ontokit.hierarchy.groups import group_nodes, members, placed_by_majority, with_groups
 from ontokit.hierarchy.hierarchy_file import Extraction, beside, write_hierarchy
 from ontokit.hierarchy.inputs import Cuis, absent_concepts, named_nodes
-from ontokit.hierarchy.naming import named_group
+from ontokit.hierarchy.lookup.nodes import named_group
 from ontokit.hierarchy.prefixes import sourceless, with_prefixes
 from ontokit.hierarchy.repair import Change, Reason, Repair
 from ontokit.hierarchy.sources import followed_sources

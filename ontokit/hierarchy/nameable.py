@@ -1,7 +1,7 @@
 """Which nodes of a hierarchy are worth naming in a rule, or allowed to be."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from learner.data.hierarchy import Hierarchy
 from learner.errors import InputError
@@ -31,6 +31,12 @@ def catch_alls(mirror: Mirror) -> frozenset[str]:
     concepts = {atom[0] for atom in coded_atoms(mirror, _CATCH_ALLS)}
     codes = {code_node(system_of(sab, code), code) for sab, code in _CATCH_ALLS}
     return frozenset([*concepts, *codes, *map(omop_concept, _OMOP_CATCH_ALLS)])
+
+
+def vague_nodes(names: Mapping[str, str]) -> frozenset[str]:
+    """Return the nodes whose titles name no finding, such as ICD's "Other forms of ..."."""
+    starts = ("other ", "ill-defined ", "certain ")
+    return frozenset(node for node, title in names.items() if title.casefold().startswith(starts))
 
 
 def rooted(mirror: Mirror, hierarchy: Hierarchy) -> Hierarchy:

@@ -9,7 +9,7 @@ from learner.errors import InputError
 from ontokit.hierarchy.closure import descendants, names_of, part, repaired_walk
 from ontokit.hierarchy.codes import concept_of, own_codes
 from ontokit.hierarchy.inputs import absent_concepts
-from ontokit.hierarchy.naming import named_group, readings
+from ontokit.hierarchy.lookup.nodes import named_group, readings
 from ontokit.hierarchy.repair import Reason
 from ontokit.hierarchy.sources import followed_sources
 from ontokit.hierarchy.traversal import Walk
