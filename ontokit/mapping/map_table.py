@@ -1,4 +1,4 @@
-"""`ontokit map` as a function."""
+"""Map the code columns of a table, and save the mapping: `ontokit map` as a function."""
 
 import os
 import re
@@ -87,7 +87,7 @@ def map_codes(
     check_output(output, source, long, db)
     earlier = _earlier(output)
     specs = [codes] if isinstance(codes, str) else list(codes or ())
-    # Without `codes`, any column may be the one, and is to give stored codes and not labels.
+    # Without `codes`, any column may hold them, so read stored values and not their labels.
     read = partial(read_table, encoding=encoding, missing=missing, keys=[key], codes=specs or ["*"])
     table, second = read(source), None if long is None else read(long)
     system = system_named(system).name
@@ -111,10 +111,10 @@ def map_codes(
 
 
 def _earlier(output: PathLike | None) -> Mapping:
-    if output is None or not Path(output).is_file():
+    if output is None or not Path(output).is_file() or not Path(output).stat().st_size:
         return Mapping()
     try:
-        return read_mapping(output) if Path(output).stat().st_size else Mapping()
+        return read_mapping(output)
     except InputError as error:
         raise InputError(f"{error} Or write to a new file with -o.") from error
 

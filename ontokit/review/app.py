@@ -1,4 +1,4 @@
-"""The page's routes, behind one guard."""
+"""The review page's routes, which all need the link's token."""
 
 import re
 import secrets
@@ -13,7 +13,7 @@ from ontokit.mapping import Entry, MappedConcept, flags
 from ontokit.mapping.curation.history import targets_of
 from ontokit.mapping.names import best_vocabulary, vocabulary_of
 from ontokit.review import lookup
-from ontokit.review.session import Change, Conflict, ReviewSession, Snapshot, version_of
+from ontokit.review.session import Conflict, ReviewSession, RowChange, Snapshot, version_of
 
 MAX_REQUEST = 20_000_000  # bytes: a bulk action on some 200,000 values
 
@@ -27,7 +27,9 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-_CHANGES: TypeAdapter[list[Change]] = TypeAdapter(Annotated[list[Change], Field(min_length=1)])
+_CHANGES: TypeAdapter[list[RowChange]] = TypeAdapter(
+    Annotated[list[RowChange], Field(min_length=1)]
+)
 _NOT_SAVED = "The mapping was not saved ({}). Close it in any spreadsheet, and check its folder."
 _SHOWN = [name for name in Entry._fields if name not in ("candidates", "extra", "exact")]
 
@@ -35,6 +37,7 @@ Json = dict[str, Any]
 
 
 def review_app(session: ReviewSession, token: str) -> Flask:
+    """Return the web application for a session."""
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST
     _guard(app, token)
@@ -127,8 +130,7 @@ def _rows(snapshot: Snapshot) -> Json:
         | {name: getattr(entry, name) for name in _SHOWN}
         for key, entry in snapshot.entries.items()
     }
-    for key, (decision, certain) in snapshot.lost.items():
-        if key in rows:
-            targets = targets_of(decision)
-            rows[key]["lost"] = decision._asdict() | {"targets": targets, "certain": certain}
+    for key in rows.keys() & snapshot.lost:
+        found, certain = snapshot.lost[key]
+        rows[key]["lost"] = found._asdict() | {"targets": targets_of(found), "certain": certain}
     return {"revision": snapshot.revision, "rows": list(rows.values())}

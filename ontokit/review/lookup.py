@@ -1,4 +1,4 @@
-"""What the page asks of the mirror: searches, a candidate's place in the hierarchy, precedents."""
+"""Look up candidates, search results and other studies' decisions for the page."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""What an edit outside the page can do to the file: lose decisions, or name codes that are none."""
+"""Check a file that was edited outside the page, for lost decisions and unknown codes."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -23,23 +23,20 @@ class Lost(NamedTuple):
     certain: bool
 
 
-def in_mirror(
+def current_targets(
     mirror: Mirror, chosen: Iterable[tuple[str, Iterable[MappedConcept]]]
 ) -> dict[tuple[str, MappedConcept], MappedConcept | None]:
-    """Look up targets, each given with its value's system. None if the mirror lacks one."""
+    """Return each (system, target) as the mirror has it now, or None if the mirror lacks it."""
     by_system = defaultdict[str, set[MappedConcept]](set)
     for system, targets in chosen:
         by_system[system].update(targets)
-    found: dict[tuple[str, MappedConcept], MappedConcept | None] = {}
-    for system, targets in by_system.items():
-        choices = Choices(mirror, system, targets)
-        found |= {(system, target): choices.current(target) for target in targets}
-    return found
+    choices = {system: Choices(mirror, system, targets) for system, targets in by_system.items()}
+    return {(s, target): choices[s].current(target) for s in by_system for target in by_system[s]}
 
 
 def with_checked_targets(mirror: Mirror, entries: list[Entry]) -> list[Entry]:
-    """Name what people typed, and flag a row whose choice is not in the mirror."""
-    current = in_mirror(mirror, ((e.system, e.targets) for e in entries if e.is_curated))
+    """Return the entries with typed codes looked up. Flag those that the mirror lacks."""
+    current = current_targets(mirror, ((e.system, e.targets) for e in entries if e.is_curated))
 
     def checked(entry: Entry) -> Entry:
         found = [current[entry.system, target] for target in entry.targets]
@@ -76,7 +73,7 @@ def lost_decisions(mirror: Mirror, entries: Iterable[Entry], path: PathLike) -> 
 
 
 def _holds(row: Entry, decision: Decision) -> bool:
-    """Say whether a row has this decision, or a person's later word. A typed edit is unsigned."""
+    """Return whether a row has this decision, a later one, or an undated edit of the file."""
     if not row.is_curated:
         return False
     if not row.decided or row.decided > decision.decided:

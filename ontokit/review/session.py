@@ -16,7 +16,7 @@ from ontokit.mapping import Entry, MappedConcept, flags, normalise, read_mapping
 from ontokit.mapping.curation.history import remember, signed
 from ontokit.mapping.entries import distinct
 from ontokit.mirror import Mirror
-from ontokit.review.outside_edits import Lost, in_mirror, lost_decisions, with_checked_targets
+from ontokit.review.outside_edits import Lost, current_targets, lost_decisions, with_checked_targets
 
 MAX_COMMENT = 2_000
 MAX_TARGETS = 50
@@ -28,7 +28,7 @@ class Conflict(Exception):
     """A row has changed since the page last saw it."""
 
 
-class Change(NamedTuple):
+class RowChange(NamedTuple):
     """What to do to the row `id`, if it is still at `version`. None leaves a field as it is."""
 
     id: str
@@ -39,10 +39,12 @@ class Change(NamedTuple):
 
 
 def id_of(entry: Entry) -> str:
+    """Return the id by which the page names a row."""
     return _digest(entry.key)
 
 
 def version_of(entry: Entry) -> str:
+    """Return a digest that changes with a row's decision or comment."""
     targets = [target[:3] for target in entry.targets]
     return _digest((entry.status, targets, entry.curator, entry.decided, entry.comment))
 
@@ -70,18 +72,21 @@ class ReviewSession:
         self._now = Snapshot(0, {}, {})
         self._read()
         with suppress(OSError), scratch_folder(self.path.resolve().parent):
-            pass  # which removes what a server left that was killed while saving
+            pass  # this removes scratch files left by a server that was killed while saving
 
     def snapshot(self) -> Snapshot:
+        """Return the rows, reading the file again if it has changed."""
         with self._lock:
             if self._stamp() != self._seen:
                 self._read()
             return self._now
 
     def entries(self) -> dict[str, Entry]:
+        """Return the rows by id."""
         return self.snapshot().entries
 
     def entry(self, row_id: str, version: str | None = None) -> Entry:
+        """Return a row. Raise Conflict if it is gone, or no longer at `version`."""
         entry = self.entries().get(row_id)
         if entry is None:
             raise Conflict("That value is no longer in the mapping file.")
@@ -92,12 +97,12 @@ class ReviewSession:
             )
         return entry
 
-    def apply(self, changes: Iterable[Change]) -> tuple[str, Snapshot]:
+    def apply(self, changes: Iterable[RowChange]) -> tuple[str, Snapshot]:
         """Make all of the changes or none. Return the step to give `undo`, and the new rows."""
         with self._lock:
             before = [(self.entry(change.id, change.version), change) for change in changes]
-            chosen = [(e.system, _chosen(e, c)) for e, c in before if c.action == "approve"]
-            current = in_mirror(self.mirror, chosen)
+            chosen = [(entry.system, _chosen(entry, change)) for entry, change in before]
+            current = current_targets(self.mirror, chosen)
             if unknown := [target for (_, target), found in current.items() if not found]:
                 raise InputError(
                     f"{unknown[0].code or unknown[0].cui} is not in the mirror "
@@ -106,8 +111,7 @@ class ReviewSession:
                 )
             after: dict[str, Entry] = {}
             for entry, change in before:
-                targets = _chosen(entry, change) if change.action == "approve" else ()
-                found = distinct(filter(None, (current[entry.system, t] for t in targets)))
+                found = distinct(current[entry.system, t] or t for t in _chosen(entry, change))
                 after[change.id] = _commented(after.get(change.id, entry), change.comment)
                 if change.action != "comment":
                     for row_id in self._spellings[_spelling(entry)]:
@@ -119,6 +123,7 @@ class ReviewSession:
             return step, saved
 
     def undo(self, step: str) -> Snapshot:
+        """Put back the rows that a step changed, unless one has changed again. Return them."""
         with self._lock:
             if step not in self._steps:
                 raise Conflict("That step cannot be undone any more.")
@@ -131,7 +136,7 @@ class ReviewSession:
             return saved
 
     def dismiss(self, row_ids: Iterable[str]) -> None:
-        """Stop offering these rows' lost decisions: the history takes the file's word."""
+        """Stop offering to restore these rows, by recording their present state in the history."""
         with self._lock:
             lost = self.snapshot().lost
             rows = [signed(self.entry(key), self.curator) for key in row_ids if key in lost]
@@ -144,7 +149,7 @@ class ReviewSession:
             self._steps.clear()
 
     def _save(self, changed: list[Entry]) -> Snapshot:
-        """Write these rows, and the others as they were read. Return these alone."""
+        """Write the file with these rows replaced, and return the changed rows."""
         revision, earlier, lost = self._now
         shown = {id_of(entry): entry for entry in with_checked_targets(self.mirror, changed)}
         stored = self._stored | {id_of(entry): entry for entry in changed}
@@ -172,14 +177,12 @@ class ReviewSession:
         self._mapping, self._stored, self._spellings, self._seen = mapping, stored, spellings, seen
 
     def _stamp(self) -> tuple[int, ...]:
-        if not self.path.exists():
-            return ()
-        status = self.path.stat()
-        return status.st_mtime_ns, status.st_size, status.st_ino
+        status = self.path.stat() if self.path.exists() else None
+        return (status.st_mtime_ns, status.st_size, status.st_ino) if status else ()
 
 
 def _spelling(entry: Entry) -> tuple[str, str, str]:
-    """Return what rows share if they are one value, as COPD and copd are, and so one decision."""
+    """Return a key that spellings of one value share, such as COPD and copd."""
     return entry.group, entry.system, normalise(entry.system, entry.value)
 
 
@@ -203,8 +206,11 @@ def _decided(entry: Entry, targets: tuple[MappedConcept, ...]) -> Entry:
     )
 
 
-def _chosen(entry: Entry, change: Change) -> tuple[MappedConcept, ...]:
+def _chosen(entry: Entry, change: RowChange) -> tuple[MappedConcept, ...]:
+    """Return the targets that a change approves: those it names, or else the proposal."""
+    if change.action != "approve":
+        return ()
     targets = entry.targets if change.targets is None else change.targets
-    if change.action == "approve" and not 0 < len(targets) <= MAX_TARGETS:
+    if not 0 < len(targets) <= MAX_TARGETS:
         raise InputError(f"Choose from 1 to {MAX_TARGETS} candidates for {entry.value}.")
     return targets

@@ -7,7 +7,7 @@ import pytest
 from ontokit.mapping import map_codes, read_mapping
 from ontokit.mirror.history import standing_decisions
 from ontokit.review.app import review_app
-from ontokit.review.session import Change, ReviewSession, version_of
+from ontokit.review.session import ReviewSession, RowChange, version_of
 from tests.mapping.columns import edit, rows_of
 
 
@@ -137,7 +137,7 @@ def test_spellings_of_one_name_are_one_decision(mirror, tmp_path):
     map_codes(names, system="text", db=mirror, output=tmp_path / "names.csv")
     session = ReviewSession(tmp_path / "names.csv", mirror, "curator")
     key, entry = next(row for row in session.entries().items() if row[1].value.upper() == "COPD")
-    session.apply([Change(key, version_of(entry), "reject")])
+    session.apply([RowChange(key, version_of(entry), "reject")])
     assert [e.value for e in read_mapping(session.path).entries if e.is_doubtful] == ["CHF"]
 
 

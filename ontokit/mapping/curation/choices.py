@@ -11,7 +11,7 @@ from ontokit.mirror.codes import atoms_of_concepts
 
 
 class Choices:
-    """The codes and concepts that some targets name, fetched together."""
+    """Looks up the codes and concepts of many targets in the mirror, with a few queries."""
 
     def __init__(self, mirror: Mirror, system: str, targets: Iterable[MappedConcept]) -> None:
         self._systems = list(dict.fromkeys([system, *ICD]))
@@ -47,6 +47,7 @@ class Choices:
         return first._replace(cui="") if others else first
 
     def by_concept(self, target: MappedConcept) -> MappedConcept | None:
+        """Return the concept with the target's CUI, without a code."""
         cui = target.cui if target.cui in self._names else target.cui.upper()
         return MappedConcept("", "", cui, self._names[cui]) if cui in self._names else None
 
@@ -57,7 +58,7 @@ class Choices:
         return next((target for target in offered if target.cui == concept.cui), only)
 
     def current(self, target: MappedConcept) -> MappedConcept | None:
-        """Return the target as this mirror has it. A code outlives a change of its CUI."""
+        """Return the target as this mirror has it. If code and CUI disagree, use the code."""
         if target.code:
             return self.by_both(target) or self.by_code(target)
         return self.by_concept(target)

@@ -21,14 +21,12 @@ def with_decisions(mirror: Mirror, fresh: list[Entry], earlier: list[Entry]) -> 
     group, system = fresh[0].group, fresh[0].system
     entries = {entry.value: entry for entry in fresh}
     curated = []
-    for row in _with_true_values(earlier, fresh):
+    for row in _with_restored_values(earlier, fresh):
         row = row._replace(group=group, system=system, exact=True)
         if row.is_curated:
             curated.append(row)
         elif row.value in entries and (row.comment or row.extra):
             entries[row.value] = entries[row.value]._replace(comment=row.comment, extra=row.extra)
-    if not curated:
-        return list(entries.values())
 
     choices = Choices(mirror, system, (t for row in curated for t in row.targets))
     alike: dict[str, list[Entry]] = {}
@@ -39,16 +37,20 @@ def with_decisions(mirror: Mirror, fresh: list[Entry], earlier: list[Entry]) -> 
     warnings: list[str] = []
     for row in curated:
         # 486- is read as 486 is, so a decision on one is a decision on both.
-        twins = alike.get(normalise(system, row.value), [])
+        spellings = alike.get(normalise(system, row.value), [])
         absent = [] if row.value in entries else [row._replace(cells=0)]
-        for entry in absent + [t for t in twins if t.value == row.value or t.value not in own]:
+        for entry in absent + [t for t in spellings if t.value == row.value or t.value not in own]:
             decided = _checked(mirror, row, entry, choices, warnings)
             if _meaning(kept.setdefault(entry.value, decided)) != _meaning(decided):
                 raise InputError(
                     f"The mapping has two rows for {entry.value!r} in {group} that disagree. "
                     "Remove one."
                 )
-    _warn(list(dict.fromkeys(warnings)))
+    warnings = list(dict.fromkeys(warnings))
+    for warning in warnings[:_MOST_WARNINGS]:
+        log.warning(warning)
+    if len(warnings) > _MOST_WARNINGS:
+        log.warning(f"The same goes for {len(warnings) - _MOST_WARNINGS:,} more values.")
     return list((entries | kept).values())
 
 
@@ -56,8 +58,8 @@ def _meaning(entry: Entry) -> tuple[bool, list[tuple[str, ...]]]:
     return entry.status == "rejected", [target[:3] for target in entry.targets]
 
 
-def _with_true_values(earlier: list[Entry], fresh: list[Entry]) -> list[Entry]:
-    """Give rows that have no record the values that they had before a spreadsheet read them."""
+def _with_restored_values(earlier: list[Entry], fresh: list[Entry]) -> list[Entry]:
+    """Return the rows with the zeros that a spreadsheet stripped, where no record has them."""
     rows = [row for row in earlier if row.exact]
     if len(rows) == len(earlier):
         return rows
@@ -67,15 +69,15 @@ def _with_true_values(earlier: list[Entry], fresh: list[Entry]) -> list[Entry]:
         by_number.setdefault(as_number(entry.value), []).append(entry)
     edits = []
     for row in (row for row in earlier if not row.exact):
-        peers = by_number.get(as_number(row.value), [])
-        twin = next((p for p in peers if p.value not in taken and _restates(row, p)), None)
-        if twin:
-            taken.add(twin.value)
-            rows.append(twin._replace(comment=row.comment, extra=row.extra))
+        matches = by_number.get(as_number(row.value), [])
+        same = next((p for p in matches if p.value not in taken and _restates(row, p)), None)
+        if same:
+            taken.add(same.value)
+            rows.append(same._replace(comment=row.comment, extra=row.extra))
         else:
-            edits.append((row, peers))
-    for row, peers in edits:
-        values = [peer.value for peer in peers if peer.value not in taken]
+            edits.append((row, matches))
+    for row, matches in edits:
+        values = [match.value for match in matches if match.value not in taken]
         if row.value != as_number(row.value) and not row.value.endswith(".0"):
             values = []  # it has zeros that a spreadsheet would have stripped
         if row.is_curated and len(values) > 1 and row.value not in values:
@@ -88,7 +90,7 @@ def _with_true_values(earlier: list[Entry], fresh: list[Entry]) -> list[Entry]:
 
 
 def _restates(row: Entry, entry: Entry) -> bool:
-    """Say whether a row with no record only says what mapping afresh would say."""
+    """Return whether a row with no record equals the fresh entry, and so is no edit."""
     if row.status != entry.status or len(row.targets) != len(entry.targets):
         return False
     return all(
@@ -137,11 +139,11 @@ def _current(
     if agreed := choices.by_both(target):
         return agreed
     concept = choices.by_concept(target)
-    # In a row with no record, the cell that no longer says what mapping would is the edit.
+    # In a row with no record, take the cell that differs from the fresh entry as the edit.
     same_code = any(as_number(t.code) == as_number(target.code) for t in fresh.targets)
     if concept and (not target.code or (same_code and not row.decided)):
-        typed = not row.decided
-        return choices.with_code(concept, fresh.targets + fresh.candidates) if typed else concept
+        offered = fresh.targets + fresh.candidates
+        return concept if row.decided else choices.with_code(concept, offered)
     coded = choices.by_code(target)
     if coded and target.cui and all(t.cui != target.cui for t in fresh.targets if fresh.cells):
         warnings.append(
@@ -149,10 +151,3 @@ def _current(
             f"give the code {coded.code}. The code is used."
         )
     return coded
-
-
-def _warn(warnings: list[str]) -> None:
-    for warning in warnings[:_MOST_WARNINGS]:
-        log.warning(warning)
-    if len(warnings) > _MOST_WARNINGS:
-        log.warning(f"The same goes for {len(warnings) - _MOST_WARNINGS:,} more values.")

@@ -24,6 +24,7 @@ def signed(entry: Entry, curator: str | None = None) -> Entry:
 
 
 def login_name() -> str:
+    """Return the user's login name, or "unknown"."""
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name
@@ -31,11 +32,12 @@ def login_name() -> str:
 
 
 def study_name(mapping_path: PathLike) -> str:
+    """Return the name of a mapping's study in the history: the file's full path."""
     return str(Path(mapping_path).resolve())
 
 
 def remember(mirror: Mirror, entries: Iterable[Entry], mapping_path: PathLike) -> None:
-    """Append to the history. The mapping file is the record, so a read-only mirror only warns."""
+    """Append the entries to the history. If the mirror is read-only, only warn."""
     study = study_name(mapping_path)
     made = [
         Decision(
@@ -55,6 +57,7 @@ def remember(mirror: Mirror, entries: Iterable[Entry], mapping_path: PathLike) -
 
 
 def targets_of(decision: Decision) -> list[MappedConcept]:
+    """Return the codes and concepts that a decision chose."""
     parts = (text.split("|") for text in (decision.code, decision.cui, decision.name))
     return [
         MappedConcept(*(split_node(node) or ("", "")), cui, name)
@@ -71,10 +74,12 @@ def with_suggestions(
     It is never the proposal: 389 may mean something else in this study.
     """
     doubtful = {e.value: normalise(system, e.value) for e in entries if e.is_doubtful}
+    if not doubtful:
+        return entries
     chosen: dict[str, list[MappedConcept]] = {}
-    for decision in standing_decisions(mirror, system, doubtful.values()) if doubtful else []:
+    for decision in standing_decisions(mirror, system, doubtful.values()):
         chosen.setdefault(decision.value, []).extend(targets_of(decision))
-    for row in earlier.entries if doubtful else ():  # an edit of the file is not yet in the history
+    for row in earlier.entries:  # an edit of the file is not yet in the history
         if row.status == "approved" and row.system == system:
             chosen.setdefault(normalise(system, row.value), []).extend(row.targets)
     if not chosen:

@@ -120,7 +120,7 @@ def read_mapping(path: PathLike) -> Mapping:
 
 
 def _record(row: Row, path: PathLike) -> _Record | None:
-    """Return what was written in this row, unless a person made the row, or copied another."""
+    """Return what ontokit wrote in this row, or None for a row that a person added or copied."""
     if not row["record"]:
         return None
     try:
@@ -143,7 +143,7 @@ def _record(row: Row, path: PathLike) -> _Record | None:
 
 
 def _is_same_value(cell: str, written: str) -> bool:
-    """Say whether a spreadsheet, or a change of encoding, could have made `cell` of `written`."""
+    """Return whether a spreadsheet or a change of encoding could turn `written` into `cell`."""
     if cell == written or not cell or not written.isascii() or is_date_or_number(cell):
         return True
     digits = [re.sub(r"[\W_]", "", text).strip("0").upper() for text in (cell, written)]
@@ -151,11 +151,15 @@ def _is_same_value(cell: str, written: str) -> bool:
 
 
 def _ending(number: str) -> str:
+    """Return the pattern of a number's decimals: ".10" for both 250.60 and 038.40."""
     return re.sub("[1-9]", "1", "".join(number.partition(".")[1:]))
 
 
 def _is_edit(cell: str, written: str, intact: set[str]) -> bool:
-    """Say whether a person changed a code. `intact` holds the endings that were left elsewhere."""
+    """Return whether a person, and not a spreadsheet, changed a code.
+
+    `intact` holds the `_ending` of each code that the spreadsheet left as it was.
+    """
     if cell.replace(",", ".").lstrip("0") == written.lstrip("0"):
         return False
     if not NUMBER.fullmatch(written):
@@ -200,9 +204,8 @@ def _entry(row: Row, record: _Record | None, intact: set[str], path: PathLike) -
 
 def _status(row: Row, path: PathLike) -> Status:
     word = row["status"].lower() or ("mapped" if row["code"] or row["cui"] else "unmapped")
-    for status in STATUSES:
-        if word == status:
-            return status
+    if word in STATUSES:
+        return word
     raise InputError(
         f"In {path}, {row['value']!r} has the status {row['status']!r}. "
         f"Write one of: {', '.join(STATUSES)}."

@@ -36,7 +36,7 @@ _OBO = re.compile(r"([A-Za-z]\w*):(\w+)", re.ASCII)
 def write_sssom(
     mapping: Mapping | PathLike, path: PathLike, *, license: str = UNSPECIFIED_LICENSE
 ) -> None:
-    """Write what is mapped, approved or rejected. Proposals are not mappings, and are left out."""
+    """Write the mapped, approved and rejected values as SSSOM/TSV. Leave out proposals."""
     if not isinstance(mapping, Mapping):
         mapping = read_mapping(mapping)
     prefixes = dict(_PREFIXES)

@@ -15,7 +15,7 @@ from ontokit.mapping.systems import normalise
 from ontokit.mapping.systems.base import Counts
 
 
-class _Likeness(IntEnum):
+class _Overlap(IntEnum):
     NONE = 0
     PART = 1  # the data has gained or lost rows
     SAME_DATA = 2
@@ -25,7 +25,7 @@ class _Likeness(IntEnum):
 def own_rows(
     earlier: Mapping, group: str, system: str, counts: Counts, source: str | None
 ) -> list[Entry]:
-    """Return the rows of the earlier group that is this one, whatever it was called then.
+    """Return the earlier rows that were made for this data, even under another group name.
 
     `source` names the data's file, and is empty for a DataFrame. It is None if the user gave the
     mapping for this very data, as with `learn --mapping`.
@@ -39,12 +39,13 @@ def own_rows(
     best = max(ranked, key=ranked.__getitem__, default=None)
     if best and ranked[best][0]:
         return groups[best] + for_any_group
-    return (_borrowed(groups.get(group, []), counts) if source is None else []) + for_any_group
+    return (_transferable(groups.get(group, []), counts) if source is None else []) + for_any_group
 
 
 def _rank(
     rows: list[Entry], same_name: bool, counts: Counts, source: str | None
-) -> tuple[_Likeness, bool, int]:
+) -> tuple[_Overlap, bool, int]:
+    """Return a sort key for how well an earlier group fits the data's counts."""
     exact = all(row.exact for row in rows)
 
     def totals(values: Iterable[tuple[str, int]]) -> Counter[str]:
@@ -56,22 +57,22 @@ def _rank(
 
     then, now = totals((row.value, row.cells) for row in rows), totals(counts.items())
     shared = [value for value in now if value in then]
-    then, likeness = +then, _Likeness.NONE
+    then, overlap = +then, _Overlap.NONE
     grown = sum(now[value] >= then[value] > 0 for value in shared) >= 0.8 * len(then)
     shrunk = sum(now[value] <= then[value] for value in shared) >= 0.8 * len(now)
     if not then:  # made by hand
-        likeness = _Likeness.PART if same_name or shared else likeness
+        overlap = _Overlap.PART if same_name or shared else overlap
     elif source and source == rows[0].source and 2 * len(shared) > min(len(then), len(now)):
-        likeness = _Likeness.SAME_COLUMNS if same_name else _Likeness.SAME_DATA
+        overlap = _Overlap.SAME_COLUMNS if same_name else _Overlap.SAME_DATA
     elif sum(now[value] == then[value] for value in shared) >= 0.9 * len(then | now):
-        likeness = _Likeness.SAME_DATA
+        overlap = _Overlap.SAME_DATA
     elif (grown or shrunk) and (source is None or (same_name and not (source and rows[0].source))):
-        likeness = _Likeness.PART
-    return likeness, same_name, len(shared)
+        overlap = _Overlap.PART
+    return overlap, same_name, len(shared)
 
 
-def _borrowed(rows: list[Entry], counts: Counts) -> list[Entry]:
-    """Return the decisions on other data that do not hinge on how its codes were written."""
+def _transferable(rows: list[Entry], counts: Counts) -> list[Entry]:
+    """Return another data set's decisions on these values, except on ambiguous codes."""
     held = {normalise(row.system, value) for row in rows[:1] for value in counts}
     decided = [row for row in rows if row.is_curated and normalise(row.system, row.value) in held]
     kept = [r for r in decided if r.system == "text" or flags.SEVERAL_READINGS not in r.flags]
@@ -85,9 +86,9 @@ def _borrowed(rows: list[Entry], counts: Counts) -> list[Entry]:
 
 
 def other_rows(earlier: Mapping, mapping: Mapping, source: str) -> Mapping:
-    """Return the earlier rows that the new mapping does not stand in for.
+    """Return the earlier rows that the new mapping does not replace.
 
-    A group of other data that bears a new group's name is renamed, if a curator worked on it.
+    An earlier group with a new group's name but other data is renamed, if a curator worked on it.
     """
     groups: dict[tuple[str, str], dict[str, int]] = {}
     for entry in mapping.entries:

@@ -1,4 +1,4 @@
-"""Rank a vocabulary's concepts by how well one of their names says what a given name says.
+"""Rank a vocabulary's concepts by how well one of their names matches a query.
 
 A name scores by the share of the query that it holds, and loses for each word of its own that makes
 it narrower. Rare words weigh more. Among equals, the concept with more under it comes first.
@@ -17,15 +17,15 @@ from scipy.sparse import csc_array
 
 from ontokit.mapping.entries import MappedConcept
 from ontokit.mapping.names.lexicon import Lexicon
-from ontokit.mapping.names.vocabulary import Name, Vocabulary, read_vocabulary
-from ontokit.mapping.names.wording import Words, words_of
+from ontokit.mapping.names.vocabulary import Name, NamedConcepts, read_vocabulary
+from ontokit.mapping.names.wording import words_of
 from ontokit.mirror import Mirror, code_node
 from ontokit.mirror.codes import source_of
 
 # Chosen on the development names of benchmarks/names.py.
 _NARROWER = 0.6  # the most that a name loses by words of its own
 _OPTIONAL = 0.01  # the weight of a word that does not narrow a name, against one that does
-_WIDTH = 0.012  # gained for each factor of e in the concepts below
+_GENERALITY = 0.012  # gained for each factor of e in the concepts below
 _INDIRECTION = 3  # times the weight, for the words in _INDIRECT
 _SPECIAL = 0.9  # this and the next few are factors of the score
 _RANGE = 0.95
@@ -64,27 +64,29 @@ def name_index(mirror: Mirror, system: str) -> "NameIndex":
     key = mirror.stamp, system
     if (index := _indexes.get(key)) is None:
         # In UMLS the two ICDs share concepts, and so synonyms. In the sample they do not.
-        borrows = system == "icd9cm" and mirror.is_sample and source_of(mirror, "icd10cm")
-        lender = partial(name_index, mirror, "icd10cm") if borrows else None
+        needs_synonyms = system == "icd9cm" and mirror.is_sample and source_of(mirror, "icd10cm")
+        fallback = partial(name_index, mirror, "icd10cm") if needs_synonyms else None
         if len(_indexes) >= _KEPT_INDEXES:
             _indexes.clear()
-        index = _indexes[key] = NameIndex(read_vocabulary(mirror, system), lender)
+        index = _indexes[key] = NameIndex(read_vocabulary(mirror, system), fallback)
     return index
 
 
 class NameIndex:
     """A vocabulary's names in memory, as a sparse matrix of names by words.
 
-    For a name that it does not know, it also tries the title that the `lender` has for it.
+    A query with no good match is looked up in `fallback`, and the title found there is tried too.
     """
 
-    def __init__(self, vocabulary: Vocabulary, lender: Callable[[], "NameIndex"] | None) -> None:
-        self._lender = lender
+    def __init__(
+        self, vocabulary: NamedConcepts, fallback: Callable[[], "NameIndex"] | None
+    ) -> None:
+        self._fallback = fallback
         self.concepts, self._parents, self.names = vocabulary
         self._exact = defaultdict(list)
         for name in self.names:
             self._exact[_folded(name.text)].append(name)
-        self.widths = _descendants(len(self.concepts), self._parents)
+        self.descendant_counts = _descendants(len(self.concepts), self._parents)
         self._postings = lru_cache(maxsize=1 << 11)(self._find_postings)
 
     def exact(self, text: str) -> list[Name]:
@@ -92,7 +94,7 @@ class NameIndex:
         return self._exact.get(_folded(text), [])
 
     def is_under(self, concept: int, heading: int) -> bool:
-        """Say whether a concept is this heading or one of its descendants."""
+        """Return whether a concept is this heading or one of its descendants."""
         level = {concept}
         for _ in range(_DEEPEST):
             if heading in level or not level:
@@ -106,10 +108,10 @@ class NameIndex:
         for wording in dict.fromkeys(self._lexicon.wordings(text)):
             if wording != text:
                 np.maximum(scores, _REWORDED * self._scores(wording), out=scores)
-        if self._lender and scores.max(initial=0) < _KNOWN:
-            for name, score in (lender := self._lender()).search(text, 1):
+        if self._fallback and scores.max(initial=0) < _KNOWN:
+            for name, score in (fallback := self._fallback()).search(text, 1):
                 if score > scores.max(initial=0):
-                    title = lender.concepts[name.concept].name
+                    title = fallback.concepts[name.concept].name
                     np.maximum(scores, _REWORDED * score * self._scores(title), out=scores)
         rows = np.flatnonzero(scores >= max(_LEAST_SCORE, scores.max(initial=0) / 3))
         best: dict[int, Hit] = {}
@@ -119,14 +121,12 @@ class NameIndex:
                 break
         return list(best.values())
 
-    def left_over(self, text: str, name: Name) -> str:
+    def unmatched_words(self, text: str, name: Name) -> str:
         """Return the words of `text` that this name does not account for."""
         held = {self._lexicon.columns.get(word) for word in chain(*words_of(name.text))}
 
         def is_held(word: str) -> bool:
-            words = [
-                word for wording in self._lexicon.wordings(word) for word in words_of(wording)[0]
-            ]
+            words = chain.from_iterable(words_of(text)[0] for text in self._lexicon.wordings(word))
             return any(held.intersection(self._lexicon.forms(word)) for word in words)
 
         return " ".join(word for word in re.findall(r"\w{2,}", text) if not is_held(word))
@@ -159,12 +159,8 @@ class NameIndex:
         return rows.astype(np.intp), credits[best], held.data[best]
 
     @cached_property
-    def _parsed(self) -> list[tuple[Words, Words]]:
-        return [words_of(name.text) for name in self.names]
-
-    @cached_property
     def _lexicon(self) -> Lexicon:
-        return Lexicon(self.concepts, self.names, self._parsed)
+        return Lexicon(self.concepts, self.names)
 
     @cached_property
     def _matrix(self) -> tuple[csc_array, Floats, Floats, Floats]:
@@ -173,7 +169,7 @@ class NameIndex:
         shape = len(self.names), len(column_of)
 
         def holds(part: int) -> csc_array:
-            lists = [parts[part] for parts in self._parsed]
+            lists = [parts[part] for parts in self._lexicon.parsed]
             rows = np.repeat(np.arange(shape[0]), list(map(len, lists)))
             columns = np.fromiter(map(column_of.get, chain.from_iterable(lists)), np.int64)
             return csc_array((np.ones(len(rows)), (rows, columns)), shape).sign()
@@ -185,7 +181,7 @@ class NameIndex:
         narrowing = np.sqrt(weights)  # a common word, such as "injury", narrows almost as much
         narrowing[[column_of[word] for word in _INDIRECT if word in column_of]] *= _INDIRECTION
         matrix.data *= np.repeat(narrowing, frequency)
-        priors = 1 + _WIDTH * np.log1p(self.widths)
+        priors = 1 + _GENERALITY * np.log1p(self.descendant_counts)
         nodes = (code_node(system, code) for system, code, _, _ in self.concepts)
         priors[[bool(_SPECIAL_CHAPTERS.match(node)) for node in nodes]] *= _SPECIAL
         priors[list(map(is_range, self.concepts))] *= _RANGE
@@ -196,7 +192,7 @@ class NameIndex:
 
 
 def is_range(concept: MappedConcept) -> bool:
-    """Say whether a concept is a block or a chapter of ICD, which no record is ever coded as."""
+    """Return whether a concept is a block or a chapter of ICD, which no record is ever coded as."""
     return concept.system.startswith("icd") and "-" in concept.code
 
 

@@ -12,7 +12,7 @@ from rapidfuzz.distance import OSA
 
 from ontokit.mapping.entries import MappedConcept
 from ontokit.mapping.names.vocabulary import Name
-from ontokit.mapping.names.wording import EQUIVALENTS, NEGATED, Words, rewordings, words_of
+from ontokit.mapping.names.wording import EQUIVALENTS, NEGATED, rewordings, words_of
 
 _EQUIVALENT, _ENDING = 0.9, 0.8  # the credit for "renal" as kidney, and "diabetic" as diabetes
 _ROOT = 0.6  # and for "mandibular" as mandible
@@ -24,13 +24,12 @@ _MOST_INITIALS = 5
 
 
 class Lexicon:
-    """The words of some names, which `parsed` holds as `words_of` gives them."""
+    """The words of a vocabulary. `parsed` holds the result of `words_of` for each name."""
 
-    def __init__(
-        self, concepts: list[MappedConcept], names: list[Name], parsed: list[tuple[Words, Words]]
-    ) -> None:
-        self._concepts, self._names, self._parsed = concepts, names, parsed
-        self._sorted = sorted(set(chain.from_iterable(chain.from_iterable(parsed))))
+    def __init__(self, concepts: list[MappedConcept], names: list[Name]) -> None:
+        self._concepts, self._names = concepts, names
+        self.parsed = [words_of(name.text) for name in names]
+        self._sorted = sorted(set(chain.from_iterable(chain.from_iterable(self.parsed))))
         self.columns = {word: column for column, word in enumerate(self._sorted)}
         self.forms = lru_cache(maxsize=1 << 14)(self._find_forms)
 
@@ -41,8 +40,8 @@ class Lexicon:
         credits |= dict.fromkeys(EQUIVALENTS.get(word, ()), _EQUIVALENT)
         if word.startswith(NEGATED):
             credits = {word[1:]: 0.3}
-        elif slips := min(len(word) // (9 if known else 5), 1 if known else 2):
-            near = process.extract(word, self._sorted, scorer=OSA.distance, score_cutoff=slips)
+        elif max_edits := min(len(word) // (9 if known else 5), 1 if known else 2):
+            near = process.extract(word, self._sorted, scorer=OSA.distance, score_cutoff=max_edits)
             credits |= {form: (0.8 if known else 1) - 0.07 * edits for form, edits, _ in near}
         ranked = sorted((credits | {word: 1.0}).items(), key=lambda form: -form[1])
         return {self.columns[form]: credit for form, credit in ranked if form in self.columns}
@@ -88,7 +87,7 @@ class Lexicon:
         """Return the short names by their initials: titles first, and those of short codes."""
         short = [
             (name.kind != "synonym", len(self._concepts[name.concept].code), name.text, essential)
-            for name, (essential, _) in zip(self._names, self._parsed, strict=True)
+            for name, (essential, _) in zip(self._names, self.parsed, strict=True)
             if 2 <= len(essential) <= _MOST_INITIALS and "other" not in essential
         ]
         found: dict[str, dict[str, None]] = defaultdict(dict)

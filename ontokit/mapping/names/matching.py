@@ -26,7 +26,7 @@ _SIGNS = re.compile(r"[+<>%]|-(?!\w)")
 _RELATIONS = re.compile(r"\b(with|without|due|to|from|after|not|no|non)\b", re.IGNORECASE)
 
 
-class _Found(NamedTuple):
+class _NameMatch(NamedTuple):
     """The result for one name. With no `doubt`, `chosen` is sure; with one, it is a proposal."""
 
     chosen: tuple[MappedConcept, ...]
@@ -50,15 +50,13 @@ def map_names(
     with progress_bar("Matching names", len(values), " names") as bar:
         for value, name in zip(values, names, strict=True):
             chosen, candidates, doubt, repair = find(name)
-            entry = Entry(group, "text", value.raw, value.cells, "mapped", chosen)
+            row = partial(Entry, group, "text", value.raw, value.cells)
             if not doubt:
-                entry = entry._replace(flags=(repair,) if repair else ())
+                entries.append(row("mapped", chosen, (repair,) if repair else ()))
             elif candidates:
-                shortlist = candidates[:MOST_CANDIDATES]
-                entry = entry._replace(status="flagged", flags=(doubt,), candidates=shortlist)
+                entries.append(row("flagged", chosen, (doubt,), candidates[:MOST_CANDIDATES]))
             else:
-                entry = entry._replace(status="unmapped", flags=(flags.NOT_FOUND,))
-            entries.append(entry)
+                entries.append(row("unmapped", chosen, (flags.NOT_FOUND,)))
             bar.update()
     return entries
 
@@ -88,13 +86,13 @@ def _vocabulary(
     return system
 
 
-def _find(index: NameIndex, name: str, limit: int = MOST_CANDIDATES) -> _Found:
+def _find(index: NameIndex, name: str, limit: int = MOST_CANDIDATES) -> _NameMatch:
     """Find the concept of a name, or one for each of the conditions that it lists."""
     whole, hits = _find_one(index, name, limit)
     if whole.doubt != flags.NEAR_MATCH or not hits:
         return whole
     if hits[0].score >= _GOOD_SCORE and len(name.split()) > _LONG_TITLE:
-        return whole  # its commas make no list
+        return whole  # a long title with commas, not a list of conditions
     if parts := [_find_one(index, part, limit)[0] for part in parts_of(name)]:
         lists = [part.candidates for part in parts]
         lists.insert(0 if hits[0].score >= _GOOD_SCORE else len(lists), whole.candidates)
@@ -102,14 +100,14 @@ def _find(index: NameIndex, name: str, limit: int = MOST_CANDIDATES) -> _Found:
             return whole._replace(candidates=_interleaved(*lists))
         chosen = distinct(chain.from_iterable(part.chosen for part in parts))
         doubt = next((part.doubt for part in parts if part.doubt), "")
-        return _Found(chosen, distinct([*chosen, *_interleaved(*lists)]), doubt, flags.COMPOUND)
+        return _NameMatch(chosen, distinct([*chosen, *_interleaved(*lists)]), doubt, flags.COMPOUND)
     # "CHF with COPD" lists nothing, but what the first candidate leaves over is a condition too.
-    rest = index.left_over(name, hits[0].name) if hits[0].score < _GOOD_SCORE else ""
+    rest = index.unmatched_words(name, hits[0].name) if hits[0].score < _GOOD_SCORE else ""
     others = [hit for hit in index.search(rest, 3) if hit.score >= _GOOD_SCORE] if rest else []
     return whole._replace(candidates=_interleaved(whole.candidates, _concepts(index, others)))
 
 
-def _find_one(index: NameIndex, name: str, limit: int) -> tuple[_Found, list[Hit]]:
+def _find_one(index: NameIndex, name: str, limit: int) -> tuple[_NameMatch, list[Hit]]:
     exact = index.exact(name)
     if (found := _sole_concept(index, exact, "")) and not found.doubt:
         return found, []
@@ -118,18 +116,20 @@ def _find_one(index: NameIndex, name: str, limit: int) -> tuple[_Found, list[Hit
     alike = [n for n, _ in hits if normal_words(n.text) == words and _agrees(name, n.text)]
     if not any(match.kind == "synonym" for match in exact):
         found = _sole_concept(index, exact + alike, flags.NORMALISED)
-    found = found or _Found((), (), flags.NEAR_MATCH)
+    found = found or _NameMatch((), (), flags.NEAR_MATCH)
     return found._replace(candidates=distinct([*found.candidates, *_concepts(index, hits)])), hits
 
 
-def _sole_concept(index: NameIndex, same: list[Name], repair: str) -> _Found | None:
-    """Find the concept of equal names. A subcode may repeat its heading, as 001.9 does."""
+def _sole_concept(index: NameIndex, same: list[Name], repair: str) -> _NameMatch | None:
+    """Return the concept that equal names share: the heading, if a subcode repeats its title."""
     same = [name for name in same if name.suppress == "N"] or same
     same = [name for name in same if name.kind == "synonym"] or same
     if not same:
         return None
-    widest = max((name.concept for name in same), key=index.widths.__getitem__)
-    same.sort(key=lambda n: (is_range(index.concepts[n.concept]), -index.widths[n.concept]))
+    widest = max((name.concept for name in same), key=index.descendant_counts.__getitem__)
+    same.sort(
+        key=lambda n: (is_range(index.concepts[n.concept]), -index.descendant_counts[n.concept])
+    )
     first = same[0]
     concepts = distinct(index.concepts[name.concept] for name in same)
     agree = (
@@ -137,14 +137,14 @@ def _sole_concept(index: NameIndex, same: list[Name], repair: str) -> _Found | N
         for name in same
     )
     if not all(agree):
-        return _Found((), concepts, flags.SEVERAL_READINGS)
+        return _NameMatch((), concepts, flags.SEVERAL_READINGS)
     doubt = {"N": "", "O": flags.OBSOLETE}.get(first.suppress, flags.NEAR_MATCH)
     doubt = doubt or ("" if first.kind == "synonym" else flags.INCLUSION_TERM)
-    return _Found(concepts[:1], concepts, doubt, repair)
+    return _NameMatch(concepts[:1], concepts, doubt, repair)
 
 
 def _agrees(name: str, other: str) -> bool:
-    """Say whether two names with the same words also agree where signs and order matter."""
+    """Return whether two names with the same words also agree where signs and order matter."""
 
     def clauses(text: str) -> list[list[str]]:
         parts = _RELATIONS.split(text.casefold())

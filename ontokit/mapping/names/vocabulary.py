@@ -30,7 +30,7 @@ class Name(NamedTuple):
     suppress: str
 
 
-class Vocabulary(NamedTuple):
+class NamedConcepts(NamedTuple):
     """Concepts, the indices of each one's parents, and their names."""
 
     concepts: list[MappedConcept]
@@ -41,7 +41,7 @@ class Vocabulary(NamedTuple):
 def vocabulary_of(entries: Iterable[Entry]) -> str | None:
     """Return the system that these rows of names were mapped to.
 
-    That is the one that was offered. Where several were, it is the one most in use.
+    It is the system of their candidates or, if those have several, that of most targets.
     """
     rows = list(entries)
     offered = Counter(t.system for row in rows for t in row.candidates if t.system)
@@ -74,7 +74,8 @@ def best_vocabulary(mirror: Mirror, names: Collection[str]) -> str:
     return best if 2 * len(held[best]) > len(plain) or not usual else usual[-1]
 
 
-def read_vocabulary(mirror: Mirror, system: str) -> Vocabulary:
+def read_vocabulary(mirror: Mirror, system: str) -> NamedConcepts:
+    """Return a system's concepts, with their own names and other sources' synonyms."""
     sab = source_of(mirror, system)
     atom, link, is_sample = atoms.c, links.c, mirror.is_sample
     own = select(atom.code, atom.cui, atom.tty, atom.str, atom.suppress).where(atom.sab == sab)
@@ -122,4 +123,4 @@ def read_vocabulary(mirror: Mirror, system: str) -> Vocabulary:
     for child, parent in edges:
         if child != parent and child in by_cui and parent in by_cui:
             parents[by_cui[child]].append(by_cui[parent])
-    return Vocabulary(concepts, dict(parents), names)
+    return NamedConcepts(concepts, dict(parents), names)
