@@ -1,88 +1,105 @@
-"""Everything that steers learning, with each default written once."""
+"""Everything that steers learning. Each setting has its default, help, range and scope here."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Literal, get_args
+from functools import partial
 
-from learner.errors import InputError
 from learner.methods import METHODS
+from learner.options import check_options, flag, option, options_of
 from learner.progress import log
+
+_search = partial(option, group="The search")
+_aq = partial(option, group="AQ21 only", methods=["aq"])
+_ensemble = partial(option, group="The ensemble only", methods=["ensemble"])
+_MANY = 10**9
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    # Every method
-    method: str = "aq"
-    w: float = 0.3
-    max_rules: int | None = None
-    """For each class with AQ, and for all classes together with the ensemble."""
-    max_conditions: int | None = None
-    min_support: int | None = None
-    """The fewest positives that a rule may cover."""
-    min_depth: int = 0
-    """Rules use only concepts at least this many links below the root."""
-    construct: bool = False
-    chimerge: int | None = None
-    """Cut each numeric attribute into this many intervals."""
-    max_attributes: int | None = None
-    seed: int = 0
-    jobs: int = 1
+    method: str = _search(
+        "aq", "AQ21 rules (the default), a rule ensemble, or a points score.", choices=[*METHODS]
+    )
+    w: float = _search(
+        0.3, "In a rule's quality Q(w), how much coverage counts.", "X", limits=(0, 1)
+    )
+    max_rules: int | None = _search(
+        None,
+        "The most rules for each class (AQ: 20), terms in an ensemble, or items in a score (20).",
+        "N",
+        limits=(1, 100_000),
+    )
+    max_conditions: int | None = _search(
+        None, "The most conditions in a rule.", "N", limits=(1, 50), methods=["aq", "ensemble"]
+    )
+    min_support: int | None = _search(
+        None, "The fewest rows with the outcome that a rule may cover.", "N", limits=(1, _MANY)
+    )
+    min_depth: int = _search(
+        0, "Use only concepts at least this many links below the root.", "N", limits=(0, 100)
+    )
+    adjust: tuple[str, ...] = _search(
+        (),
+        "Plain columns that are always in the model. Rules are chosen for what they add.",
+        "COLUMNS",
+        many=True,
+    )
+    construct: bool = _search(False, "Also try counts across columns, and equalities between them.")
+    chimerge: int | None = _search(
+        None, "Cut each numeric column into this many intervals.", "N", limits=(2, 255)
+    )
+    max_attributes: int | None = _search(
+        None, "Keep this many plain columns, by their gain ratio.", "N", limits=(1, 10**6)
+    )
+    seed: int = _search(0, "The same seed gives the same model.", "N", limits=(0, 2**32 - 1))
+    jobs: int = _search(
+        1, "Threads. The model does not depend on their number.", "N", limits=(1, 1024)
+    )
 
-    # AQ
-    mode: Literal["pd", "atf", "tf"] = "pd"
-    maxstar: int = 2
-    maxrule: int = 5
-    epsilon: float = 0.5
-    ambiguity: Literal["keep", "positive", "negative", "majority", "ignore"] | None = None
-    trim: Literal["general", "optimal", "specific"] = "optimal"
-    min_unique: int = 1
-    lef: str | None = None
-    significance: float = 0.05
-    exceptions: bool = False
-    list_exceptions: bool = False
+    mode: str = _aq(
+        "pd",
+        "Pattern discovery, or approximate or strict theory formation.",
+        choices=["pd", "atf", "tf"],
+    )
+    maxstar: int = _aq(2, "The rules kept while a star grows.", "N", limits=(1, 1000))
+    maxrule: int = _aq(5, "The rules kept from each star.", "N", limits=(1, 1000))
+    epsilon: float = _aq(
+        0.5,
+        "Where a theory cuts the gap between two numbers.",
+        "X",
+        limits=(0, 1),
+        modes=["atf", "tf"],
+    )
+    ambiguity: str | None = _aq(
+        None,
+        "The class of equal rows that disagree (pd: keep; otherwise majority).",
+        choices=["keep", "positive", "negative", "majority", "ignore"],
+    )
+    trim: str = _aq(
+        "optimal",
+        "How far a rule shrinks toward its positives.",
+        choices=["general", "optimal", "specific"],
+    )
+    min_unique: int = _aq(1, "Drop rules that alone cover fewer positives.", "N", limits=(0, _MANY))
+    lef: str | None = _aq(
+        None, "The criteria for choosing rules, as in MaxQ:0.1,MinNumSelectors.", "TEXT"
+    )
+    significance: float = _aq(
+        0.05,
+        "The level that each condition must pass. 1 turns the test off.",
+        "X",
+        limits=(0, 1),
+        modes=["pd", "atf"],
+    )
+    exceptions: bool = _aq(False, "Add an exception where one improves a rule.")
+    list_exceptions: bool = _aq(False, "List by row number the negatives that each rule covers.")
 
-    # The ensemble
-    source: Literal["mixed", "forest", "residual"] = "mixed"
-    """Where candidate rules come from."""
-    linear: bool = False
+    source: str = _ensemble(
+        "mixed", "Where candidate rules come from.", choices=["mixed", "forest", "residual"]
+    )
+    linear: bool = _ensemble(False, "Also use linear terms.")
 
     def __post_init__(self) -> None:
-        for name, (low, high) in _RANGES.items():
-            value = getattr(self, name)
-            if value is not None and not low <= value <= high:
-                raise InputError(f"{_flag(name)} must be from {low:,} to {high:,}, not {value}.")
-        for name in Settings.__annotations__:
-            value, allowed = getattr(self, name), choices(name)
-            if allowed and value is not None and value not in allowed:
-                raise InputError(f"{_flag(name)} must be one of {', '.join(allowed)}, not {value}.")
-
-
-_RANGES = {
-    "w": (0, 1),
-    "max_rules": (1, 100_000),
-    "max_conditions": (1, 50),
-    "min_support": (1, 10**9),
-    "min_depth": (0, 100),
-    "chimerge": (2, 255),
-    "max_attributes": (1, 10**6),
-    "seed": (0, 2**32 - 1),
-    "jobs": (1, 1024),
-    "maxstar": (1, 1000),
-    "maxrule": (1, 1000),
-    "epsilon": (0, 1),
-    "min_unique": (0, 10**9),
-    "significance": (0, 1),
-}
-
-
-_AQ = ["mode", "maxstar", "maxrule", "epsilon", "ambiguity", "trim", "min_unique", "lef"]
-_AQ += ["significance", "exceptions", "list_exceptions"]
-_METHODS_USING = {
-    **dict.fromkeys(_AQ, ("aq",)),
-    **dict.fromkeys(["source", "linear"], ("ensemble",)),
-    "max_conditions": ("aq", "ensemble"),
-}
-_MODES_USING = {"epsilon": ("atf", "tf"), "significance": ("pd", "atf")}
+        check_options(self)
 
 
 def unused_settings(given: Mapping[str, object], methods: Collection[str] = ()) -> dict[str, str]:
@@ -92,28 +109,22 @@ def unused_settings(given: Mapping[str, object], methods: Collection[str] = ()) 
     """
     methods = methods or [str(given.get("method") or Settings.method)]
     mode, unused = given.get("mode") or Settings.mode, {}
-    for name, users in _METHODS_USING.items():
-        if given.get(name) in (None, getattr(Settings, name)):
+    for name, setting in options_of(Settings).items():
+        if given.get(name) in (None, setting.default):
             continue
-        if not {*users} & {*methods}:
-            unused[name] = f"--method {' or '.join(users)}"
-        elif mode not in _MODES_USING.get(name, [mode]):
-            unused[name] = f"--mode {' or '.join(_MODES_USING[name])}"
+        if setting.methods and not {*setting.methods} & {*methods}:
+            unused[name] = f"--method {' or '.join(setting.methods)}"
+        elif setting.modes and mode not in setting.modes:
+            unused[name] = f"--mode {' or '.join(setting.modes)}"
     return unused
 
 
 def warn_of_unused(given: Mapping[str, object], methods: Collection[str] = ()) -> None:
+    """Warn of each given setting that has no effect on the methods that will run."""
     for name, scope in unused_settings(given, methods).items():
-        log.warning(f"{_flag(name)} has no effect here: it applies only with {scope}.")
+        log.warning(f"{flag(name)} has no effect here: it applies only with {scope}.")
 
 
 def choices(name: str) -> list[str]:
-    """Return the words that a setting may be, or none if it is not a choice."""
-    if name == "method":
-        return list(METHODS)
-    options = get_args(Settings.__annotations__[name])
-    return [word for o in options for word in (o, *get_args(o)) if isinstance(word, str)]
-
-
-def _flag(name: str) -> str:
-    return "-w" if name == "w" else "--" + name.replace("_", "-")
+    """Return the words that a setting may be."""
+    return [*options_of(Settings)[name].choices]

@@ -20,6 +20,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
     codes: Texts = None
     system_column: str | None = None
     missing: Texts = None
+    accept: Texts = None
     ontology: bool = True
     mapping: PathLike | None = None
     hierarchy: PathLike | None = None

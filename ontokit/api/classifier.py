@@ -65,6 +65,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
     max_conditions: int | None = None
     min_support: int | None = None
     min_depth: int = Settings.min_depth
+    adjust: Texts = None
     construct: bool = False
     chimerge: int | None = None
     max_attributes: int | None = None

@@ -63,6 +63,7 @@ def learn(
     system_column: str | None = None,
     missing: Texts = None,
     encoding: str | None = None,
+    accept: Texts = None,
     where: str | None = None,
     weights: str | None = None,
     strata: str | None = None,
@@ -81,6 +82,7 @@ def learn(
     max_conditions: int | None = None,
     min_support: int | None = None,
     min_depth: int = Settings.min_depth,
+    adjust: Texts = None,
     construct: bool = False,
     chimerge: int | None = None,
     max_attributes: int | None = None,
@@ -197,10 +199,6 @@ def learn_project(
     seed: int | None = None,
     jobs: int | None = None,
     encoding: str | None = None,
-    db: Database = None,
-    sources: Sequence[str] | None = None,
-    strict: bool = False,
-    ontology: bool = True,
 ) -> dict[str, Run]:
     """Run an AQ21 project file. A setting that is given overrides the file's own.
 
@@ -212,14 +210,6 @@ def learn_project(
         The folder to write. Several runs each get a folder in it.
     holdout : float, optional
         The share of the events to test on. By default, the file's ``Testing_events``.
-    db : path or URL, optional
-        Not read, since a project file declares its own hierarchies.
-    sources : list of str, optional
-        Not read either.
-    strict : bool
-        Not read either: a value outside its domain always stops the run.
-    ontology : bool
-        Only true, since the file says which attributes have a hierarchy.
 
     Returns
     -------
@@ -239,8 +229,6 @@ def learn_project(
     ['[outcome = poor] <= [smoker = yes]']
     """
     given, small = given_options(locals(), Settings), SmallCells(min_cell)
-    if not ontology:
-        raise InputError("A project file declares its own attributes. Give it settings alone.")
     if output is not None:
         check_folder(output)
     with small.in_notes():
@@ -262,6 +250,7 @@ def evaluate(
     flexible: bool = False,
     system: str | None = None,
     encoding: str | None = None,
+    accept: Texts = None,
     weights: str | None = None,
     strata: str | None = None,
     psu: str | None = None,
@@ -321,6 +310,7 @@ def compare(
     system_column: str | None = None,
     missing: Texts = None,
     encoding: str | None = None,
+    accept: Texts = None,
     where: str | None = None,
     weights: str | None = None,
     strata: str | None = None,
@@ -338,6 +328,7 @@ def compare(
     max_conditions: int | None = None,
     min_support: int | None = None,
     min_depth: int = Settings.min_depth,
+    adjust: Texts = None,
     construct: bool = False,
     chimerge: int | None = None,
     max_attributes: int | None = None,

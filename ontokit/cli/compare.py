@@ -7,10 +7,12 @@ import click
 
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.cli import options, study_options
+from learner.settings import Settings
+from ontokit.cli.options import GroupedCommand, flags, given
+from ontokit.options import DataOptions
 
 
-@click.command("compare")
+@click.command("compare", cls=GroupedCommand, first="target output method folds holdout repeats")
 @click.argument("data")
 @click.option(
     "--target",
@@ -21,7 +23,6 @@ from ontokit.cli import options, study_options
 @click.option("-o", "--output", default="ontokit-comparison", show_default=True, metavar="DIR")
 @click.option(
     "--method",
-    "--methods",
     metavar="NAME,...",
     multiple=True,
     help="Some of aq21, aq21-og, ensemble, score, rules, forest, logistic, "
@@ -35,11 +36,7 @@ from ontokit.cli import options, study_options
     "--repeats", type=int, metavar="N", help="Split afresh N times (default: by the table's size)."
 )
 @click.option("--test", hidden=True)
-@click.option("--min-cell", default=1, metavar="N", help="Mask counts from 1 to N-1 in all output.")
-@options.cluster
-@study_options.columns
-@study_options.vocabulary
-@study_options.settings
+@flags(DataOptions, "rules", Settings, "min_cell", "cluster", but="by method")
 def command(data: str, output: str, test: str | None, **settings: Any) -> None:
     """Test whether the ontology helps, beside a forest and logistic regression.
 
@@ -52,5 +49,5 @@ def command(data: str, output: str, test: str | None, **settings: Any) -> None:
     from ontokit.report.comparison.text import comparison_text
     from ontokit.storage.comparison_folder import PAGE
 
-    click.echo(comparison_text(compare(data, output=output, **settings)), nl=False)
+    click.echo(comparison_text(compare(data, output=output, **given(settings))), nl=False)
     log.info(f"Wrote {output}. Open {Path(output, PAGE)} for the plots and the recurring rules.")

@@ -5,15 +5,15 @@ from inspect import signature
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.cli import options as shared
-from ontokit.cli import study_options
+from learner.settings import Settings
+from ontokit.cli.options import GroupedCommand, flags, given
+from ontokit.options import DataOptions
 
 
-@click.command("learn")
+@click.command("learn", cls=GroupedCommand, first="target output codes id ignore method max_rules")
 @click.argument("data")
 @click.option(
     "--target",
@@ -22,24 +22,15 @@ from ontokit.cli import study_options
     help="What to predict, as in died=yes or 'days>=8'. "
     "Repeat it for a conjunction; COLUMN=* gives rules for every class.",
 )
-@click.option("-o", "--output", default="ontokit-run", show_default=True, metavar="DIR")
-@click.option("--holdout", type=float, metavar="X", help="The share of patients to test on (0.2).")
-@click.option("--test", metavar="FILE", help="Test on this table, and train on all of DATA.")
-@click.option("--split", metavar="CONDITIONS", help="Test on these rows, as in 'YEAR>=2019'.")
-@shared.by
 @click.option(
-    "--save-held-out", metavar="FILE", help="Write the held-out rows with their predictions."
+    "-o",
+    "--output",
+    default="ontokit-run",
+    show_default=True,
+    metavar="DIR",
+    help="The folder to write.",
 )
-@click.option(
-    "--min-cell",
-    default=1,
-    metavar="N",
-    help="Mask counts below N, and what reveals them, in the report and the text. CMS asks for 11.",
-)
-@study_options.columns
-@study_options.vocabulary
-@study_options.method
-@study_options.settings
+@flags("holdout", "test", "split", DataOptions, "rules", Settings, "min_cell", "save_held_out")
 def command(data: str, output: str, min_cell: int, **options: Any) -> None:
     """Learn rules from a table of patients, and test them on held-out ones.
 
@@ -54,14 +45,13 @@ def command(data: str, output: str, min_cell: int, **options: Any) -> None:
     from ontokit.report.text import run_text
 
     if not is_project(data):
-        runs = {"": learn(data, output=output, min_cell=min_cell, **options)}
+        runs = {"": learn(data, output=output, min_cell=min_cell, **given(options))}
     elif any([options.pop("target"), options.pop("test")]):
         raise InputError(
             "A project file has its own Consequent and Testing_events. Set them there."
         )
     else:
-        source = click.get_current_context().get_parameter_source
-        typed = {n: value for n, value in options.items() if source(n) != ParameterSource.DEFAULT}
+        typed = given(options)
         if typed.keys() - signature(learn_project).parameters.keys():
             raise InputError("A project file declares its own attributes. Give it settings alone.")
         runs = learn_project(data, output=output, min_cell=min_cell, **typed)

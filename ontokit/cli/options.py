@@ -1,11 +1,46 @@
-"""Options that several commands share."""
+"""Flags, derived from the options that `ontokit.options` declares."""
 
+import logging
 from collections.abc import Callable
+from itertools import groupby
 from typing import Any, TypeVar
 
 import click
 
+from learner.options import Option, flag, options_of
+from learner.progress import log
+from ontokit.options import OPTIONS
+
 Command = TypeVar("Command", bound=Callable[..., Any])
+Decorator = Callable[[Any], Any]
+
+FIRST = "A first study"
+_TYPES = {"N": int, "X": float}
+
+
+class GroupedOption(click.Option):
+    def __init__(self, *names: Any, group: str, **details: Any) -> None:
+        super().__init__(*names, **details)
+        self.group = group
+
+
+class GroupedCommand(click.Command):
+    """A command whose help lists its options by purpose. Those named in `first` come on top."""
+
+    def __init__(self, *args: Any, first: str, **details: Any) -> None:
+        super().__init__(*args, **details)
+        self.first = first.split()
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        def group(option: click.Parameter) -> str:
+            return FIRST if option.name in self.first else getattr(option, "group", "") or "Output"
+
+        options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
+        order = [FIRST, *(title for title in map(group, options) if title != "Output"), "Output"]
+        options.sort(key=lambda option: order.index(group(option)))
+        for title, members in groupby(options, group):
+            with formatter.section(title):
+                formatter.write_dl([row for each in members if (row := each.get_help_record(ctx))])
 
 
 def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -19,6 +54,38 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
     return decorate
 
 
+def flags(*wanted: str | type, but: str = "") -> Decorator:
+    """Return the flags of these options, and of all the options of these dataclasses."""
+    names = (n for each in wanted for n in ([each] if isinstance(each, str) else options_of(each)))
+    return together(*(_flag(name, OPTIONS[name]) for name in names if name not in but.split()))
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """Return the options that were typed, so that the Python function supplies the defaults."""
+    source = click.get_current_context().get_parameter_source
+    return {n: v for n, v in options.items() if source(n) != click.core.ParameterSource.DEFAULT}
+
+
+def _flag(name: str, option: Option) -> Decorator:
+    details: dict[str, Any] = {"help": option.help, "group": option.group, "cls": GroupedOption}
+    if isinstance(option.default, bool):
+        names = f"{flag(name)}/--no-{name}" if option.default else flag(name)
+        return click.option(names, is_flag=True, default=option.default, **details)
+    if option.choices:
+        details["type"] = click.Choice(option.choices, case_sensitive=False)
+    else:
+        details |= {"type": _TYPES.get(option.metavar, str), "metavar": option.metavar}
+    if option.metavar == "TABLE":
+        details |= {"multiple": True, "callback": _only_one}
+    elif option.many:
+        details["multiple"] = True
+    elif option.metavar.endswith(",..."):
+        details["callback"] = _split
+    elif option.default is not None and name != "method":
+        details |= {"default": option.default, "show_default": True}
+    return click.option(flag(name), **details)
+
+
 def _split(_ctx: click.Context, _param: click.Parameter, text: str | None) -> list[str] | None:
     return [part.strip() for part in text.split(",") if part.strip()] if text else None
 
@@ -29,53 +96,22 @@ def _only_one(_ctx: click.Context, param: click.Parameter, given: tuple[str, ...
     return given[0] if given else None
 
 
-db = click.option(
-    "--db",
-    metavar="PATH|URL",
-    help="The mirror. Default: $ONTOKIT_DB, else a SQLite file that starts with the sample.",
+def _show_details(_ctx: click.Context, _param: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        log.setLevel(logging.DEBUG)
+
+
+verbose = click.option(
+    "-v",
+    "--verbose",
+    is_flag=True,
+    expose_value=False,
+    callback=_show_details,
+    help="Print every note, and each rule's counts, as rules.txt has them.",
 )
+db, long, key, system_column = map(flags, ["db", "long", "key", "system_column"])
+missing, encoding, flexible, system = map(flags, ["missing", "encoding", "flexible", "system"])
+cluster = flags("cluster")
 sources = click.option(
     "--sources", metavar="SAB,...", callback=_split, help="The vocabularies to use."
-)
-long = click.option(
-    "--long",
-    metavar="FILE",
-    multiple=True,
-    callback=_only_one,
-    help="A second table with one code a row, joined on --key.",
-)
-key = click.option("--key", metavar="COLUMN", help="The column that joins --long to the data.")
-system_column = click.option(
-    "--system-column", metavar="COLUMN", help="A column that says ICD-9 or ICD-10 for each row."
-)
-cluster = click.option(
-    "--cluster", metavar="ADDRESS", help="Work on the Dask cluster whose scheduler is here."
-)
-flexible = click.option(
-    "--flexible", is_flag=True, help="Give a row that no rule covers the rule it comes closest to."
-)
-encoding = click.option(
-    "--encoding", metavar="NAME", help="The text encoding, where it is not found rightly."
-)
-missing = click.option(
-    "--missing",
-    metavar="VALUE,...",
-    multiple=True,
-    help="Values or globs that mean unknown in every column, as in --missing=-9,ZZZ*.",
-)
-system = click.option(
-    "--system", metavar="NAME", help="The system of this table's codes, if not that of training."
-)
-survey: Callable[[Any], Any] = together(
-    click.option(
-        "--weights", metavar="COLUMN", help="A survey's weights. Risks are then weighted."
-    ),
-    click.option("--strata", metavar="COLUMN", help="A survey's strata."),
-    click.option("--psu", metavar="COLUMN", help="A survey's primary sampling units."),
-)
-by = click.option(
-    "--by",
-    metavar="COLUMN",
-    multiple=True,
-    help="Give the held-out figures for each of its values too, or for a condition.",
 )

@@ -14,9 +14,7 @@ from ontokit.cli import options
 @click.command("test")
 @click.argument("model", metavar="DIR")
 @click.argument("data")
-@options.together(
-    options.long, options.flexible, options.system, options.encoding, options.survey, options.by
-)
+@options.flags("long", "flexible", "system", "encoding", "accept", "weights", "strata", "psu", "by")
 @click.option("--json", "as_json", is_flag=True, help="Print every figure as JSON, unmasked.")
 def command(model: str, data: str, as_json: bool, **settings: Any) -> None:
     """Score a saved model on rows whose outcome is known.

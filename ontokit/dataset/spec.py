@@ -1,6 +1,6 @@
 """What the user says about a table: the role of each column, and the vocabulary to read it by."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -9,45 +9,17 @@ import pandas as pd
 
 from learner.settings import Settings
 from ontokit.files import PathLike
-from ontokit.mirror import Database
+from ontokit.options import DataOptions, Ordinal, Texts
 from ontokit.tables import read_table
 from ontokit.tables.values import cell_text
 
+__all__ = ["DataSpec", "Ordinal", "Table", "Texts", "given_options", "listed", "split_options"]
+
 Table = PathLike | pd.DataFrame
-Texts = str | Sequence[str] | None
-"""A flag that may be repeated, given once or as a list."""
-Ordinal = Texts | Mapping[str, Sequence[object]]
 
 
 @dataclass(frozen=True, kw_only=True)
-class DataSpec:
-    codes: Texts = None
-    structured: Texts = None
-    nominal: Texts = None
-    ordinal: Ordinal = None
-    ignore: Texts = None
-    id: str | None = None
-    long: Table | None = None
-    key: str | None = None
-    system_column: str | None = None
-    missing: Texts = None
-    encoding: str | None = None
-
-    where: str | None = None
-    weights: str | None = None
-    strata: str | None = None
-    psu: str | None = None
-    by: Texts = None
-
-    ontology: bool = True
-    mapping: PathLike | None = None
-    hierarchy: PathLike | None = None
-    sources: Sequence[str] | None = None
-    only: Texts = None
-    exclude: Texts = None
-    strict: bool = False
-    db: Database = None
-
+class DataSpec(DataOptions):
     def read(self, source: Table) -> pd.DataFrame:
         return read_table(
             source,
@@ -83,9 +55,8 @@ def listed(texts: Texts) -> list[str]:
 
 def split_options(options: Mapping[str, Any]) -> tuple[DataSpec, Settings]:
     """Pick the spec and the settings out of keyword arguments, which follow the flags."""
-    return DataSpec(**given_options(options, DataSpec)), Settings(
-        **given_options(options, Settings)
-    )
+    settings = given_options(options, Settings) | {"adjust": tuple(listed(options.get("adjust")))}
+    return DataSpec(**given_options(options, DataSpec)), Settings(**settings)
 
 
 def given_options(options: Mapping[str, Any], kind: type) -> dict[str, Any]:
