@@ -10,7 +10,7 @@ from learner.errors import InputError
 from learner.progress import log
 from ontokit.events import wording
 from ontokit.events.columns import INDEX_DATE, PATIENT, check_names, cohort_table
-from ontokit.events.design import Design, read_design
+from ontokit.events.design import CohortDesign, read_design
 from ontokit.events.extent import check_extent
 from ontokit.events.index import select_cohort
 from ontokit.events.omop import is_omop_file
@@ -97,7 +97,7 @@ def copy_example(folder: PathLike) -> Path:
     return Path(folder, "design.toml")
 
 
-def _inputs(design: Design, folder: Path) -> list[Path]:
+def _inputs(design: CohortDesign, folder: Path) -> list[Path]:
     sections = filter(None, [design.patients, design.periods, *design.events.values()])
     inputs = [path for section in sections for path in paths_of(section, folder)]
     if design.omop and not is_url(design.omop):
@@ -105,7 +105,7 @@ def _inputs(design: Design, folder: Path) -> list[Path]:
     return [*inputs, *([folder / design.mapping] if design.mapping else [])]
 
 
-def _roles(sources: Sources, design: Design, table: pd.DataFrame) -> dict[str, Any]:
+def _roles(sources: Sources, design: CohortDesign, table: pd.DataFrame) -> dict[str, Any]:
     codes, ignored = [], [INDEX_DATE, *design.outcome]
     for name, window in design.history.items():
         if table[name].ne("").any():

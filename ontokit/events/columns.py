@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from learner.errors import InputError
-from ontokit.events.design import Count, Design, Window
+from ontokit.events.design import CohortDesign, Count, Window
 from ontokit.events.index import in_window
 from ontokit.events.sources import Sources
 from ontokit.tables.values import text_array
@@ -17,7 +17,8 @@ PATIENT, INDEX_DATE, AGE = "patient", "index_date", "age"
 _ROWS_JOINED = 200_000  # at a time, since a code takes more room as text than as a number
 
 
-def check_names(sources: Sources, design: Design) -> None:
+def check_names(sources: Sources, design: CohortDesign) -> None:
+    """Stop if two of the cohort's columns would have the same name."""
     names = [PATIENT, INDEX_DATE, *[AGE] * sources.population.has_birth, *sources.population.kept]
     names += [*design.history, *design.count, *design.outcome]
     folded = [name.strip().casefold() for name in names]
@@ -26,7 +27,7 @@ def check_names(sources: Sources, design: Design) -> None:
             raise InputError(f"The cohort would have two columns named {name!r}. Rename one.")
 
 
-def cohort_table(sources: Sources, design: Design, cohort: str) -> pd.DataFrame:
+def cohort_table(sources: Sources, design: CohortDesign, cohort: str) -> pd.DataFrame:
     """Return the rows in order of patient and date, whichever engine made them."""
     kept = {name: f"k{place}" for place, name in enumerate(sources.population.kept)}
     rows = sources.engine.fetch(
@@ -38,7 +39,7 @@ def cohort_table(sources: Sources, design: Design, cohort: str) -> pd.DataFrame:
     numbers = rows["n"].to_numpy()
     places = np.zeros(numbers.max() + 1, np.int64)
     places[numbers] = np.arange(len(numbers))
-    columns = _Columns(sources, cohort, places, len(numbers))
+    columns = _WindowColumns(sources, cohort, places, len(numbers))
 
     table = {PATIENT: _texts(rows["id"]), INDEX_DATE: rows["day"].to_pandas(date_as_object=False)}
     if sources.population.has_birth:
@@ -54,7 +55,7 @@ def _texts(cells: pa.Array) -> pd.Series:
     return pd.Series(text_array(cells.cast(pa.large_string()).fill_null("")))
 
 
-class _Columns:
+class _WindowColumns:
     def __init__(self, sources: Sources, cohort: str, places: NDArray[np.int64], size: int) -> None:
         self.sources, self.engine, self.cohort = sources, sources.engine, cohort
         self.places, self.size = places, size  # the row of the table for each `n`

@@ -8,29 +8,30 @@ from pathlib import Path
 
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.events.omop import Omop
+from ontokit.events.omop import OmopSource
 from ontokit.hierarchy import followed_sources, named_node, nodes_under
 from ontokit.mapping import read_mapping, read_values
 from ontokit.mapping.reader import UNPLACED
 from ontokit.mirror import Database, Mirror, open_mirror, split_node
 
-Value = tuple[str, str]  # system, and the code as the table writes it
-Nodes = dict[Value, tuple[str, ...]]
+WrittenCode = tuple[str, str]  # system, and the code as the table writes it
 
 _RANGE = re.compile(r"(\w+:)?([A-Za-z]?\d[\w.]+)\s*[-\u2013]\s*([A-Za-z]?\d[\w.]+)")
 
 
 @dataclass
-class Vocabulary:
+class CodeMatcher:
     db: Database
     mapping: Path | None
-    omop: Omop | None
-    _nodes: dict[str, Nodes] = field(default_factory=dict)
+    omop: OmopSource | None
+    _nodes: dict[str, dict[WrittenCode, tuple[str, ...]]] = field(default_factory=dict)
 
-    def under(self, terms: list[str], values: Counter[Value], events: str) -> set[Value]:
-        """Return those values of the table `events` that any of the terms takes in."""
+    def under(
+        self, terms: list[str], values: Counter[WrittenCode], events: str
+    ) -> set[WrittenCode]:
+        """Return those values of the table `events` that lie at or under any of the terms."""
         systems = {system for system, _ in values}
-        found: set[Value] = set()
+        found: set[WrittenCode] = set()
         for term in terms:
             if self.omop and systems <= {"omop"}:
                 own = _under_omop(self.omop, term, values)
@@ -50,7 +51,7 @@ class Vocabulary:
     def _mirror(self) -> Mirror:
         return open_mirror(self.db)
 
-    def _under(self, term: str, values: Counter[Value], events: str) -> set[Value]:
+    def _under(self, term: str, values: Counter[WrittenCode], events: str) -> set[WrittenCode]:
         if values and events not in self._nodes:
             earlier = read_mapping(self.mapping) if self.mapping else None
             counts = dict(sorted(values.items()))
@@ -61,7 +62,7 @@ class Vocabulary:
         return {value for value, nodes in read.items() if not chosen.isdisjoint(nodes)}
 
 
-def _under_omop(omop: Omop, term: str, values: Counter[Value]) -> set[Value]:
+def _under_omop(omop: OmopSource, term: str, values: Counter[WrittenCode]) -> set[WrittenCode]:
     concept = term.lower().removeprefix("omop:")
     below = omop.descendants(concept)
     if not below and ("omop", concept) not in values:
@@ -73,7 +74,7 @@ def _under_omop(omop: Omop, term: str, values: Counter[Value]) -> set[Value]:
 
 
 def _nodes_under(mirror: Mirror, term: str, held: set[str]) -> set[str]:
-    """Return the nodes, among those that a table holds, that a term takes in."""
+    """Return the nodes, among those that a table holds, that lie at or under a term."""
     systems = {code[0] for node in held if (code := split_node(node))}
     try:
         node = _named(mirror, term, systems)

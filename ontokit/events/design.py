@@ -9,18 +9,10 @@ from difflib import get_close_matches
 from math import inf
 from os import PathLike as AnyPath
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import pandas as pd
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    PlainValidator,
-    ValidationError,
-    model_validator,
-)
+from pydantic import BaseModel, BeforeValidator, Field, PlainValidator, ValidationError
 
 from learner.errors import InputError
 from ontokit.files import PathLike
@@ -30,7 +22,7 @@ from ontokit.tables.text import read_text
 DEATH = "death"
 FOREVER = 300_000  # days that stand for inf: longer than any life, and still within the calendar
 
-Span = tuple[int, int]
+Limits = tuple[int, int]
 
 
 def _listed(value: Any) -> list[Any]:
@@ -49,7 +41,7 @@ def _terms(value: Any) -> list[str]:
     return terms
 
 
-def _span(value: Any) -> Span:
+def _span(value: Any) -> Limits:
     ends = _listed(value)
     if len(ends) != 2 or not all(type(end) is int or end in (inf, -inf) for end in ends):
         raise ValueError("write two whole numbers, as in [-180, 0]; inf and -inf leave an end open")
@@ -68,17 +60,17 @@ def _date_or_column(value: Any) -> date | str:
 
 
 Tables = Annotated[list[str | pd.DataFrame], BeforeValidator(_listed), Field(min_length=1)]
-Names = Annotated[list[str], BeforeValidator(_listed)]
+TextList = Annotated[list[str], BeforeValidator(_listed)]
 Terms = Annotated[list[str], BeforeValidator(_terms)]
-Range = Annotated[Span, PlainValidator(_span)]
+LimitsKey = Annotated[Limits, PlainValidator(_span)]
 Place = Annotated[str, BeforeValidator(lambda value: _listed([value])[0])]
 Bound = Annotated[date | str, PlainValidator(_date_or_column)]
 Days = Annotated[int, Field(ge=0, le=FOREVER, strict=True)]
 Day = date  # in `Events`, the key `date` hides the type
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, arbitrary_types_allowed=True)
+class _Section(BaseModel, extra="forbid", arbitrary_types_allowed=True):
+    """A table of the TOML file."""
 
 
 class Source(_Section):
@@ -86,7 +78,7 @@ class Source(_Section):
     id: str
     date_format: str | None = None
     encoding: str | None = None
-    missing: Names = []
+    missing: TextList = []
 
 
 class Periods(Source):
@@ -97,7 +89,7 @@ class Patients(Source):
     birth: str | None = None
     death: str | None = None
     observed: tuple[Bound, Bound] | None = None
-    keep: Names = []
+    keep: TextList = []
 
 
 class Events(Source):
@@ -105,12 +97,6 @@ class Events(Source):
     codes: Annotated[str, BeforeValidator(lambda v: ",".join(map(str, _listed(v))))] | None = None
     system_column: str | None = None
     icd10_from: Day | None = None
-
-    @model_validator(mode="after")
-    def _one_source_of_systems(self) -> Self:
-        if self.system_column and self.icd10_from:
-            raise ValueError("give system_column or icd10_from, not both")
-        return self
 
     def columns_and_system(self) -> tuple[list[str], str]:
         wanted, colon, system = (self.codes or "").rpartition(":")
@@ -125,27 +111,27 @@ class Observation(_Section):
     until: date | None = None
 
 
-class Selection(_Section):
+class EventFilter(_Section):
     events: str
     has: Terms | None = None
 
 
-class Index(Selection):
+class Index(EventFilter):
     pick: Literal["first", "last", "all"] = "first"
     observed_before: Days = 0
     dates: tuple[date, date] | None = None
-    age: Range | None = None
+    age: LimitsKey | None = None
 
 
-class Window(Selection):
-    days: Range
+class Window(EventFilter):
+    days: LimitsKey
 
 
 class Count(Window):
     per: Literal["row", "day"] = "row"
 
 
-class Design(_Section):
+class CohortDesign(_Section):
     omop: Place | None = None
     omop_schema: str | None = None
     mapping: Place | None = None
@@ -164,15 +150,15 @@ class Design(_Section):
         for kind in kinds:
             yield from ((f"[{kind}.{name}]", part) for name, part in getattr(self, kind).items())
 
-    def selections(self) -> list[tuple[str, Selection]]:
+    def selections(self) -> list[tuple[str, EventFilter]]:
         return [("[index]", self.index), *self.windows("exclude", "history", "count", "outcome")]
 
 
-def read_design(source: PathLike | Mapping[str, Any]) -> tuple[Design, dict[str, Any], Path]:
+def read_design(source: PathLike | Mapping[str, Any]) -> tuple[CohortDesign, dict[str, Any], Path]:
     """Return a design, a copy of it that is safe to publish, and the folder of its paths."""
     given = dict(source) if isinstance(source, Mapping) else _read_toml(Path(source))
     try:
-        design = Design.model_validate(given)
+        design = CohortDesign.model_validate(given)
     except ValidationError as error:
         # The cause is left off, as it would show the URL with its password.
         raise InputError(_fault(error)) from None
@@ -206,12 +192,11 @@ def _plain(value: Any) -> Any:
 
 
 def _fault(error: ValidationError) -> str:
+    """Return one line that names the key at fault and its section."""
     # A mistyped key is also a missing one, and the first is the cause.
     fault = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
     path = [str(part) for part in fault["loc"]]
-    section, depth = _SECTIONS.get(path[0], (Design, 0))
-    if len(path) == 1:
-        section, depth = Design, 0
+    section, depth = _section_at(path)
     where = f"[{'.'.join(path[:depth])}]" if depth else "the design"
     if len(path) == depth and fault["type"] == "model_type":
         return f"Give [{path[0]}] a name, as in [{path[0]}.NAME], and put {path[1]} under that."
@@ -223,24 +208,21 @@ def _fault(error: ValidationError) -> str:
         return f"Unknown key {key!r} in {where}. {hint}"
     if fault["type"] == "missing" and len(path) == depth + 1:
         return f"The key {key!r} is missing from {where}."
-    problem = fault["msg"].removeprefix("Value error, ")
+    problem = fault["msg"].removeprefix("WrittenCode error, ")
     return f"Check {key + ' in ' if key else ''}{where}: {problem[0].lower()}{problem[1:]}."
 
 
-_SECTIONS: dict[str, tuple[type[BaseModel], int]] = {
-    "patients": (Patients, 1),
-    "periods": (Periods, 1),
-    "observation": (Observation, 1),
-    "index": (Index, 1),
-    "events": (Events, 2),
-    "exclude": (Window, 2),
-    "history": (Window, 2),
-    "count": (Count, 2),
-    "outcome": (Window, 2),
-}
+def _section_at(path: list[str]) -> tuple[Any, int]:
+    """Return the section that a path of keys leads into, and the number of keys in its heading."""
+    if len(path) == 1:
+        return CohortDesign, 0
+    kind = CohortDesign.model_fields[path[0]].annotation
+    if get_origin(kind) is dict:
+        return get_args(kind)[1], 2
+    return (*get_args(kind), kind)[0], 1
 
 
-def _check(design: Design) -> None:
+def _check(design: CohortDesign) -> None:
     patients = design.patients
     if design.omop and (patients or design.periods):
         raise InputError("omop stands for [patients] and [periods]. Remove those, or omop.")
@@ -253,6 +235,9 @@ def _check(design: Design) -> None:
         )
     if patients and design.index.age and not patients.birth:
         raise InputError("age in [index] needs birth in [patients].")
+    for name, events in design.events.items():
+        if events.system_column and events.icd10_from:
+            raise InputError(f"In [events.{name}], give system_column or icd10_from, not both.")
     for heading, outcome in design.windows("outcome"):
         if FOREVER in map(abs, outcome.days):
             raise InputError(f"days in {heading} must have two ends, or nobody could count as no.")

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.events.concepts import Value, Vocabulary
+from ontokit.events.concepts import CodeMatcher, WrittenCode
 from ontokit.events.design import Events
 from ontokit.events.patients import Population, check_zeros
 from ontokit.events.reading.engines import Engine
@@ -36,7 +36,7 @@ class EventTable:
     name: str
     rows: str
     """A subquery with id, day, and the cells of codes as k0, k1 and so on."""
-    vocabulary: Vocabulary
+    matcher: CodeMatcher
     width: int = 0
     system: str = ""
     spans_eras: bool = False
@@ -73,11 +73,11 @@ class EventTable:
         codes = pa.array([code for _, code in pairs], pa.int32())
         return self.engine.upload(cell=cells, code=codes), list(numbers)
 
-    def values(self, has: list[str] | None) -> set[Value]:
-        held: Counter[Value] = Counter()
+    def values(self, has: list[str] | None) -> set[WrittenCode]:
+        held: Counter[WrittenCode] = Counter()
         for cell, values in self._cells.items():
             held.update(dict.fromkeys(values, self._counts[cell]))
-        return set(held) if has is None else self.vocabulary.under(has, held, self.name)
+        return set(held) if has is None else self.matcher.under(has, held, self.name)
 
     def check(self, population: Population) -> None:
         """Count the events with no patient, with no date, or outside observation."""
@@ -128,7 +128,7 @@ class EventTable:
         return dict(zip(cells["cell"].to_pylist(), cells["n"].to_pylist(), strict=True))
 
     @cached_property
-    def _cells(self) -> dict[str | int, list[Value]]:
+    def _cells(self) -> dict[str | int, list[WrittenCode]]:
         marked = {cell: self._mark_and_text(str(cell)) for cell in self._counts}
         filled = {cell: pair for cell, pair in marked.items() if not is_placeholder(pair[1])}
         systems = {mark: self._system(mark) for mark in {mark for mark, _ in filled.values()}}
@@ -156,7 +156,7 @@ class EventTable:
 
 
 def event_table(
-    name: str, events: Events, table: Table, key: str, vocabulary: Vocabulary
+    name: str, events: Events, table: Table, key: str, matcher: CodeMatcher
 ) -> EventTable:
     day = table.date(events.date)
     wanted, system = events.columns_and_system()
@@ -174,6 +174,4 @@ def event_table(
         cells = [f"{mark} || chr(9) || {cell}" for cell in cells]
     rows = table.select(id=key, day=day, **{f"k{place}": cell for place, cell in enumerate(cells)})
     cell_type = pa.int64() if integers else pa.string()
-    return EventTable(
-        table.engine, name, rows, vocabulary, len(cells), system, bool(mark), cell_type
-    )
+    return EventTable(table.engine, name, rows, matcher, len(cells), system, bool(mark), cell_type)

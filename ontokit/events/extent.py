@@ -3,15 +3,15 @@
 from datetime import date
 
 from learner.progress import log
-from ontokit.events.design import Design
+from ontokit.events.design import CohortDesign
 from ontokit.events.sources import Sources
 
 _QUIET_DAYS = 90
-_USUAL_EVENTS = 50  # in so many days; where there are as many, having none is no chance
+_USUAL_EVENTS = 50  # in that many days; at this rate, a stretch with none is not chance
 
 
-def check_extent(sources: Sources, design: Design, cohort: str) -> None:
-    """Enrolment often starts before the claims that a researcher was given, and ends after them."""
+def check_extent(sources: Sources, design: CohortDesign, cohort: str) -> None:
+    """Warn if a look-back starts before a table's events, or an outcome runs past them."""
     bind, row = sources.engine.bind, sources.engine.row
     if dates := _extent(sources, design.index.events):
         first = dates[0]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.events import wording
-from ontokit.events.design import Design, Window
+from ontokit.events.design import CohortDesign, Window
 from ontokit.events.patients import date_number
 from ontokit.events.record import Step
 from ontokit.events.sources import Sources
@@ -13,7 +13,7 @@ from ontokit.events.sources import Sources
 _PICKS = {"first": "min(e.day)", "last": "max(e.day)", "all": "e.day"}
 
 
-def select_cohort(sources: Sources, design: Design) -> tuple[str, tuple[Step, ...]]:
+def select_cohort(sources: Sources, design: CohortDesign) -> tuple[str, tuple[Step, ...]]:
     """Return a table of the index dates that pass, numbered by `n`, and the attrition."""
     engine, size = sources.engine, sources.population.size
     cohort = _candidates(sources, design)
@@ -41,7 +41,7 @@ def in_window(sources: Sources, cohort: str, window: Window) -> str:
     )
 
 
-def _candidates(sources: Sources, design: Design) -> str:
+def _candidates(sources: Sources, design: CohortDesign) -> str:
     index, population = design.index, sources.population
     events = sources.events[index.events]
     lived = f"{date_number('i.day')} - p.birth"
@@ -68,7 +68,7 @@ def _candidates(sources: Sources, design: Design) -> str:
     return cohort
 
 
-def _checks(sources: Sources, design: Design, cohort: str) -> Iterator[tuple[str, str]]:
+def _checks(sources: Sources, design: CohortDesign, cohort: str) -> Iterator[tuple[str, str]]:
     """Yield each step's label, and the SQL that is true of the rows that it leaves out."""
     index, bind = design.index, sources.engine.bind
     yield f"With {wording.event(index)}", "false"

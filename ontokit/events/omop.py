@@ -42,7 +42,7 @@ def _stem(path: Path) -> str:
 
 
 @dataclass
-class Omop:
+class OmopSource:
     engine: Engine
     place: str
     """The folder, or the database's address without its password."""

@@ -1,6 +1,6 @@
 """Who the patients are, and when each is observed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from learner.errors import InputError
@@ -11,36 +11,25 @@ from ontokit.events.reading.table import Table
 
 NO_DATE = "CAST(NULL AS DATE)"
 _NEVER = date(2999, 1, 1)  # databases write "still enrolled" as 9999-12-31, 4712-12-31 and the like
-_SHARED_DEATHS = 10  # on one day before observation; with a tenth of the patients, no chance
-
-
-@dataclass(frozen=True)
-class PatientRows:
-    """Subqueries over the user's tables, in which a patient may stand several times."""
-
-    people: str
-    """id, birth as the number YYYYMMDD, death, and the kept columns as k0, k1 and so on."""
-    periods: str
-    """id, start, stop."""
-    kept: list[str]
-    has_birth: bool
-    has_death: bool
+_SHARED_DEATHS = 10  # so many on one day before observation, and a tenth of all, are a filler
 
 
 @dataclass(frozen=True)
 class Population:
+    """The patients and their periods of observation, each as a table or a subquery."""
+
     people: str
-    """As in `PatientRows`, with one row a patient."""
+    """id, birth as the number YYYYMMDD, death, and the kept columns as k0, k1 and so on."""
     periods: str
-    """id, start, stop, death, is_first. Periods neither touch nor pass a death, and a patient who
-    is never observed has one with no dates."""
-    size: int
+    """id, start, stop. `merge_patients` adds death, and is_first for a patient's first period."""
     kept: list[str]
     has_birth: bool
+    has_death: bool
+    size: int = 0
 
 
 def date_number(day: str) -> str:
-    """Return a date as YYYYMMDD. The ten thousands of a difference are then whole years."""
+    """Return a date as YYYYMMDD. A difference of two, over 10,000, is the age in years."""
     parts = (f"CAST(EXTRACT({part} FROM {day}) AS INTEGER)" for part in ("year", "month", "day"))
     return "({} * 10000 + {} * 100 + {})".format(*parts)
 
@@ -51,7 +40,7 @@ def period_rows(table: Table, key: str, observed: tuple[date | str, date | str])
 
 
 def check_zeros(engine: Engine, rows: str, people: str, label: str) -> None:
-    """Stop if ids are no patient's only because of leading zeros, as when one table had numbers."""
+    """Stop if an id matches a patient's only when leading zeros are ignored."""
     ids = engine.row(f"SELECT id FROM {people} AS p WHERE id IS NOT NULL LIMIT 1")
     if not ids or isinstance(ids[0], int):
         return
@@ -71,7 +60,11 @@ def check_zeros(engine: Engine, rows: str, people: str, label: str) -> None:
         )
 
 
-def population_of(engine: Engine, rows: PatientRows, observation: Observation) -> Population:
+def merge_patients(engine: Engine, rows: Population, observation: Observation) -> Population:
+    """Return the patients with one row each, and periods that neither touch nor pass a death.
+
+    A patient who is never observed has one period with no dates.
+    """
     people = engine.store(f"SELECT * FROM {rows.people} AS p", "Reading the patients")
     total, named, size = engine.row(
         f"SELECT count(*) AS n, count(id) AS m, count(DISTINCT id) FROM {people}"
@@ -85,11 +78,11 @@ def population_of(engine: Engine, rows: PatientRows, observation: Observation) -
     if rows.has_death:
         _check_deaths(engine, people, rows.periods, size)
     periods = _periods(engine, people, rows.periods, observation)
-    return Population(people, periods, size, rows.kept, rows.has_birth)
+    return replace(rows, people=people, periods=periods, size=size)
 
 
 def _one_row_each(engine: Engine, people: str, kept: list[str]) -> str:
-    """Merge a patient's rows. An empty cell yields: a yearly file has a death in its year alone."""
+    """Merge a patient's rows. Empty cells are ignored, as only one yearly file has a death."""
     columns = {"birth": "birth", "death": "death"} | {f"k{i}": name for i, name in enumerate(kept)}
     grouped = f"FROM {people} WHERE id IS NOT NULL GROUP BY id"
     for column, name in columns.items():

@@ -16,7 +16,7 @@ from ontokit.tables import write_table
 
 FORMAT = 1
 _KIND = "ontokit cohort"
-_PIPE = re.compile(r"/dev/(std|null|fd/)|/proc/")  # which has nothing beside it
+_PIPE = re.compile(r"/dev/(std|null|fd/)|/proc/")  # no record is written beside these
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class CohortRecord:
     """What `ontokit load` takes to give the mirror the cohort's OMOP concepts."""
 
     def roles_only(self) -> "CohortRecord":
-        """Drop what is untrue of a table that was edited. Its outcomes are still no predictors."""
+        """Return the record without the attrition and methods, for a table that was edited."""
         return replace(self, attrition=(), methods=())
 
 

@@ -7,17 +7,16 @@ from pathlib import Path
 
 from learner.errors import InputError
 from ontokit.events import omop
-from ontokit.events.concepts import Vocabulary
-from ontokit.events.design import DEATH, Design, Events, Source
+from ontokit.events.concepts import CodeMatcher
+from ontokit.events.design import DEATH, CohortDesign, Events, Source
 from ontokit.events.event_table import EventTable, event_table
 from ontokit.events.patients import (
     NO_DATE,
-    PatientRows,
     Population,
     check_zeros,
     date_number,
+    merge_patients,
     period_rows,
-    population_of,
 )
 from ontokit.events.reading.engines import DuckDB, Engine, open_duckdb, open_postgres
 from ontokit.events.reading.files import open_files
@@ -34,26 +33,26 @@ class Sources:
     engine: Engine
     population: Population
     events: dict[str, EventTable]
-    omop: omop.Omop | None
+    omop: omop.OmopSource | None
 
 
 @contextmanager
-def open_sources(design: Design, folder: Path, db: Database) -> Iterator[Sources]:
+def open_sources(design: CohortDesign, folder: Path, db: Database) -> Iterator[Sources]:
     used = _used_events(design)
     if design.omop and is_url(design.omop):
         if design.events:
             raise InputError("With omop = URL, all events come from the database. Remove [events].")
         with open_postgres(design.omop, design.omop_schema) as server:
-            cdm = omop.Omop(server, shown(database_url(design.omop)))
+            cdm = omop.OmopSource(server, shown(database_url(design.omop)))
             yield _Opener(server, design, folder, cdm).sources(used, db)
     else:
         with open_duckdb() as local:
             place = str(folder / Path(design.omop or "").expanduser())
-            files = omop.Omop(local, place) if design.omop else None
+            files = omop.OmopSource(local, place) if design.omop else None
             yield _Opener(local, design, folder, files).sources(used, db)
 
 
-def _used_events(design: Design) -> dict[str, Events]:
+def _used_events(design: CohortDesign) -> dict[str, Events]:
     known = (omop.EVENTS if design.omop else {}) | design.events
     for heading, part in design.selections():
         events = known.get(part.events)
@@ -70,29 +69,29 @@ def _used_events(design: Design) -> dict[str, Events]:
 @dataclass
 class _Opener:
     engine: Engine
-    design: Design
+    design: CohortDesign
     folder: Path
-    cdm: omop.Omop | None
+    cdm: omop.OmopSource | None
 
     def sources(self, used: dict[str, Events], db: Database) -> Sources:
         tables = {name: self._event_table(name, events) for name, events in used.items()}
         # Integers join faster than text, but only text can meet an id such as 007.
         integers = all(tables[name].kind(events.id) == "integer" for name, events in used.items())
         rows, integers = self._omop_rows(self.cdm, integers) if self.cdm else self._rows(integers)
-        population = population_of(self.engine, rows, self.design.observation)
+        population = merge_patients(self.engine, rows, self.design.observation)
         mapping = self.folder / self.design.mapping if self.design.mapping else None
-        vocabulary = Vocabulary(db, mapping, self.cdm)
+        matcher = CodeMatcher(db, mapping, self.cdm)
         events = {}
         for name, table in tables.items():
             key = table.key(used[name].id, integers)
-            events[name] = event_table(name, used[name], table, key, vocabulary)
+            events[name] = event_table(name, used[name], table, key, matcher)
             events[name].check(population)
         if DEATH not in events and any(p.events == DEATH for _, p in self.design.selections()):
             if not rows.has_death:
                 needed = "a table DEATH" if self.cdm else "death in [patients]"
                 raise InputError(f'events = "death" needs {needed}.')
             deaths = f"(SELECT id, death AS day FROM {population.people} WHERE death IS NOT NULL)"
-            events[DEATH] = EventTable(self.engine, DEATH, deaths, vocabulary)
+            events[DEATH] = EventTable(self.engine, DEATH, deaths, matcher)
             events[DEATH].check(population)
         return Sources(self.engine, population, events, self.cdm)
 
@@ -107,7 +106,7 @@ class _Opener:
             return self.cdm.table(str(events.table[0]), [events.id, *columns])
         return self._files(events, f"[events.{name}]", [*columns, events.system_column])
 
-    def _rows(self, integers: bool) -> tuple[PatientRows, bool]:
+    def _rows(self, integers: bool) -> tuple[Population, bool]:
         patients, periods = self.design.patients, self.design.periods or self.design.patients
         assert patients and periods and periods.observed  # noqa: PT018 (`read_design` saw to it)
         wanted = [patients.birth, patients.death, *patients.keep, *(patients.observed or ())]
@@ -127,10 +126,10 @@ class _Opener:
         observed = period_rows(spans, spans.key(periods.id, integers), periods.observed)
         if periods is not patients:
             check_zeros(self.engine, observed, selected, "[periods]")
-        rows = PatientRows(selected, observed, kept, bool(patients.birth), bool(patients.death))
+        rows = Population(selected, observed, kept, bool(patients.birth), bool(patients.death))
         return rows, integers
 
-    def _omop_rows(self, cdm: omop.Omop, integers: bool) -> tuple[PatientRows, bool]:
+    def _omop_rows(self, cdm: omop.OmopSource, integers: bool) -> tuple[Population, bool]:
         person = cdm.table("person", [omop.ID, *_BIRTH, "gender_concept_id"])
         spans = cdm.table("observation_period", [omop.ID, *_OBSERVED])
         death = cdm.find("death", [omop.ID, "death_date"])
@@ -148,4 +147,4 @@ class _Opener:
         else:
             people = f"(SELECT p.*, {NO_DATE} AS death FROM {people} AS p)"
         observed = period_rows(spans, spans.key(omop.ID, integers), _OBSERVED)
-        return PatientRows(people, observed, ["sex"], True, bool(death)), integers
+        return Population(people, observed, ["sex"], True, bool(death)), integers

@@ -2,26 +2,26 @@
 
 from collections.abc import Iterator
 
-from ontokit.events.design import DEATH, FOREVER, Design, Selection, Span
+from ontokit.events.design import DEATH, FOREVER, CohortDesign, EventFilter, Limits
 
 _PICKS = {"first": "each patient's first", "last": "each patient's last", "all": "every"}
 
 
-def event(selection: Selection) -> str:
+def event(selection: EventFilter) -> str:
     if selection.events == DEATH:
         return "a death"
     codes = f" that has {' or '.join(selection.has)}" if selection.has else ""
     return f"an event in {selection.events}{codes}"
 
 
-def ages(span: Span) -> str:
+def ages(span: Limits) -> str:
     low, high = span
     if high == FOREVER:
         return f"{low} or older"
     return f"{high} or younger" if low == -FOREVER else f"{low} to {high}"
 
 
-def days(span: Span) -> str:
+def days(span: Limits) -> str:
     low, high = span
     if low == -FOREVER:
         return "at any time" if high == FOREVER else f"at any time up to day {high}"
@@ -30,11 +30,11 @@ def days(span: Span) -> str:
     return f"on day {low}" if low == high else f"in days {low} to {high}"
 
 
-def methods(design: Design) -> tuple[str, ...]:
+def methods(design: CohortDesign) -> tuple[str, ...]:
     return (*_selection(design), *_columns(design))
 
 
-def _selection(design: Design) -> Iterator[str]:
+def _selection(design: CohortDesign) -> Iterator[str]:
     index = design.index
     source = "OMOP's common data model" if design.omop else "tables of patients and dated events"
     yield f"The cohort was built from {source}."
@@ -55,7 +55,7 @@ def _selection(design: Design) -> Iterator[str]:
         yield f"Those with {event(window)} {days(window.days)} were excluded."
 
 
-def _columns(design: Design) -> Iterator[str]:
+def _columns(design: CohortDesign) -> Iterator[str]:
     for name, window in design.history.items():
         under = f" under {' or '.join(window.has)}" if window.has else ""
         yield f"The predictor {name} held the codes{under} of {window.events} {days(window.days)}."
@@ -71,7 +71,7 @@ def _columns(design: Design) -> Iterator[str]:
         )
 
 
-def leaks(design: Design) -> Iterator[str]:
+def leaks(design: CohortDesign) -> Iterator[str]:
     """Yield a warning for each way in which the design lets the future into the study."""
     index = design.index
     for target, outcome in design.windows("outcome"):
