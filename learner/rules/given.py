@@ -63,7 +63,7 @@ def _comment(line: str) -> str:
 
 
 def _rules(text: str, parser: Parser, target: Target) -> list[Rule]:
-    """A premise with no consequent is fitted for every class."""
+    """Read one line. A premise with no consequent gives a rule for every class."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"a rule may have at most {MAX_LENGTH:,} characters.")
     start = _START.match(text)

@@ -30,7 +30,7 @@ Alternatives = list[Conjunction]
 
 @dataclass
 class Parser:
-    """Each look-up raises an InputError that says why a name stands for nothing."""
+    """Reads conditions with two look-ups, which raise InputError for a name they do not know."""
 
     attribute_named: Callable[[str], Attribute]
     concepts_named: Callable[[Attribute, str], tuple[str, ...]]
@@ -193,7 +193,7 @@ def _on_numbers(attribute: Attribute, relation: str, operand: str) -> Alternativ
 
 
 def _number(attribute: Attribute, text: str, *, last: bool = False) -> float:
-    """A month stands for its first day, or its `last`."""
+    """Read a number or date. A month stands for its first day, or its `last`."""
     text = unquoted(text)
     try:
         if attribute.is_date and re.fullmatch(r"\d{4}-\d\d", text):

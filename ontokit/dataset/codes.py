@@ -48,6 +48,7 @@ def map_groups(
     spec: DataSpec,
     whole: bool,
 ) -> Coded:
+    """Map each group of code columns, and return each row's nodes."""
     earlier = read_mapping(spec.mapping) if spec.mapping else None
     # Where the mirror gives no hierarchy, the titles of the codes come from the mapping.
     complete = whole or bool(spec.hierarchy) or not spec.ontology
@@ -83,7 +84,4 @@ def _report_doubts(name: str, mapping: Mapping, cells: Cells, strict: bool) -> N
     )
     if strict:
         raise InputError(f"{found} Settle them with ontokit map and review, then give --mapping.")
-    log.warning(
-        f"{found} Each is read as its proposal if it has one, and otherwise as a code with no "
-        "ancestors. To settle them, use ontokit review."
-    )
+    log.warning(f"{found} To settle them, use ontokit review.")

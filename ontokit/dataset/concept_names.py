@@ -36,7 +36,7 @@ _IDENTIFIER = re.compile(r"([A-Z\d_]+ )?[^\s,]+")  # such as 428, S00-T88, icd10
 
 
 def distinctly_named(concepts: Mapping[str, Concept], dataset: Dataset) -> dict[str, Concept]:
-    """Mend each name that would be read back as another concept, or shows an unmapped name."""
+    """Rename each concept whose label would be read back as another, or is an unmapped name."""
     hierarchy, recorded = dataset.ontology.hierarchy, dataset.ontology.recorded
     namesakes: dict[str, list[str]] = {hierarchy.name(node): [] for node in concepts}
     for node, name in hierarchy.names.items():
@@ -68,7 +68,7 @@ def _as_written(spelling: str, dataset: Dataset) -> str:
 
 
 def _widened(hierarchy: Hierarchy, node: str) -> str:
-    """Return a code's concept. A narrow code may share that with a wide group: then, the code."""
+    """Return a code's concept, or the code itself if its concept is that of a wider group."""
     concept = concept_of(hierarchy, node)
     is_own = concept and own_codes(hierarchy, node) in own_codes(hierarchy, concept).split(", ")
     return concept if concept and is_own else node
@@ -155,7 +155,7 @@ class ConceptNames:
         return dict(found)
 
     def _recorded(self, attribute: Attribute, text: str, own: Sequence[str]) -> list[str]:
-        """A name or plain code that the column holds stands for what it was read as."""
+        """Return the node of a name or plain code that the column holds."""
         reader = self.dataset.encoder.codes[attribute.name].reader
         nodes = reader.nodes(reader.system, text) if reader.system in ("text", "plain") else ()
         if len(nodes) != 1 or nodes[0] not in own:
@@ -196,7 +196,7 @@ class ConceptNames:
         return _widened(known, node)
 
     def _titled(self, titled: re.Match[str], systems: list[str]) -> str | None:
-        """Read `Title (codes)`. Someone may have edited the one and not the other."""
+        """Read `Title (codes)`, and refuse it if the title and the codes disagree."""
         (title, codes), known = titled.groups(), self._hierarchy
         for code in codes.split(", "):
             with suppress(InputError):

@@ -101,7 +101,7 @@ class PlainColumn:
 
     @classmethod
     def of(cls, table: pd.DataFrame, name: str, spec: DataSpec) -> "PlainColumn":
-        """Years are numbers here even if --nominal names them, so that `YEAR>=2019` works."""
+        """Infer how to read a column. Numbers stay numbers under --nominal, for `YEAR>=2019`."""
         values = tuple(categories(*text_values(table[name])))
         numeric = bool(values) and all(map(is_number, values))
         with quiet(logging.ERROR):
@@ -164,7 +164,7 @@ class _Scope:
         return truth(alternatives, with_attributes(examples, self._parser.constructed.values()))
 
     def _attribute(self, text: str) -> Attribute:
-        """A column of a group is read as codes if the study reads it alone, as the first-listed."""
+        """Return the attribute of a column or group. A first-listed column is read as codes."""
         name = match_column([*dict.fromkeys([*map(str, self._table), *self._groups])], text)
         if name in self._groups or any(name in g.columns for g in self._groups.values()):
             coded = {each.name: each for each in self._names.dataset.examples.schema.attributes}
@@ -191,7 +191,7 @@ class _Scope:
 
     @cached_property
     def _names(self) -> ConceptNames:
-        """Whatever the rules may name, a condition on rows sees every code and its ancestors."""
+        """The look-up of concepts. It sees every code and ancestor, whatever rules may name."""
         spec = replace(self._spec, ontology=True, exclude=None, strict=False)
         used = {name for g in self._groups.values() for name in (*g.columns, g.system_column)}
         others = [str(name) for name in self._table if name not in used]

@@ -88,7 +88,7 @@ class Ontology:
         return mixed_systems(self.recorded)
 
     def completed(self, concepts: Collection[str]) -> Hierarchy:
-        """Add from the mirror what the hierarchy lacks. What it says of a node stands."""
+        """Return the hierarchy with all that the mirror has below these concepts added."""
         own = self.hierarchy
         inner = [node for node in concepts if not split_node(node)]
         if self.mirror is None or not self.sources or not inner:
@@ -178,7 +178,7 @@ def _from_mirror(
 def _from_file(
     mirror: Mirror, mapping: CodeMapping, nodes: set[str], path: PathLike, asked: list[str]
 ) -> Ontology:
-    """The file stands as it is, but for the bundled groupers that were asked for."""
+    """Use the user's hierarchy as it is, adding only the groupers that were asked for."""
     extraction = read_hierarchy(path)
     hierarchy = _with_codes(extraction.hierarchy, mapping)
     _check_fit(hierarchy, nodes, path)
@@ -195,7 +195,7 @@ def _from_file(
 def _followed(
     mirror: Mirror, mapping: CodeMapping, nodes: set[str], asked: list[str]
 ) -> tuple[str, ...]:
-    """Names are followed up the sources in which they were found, just as codes are."""
+    """Return the sources to follow: those asked for, and those of the codes and names."""
     found = {
         code_node(target.system, target.code)
         for entry in mapping.entries
@@ -240,7 +240,7 @@ def _check_fit(hierarchy: Hierarchy, nodes: set[str], path: PathLike) -> None:
 
 
 def without_nodes(sets: Sets, banned: Collection[str]) -> Sets:
-    """Banned codes count under no concept, or an ancestor would stand in for them."""
+    """Remove banned nodes from each row, so that no ancestor can stand in for them."""
     kept = [index for index, node in enumerate(sets.nodes) if node not in banned]
     if len(kept) == len(sets.nodes):
         return sets

@@ -18,7 +18,10 @@ _COLUMNS = ["rule", "part", "condition", "concept", "system", "code", "title", "
 
 
 def code_list(predictor: Predictor, mapping: Mapping | None) -> pd.DataFrame:
-    """`cells` says how often the run's data held the code. It is left out with no `mapping`."""
+    """Return a row for each code under each condition.
+
+    With a `mapping`, the column `cells` says how often the run's data held the code.
+    """
     cells: Counter[tuple[str, str]] = Counter()
     for entry in mapping.entries if mapping else ():
         if codes := predictor.encoder.codes.get(entry.group):

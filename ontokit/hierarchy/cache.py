@@ -11,12 +11,13 @@ from platformdirs import user_cache_path
 from ontokit.files import write_text
 
 Parents = dict[str, tuple[str, ...]]
-Names = dict[str, str]
+Titles = dict[str, str]
 
 _KEPT_FILES = 8
 
 
 def cache_path(stamp: str, sources: tuple[str, ...]) -> Path:
+    """Return the cache file for these sources in this state of a mirror."""
     key = hashlib.sha256(json.dumps([stamp, sources]).encode())
     # Another version of ontokit may repair the same links differently.
     for module in sorted(Path(__file__).parent.glob("*.py")):
@@ -25,7 +26,7 @@ def cache_path(stamp: str, sources: tuple[str, ...]) -> Path:
     return Path(home, "hierarchies", f"{key.hexdigest()[:24]}.json")
 
 
-def read_cached(path: Path) -> tuple[Parents, Names] | None:
+def read_cached(path: Path) -> tuple[Parents, Titles] | None:
     try:
         nodes, names, first, several = json.loads(path.read_bytes())
         parents: Parents = dict(zip(nodes, zip(map(nodes.__getitem__, first)), strict=False))
@@ -35,7 +36,7 @@ def read_cached(path: Path) -> tuple[Parents, Names] | None:
         return None
 
 
-def write_cached(path: Path, parents: Parents, names: Names) -> None:
+def write_cached(path: Path, parents: Parents, names: Titles) -> None:
     """Write flat lists, which parse several times faster than a list for each node."""
     nodes = [*parents, *(names.keys() - parents.keys())]
     place = {node: index for index, node in enumerate(nodes)}

@@ -9,13 +9,12 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from learner.data.hierarchy import Hierarchy
-from learner.progress import log
-from ontokit.hierarchy.cache import Names, Parents, cache_path, read_cached, write_cached
+from ontokit.hierarchy.cache import Parents, Titles, cache_path, read_cached, write_cached
 from ontokit.hierarchy.groups import group_nodes, members, with_groups
 from ontokit.hierarchy.prefixes import sourceless, with_prefixes
 from ontokit.hierarchy.repair import Repair, repair
 from ontokit.hierarchy.sources import followed_sources
-from ontokit.hierarchy.traversal import Code, Walk
+from ontokit.hierarchy.traversal import SourceCode, Walk
 from ontokit.mirror import Mirror, code_node, preferred_names, split_node, system_named
 from ontokit.mirror.codes import code_titles
 from ontokit.mirror.groupers import grouper_of, groupers_among
@@ -24,7 +23,6 @@ from ontokit.mirror.systems import ERAS
 
 # Sources of up to this many atoms, such as ICD-9-CM, are repaired whole and kept on disk.
 _SMALL_SOURCES = 60_000
-_SLOW_REPAIR = 100_000  # links
 
 
 @dataclass(eq=False)
@@ -32,7 +30,7 @@ class _Repaired:
     """What was read before from one state of a mirror. A node comes with all its ancestors."""
 
     parents: Parents = field(default_factory=dict)
-    names: Names = field(default_factory=dict)
+    names: Titles = field(default_factory=dict)
     is_whole: bool = False
     below: dict[str, set[str]] = field(default_factory=dict)
 
@@ -57,7 +55,7 @@ def _above(known: _Repaired, nodes: frozenset[str]) -> Hierarchy:
 
 
 def whole_hierarchy(mirror: Mirror, sources: tuple[str, ...]) -> Hierarchy | None:
-    """Return all of these sources if they are small, and so kept ready. It must not be changed."""
+    """Return the cached hierarchy of these sources, or None if they are too large to cache."""
     if not sources or groupers_among(mirror, sources):
         return None
     known = _known(mirror.stamp, sources)
@@ -102,8 +100,8 @@ def descendants(
     return with_groups(hierarchy, walk.groupers, groups)
 
 
-def _titles(mirror: Mirror, nodes: set[str]) -> Names:
-    titles: Names = {}
+def _titles(mirror: Mirror, nodes: set[str]) -> Titles:
+    titles: Titles = {}
     for system in ERAS:
         start = code_node(system, "")
         if codes := [node.removeprefix(start) for node in nodes if node.startswith(start)]:
@@ -141,12 +139,10 @@ def _read_whole(known: _Repaired, mirror: Mirror, sources: tuple[str, ...]) -> N
 
 
 def repaired_walk(walk: Walk) -> Repair:
-    if len(walk.links) > _SLOW_REPAIR:
-        log.info(f"Repairing {len(walk.links):,} links.")
     return repair(walk.links, walk.carriers, walk.widths, walk.mapped_concepts())
 
 
-def concepts_and_codes(nodes: Iterable[str]) -> tuple[set[str], set[Code]]:
+def concepts_and_codes(nodes: Iterable[str]) -> tuple[set[str], set[SourceCode]]:
     concepts, codes = set(), set()
     for node in nodes:
         if code := split_node(node):
@@ -156,7 +152,7 @@ def concepts_and_codes(nodes: Iterable[str]) -> tuple[set[str], set[Code]]:
     return concepts, codes
 
 
-def names_of(walk: Walk, repaired: Repair, nodes: Collection[str]) -> Names:
+def names_of(walk: Walk, repaired: Repair, nodes: Collection[str]) -> Titles:
     """Name concepts by their preferred atoms, and codes by their own titles."""
     codes = repaired.codes
     names = preferred_names(walk.mirror, sorted(node for node in nodes if node not in codes))
@@ -164,7 +160,7 @@ def names_of(walk: Walk, repaired: Repair, nodes: Collection[str]) -> Names:
     return {node: " ".join(name.split()) for node, name in names.items()}
 
 
-def part(parents: Parents, names: Names, nodes: Iterable[str]) -> Hierarchy:
+def part(parents: Parents, names: Titles, nodes: Iterable[str]) -> Hierarchy:
     """Return the hierarchy of these nodes, which hold all their ancestors, in a fixed order."""
     ordered = sorted(nodes)
     named = {node: name for node in ordered if (name := names.get(node))}

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
-Parents = Mapping[str, Collection[str]]
+ParentLinks = Mapping[str, Collection[str]]
 Rank = tuple[int, str]  # distance from the root, node
 
 
@@ -22,7 +22,7 @@ def reach(start: Iterable[Node], links: Mapping[Node, Collection[Node]]) -> set[
     return reached
 
 
-def cyclic_core(parents: Parents) -> set[str]:
+def cyclic_core(parents: ParentLinks) -> set[str]:
     """Return the nodes on or above a cycle: those left when leaves are peeled off in turn."""
     children = Counter(chain.from_iterable(parents.values()))
     leaves = [node for node in parents if node not in children]
@@ -34,7 +34,7 @@ def cyclic_core(parents: Parents) -> set[str]:
     return {node for node, count in children.items() if count}
 
 
-def cycle_cuts(parents: Parents) -> list[tuple[str, str]]:
+def cycle_cuts(parents: ParentLinks) -> list[tuple[str, str]]:
     """Return the links (child, parent) to cut: those on a cycle that lead away from the root.
 
     Of two nodes equally far from a root, the one that sorts first counts as the higher. The cuts
@@ -76,6 +76,6 @@ def _order(child: Rank, parent: Rank) -> tuple[int, bool, Rank, Rank]:
     return parent[0] - child[0], parent >= child, child, parent
 
 
-def lowest(nodes: Collection[str], parents: Parents) -> list[str]:
+def lowest(nodes: Collection[str], parents: ParentLinks) -> list[str]:
     """Return, in order, the nodes that are not above another of them."""
     return sorted(set(nodes) - reach(nodes, parents)) if len(nodes) > 1 else list(nodes)

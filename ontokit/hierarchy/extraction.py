@@ -80,7 +80,7 @@ def _group(mirror: Mirror, node: str) -> str | None:
 
 
 def _followed(mirror: Mirror, asked: set[str], sources: Iterable[str] | None) -> tuple[str, ...]:
-    """Groups alone bring the sources of their codes, and no others."""
+    """Return the sources to follow. Groups alone bring only the ICD sources."""
     if not sources and all(map(grouper_of, asked)):
         sources = sorted({system_named(system).source for system in ERAS} & mirror.sources().keys())
     return followed_sources(mirror, asked, sources)
@@ -177,7 +177,7 @@ def _report(walk: Walk, base: set[str], changes: list[Change]) -> None:
     if left_out := sorted(change.child for change in changes if not change.parent):
         log.warning(f"Left out as retired or not in the mirror: {_some(left_out)}.")
     if merged := [f"{change.child} into {change.parent}" for change in changes if change.parent]:
-        log.info(f"Followed the merge of {_some(merged)}.")
+        log.debug(f"Followed the merge of {_some(merged)}.")
     alone = base - {term[0] for link in walk.links for term in link[:2]}
     if alone and OMOP not in walk.sources:  # many of its concepts do stand alone
         log.warning(

@@ -57,7 +57,7 @@ def with_groups(
 
 
 def _ungrouped(hierarchy: Hierarchy, groupers: Sequence[Grouper]) -> Hierarchy:
-    """Drop earlier links to the groups: one that held for fewer codes may not hold for these."""
+    """Remove all links to the groups, so that they can be made again for more codes."""
     groups = {node for grouper in groupers for node in grouper.tree.parents}
     parents = {
         node: own
@@ -95,6 +95,7 @@ def _links(hierarchy: Hierarchy, grouper: Grouper) -> dict[str, set[str]]:
 
 
 def placed_by_majority(groupers: Sequence[Grouper], nodes: Iterable[str]) -> Iterator[Change]:
+    """Yield a change for each code that its grouper's publisher does not list."""
     for node in nodes:
         for grouper in groupers:
             groups, majority = grouper.membership(node)

@@ -27,7 +27,7 @@ _CHANGE_COLUMNS = [*_PAIR_COLUMNS[:4], "change", "source", "reason", "detail"]
 _OWN_CODE = "code"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
-Row = tuple[str, ...]
+PairRow = tuple[str, ...]
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,6 +53,7 @@ class Extraction:
         ]
         counts = Counter(change.reason for change in self.changes)
         lines += [f"{counts[why]:>9,} {why.action}: {why}" for why in Reason if counts[why]]
+        lines += ["The identifiers are the sample's stand-ins, not CUIs."] * self.is_sample
         return "\n".join(lines)
 
 
@@ -96,14 +97,14 @@ def _write_graphml(hierarchy: Hierarchy, about: Mapping[str, object], path: Path
     nx.write_graphml(graph, path)
 
 
-def _write_rows(files: ExitStack, path: Path, columns: list[str], rows: Iterator[Row]) -> None:
+def _write_rows(files: ExitStack, path: Path, columns: list[str], rows: Iterator[PairRow]) -> None:
     write = files.enter_context(table_writer(path))
     write(pd.DataFrame(columns=columns, dtype="string"))
     while chunk := list(islice(rows, 100_000)):
         write(pd.DataFrame(chunk, columns=columns))
 
 
-def _pairs(hierarchy: Hierarchy) -> Iterator[Row]:
+def _pairs(hierarchy: Hierarchy) -> Iterator[PairRow]:
     name = hierarchy.names.get
     in_use = {parent for parents in hierarchy.parents.values() for parent in parents}
     for child, parents in sorted(hierarchy.parents.items()):
@@ -115,7 +116,7 @@ def _pairs(hierarchy: Hierarchy) -> Iterator[Row]:
             yield "", child, "", name(child, ""), ""
 
 
-def _change_rows(extraction: Extraction) -> Iterator[Row]:
+def _change_rows(extraction: Extraction) -> Iterator[PairRow]:
     names = {**extraction.former_parents, **extraction.hierarchy.names}
     for parent, child, source, reason, detail in extraction.changes:
         named = names.get(parent, ""), names.get(child, "")
@@ -140,7 +141,7 @@ def read_hierarchy(path: PathLike) -> Extraction:
     return Extraction(hierarchy, tuple(sorted(changes)), sources, is_sample, former_parents)
 
 
-def _read_rows(path: PathLike, columns: list[str]) -> Iterator[Row]:
+def _read_rows(path: PathLike, columns: list[str]) -> Iterator[PairRow]:
     table = read_table(path)
     cells = []
     for name in columns:

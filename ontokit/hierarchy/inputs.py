@@ -31,7 +31,7 @@ def named_nodes(mirror: Mirror, cuis: Cuis) -> set[str]:
 
 
 def _mapped_nodes(mirror: Mirror, mapping: Mapping) -> set[str]:
-    """A code that a person typed names no system, and is read as `map` would read it."""
+    """Return a mapping's codes and concepts. A typed code is read as `map` would read it."""
     wanted = [(e.system, t) for e in mapping.entries if e.status != "rejected" for t in e.targets]
     typed = [(system, target) for system, target in wanted if target.code and not target.system]
     choices = {

@@ -27,7 +27,7 @@ _OMOP_CATCH_ALLS = ["441840", "4274025", "4322976"]  # the last three of those
 
 
 def catch_alls(mirror: Mirror) -> frozenset[str]:
-    """Return the concepts, below a source's root, that say as little as the root does."""
+    """Return the concepts that hold nearly all of a source, and so make useless conditions."""
     concepts = {atom[0] for atom in coded_atoms(mirror, _CATCH_ALLS)}
     codes = {code_node(system_of(sab, code), code) for sab, code in _CATCH_ALLS}
     return frozenset([*concepts, *codes, *map(omop_concept, _OMOP_CATCH_ALLS)])
@@ -40,7 +40,10 @@ def vague_nodes(names: Mapping[str, str]) -> frozenset[str]:
 
 
 def rooted(mirror: Mirror, hierarchy: Hierarchy) -> Hierarchy:
-    """Hang the tops that are real groups, such as a drug class, under a root: rules name none."""
+    """Put top nodes that are real groups, such as a drug class, under a root.
+
+    Rules never name a root, and so could not name those otherwise.
+    """
     groups = set().union(*hierarchy.parents.values())
     tops = {top for top in groups if not hierarchy.parents.get(top)}
     tops = {top for top in tops if not top.startswith(f"{ROOTS}_")}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ontokit.hierarchy.cycles import cycle_cuts, lowest, reach
 from ontokit.hierarchy.shared_cuis import Widths, false_links
-from ontokit.hierarchy.traversal import Code, Link, Term
+from ontokit.hierarchy.traversal import SourceCode, SourceLink, SourceTerm
 from ontokit.mirror import code_node, system_of
 
 
@@ -45,15 +45,15 @@ class Change(NamedTuple):
 @dataclass(frozen=True)
 class Repair:
     parents: dict[str, tuple[str, ...]]  # a code's first parent is its own concept
-    codes: dict[str, Code]  # by node
+    codes: dict[str, SourceCode]  # by node
     changes: list[Change]
 
 
 def repair(
-    links: Collection[Link],
-    carriers: Mapping[Code, list[Term]],
+    links: Collection[SourceLink],
+    carriers: Mapping[SourceCode, list[SourceTerm]],
     widths: Widths,
-    mapped: Mapping[Code, set[str]],
+    mapped: Mapping[SourceCode, set[str]],
 ) -> Repair:
     """Repair the links, and hang the codes on them. The order of the input does not matter."""
     terms = chain(*carriers.values(), (link[0] for link in links), (link[1] for link in links))
@@ -86,10 +86,10 @@ def repair(
 
 
 def _concept_graph(
-    links: Iterable[Link], false: Mapping[Link, str]
-) -> tuple[dict[str, dict[str, Link]], list[Change]]:
+    links: Iterable[SourceLink], false: Mapping[SourceLink, str]
+) -> tuple[dict[str, dict[str, SourceLink]], list[Change]]:
     """Return one true link for each child and parent, and the changes that this took."""
-    graph: dict[str, dict[str, Link]] = defaultdict(dict)
+    graph: dict[str, dict[str, SourceLink]] = defaultdict(dict)
     changes = []
     for link in links:
         child, parent = link[0][0], link[1][0]
@@ -103,7 +103,7 @@ def _concept_graph(
     return graph, changes
 
 
-def _removed(link: Link, reason: Reason, detail: str = "") -> Change:
+def _removed(link: SourceLink, reason: Reason, detail: str = "") -> Change:
     (child, _, code), (parent, _, parent_code), source, _ = link
     if not detail and code and parent_code:
         detail = f"{code} under {parent_code}"
@@ -111,8 +111,10 @@ def _removed(link: Link, reason: Reason, detail: str = "") -> Change:
 
 
 def _lost_ancestors(
-    links: Collection[Link], dropped: set[Term], parents: Mapping[str, Collection[str]]
-) -> dict[Term, list[tuple[str, str]]]:
+    links: Collection[SourceLink],
+    dropped: set[SourceTerm],
+    parents: Mapping[str, Collection[str]],
+) -> dict[SourceTerm, list[tuple[str, str]]]:
     """Return the lowest ancestors, with their sources, that a term has and its concept lacks."""
     if not dropped:
         return {}

@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from ontokit.hierarchy.cycles import reach
-from ontokit.hierarchy.traversal import Link, Term
+from ontokit.hierarchy.traversal import SourceLink, SourceTerm
 
-TermParents = Mapping[Term, Collection[Term]]
-Widths = Callable[[Collection[Term]], Mapping[Term, int]]
+TermParents = Mapping[SourceTerm, Collection[SourceTerm]]
+Widths = Callable[[Collection[SourceTerm]], Mapping[SourceTerm, int]]
 
 
 def false_links(
-    links: Collection[Link], terms: Iterable[Term], widths: Widths
-) -> Iterator[tuple[Link, str]]:
+    links: Collection[SourceLink], terms: Iterable[SourceTerm], widths: Widths
+) -> Iterator[tuple[SourceLink, str]]:
     """Yield the links that hold for one code of a concept only, each with an explanation.
 
     Within a source, a concept takes its parents from its widest code, and a classification only
@@ -39,10 +39,10 @@ def false_links(
             yield link, f"holds for {code}, but the widest code is {widest[cui, sab][2]}"
 
 
-def _sharers(terms: Iterable[Term]) -> dict[tuple[str, str], set[Term]]:
+def _sharers(terms: Iterable[SourceTerm]) -> dict[tuple[str, str], set[SourceTerm]]:
     """Return the terms of each concept that has several codes in one source."""
-    first: dict[tuple[str, str], Term] = {}
-    sharers: dict[tuple[str, str], set[Term]] = defaultdict(set)
+    first: dict[tuple[str, str], SourceTerm] = {}
+    sharers: dict[tuple[str, str], set[SourceTerm]] = defaultdict(set)
     for term in terms:
         if term[2] and (other := first.setdefault(term[:2], term)) != term:
             sharers[term[:2]] |= {term, other}
@@ -50,8 +50,8 @@ def _sharers(terms: Iterable[Term]) -> dict[tuple[str, str], set[Term]]:
 
 
 def _widest(
-    sharers: Mapping[tuple[str, str], set[Term]], parents: TermParents, widths: Widths
-) -> dict[tuple[str, str], Term]:
+    sharers: Mapping[tuple[str, str], set[SourceTerm]], parents: TermParents, widths: Widths
+) -> dict[tuple[str, str], SourceTerm]:
     tops = {key: _uppermost(terms, parents) for key, terms in sharers.items()}
     disputed = {
         term
@@ -66,7 +66,7 @@ def _widest(
     }
 
 
-def _uppermost(terms: set[Term], parents: TermParents) -> list[Term]:
+def _uppermost(terms: set[SourceTerm], parents: TermParents) -> list[SourceTerm]:
     """Return the terms that their source does not put below another of them."""
     above = {term: reach([term], parents) & terms for term in terms}
     return [term for term in terms if all(term in above[other] for other in above[term])]

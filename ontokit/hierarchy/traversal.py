@@ -14,9 +14,9 @@ from ontokit.mirror.store import ROOTS
 from ontokit.mirror.systems import OMOP, omop_id
 
 # Plain tuples, since there may be a million of each.
-Code = tuple[str, str]  # source, code
-Term = tuple[str, str, str]  # CUI, source, code: a concept as one code of one source has it
-Link = tuple[Term, Term, str, bool]  # child, parent, source, whether it is a classification
+SourceCode = tuple[str, str]  # source, code
+SourceTerm = tuple[str, str, str]  # CUI, source, code: a concept as one code of one source has it
+SourceLink = tuple[SourceTerm, SourceTerm, str, bool]  # child, parent, source, classifies
 
 
 class Walk:
@@ -31,20 +31,20 @@ class Walk:
         self.groupers = groupers_among(mirror, sources)  # these are no part of the mirror's graph
         self.sources = frozenset(sources) - {grouper.sab for grouper in self.groupers}
         self.concepts: set[str] = set()
-        self.links: list[Link] = []
-        self.carriers: dict[Code, list[Term]] = {}  # the terms that stand for each code
-        self.titles: dict[Code, tuple[int, str, str]] = {}  # the least is the code's own name
-        self.citations: dict[Code, set[Term]] = defaultdict(set)
+        self.links: list[SourceLink] = []
+        self.carriers: dict[SourceCode, list[SourceTerm]] = {}  # those that stand for each code
+        self.titles: dict[SourceCode, tuple[int, str, str]] = {}  # the least is the code's own name
+        self.citations: dict[SourceCode, set[SourceTerm]] = defaultdict(set)
         self._maps_to: dict[str, set[str]] = defaultdict(set)  # by OMOP concept
         self._atc: set[str] = set()
-        self._terms: dict[str, Term] = {}  # by AUI
-        self._looked_up: set[Code] = set()
+        self._terms: dict[str, SourceTerm] = {}  # by AUI
+        self._looked_up: set[SourceCode] = set()
         self._has_citations = any(
             source.kind.cites_codes and sab in self.sources
             for sab, source in mirror.sources().items()
         )
 
-    def concepts_of(self, codes: Iterable[Code]) -> set[str]:
+    def concepts_of(self, codes: Iterable[SourceCode]) -> set[str]:
         """Return the concepts that carry or cite those codes that were not asked for before."""
         new = set(codes) - self._looked_up
         self._looked_up |= new
@@ -97,9 +97,9 @@ class Walk:
         self._link_citations()
         self._terms.clear()
 
-    def mapped_concepts(self) -> dict[Code, set[str]]:
+    def mapped_concepts(self) -> dict[SourceCode, set[str]]:
         """Return the concepts that OMOP puts a code under without the codes below it."""
-        mapped: dict[Code, set[str]] = {}
+        mapped: dict[SourceCode, set[str]] = {}
         for code, terms in self.carriers.items() if self._maps_to else ():
             cuis = {term[0] for term in (*terms, *self.citations.get(code, ()))}
             # A drug's code is in the classes of the drug that it maps to. An ATC class is not.
@@ -107,7 +107,7 @@ class Walk:
             mapped[code].update(*(self._maps_to.get(cui, ()) for cui in cuis))
         return mapped
 
-    def widths(self, terms: Collection[Term]) -> dict[Term, int]:
+    def widths(self, terms: Collection[SourceTerm]) -> dict[SourceTerm, int]:
         """Count each term's children and grandchildren in its own source."""
         cuis = {cui for cui, _, _ in terms}
         term_of = {
@@ -132,7 +132,7 @@ class Walk:
             if parent_aui and not groups:
                 yield cui, aui, parent_aui
 
-    def _term(self, cui: str, aui: str, sab: str) -> Term:
+    def _term(self, cui: str, aui: str, sab: str) -> SourceTerm:
         term = self._terms.get(aui)
         return term if term and term[0] == cui else (cui, sab, "")
 
@@ -170,11 +170,11 @@ class Walk:
         if sab == "ATC":
             self._atc.add(cui)
 
-    def _offer_title(self, code: Code, title: tuple[int, str, str]) -> None:
+    def _offer_title(self, code: SourceCode, title: tuple[int, str, str]) -> None:
         if title < self.titles.setdefault(code, title):
             self.titles[code] = title
 
-    def _cited_codes(self) -> Iterator[Code]:
+    def _cited_codes(self) -> Iterator[SourceCode]:
         return (code for code in self.citations if code[0] in self.sources)
 
     def _cited_concepts(self, concepts: set[str]) -> set[str]:

@@ -50,6 +50,7 @@ def _codebook(mirror: Mirror, system: str, entries: list[Entry]) -> Codebook:
 
 
 def _settled(mirror: Mirror, system: str, entries: list[Entry]) -> dict[str, Nodes | None]:
+    """Return the readings that a codebook alone would not give: see `CodeReader.settled`."""
     coded = [t[:2] for e in entries if e.status == "approved" for t in e.targets if t.code]
     shared = {code for code, found in concepts_of(mirror, coded).targets.items() if len(found) > 1}
 

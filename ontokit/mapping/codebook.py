@@ -79,7 +79,7 @@ def _reading(system: CodeSystem, spelling: str) -> Reading:
 
 
 def open_codebook(name: str, counts: Counts, codes_of: CodesOf) -> Codebook:
-    """Judge a group's system, then how it is written. Other codes are fetched only on suspicion."""
+    """Infer a group's real system and its format. Other systems are fetched only if suspected."""
     system = _as_written(name, counts, codes_of)
     if not system.listed:
         system = replace(system, codes=_common_codes(system, counts))
@@ -126,6 +126,6 @@ def _with_rival(
 
 
 def is_other_era(system: CodeSystem, spelling: str) -> bool:
-    """E and V start codes of both revisions, so only a dot or a last letter tells those apart."""
+    """Say whether the spelling has the shape of the other ICD revision, and not of this one."""
     alike = system.other_era and code_system(system.other_era).shape.fullmatch(spelling)
     return bool(alike) and not system.shape.fullmatch(spelling)

@@ -56,7 +56,7 @@ class Entry(NamedTuple):
 
     @property
     def is_curated(self) -> bool:
-        """Whether a person had the last word, which mapping again must keep."""
+        """Whether a person decided or edited it, so that mapping again must keep it."""
         held = flags.EDITED in self.flags or flags.STALE in self.flags
         return held or self.status in ("approved", "rejected")
 
@@ -122,8 +122,6 @@ class Mapping:
             for (group, system), book in self.codebooks.items()
             if (words := book.describe())
         ]
-
-    verdicts = formats  # its name in the first release
 
     def wrong_systems(self) -> list[str]:
         """Name each group that is plainly of another system, unless a curator has settled it."""

@@ -51,7 +51,7 @@ def map_counts(
     complete: bool = True,
     source: str | None = None,
 ) -> Mapping:
-    """Do the work of `map_cells` from each value's count. `own_rows` says what `source` is."""
+    """Map values, given the cells that hold each. `source` names the data's file."""
     _check_limits(group, [raw for _, raw in counts])
     by_system: dict[str, dict[str, int]] = {}
     for (system, raw), count in counts.items():

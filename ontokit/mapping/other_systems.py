@@ -53,7 +53,7 @@ class Evidence:
         return next(filter(None, (test() for test in (*tests, self._unknown))), None)
 
     def _share(self, spellings: Collection[str]) -> float:
-        """Of the values or of the cells, whichever is less: a filler can be most of the cells."""
+        """Return their share of the values or of the cells, whichever is less."""
         cells = sum(self.counts[spelling] for spelling in spellings)
         return min(len(spellings) / len(self.counts), cells / max(sum(self.counts.values()), 1))
 
@@ -71,7 +71,7 @@ class Evidence:
         return code_system(name, self.codes_of(name), CodeFormat(zeros="kept"))
 
     def _behind_a_letter(self) -> OtherSystem | None:
-        """D4280 and P3995 mark a diagnosis and a procedure. Danish registers write DI500."""
+        """Detect codes with a letter in front: D4280 and P3995, or the Danish DI500."""
         letters = {spelling[:1] for spelling in self.invalid}
         if len(letters) > 3 or not all(map(str.isalpha, letters)):
             return None
@@ -129,7 +129,7 @@ class Evidence:
         return next(found, None)
 
     def _who(self) -> OtherSystem | None:
-        """WHO has codes that ICD-10-CM lacks, such as I64 and I50.0, and few longer than those."""
+        """Detect WHO's ICD-10: codes that ICD-10-CM lacks, such as I64, and few long ones."""
         if self.system.name != "icd10cm":
             return None
         witnesses = [s for s in self.invalid if _WHO_SHAPE.fullmatch(s)]

@@ -42,7 +42,7 @@ _SQLITE_FAULTS = {
 
 
 def is_url(place: PathLike) -> bool:
-    """A mistyped URL counts too: taken for a path, its password would be shown."""
+    """Say whether this is a URL, even a mistyped one: as a path, its password would be shown."""
     return bool(re.search(r"://|^(postgres|postgresql|mysql|mariadb)(\+\w+)?:", os.fspath(place)))
 
 
@@ -68,7 +68,7 @@ def database_url(place: PathLike) -> URL:
 
 
 def shown(url: URL) -> str:
-    """Write where a database is. The query is left out too, since it may hold a password."""
+    """Return a database's location without its password and query."""
     if url.get_backend_name() == "sqlite":
         return url.database or ":memory:"
     bare = URL.create(url.get_backend_name(), url.username, None, url.host, url.port, url.database)

@@ -1,8 +1,6 @@
 """Find the mirror and open it."""
 
 import os
-from functools import cache
-from logging import INFO
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -14,7 +12,7 @@ from ontokit.files import PathLike
 from ontokit.mirror.database import database_url, engine_for, exclusive, shown
 from ontokit.mirror.loaders.bundled import PCS, read_pcs, sample_folder
 from ontokit.mirror.loaders.release import read_release
-from ontokit.mirror.loaders.staging import Selection, stage
+from ontokit.mirror.loaders.staging import LoadFilter, stage
 from ontokit.mirror.loaders.writing import write
 from ontokit.mirror.migrate import migrate
 from ontokit.mirror.schema import vocabularies
@@ -33,8 +31,6 @@ def open_mirror(db: Database = None) -> Mirror:
     mirror = open_unfilled(db, create=is_default(db))
     if is_default(db) and not mirror.sources():
         _fill_with_sample(mirror)
-    if log.isEnabledFor(INFO) and mirror.is_sample:
-        _note_sample()
     return mirror
 
 
@@ -82,8 +78,8 @@ def _fill_with_sample(mirror: Mirror) -> None:
     with exclusive(mirror.engine) as connection:
         if connection.execute(select(vocabularies)).first():
             return  # another process got there first
-        log.info(f"First use: filling {mirror.location} from the bundled sample.")
-        with read_release(sample_folder()) as incoming, stage(incoming, Selection()) as staged:
+        log.debug(f"First use: filling {mirror.location} from the bundled sample.")
+        with read_release(sample_folder()) as incoming, stage(incoming, LoadFilter()) as staged:
             write(connection, staged)
 
 
@@ -97,15 +93,7 @@ def gain_source(mirror: Mirror, sab: str) -> None:
     held = select(vocabularies).where(vocabularies.c.sab == PCS, vocabularies.c.kind != Kind.CITED)
     if mirror.rows(held):
         return
-    with stage(read_pcs(), Selection()) as staged, exclusive(mirror.engine) as connection:
+    with stage(read_pcs(), LoadFilter()) as staged, exclusive(mirror.engine) as connection:
         if not connection.execute(held).first():
-            log.info(f"First use of ICD-10-PCS: adding it to {mirror.location}.")
+            log.debug(f"First use of ICD-10-PCS: adding it to {mirror.location}.")
             write(connection, staged)
-
-
-@cache  # so that it is said once
-def _note_sample() -> None:
-    log.info(
-        "Using the bundled sample: real codes and titles, with stand-ins for UMLS's identifiers. "
-        "For real CUIs, see: ontokit load --help"
-    )

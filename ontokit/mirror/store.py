@@ -31,7 +31,7 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Source:
+class LoadedSource:
     """A loaded vocabulary. `links` counts MRREL rows, and `loaded` is an ISO 8601 time.
 
     The `release` of a cited source lists the ontologies that cite it.
@@ -71,11 +71,11 @@ class Mirror:
         query = select(vocabularies.c.stamp).distinct().order_by(vocabularies.c.stamp)
         return "".join(stamp for (stamp,) in self.rows(query)) or self.location
 
-    def sources(self) -> dict[str, Source]:
+    def sources(self) -> dict[str, LoadedSource]:
         """Return the loaded vocabularies by SAB, in order. SRC is not one."""
         query = select(vocabularies).where(vocabularies.c.sab != ROOTS).order_by(vocabularies.c.sab)
         return {
-            row.sab: Source(row.release, Kind(row.kind), row.atoms, row.links, row.loaded)
+            row.sab: LoadedSource(row.release, Kind(row.kind), row.atoms, row.links, row.loaded)
             for row in self.rows(query)
         }
 

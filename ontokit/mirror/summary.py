@@ -9,7 +9,7 @@ from ontokit.mirror.groupers import RELEASES, groupers_among
 from ontokit.mirror.loaders.bundled import PCS, PCS_RELEASE
 from ontokit.mirror.opening import Database, open_mirror
 from ontokit.mirror.schema import decisions
-from ontokit.mirror.store import Kind, Mirror, Source
+from ontokit.mirror.store import Kind, LoadedSource, Mirror
 
 
 @dataclass(frozen=True, repr=False)
@@ -17,7 +17,7 @@ class MirrorSummary:
     """What a mirror holds. It prints as a table. `location` has no password."""
 
     location: str
-    sources: dict[str, Source]
+    sources: dict[str, LoadedSource]
     decisions: int
 
     def __repr__(self) -> str:
@@ -29,6 +29,8 @@ class MirrorSummary:
         lines += _table(loaded) if loaded else ["It is empty. Fill it with: ontokit load SOURCE"]
         if cited := [sab for sab in self.sources if sab not in loaded]:
             lines += ["", f"Known only by cross-references: {', '.join(cited)}"]
+        if any(source.kind == Kind.SAMPLE for source in loaded.values()):
+            lines += ["", "The sample has stand-ins for CUIs. For real ones: ontokit load --help"]
         if self.decisions:
             lines += ["", f"Curators' decisions: {self.decisions:,}"]
         return "\n".join(lines)
@@ -57,22 +59,22 @@ def info(db: Database = None) -> MirrorSummary:
     return MirrorSummary(mirror.location, _with_bundled(mirror), count)
 
 
-def _with_bundled(mirror: Mirror) -> dict[str, Source]:
+def _with_bundled(mirror: Mirror) -> dict[str, LoadedSource]:
     """List too what the mirror can use without a load: the groupers, if it has codes for them."""
     sources = mirror.sources()
     if sources.keys() & {"ICD9CM", "ICD10CM", PCS}:
         for grouper in groupers_among(mirror, RELEASES):
             nodes = grouper.tree.parents
             groups = len(nodes) - sum(":" in node for node in nodes)
-            sources[grouper.sab] = Source(
+            sources[grouper.sab] = LoadedSource(
                 RELEASES[grouper.sab], Kind.BUNDLED, groups, groups - 1, ""
             )
     if mirror.is_default and (PCS not in sources or sources[PCS].kind == Kind.CITED):
-        sources[PCS] = Source(PCS_RELEASE, Kind.BUNDLED, 0, 0, "when used")
+        sources[PCS] = LoadedSource(PCS_RELEASE, Kind.BUNDLED, 0, 0, "when used")
     return dict(sorted(sources.items()))
 
 
-def _table(sources: dict[str, Source]) -> list[str]:
+def _table(sources: dict[str, LoadedSource]) -> list[str]:
     rows = [("Source", "From", "Release", "Loaded", "Atoms", "Links")]
     for sab, s in sources.items():
         rows.append((sab, s.kind, s.release, s.loaded[:10], f"{s.atoms:,}", f"{s.links:,}"))

@@ -132,7 +132,10 @@ def lookup(
     *,
     whole: bool = False,
 ) -> Lookup:
-    """`wanted` are the nodes at or under the `concepts`. With `whole`, read every code."""
+    """Return how the spellings of the `wanted` nodes are read or, with `whole`, of all codes.
+
+    `wanted` are the nodes at or under the `concepts`.
+    """
     spellings = {*reader.settled.get(system, ()), *_spellings(reader, system, wanted, whole)}
     read = {spelling: reader.placed_nodes(system, spelling) for spelling in sorted(spellings)}
     members = {}

@@ -24,7 +24,7 @@ from ontokit.report.html import Json
 def code_field(
     attribute: Attribute, predictor: Predictor, mapping: Mapping, small: SmallCells
 ) -> Json:
-    """Nodes go by their place in `nodes`, which has only those that some value reads to."""
+    """Return the form's data for an attribute. A node is given by its place in `nodes`."""
     model, codes = predictor.model, predictor.encoder.codes[attribute.name]
     group, reader, below = codes.group, codes.reader, model.schema.hierarchy.below
     concepts = tested_concepts(model, attribute.name)

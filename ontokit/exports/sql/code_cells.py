@@ -47,7 +47,7 @@ def value_steps(
     source: str,
     missing: tuple[str, ...],
 ) -> list[str]:
-    """The last step, NAME_values, has an owner, code_system, spelling, answer and unreadable."""
+    """Return the steps up to NAME_values: owner, code_system, spelling, answer and unreadable."""
     group = codes.group
     slots = sql.values([slot] for slot in range(len(group.columns)))
     steps = [
@@ -91,7 +91,7 @@ def _cells(name: str, group: CodeGroup, cells: dict[str, str], source: str) -> s
 
 
 def _system(group: CodeGroup, cell: str) -> str:
-    """Return the twin of `system_meant`."""
+    """Return SQL that reads a cell of the system column, as `system_meant` does."""
     kinds = "", "cm", "dx", "proc", "pcs"
     written: dict[str, list[str]] = {}
     for text in map("".join, product(("", "icd"), ("", "0"), ("9", "10", "0"), kinds)):
@@ -105,7 +105,7 @@ def _system(group: CodeGroup, cell: str) -> str:
 
 
 def _parts(name: str, separators: list[str]) -> list[str]:
-    """The databases share no function that finds a character, but RTRIM can do it."""
+    """Return the steps that split lists of codes. RTRIM finds a separator in every database."""
     mark, marked = sql.literal(separators[0] if len(separators[0]) == 1 else _MARK), "cell"
     for separator in (each for each in map(sql.literal, separators) if each != mark):
         marked = f"REPLACE({marked}, {separator}, {mark})"
@@ -169,7 +169,7 @@ def _era(codes: Codes, schema: Schema, attribute: str, source: str) -> tuple[str
 
 
 def _written(group: CodeGroup, source: str, era: str) -> str:
-    """Return the twin of `own_system`."""
+    """Return SQL that gives each value its system, as `own_system` does."""
     declared, systems, texts = "era" if era else "code_system", [], []
     for name in group.named_systems:
         head = f"SUBSTR(cell, 1, {len(name) + 1})"
@@ -204,7 +204,7 @@ def _is_code(group: CodeGroup, missing: tuple[str, ...]) -> str:
 
 
 def normalise_sql(system: str, column: str) -> str:
-    """Return the twin of `CodeSystem.normalise`."""
+    """Return SQL that normalises a column, as `CodeSystem.normalise` does."""
     rules, text = code_system(system), f"UPPER(CAST({column} AS TEXT))"
     for old, new in rules.replaced.items():
         text = f"REPLACE({text}, {sql.literal(old)}, {sql.literal(new)})"

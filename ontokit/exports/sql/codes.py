@@ -43,7 +43,7 @@ def group_sql(
     source: str,
     missing: tuple[str, ...] = (),
 ) -> GroupSql:
-    """`source` is the step that holds an `owner`, and the text of each column as in `cells`."""
+    """Return a group's steps. The step `source` has an `owner`, and the columns in `cells`."""
     concepts = {c: number for number, c in enumerate(tested_concepts(model, attribute), start=1)}
     wanted, counted = model.schema.hierarchy.below(*concepts), counted_concepts(model, attribute)
     lookups = {

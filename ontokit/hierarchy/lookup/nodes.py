@@ -8,7 +8,7 @@ from learner.errors import InputError
 from ontokit.hierarchy.closure import ancestry, descendants
 from ontokit.hierarchy.codes import concept_of, own_codes
 from ontokit.hierarchy.prefixes import PLAIN, PREFIX, sourceless
-from ontokit.hierarchy.traversal import Code, Walk
+from ontokit.hierarchy.traversal import SourceCode, Walk
 from ontokit.mirror import Mirror, code_node, preferred_names, split_node, system_named, system_of
 from ontokit.mirror.groupers import grouper_of, groupers_among
 
@@ -77,7 +77,7 @@ def code_readings(mirror: Mirror, query: str, sources: tuple[str, ...]) -> list[
     return [code_node(system_of(*key), key[1]) for key in readings(Walk(mirror, sources), query)]
 
 
-def readings(walk: Walk, query: str) -> list[Code]:
+def readings(walk: Walk, query: str) -> list[SourceCode]:
     """Look a code up in the walk's sources, and return the likeliest reading first."""
     system, code = split_node(query) or ("", query)
     if (match := _WITH_SYSTEM.fullmatch(query)) and " " in query:

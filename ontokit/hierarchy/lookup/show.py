@@ -132,7 +132,7 @@ def _neighbourhood(walk: Walk, concepts: list[str]) -> Hierarchy:
 
 
 def _with_members(mirror: Mirror, group: str, sab: str) -> Hierarchy:
-    """Only a group with no groups below it is shown with its codes."""
+    """Return the group's tree, with its codes if no other group lies below it."""
     tree = grouper(sab).tree
     is_heading = any(map(grouper_of, tree.children.get(group, ())))
     return tree if is_heading else descendants(mirror, [group], [sab])

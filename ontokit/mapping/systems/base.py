@@ -17,8 +17,8 @@ Zeros = Literal["kept", "lost", "mixed", "added", "unknown"]
 
 BLANKS = " \t\r\n\u00a0"
 _UPPER = str.maketrans(string.ascii_lowercase, string.ascii_uppercase)  # as SQLite's UPPER
-_ONE_IN = 50  # fewer witnesses than one in this many are typing slips, not the group's habit
-_LONG_COLUMN = 30  # cells, among which a single one shows no habit
+_ONE_IN = 50  # values rarer than one in this many are typing slips, not the group's format
+_LONG_COLUMN = 30  # cells, among which a single one says nothing of the format
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,8 @@ class CodeFormat:
             "added": "filled with leading zeros",
             "unknown": "no sign of whether leading zeros were kept" * (self.dots == "dotless"),
         }.get(self.zeros, f"leading zeros {self.zeros}")
-        habits = ["saved as floats" * self.floats, "no trailing zeros" * self.clipped]
-        return ", ".join(filter(None, [dots, zeros, *habits]))
+        damage = ["saved as floats" * self.floats, "no trailing zeros" * self.clipped]
+        return ", ".join(filter(None, [dots, zeros, *damage]))
 
 
 NO_FORMAT = CodeFormat()
@@ -89,7 +89,7 @@ class CodeSystem:
         return None
 
     def plain(self, spelling: str) -> str | None:
-        """Return the code if the spelling is plainly that one. This is a short cut to `matches`."""
+        """Return the code if the spelling can only be that one: a short cut to `matches`."""
         return None
 
     def matches(self, spelling: str) -> list[str]:
@@ -98,7 +98,7 @@ class CodeSystem:
         return [code] if code else []
 
     def may_hold(self, spelling: str) -> bool:
-        """Without the system's codes, its shape is all there is to go by."""
+        """Say whether the spelling is a code or, if the codes are not at hand, has their shape."""
         return bool(self.matches(spelling) if self.codes else self.shape.fullmatch(spelling))
 
     @cached_property
@@ -106,7 +106,7 @@ class CodeSystem:
         return {self.normalise(code): code for code in sorted(self.codes)}
 
     def choice(self, spelling: str, matches: list[str]) -> str | None:
-        """Return the only match, or propose one of several if something speaks for it."""
+        """Return the only match, or the likeliest of several, or None."""
         return matches[0] if len(matches) == 1 else None
 
     def suspects(self, invalid: list[str], valid: int) -> list[str]:
@@ -136,12 +136,13 @@ class CodeSystem:
 
 
 def weight(witnesses: Collection[str], counts: Counts) -> int:
-    """Count the values that witness a habit. One stray cell in a long column is no witness."""
+    """Count the values that show a format. One stray cell in a long column counts as none."""
     lone = len(witnesses) == 1 and sum(counts.get(spelling, 1) for spelling in witnesses) == 1
     return 0 if lone and sum(counts.values()) >= _LONG_COLUMN else len(witnesses)
 
 
 def outweighs(witnesses: int, against: int) -> bool:
+    """Say whether these values are too many, beside the others, to be typing slips."""
     return witnesses > against // _ONE_IN
 
 

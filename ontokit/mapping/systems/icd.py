@@ -49,7 +49,7 @@ class Icd(CodeSystem):
         return sorted(code for code in self.codes if "-" in code and category_of(code) == code)
 
     def repairs(self, raw: str, spelling: str, code: str) -> list[str]:
-        """Adding the dot is no repair."""
+        """Name the repairs. Adding the dot is not one."""
         comma = [flags.DECIMAL_COMMA] * ("," in raw.strip(", "))
         return comma + [flags.TIDIED] * (raw.replace(",", ".") != spelling and raw != code)
 
@@ -74,7 +74,7 @@ class Icd(CodeSystem):
         return found
 
     def meant_as(self, spelling: str) -> list[str]:
-        """Do the work of `written_as` for a spelling that is no code."""
+        """Return the dotted codes that an invalid spelling may have been meant for."""
         return self.written_as(spelling) if "." in spelling or len(spelling) <= self.longest else []
 
 
@@ -86,7 +86,7 @@ class Icd10(Icd):
     longest = 7
 
     def matches(self, spelling: str) -> list[str]:
-        """The UK fills a category to four places with an X, as in I10X."""
+        """Also read a category that is filled to four places with an X, as the UK writes I10X."""
         found = super().matches(spelling)
         filled = spelling[3:] in ("X", ".X") and spelling[:3] in self.codes
         return [spelling[:3]] if filled and not found else found

@@ -17,7 +17,7 @@ class Icd10Pcs(CodeSystem):
     other_era = "icd9proc"
 
     def matches(self, spelling: str) -> list[str]:
-        """A heading that is all digits is not read: 0210 is an ICD-9 procedure, or lost zeros."""
+        """Return the code or heading, unless it is a heading of digits: 0210 may be ICD-9's."""
         code = whole_number(spelling) or spelling
         return [code] * (code in self.codes and (len(code) == 7 or not code.isdigit()))
 

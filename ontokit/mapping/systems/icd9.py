@@ -1,54 +1,20 @@
 """ICD-9-CM. Its codes look like numbers, so they lose zeros and gain a `.0`."""
 
 import re
-from collections.abc import Set
-from functools import cached_property
 
 from ontokit.mapping import flags
-from ontokit.mapping.systems import icd9_format
-from ontokit.mapping.systems.base import CodeFormat, Counts, outweighs, whole_number
-from ontokit.mapping.systems.icd import DIGITS, Icd
+from ontokit.mapping.systems.base import outweighs, whole_number
+from ontokit.mapping.systems.icd import DIGITS
+from ontokit.mapping.systems.icd9_format import NumberLike
 
 
-class Icd9(Icd):
+class Icd9(NumberLike):
     shape = re.compile(r"(\d{3}|V\d\d|E\d{3})(\.?\d\d?)?")
     other_era = "icd10cm"
     longest = 5
 
     def category_width(self, spelling: str) -> int:
         return 4 if spelling.startswith("E") else 3
-
-    def with_zeros(self, dotted: str) -> str:
-        """Put back the leading zeros of a dotted code: its dot shows how many there were."""
-        head, dot, tail = dotted.partition(".")
-        if (head.isdigit() or not head) and dotted:
-            return head.zfill(self.category_width(head)) + dot + tail
-        return dotted
-
-    def paddings(self, dotless: str) -> list[str]:
-        """Return what a dotless value could have been before it lost zeros, fewest zeros first."""
-        if not dotless.isdigit():
-            return [self.with_dot(dotless)]
-        shortest = max(len(dotless), self.category_width(dotless))
-        return [self.with_dot(dotless.zfill(n)) for n in range(shortest, self.longest + 1)]
-
-    @cached_property
-    def dotless_codes(self) -> frozenset[str]:
-        return frozenset([code.replace(".", "") for code in self.codes if "-" not in code])
-
-    def is_heading(self, code: str) -> bool:
-        stem = code if "." in code else f"{code}."
-        return any(stem + digit in self.codes for digit in "0918234567")
-
-    def may_be_clipped(self, code: str) -> bool:
-        """Say whether this heading is what a subcode becomes as a number: 428 for 428.0."""
-        return code[:1].isdigit() and (f"{code}0" if "." in code else f"{code}.0") in self.codes
-
-    def infer_format(self, counts: Counts) -> CodeFormat:
-        return icd9_format.infer(self, counts)
-
-    def format_change(self, counts: Counts, decided: Set[str]) -> str | None:
-        return icd9_format.change(self, counts, decided)
 
     def plain(self, spelling: str) -> str | None:
         sure = not self.format.floats and ("." in spelling or self.format.zeros == "kept")

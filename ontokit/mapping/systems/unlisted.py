@@ -19,7 +19,7 @@ class Plain(CodeSystem):
     has_concepts = False
 
     def infer_format(self, counts: Counts) -> CodeFormat:
-        """Where other codes have dots, the .0 of 428.0 is part of the code."""
+        """Take a final .0 for a float's, unless other codes have dots too."""
         return CodeFormat(floats=all(whole_number(s) for s in counts if "." in s))
 
     def describe(self) -> str:
@@ -57,7 +57,7 @@ class Prefix(Plain):
         return [flags.TIDIED] * (raw.replace(".", "") != code)
 
 
-class Omop(Plain):
+class OmopIds(Plain):
     """OMOP's concept ids. The mirror has millions, which no model could carry."""
 
     shape = re.compile(r"[1-9][0-9]{0,17}")
@@ -73,5 +73,5 @@ def longest_prefix(text: str, known: Container[str]) -> str:
 
 
 def under_prefixes(nodes: Iterable[str], known: Container[str]) -> list[str]:
-    """Put, for each code of the system `prefix`, the longest of its prefixes that a model knows."""
+    """Replace each code of the system `prefix` by its longest prefix that is `known`."""
     return [(node.startswith(PREFIX) and longest_prefix(node, known)) or node for node in nodes]

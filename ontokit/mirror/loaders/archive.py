@@ -69,7 +69,7 @@ def reading(file: File) -> Iterator[tuple[IO[bytes], Callable[[], object]]]:
 
 @contextmanager
 def intact(path: Path) -> Iterator[None]:
-    """Blame the archive for whatever its decompression raises."""
+    """Turn an error of decompression into one that names the damaged archive."""
     try:
         yield
     except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error):

@@ -25,7 +25,7 @@ def sample_folder() -> Path:
 
 
 def read_pcs() -> Incoming:
-    """Each code or heading is a concept, under the heading that lacks its last character."""
+    """Read ICD-10-PCS. Each code or heading lies under the one that lacks its last character."""
     table = _pcs()
     codes, length = table["code"], pc.utf8_length(table["code"])
 

@@ -19,7 +19,7 @@ from ontokit.mirror.loaders.citations import unknown_citations
 from ontokit.mirror.loaders.incoming import UNKNOWN_RELEASE, Incoming
 from ontokit.mirror.loaders.release import is_release, read_release
 from ontokit.mirror.loaders.remote import read_remote
-from ontokit.mirror.loaders.staging import Selection, Staged, stage
+from ontokit.mirror.loaders.staging import LoadFilter, Staged, stage
 from ontokit.mirror.loaders.writing import write
 from ontokit.mirror.migrate import prepare
 from ontokit.mirror.opening import (
@@ -80,7 +80,7 @@ def load(
     ['FRAILTY']
     """
     wanted = _upper(languages)
-    selection = Selection(_upper(sources), None if wanted and "ALL" in wanted else wanted, broader)
+    selection = LoadFilter(_upper(sources), None if wanted and "ALL" in wanted else wanted, broader)
     with ExitStack() as scratch:
         loads: list[Staged] = []
         for reader, chosen in _readers(source, selection, name):
@@ -133,8 +133,8 @@ def _upper(names: str | Iterable[str] | None) -> frozenset[str] | None:
 
 
 def _readers(
-    source: PathLike, selection: Selection, name: str | None
-) -> Iterator[tuple[AbstractContextManager[Incoming], Selection]]:
+    source: PathLike, selection: LoadFilter, name: str | None
+) -> Iterator[tuple[AbstractContextManager[Incoming], LoadFilter]]:
     """Yield each part of a source with what to keep of it. Only the sample has two."""
     if source != "sample":
         yield _reader(source, selection, name), selection
@@ -154,7 +154,7 @@ def _readers(
 
 
 def _reader(
-    source: PathLike, selection: Selection, name: str | None
+    source: PathLike, selection: LoadFilter, name: str | None
 ) -> AbstractContextManager[Incoming]:
     if is_url(source):
         return read_remote(os.fspath(source), selection)

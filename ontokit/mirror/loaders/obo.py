@@ -103,7 +103,7 @@ def _citations(clauses: dict[str, list[Any]]) -> Iterator[tuple[tuple[str, str],
 def _retire(
     ontology: OntologyRows, key: str, replacements: list[Any], suggestions: list[Any]
 ) -> None:
-    """Only a sole replacement is a merge, which is safe to follow."""
+    """Record an obsolete term. It counts as merged only if it has a single replacement."""
     if len(replacements) == 1:
         ontology.retire(key, "SY", str(replacements[0]))
         return

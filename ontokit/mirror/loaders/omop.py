@@ -35,7 +35,7 @@ _LINKS_AT_ONCE = 500_000
 
 
 def read_omop(tables: dict[str, File], path: Path, sources: Collection[str] | None) -> Incoming:
-    """`sources` selects vocabularies. Concepts stay linked across those that are left out."""
+    """Read OMOP's vocabularies, or only `sources`. Links through the others are kept."""
     if not tables.keys() & {"concept_ancestor", "concept_relationship"}:
         raise InputError(
             f"{path} has neither CONCEPT_ANCESTOR nor CONCEPT_RELATIONSHIP, and so no hierarchy. "

@@ -21,7 +21,7 @@ _CHILD_NAME = "childname childlabel childtitle name label title"
 
 
 def read_pairs(path: Path, name: str | None) -> Incoming:
-    """A row with no parent is a root. A child such as icd9cm:428.0 puts that code in a group."""
+    """Read the table. A row with no parent is a root, and a child may be a code: icd9cm:428.0."""
     table = read_table(path)
     parents, children, parent_names, child_names = (
         _column(table, headings) for headings in (_PARENT, _CHILD, _PARENT_NAME, _CHILD_NAME)
@@ -59,7 +59,7 @@ def _column(table: pd.DataFrame, headings: str) -> list[str]:
 
 
 def _check_spellings(path: Path, parents: list[str], children: list[str]) -> None:
-    """A mistyped parent would silently become a root of its own."""
+    """Refuse a root that is another id misspelled."""
     spellings: dict[str, set[str]] = {}
     for key in {*parents, *children}:
         spellings.setdefault(_loosely(key), set()).add(key)

@@ -14,7 +14,7 @@ from learner.progress import progress_bar
 from ontokit.mirror.database import database_url, engine_for, shown
 from ontokit.mirror.loaders.incoming import GROUPING, UNKNOWN_RELEASE, Incoming
 from ontokit.mirror.loaders.rrf import FIELDS, REQUIRED_TABLES, kept_fields
-from ontokit.mirror.loaders.staging import Selection
+from ontokit.mirror.loaders.staging import LoadFilter
 from ontokit.mirror.schema import atoms, links, vocabularies
 from ontokit.mirror.store import ROOTS, Kind
 
@@ -30,7 +30,7 @@ _Columns = dict[str, Any]  # a table's columns, by their RRF names in lower case
 
 
 @contextmanager
-def read_remote(place: str, selection: Selection) -> Iterator[Incoming]:
+def read_remote(place: str, selection: LoadFilter) -> Iterator[Incoming]:
     url = database_url(place)
     if url.get_backend_name() == "sqlite" and not Path(shown(url)).is_file():
         raise InputError(f"There is no file {shown(url)}. Check the URL.")
@@ -82,8 +82,8 @@ def _by_field(remote: TableClause) -> _Columns:
     return {c.name.lower().removeprefix("mrrank_"): c for c in remote.columns}
 
 
-def _query(ours: Table, found: dict[str, _Columns], selection: Selection) -> Select[Any]:
-    """Leave on the server the links that staging would drop: they are most of a release."""
+def _query(ours: Table, found: dict[str, _Columns], selection: LoadFilter) -> Select[Any]:
+    """Select a table's rows, without the links that staging would drop: most of a release."""
     theirs = found[ours.name]
     if missing := [field for field in kept_fields(ours) if field not in theirs]:
         raise InputError(
@@ -101,7 +101,7 @@ def _query(ours: Table, found: dict[str, _Columns], selection: Selection) -> Sel
 
 
 def _ontokit_listing(found: dict[str, _Columns]) -> _Columns | None:
-    """Another ontokit mirror lists its sources, so that its ontologies need not pass for UMLS."""
+    """Read another ontokit mirror's list of sources, to tell its ontologies from UMLS."""
     return found.get(vocabularies.name) if "cited_by" in found[atoms.name] else None
 
 
@@ -117,7 +117,7 @@ def _batches(connection: Connection, ours: Table, query: Select[Any]) -> Iterato
 
 
 def _texts(values: tuple[Any, ...]) -> pa.Array:
-    """NULL is an empty field, and a CHAR column pads with spaces."""
+    """Return the fields as text, with NULL as empty and a CHAR column's padding removed."""
     return pc.utf8_rtrim(pa.array(values).cast(pa.string()).fill_null(""), " ")
 
 

@@ -21,7 +21,7 @@ _STAND_IN_ROOT = "SRC_"  # how the sample's root concepts begin, wherever it is 
 
 
 @dataclass(frozen=True)
-class Selection:
+class LoadFilter:
     """What to keep. None keeps every source, or every language."""
 
     sources: frozenset[str] | None = None
@@ -52,9 +52,9 @@ class Staged:
 
 
 @contextmanager
-def stage(incoming: Incoming, selection: Selection) -> Iterator[Staged]:
+def stage(incoming: Incoming, selection: LoadFilter) -> Iterator[Staged]:
     if incoming.kind in (Kind.OMOP, Kind.BUNDLED):
-        selection = Selection()  # their readers have made it
+        selection = LoadFilter()  # their readers have made it
     staged = Staged(incoming.kind, incoming.release)
     seen: set[str] = set()
     with ExitStack() as stack:
@@ -84,7 +84,7 @@ def _spool(batches: Iterable[pa.Table], file: IO[bytes]) -> int:
 
 
 def _kept_atoms(
-    batches: Iterable[pa.Table], selection: Selection, staged: Staged, seen: set[str]
+    batches: Iterable[pa.Table], selection: LoadFilter, staged: Staged, seen: set[str]
 ) -> Iterator[pa.Table]:
     for batch in batches:
         batch = _upper_sources(batch)
@@ -100,7 +100,7 @@ def _kept_atoms(
 
 
 def _kept_links(
-    batches: Iterable[pa.Table], selection: Selection, staged: Staged, left_out: set[str]
+    batches: Iterable[pa.Table], selection: LoadFilter, staged: Staged, left_out: set[str]
 ) -> Iterator[pa.Table]:
     sources = selection.sources and selection.sources | {ROOTS}
     for batch in batches:
@@ -114,7 +114,7 @@ def _kept_links(
         yield batch
 
 
-def _check_selection(selection: Selection, seen: set[str], kept: set[str]) -> None:
+def _check_selection(selection: LoadFilter, seen: set[str], kept: set[str]) -> None:
     present = sorted(seen - {ROOTS})
     if not present:
         raise InputError("There are no concepts to load: MRCONSO is empty. Nothing was changed.")
@@ -132,7 +132,7 @@ def _check_selection(selection: Selection, seen: set[str], kept: set[str]) -> No
 
 
 def _upper_sources(batch: pa.Table) -> pa.Table:
-    """Systems are named in any case, so that their sources are stored in one."""
+    """Put the names of sources in upper case, since users write them in any."""
     return batch.set_column(batch.column_names.index("sab"), "sab", pc.ascii_upper(batch["sab"]))
 
 
