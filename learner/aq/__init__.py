@@ -97,7 +97,7 @@ def _searched(search: Search, label: str) -> list[Candidate]:
 
 
 def _link(settings: Settings) -> Link:
-    """Each rule of a theory is sufficient alone, and a part of one says nothing."""
+    """Return the mode's link. The rules of a theory are independent causes, and have no parts."""
     return "logit" if settings.mode == "pd" else "log-complement"
 
 

@@ -2,10 +2,10 @@
 
 from itertools import combinations
 
-from learner.aq.search import Candidate, Search, is_absence
+from learner.aq.search import Candidate, Search
 from learner.aq.selection import Pool
 from learner.coverage.quality import evidence
-from learner.rules.conditions import HasAny, are_kin, concepts_of, conjunction
+from learner.rules.conditions import HasAny, are_kin, concepts_of, conjunction, is_absence
 
 MOST_ALTERNATIVES = 3
 # The G statistic from which two rules differ in risk, at 0.1%, and so are worth showing apart.
@@ -25,7 +25,7 @@ def join_alternatives(pool: Pool) -> None:
 
 
 def _joined(search: Search, one: Candidate, other: Candidate) -> Candidate | None:
-    """The two must have about the same risk, and share other conditions or else a parent."""
+    """Return one rule for both, if their risks are alike and they share conditions or a parent."""
     shared = [condition for condition in one.premise if condition in other.premise]
     if not len(one.premise) == len(other.premise) == len(shared) + 1:
         return None

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from learner.aq.search import Search, is_absence
+from learner.aq.search import Search
 from learner.coverage.binning import cut_between
 from learner.data.examples import IRRELEVANT, KNOWN, UNKNOWN
 from learner.data.schema import Attribute
-from learner.rules.conditions import Among, Between, Condition, Has
+from learner.rules.conditions import Among, Between, Condition, Has, is_absence
 
 
 def extend_against(search: Search, seed: int, negative: int) -> list[Condition]:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from learner.aq.search import Candidate, Search, is_absence
+from learner.aq.search import Candidate, Search
 from learner.errors import InputError
-from learner.rules.conditions import Among, Between, Condition, concepts_of
+from learner.rules.conditions import Among, Between, Condition, concepts_of, is_absence
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,7 +24,7 @@ MOST, AS_GOOD, CLEARLY = 0.6, 0.9, 6.63
 
 
 def optimise(search: Search, rule: Candidate, remainder: Remainder) -> Candidate:
-    """Repeat the steps until none applies."""
+    """Return the rule shortened, lifted and widened until nothing changes, then narrowed."""
     while True:
         before = rule
         rule = lift(search, _shorten(search, rule, remainder), remainder)
@@ -56,10 +56,8 @@ def narrow(search: Search, rule: Candidate) -> Candidate:
         while len(columns := search.children(lower)):
             counts = count_some(encoding.covers, columns, wide.bits)
             largest = counts[:, 0].argmax()
-            (p, n), lower = (
-                counts[largest].tolist(),
-                cast("Has", encoding.literals[columns[largest]]),
-            )
+            p, n = counts[largest].tolist()
+            lower = cast("Has", encoding.literals[columns[largest]])
             if p < max(MOST * wide.p, search.min_support):
                 break
             if (
@@ -112,7 +110,7 @@ def _generalisations(
 
 
 def _shorten(search: Search, rule: Candidate, remainder: Remainder) -> Candidate:
-    """Drop the conditions that do not earn their place, the weakest first."""
+    """Drop the conditions that are not significant, the weakest first."""
     while len(rule.premise) > 1:
         shorter = [search.candidate(_without(rule.premise, c)) for c in rule.premise]
         counts = remainder.count(rule.bits)
@@ -166,10 +164,10 @@ def _move_bounds(search: Search, rule: Candidate, condition: Between) -> Candida
         below = counts.cumsum(axis=0)
         inside = (below[-1] - below if end == "low" else below)[:-1]
         totals = encoding.count(rest)
-        scores = evidences(inside, *totals)
-        if not cuts or scores.max() <= evidence(rule.p, rule.n, *totals) + search.critical / 2:
+        statistics = evidences(inside, *totals)
+        if not cuts or statistics.max() <= evidence(rule.p, rule.n, *totals) + search.critical / 2:
             continue
-        cut = cuts[scores.argmax()]
+        cut = cuts[statistics.argmax()]
         low, high = (cut.above, high) if end == "low" else (low, cut.below)
         moved = Between(condition.attribute, low, high)
         other = search.candidate(conjunction([*others, moved]))
@@ -179,8 +177,10 @@ def _move_bounds(search: Search, rule: Candidate, condition: Between) -> Candida
 
 
 def _no_worse(search: Search, other: Candidate, rule: Candidate) -> bool:
-    """A pattern keeps a significant condition even at some cost in Q: it was found for the rows
-    that other rules leave, where Q over all rows says little."""
+    """Say whether the shorter rule `other` is as good.
+
+    In `pd` negatives decide, not Q over all rows: the rule was found for the uncovered rows.
+    """
     return other.q >= rule.q if search.settings.mode == "atf" else other.n <= rule.n
 
 

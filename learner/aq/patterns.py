@@ -96,7 +96,7 @@ def _draw_stars(
 
     merits: dict[tuple[int, ...], float] = {}
     for best in (search.threads.map if settings.jobs > 1 else map)(star, range(count)):
-        for row, merit in zip(best.literals.tolist(), best.scores.tolist(), strict=True):
+        for row, merit in zip(best.literals.tolist(), best.merits.tolist(), strict=True):
             if row[0] >= 0:
                 merits[tuple(sorted(column for column in row if column >= 0))] = merit
     for found in sorted(merits, key=lambda found: (-merits[found], len(found), found)):

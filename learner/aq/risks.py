@@ -7,10 +7,11 @@ import numpy as np
 from learner.coverage.encoding import Encoding
 from learner.coverage.kernels import Bits, Longs
 from learner.data.examples import Floats, Mask
-from learner.regression.kernels import Design, term_sums, weighted_sum
-from learner.regression.logistic import BIAS_RIDGE, Outcomes, fit_logistic
+from learner.families.binomial import Binomial
+from learner.regression.kernels import TermMatrix, term_sums, weighted_sum
+from learner.regression.newton import BIAS_RIDGE, Response, fit_newton
+from learner.rules.links import expected_of
 from learner.rules.model import Link
-from learner.rules.prediction import risks_of
 from learner.rules.threshold import best_threshold
 
 # Imagined negatives under each rule of a theory, so that one without any claims no certainty.
@@ -37,27 +38,27 @@ def fit_risks(
     encoding: Encoding, link: Link, rules: list[Bits], parts: list[Bits], counts: Floats
 ) -> Risks:
     """Fit a weight for each cover. `counts` says how much each row counts."""
-    design, pattern = _patterns(encoding, [encoding.everyone, *rules, *parts])
+    matrix, pattern = _patterns(encoding, [encoding.everyone, *rules, *parts])
     p, n = (
-        np.bincount(pattern, counts * side, 64 * design.bits.shape[1]).astype(float)
+        np.bincount(pattern, counts * side, 64 * matrix.bits.shape[1]).astype(float)
         for side in (encoding.positive, ~encoding.positive)
     )
-    fitted = _logistic(design, p, n, len(rules)) if link == "logit" else _noisy_or(design, p, n)
+    fitted = _logistic(matrix, p, n, len(rules)) if link == "logit" else _noisy_or(matrix, p, n)
     bias, *weights = (float(f"{weight:.8g}") for weight in fitted)
-    risks = risks_of(link, weighted_sum(design, np.array([bias, *weights])))
+    risks = expected_of(link, weighted_sum(matrix, np.array([bias, *weights])))
     seen = p + n > 0
     return Risks(bias, weights, best_threshold(risks[seen], p[seen], n[seen]), risks[pattern])
 
 
-def _design(bits: Bits) -> Design:
-    return Design(bits, np.full(len(bits), -1, np.int32), np.zeros((0, 0)))
+def _matrix(bits: Bits) -> TermMatrix:
+    return TermMatrix(bits, np.full(len(bits), -1, np.int32), np.zeros((0, 0)))
 
 
-def _patterns(encoding: Encoding, covers: list[Bits]) -> tuple[Design, Longs]:
+def _patterns(encoding: Encoding, covers: list[Bits]) -> tuple[TermMatrix, Longs]:
     """Merge the rows that are in the same covers. Return them, and which one each row became."""
     real = np.flatnonzero(encoding.row_at >= 0)
     fingerprints = weighted_sum(
-        _design(np.array(covers)), np.random.default_rng(0).random(len(covers))
+        _matrix(np.array(covers)), np.random.default_rng(0).random(len(covers))
     )
     _, first, found = np.unique(fingerprints[real], return_index=True, return_inverse=True)
     pattern = np.empty(len(real), np.int64)
@@ -67,25 +68,13 @@ def _patterns(encoding: Encoding, covers: list[Bits]) -> tuple[Design, Longs]:
     for bits, row in zip(covers, merged, strict=True):
         packed = np.packbits((bits[words] >> shifts & np.uint64(1)) > 0, bitorder="little")
         row.view(np.uint8)[: len(packed)] = packed
-    return _design(merged), pattern
+    return _matrix(merged), pattern
 
 
-class _Offset(Outcomes):
-    """Outcomes whose log-odds have a fixed share."""
-
-    offset: Floats
-
-    def residuals(self, scores: Floats) -> tuple[Floats, Floats]:
-        return super().residuals(scores + self.offset)
-
-    def deviance(self, scores: Floats) -> float:
-        return super().deviance(scores + self.offset)
-
-
-def _logistic(design: Design, p: Floats, n: Floats, rules: int) -> Floats:
+def _logistic(matrix: TermMatrix, p: Floats, n: Floats, rules: int) -> Floats:
     """Fit log-odds. A weight is 0 unless its sign agrees with the counts of its own term."""
-    outcomes = _Offset(p / np.where(p + n > 0, p + n, 1), p + n)
-    own_p, own_n = term_sums(design, p), term_sums(design, n)
+    response = Response(Binomial(), p / np.where(p + n > 0, p + n, 1), p + n)
+    own_p, own_n = term_sums(matrix, p), term_sums(matrix, n)
     signs = np.sign(own_p * own_n[0] - own_n * own_p[0])
     is_part, weights = np.arange(len(signs)) > rules, np.zeros(len(signs))
     ridges = np.where(is_part, PART_RIDGE, RULE_RIDGE)
@@ -94,11 +83,11 @@ def _logistic(design: Design, p: Floats, n: Floats, rules: int) -> Floats:
     ridges[0], needed[0] = BIAS_RIDGE, -np.inf
 
     def fit(free: Mask) -> None:
-        outcomes.offset = weighted_sum(design, np.where(free, 0, weights))
+        rest = response._replace(offset=weighted_sum(matrix, np.where(free, 0, weights)))
         terms, kept = np.flatnonzero(free), np.zeros(1, bool)
         while not kept.all():
-            columns = _design(design.bits[terms])
-            fitted, covariance, _ = fit_logistic(columns, outcomes, ridges[terms], weights[terms])
+            columns = _matrix(matrix.bits[terms])
+            fitted, covariance, _ = fit_newton(columns, rest, ridges[terms], weights[terms])
             weights[terms], kept = _prune(fitted, covariance, signs[terms], needed[terms])
             terms = terms[kept]
 
@@ -112,7 +101,7 @@ def _logistic(design: Design, p: Floats, n: Floats, rules: int) -> Floats:
 def _prune(
     weights: Floats, covariance: Floats, signs: Floats, needed: Floats
 ) -> tuple[Floats, Mask]:
-    """Drop the terms that fall short, worst first. The rest make up for each, to second order."""
+    """Drop the terms whose signed z is too low, worst first, adjusting the rest to second order."""
     kept = np.ones(len(weights), bool)
     while True:
         errors = np.sqrt(np.where(kept, covariance.diagonal(), 1))
@@ -126,15 +115,15 @@ def _prune(
         kept[worst] = False
 
 
-def _noisy_or(design: Design, p: Floats, n: Floats) -> Floats:
+def _noisy_or(matrix: TermMatrix, p: Floats, n: Floats) -> Floats:
     """Fit -log(1 - risk) by expectation-maximisation: share each positive among its causes."""
-    sizes = term_sums(design, p + n)
+    sizes = term_sums(matrix, p + n)
     # One imagined row at the base rate keeps the risk without any rule away from 0 and 1.
     rate, exposure = p.sum() / sizes[0], np.append(sizes[0] + 1, sizes[1:] + DOUBT)
     weights = np.append(0.5, np.where(sizes[1:] < sizes[0], 0.5, 0))
     for _ in range(ROUNDS):
-        risks = risks_of("log-complement", np.maximum(weighted_sum(design, weights), 1e-12))
-        caused = term_sums(design, p / risks)
-        caused[0] += rate / risks_of("log-complement", np.maximum(weights[:1], 1e-12))[0]
+        risks = expected_of("log-complement", np.maximum(weighted_sum(matrix, weights), 1e-12))
+        caused = term_sums(matrix, p / risks)
+        caused[0] += rate / expected_of("log-complement", np.maximum(weights[:1], 1e-12))[0]
         weights *= caused / exposure
     return weights

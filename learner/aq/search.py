@@ -12,7 +12,7 @@ from learner.coverage.binning import FINE_CUTS, Cut, binned, quantile_cuts
 from learner.coverage.encoding import Encoding
 from learner.coverage.kernels import Bits, Ints, Longs
 from learner.coverage.quality import evidence, quality
-from learner.rules.conditions import Condition, Conjunction, Has, concepts_of
+from learner.rules.conditions import Condition, Conjunction, Has, length
 from learner.settings import Settings
 
 MIN_SUPPORT = 5
@@ -22,6 +22,8 @@ MAX_CONDITIONS = 4
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
+    """A rule with its rows and counts."""
+
     premise: Conjunction
     exception: Conjunction
     bits: Bits
@@ -47,11 +49,9 @@ class Remainder:
         return p - self.break_even * (p + n)
 
 
-def is_absence(condition: Condition) -> bool:
-    return isinstance(condition, Has) and not condition.present
-
-
 class Search:
+    """The encoding, the limits and the caches for one class."""
+
     def __init__(self, encoding: Encoding, settings: Settings) -> None:
         self.encoding, self.settings = encoding, settings
         self.hierarchy = encoding.schema.hierarchy
@@ -127,9 +127,8 @@ class Search:
         return self._children[condition]
 
     def is_short_enough(self, premise: Conjunction) -> bool:
-        """Each concept of an `or` counts toward `max_conditions`."""
-        length = sum(len(concepts_of(condition)) or 1 for condition in premise)
-        return length <= (self.settings.max_conditions or length)
+        most = self.settings.max_conditions
+        return most is None or length(premise) <= most
 
     def meets(self, condition: Condition, row: int) -> bool:
         return kernels.has_bit(self.encoding.cover(condition), int(self._position_of[row]))

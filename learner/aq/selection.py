@@ -7,11 +7,18 @@ import numpy as np
 
 from learner.aq.lef import Offer, best_offer, lef_of
 from learner.aq.optimise import optimise
-from learner.aq.search import MIN_SUPPORT, Candidate, Remainder, Search, is_absence
+from learner.aq.search import MIN_SUPPORT, Candidate, Remainder, Search
 from learner.coverage import kernels
 from learner.coverage.kernels import Bits
 from learner.data.schema import CountUnder
-from learner.rules.conditions import Condition, Conjunction, conjunction, has_kin, is_empty
+from learner.rules.conditions import (
+    Condition,
+    Conjunction,
+    conjunction,
+    has_kin,
+    is_absence,
+    is_empty,
+)
 
 # How often the search for one more rule may come back empty before it ends.
 PATIENCE = 3
@@ -28,8 +35,9 @@ Explore = Callable[[Bits, bool], None]
 class Pool:
     """Candidates that keep to the user's limits, and the rules chosen from them so far.
 
-    Covering more rows raises F1 exactly when their precision is above half the F1 reached. That
-    precision is `break_even`, and a rule's gain is its new positives beyond it.
+    Further rows raise the F1 of a rule set only if their precision exceeds half that F1. This
+    precision is `break_even`. A rule's gain is its new positives, less `break_even` times its new
+    rows.
     """
 
     def __init__(self, search: Search) -> None:
@@ -64,9 +72,9 @@ class Pool:
         )
 
     def select(self, explore: Explore | None = None) -> None:
-        """Cover twice, and keep the better rule set.
+        """Choose rules once by Q(w) and once by gain, and keep the set with the better F1.
 
-        By Q(w), precise rules come first; by gain, wide ones. Either may block what is best.
+        Q(w) takes precise rules first, and gain takes wide ones. Neither is always better.
         """
         if self.search.consistent:
             self.fill(explore)
@@ -88,7 +96,7 @@ class Pool:
         search, split = self.search, self.search.encoding.split
         counts = kernels.count_each(self._bits[: len(self.candidates)], within, split)
         covered, (p, n) = counts.sum(axis=1), search.encoding.count(within)
-        # The best of many small rules is lucky, so precision is drawn toward that of the rest.
+        # The best of many small rules is overrated, so shrink precision toward the base rate.
         prior_rows = 0 if search.consistent else min(MIN_SUPPORT, search.min_support)
         trust = covered / np.maximum(covered + prior_rows, 1)
         shrunk = trust * (counts[:, 0] + prior_rows * p / max(p + n, 1))

@@ -8,9 +8,9 @@ from learner.rules.conditions import Among, Between, Condition, Has, HasAny, con
 
 
 def trim(search: Search, rule: Candidate) -> Candidate:
-    """`optimal` drops the nominal values that no positive has; `specific` shrinks everything.
+    """Return the rule narrowed toward its positives, of which it loses none.
 
-    No positive is lost.
+    `optimal` drops the nominal values that no positive has; `specific` narrows every condition.
     """
     level = search.settings.trim
     if level == "general":

@@ -11,7 +11,7 @@ from learner.coverage.kernels import Bits, Covers, Ints, Kinship
 from learner.coverage.rollup import rollups_of
 from learner.coverage.rollup_kernels import roll_up
 from learner.data.examples import IRRELEVANT, KNOWN, Examples, Floats, Mask
-from learner.data.schema import Attribute
+from learner.data.schema import Attribute, Schema
 from learner.rules.conditions import Among, Between, Condition, Conjunction, Has, HasAny, holds
 
 # Below one row in this many, a list of rows is quicker to count than a bitset, and far smaller.
@@ -70,11 +70,9 @@ class Encoding:
     def column(self, attribute: str, concept: str) -> int:
         """Return the concept's column, or -1 if no row has it or rules may not use it."""
         node = self.graph.number.get(concept)
-        own = (
-            -1
-            if node is None or attribute not in self._rollups
-            else int(self._rollups[attribute].column_of[node])
-        )
+        if node is None or attribute not in self._rollups:
+            return -1
+        own = int(self._rollups[attribute].column_of[node])
         return own if own < 0 else self._first[attribute] + own
 
     def values_under(self, attribute: str, concept: str) -> Mask:
@@ -115,7 +113,7 @@ class Encoding:
         return self.pack(holds(condition, self.examples))
 
     def _by_position(self, name: str) -> Floats:
-        """Return a number for each bit position. The last is kept, since its cuts come in turn."""
+        """Return an attribute's value at each bit position. The latest attribute is cached."""
         if self._ordered[0] != name:
             self._ordered = name, self.examples.values(name).values[self.row_at]
         return self._ordered[1]
@@ -176,7 +174,8 @@ class Encoding:
     def _value_literals(self, attribute: Attribute) -> Iterator[Condition]:
         name, domain = attribute.name, attribute.domain
         if attribute.kind == "numeric":
-            yield from _bounds(attribute, self.cuts[name])
+            sides = (side for cut in self.cuts[name] for side in cut.sides(name))
+            yield from (side for side in sides if not is_redundant_count(side, self.schema))
         elif attribute.kind == "ordinal":
             for cut_at in range(1, len(domain)):
                 yield from (Among(name, domain[:cut_at]), Among(name, domain[cut_at:]))
@@ -188,14 +187,9 @@ class Encoding:
                     yield Among(name, tuple(other for other in domain if other != value))
 
 
-def _bounds(attribute: Attribute, cuts: Sequence[Cut]) -> list[Between]:
-    sides = (side for cut in cuts for side in cut.sides(attribute.name))
-    return [side for side in sides if not is_disguised(side, attribute)]
-
-
-def is_disguised(condition: Condition, attribute: Attribute) -> bool:
-    """Few codes under a concept is an absence in disguise, and one is the concept itself."""
-    if not (attribute.counts_concept and isinstance(condition, Between)):
+def is_redundant_count(condition: Condition, schema: Schema) -> bool:
+    """Say whether a bound on a count under a concept only restates an absence or a presence."""
+    if not (isinstance(condition, Between) and schema[condition.attribute].counts_concept):
         return False
     return condition.high is not None or (condition.low or 0) <= 1
 

@@ -212,9 +212,9 @@ class Beam(NamedTuple):
 
 
 class Best(NamedTuple):
-    """The highest-scoring conjunctions so far, each as its columns, padded with -1."""
+    """The best conjunctions so far, each as its columns, padded with -1."""
 
-    scores: NDArray[np.float64]
+    merits: NDArray[np.float64]
     counts: Longs
     literals: Ints
 
@@ -226,19 +226,19 @@ _evidence = kernel(evidence)
 @kernel
 def evidences(counts: Longs, positives: int, negatives: int) -> NDArray[np.float64]:
     """Return the G statistic of each (p, n)."""
-    scores = np.empty(len(counts))
+    values = np.empty(len(counts))
     for index in range(len(counts)):
-        scores[index] = _evidence(counts[index, 0], counts[index, 1], positives, negatives)
-    return scores
+        values[index] = _evidence(counts[index, 0], counts[index, 1], positives, negatives)
+    return values
 
 
 @kernel
 def qualities(counts: Longs, positives: int, negatives: int, w: float) -> NDArray[np.float64]:
     """Return the Q(w) of each (p, n)."""
-    scores = np.empty(len(counts))
+    values = np.empty(len(counts))
     for index in range(len(counts)):
-        scores[index] = _quality(counts[index, 0], counts[index, 1], positives, negatives, w)
-    return scores
+        values[index] = _quality(counts[index, 0], counts[index, 1], positives, negatives, w)
+    return values
 
 
 @kernel
@@ -254,21 +254,21 @@ def _best(size: int, depth: int, bar: float) -> Best:
 
 
 @kernel
-def _offer(best: Best, score: float, p: int, n: int, literals: Ints) -> float:
-    """Keep the conjunction if it is among the best. Return the score that the next must beat."""
+def _offer(best: Best, merit: float, p: int, n: int, literals: Ints) -> float:
+    """Keep the conjunction if it is among the best. Return the merit that the next must beat."""
     worst, again = 0, False
-    for index in range(len(best.scores)):
+    for index in range(len(best.merits)):
         # Equal counts are almost surely the same rows, by a longer or reordered conjunction.
         again |= best.counts[index, 0] == p and best.counts[index, 1] == n
-        if best.scores[index] < best.scores[worst]:
+        if best.merits[index] < best.merits[worst]:
             worst = index
-    if score > best.scores[worst] and not again:
-        best.scores[worst] = score
+    if merit > best.merits[worst] and not again:
+        best.merits[worst] = merit
         best.counts[worst, 0], best.counts[worst, 1] = p, n
         for place in range(len(literals)):
             best.literals[worst, place] = literals[place]
-    least = best.scores[0]
-    for other in best.scores:
+    least = best.merits[0]
+    for other in best.merits:
         least = min(least, other)
     return float(least)
 
@@ -323,7 +323,7 @@ def grow_star(covers: Covers, columns: Ints, kinship: Kinship, within: Bits, bea
     bar = beam.bar
     for length in range(beam.depth):
         longer, least = _best(beam.maxstar, beam.depth, 0.0), 0.0
-        for member in range(len(star.scores)):
+        for member in range(len(star.merits)):
             literals = star.literals[member]
             parent_p, parent_n = star.counts[member, 0], star.counts[member, 1]
             if parent_p == 0 or parent_n == 0:
@@ -339,10 +339,8 @@ def grow_star(covers: Covers, columns: Ints, kinship: Kinship, within: Bits, bea
                 # A literal may prove its worth only with the next, so a weaker step may go on.
                 if n == parent_n or step < beam.critical / 3:
                     continue
-                merit, q = (
-                    _merit(p, n, positives, negatives, beam),
-                    _quality(p, n, positives, negatives, beam.w),
-                )
+                merit = _merit(p, n, positives, negatives, beam)
+                q = _quality(p, n, positives, negatives, beam.w)
                 if (merit <= bar and q <= least) or is_kin(kinship, column, literals[:length]):
                     continue
                 literals[length] = column

@@ -53,7 +53,7 @@ def _class_fit(
     whole = training_set(examples, labels, label, settings)
     folds = validation_folds(whole, labels, label, settings.seed)
     if not folds:
-        return whole.base_rate(), 0
+        return whole.null_fit(), 0
     select = lasso_fit if settings.source == "forest" else stepwise_fit
     return select(whole, folds, settings.max_rules or READABLE, settings)
 

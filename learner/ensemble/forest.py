@@ -17,8 +17,8 @@ from learner.coverage.encoding import Encoding
 from learner.data.examples import Floats, Indices, Mask
 from learner.data.schema import Attribute
 from learner.regression.fits import TrainingSet
-from learner.regression.terms import FEWEST_ROWS, distinct, is_absence
-from learner.rules.conditions import Among, Condition, Conjunction, Has
+from learner.regression.terms import FEWEST_ROWS, distinct
+from learner.rules.conditions import Among, Condition, Conjunction, Has, is_absence
 from learner.settings import Settings
 
 MOST_ROWS = 10_000
@@ -28,7 +28,7 @@ MOST_VALUES = 32
 MOST_PATHS = 64
 
 
-class Column(NamedTuple):
+class ForestInput(NamedTuple):
     """An input of the forest: ranks from 0, NaN if unknown, and the two sides of each cut."""
 
     ranks: Floats
@@ -82,20 +82,20 @@ class Forest:
 
 
 def _calibrated(votes: Floats, out_of_bag: Floats, positive: Mask, weights: Floats) -> Floats:
-    """Stretch the votes as far as out-of-bag rows bear out, about the observed rate."""
+    """Return risks from the votes, with the out-of-bag calibration slope and the observed mean."""
     rate = np.average(positive, weights=weights)
     least = min(rate, 1 - rate) / 20
-    scores, unseen = (logit(np.clip(each, least, 1 - least)) for each in (votes, out_of_bag))
+    eta, unseen = (logit(np.clip(each, least, 1 - least)) for each in (votes, out_of_bag))
     slope = LogisticRegression(C=10).fit(unseen[:, None], positive, weights).coef_[0, 0]
-    scores = max(slope, 0) * (scores - scores.mean())
-    reach = abs(scores).max() + abs(logit(rate)) + 1
-    shift = brentq(lambda shift: (expit(scores + shift) - rate) @ weights, -reach, reach)
-    risks: Floats = expit(scores + shift)
+    eta = max(slope, 0) * (eta - eta.mean())
+    reach = abs(eta).max() + abs(logit(rate)) + 1
+    shift = brentq(lambda shift: (expit(eta + shift) - rate) @ weights, -reach, reach)
+    risks: Floats = expit(eta + shift)
     return risks
 
 
 def _drawn_rows(sample: TrainingSet, seed: int) -> Mask:
-    """Choose up to MOST_ROWS of the sample's rows, sparing the rarer class."""
+    """Choose up to MOST_ROWS of the sample's rows, keeping as many of the rarer class as can be."""
     positive, random = sample.factory.encoding.positive, np.random.default_rng(seed)
     rare, common = sorted((np.flatnonzero(sample.rows & s) for s in (positive, ~positive)), key=len)
     rare = random.permutation(rare)[: MOST_ROWS // 2]
@@ -104,7 +104,7 @@ def _drawn_rows(sample: TrainingSet, seed: int) -> Mask:
     return drawn
 
 
-def _paths(tree: Any, columns: Sequence[Column], depth: int) -> Iterator[Conjunction]:
+def _paths(tree: Any, columns: Sequence[ForestInput], depth: int) -> Iterator[Conjunction]:
     """Yield the path to each node down to this depth, the shorter ones first."""
     children = list(zip(tree.children_left.tolist(), tree.children_right.tolist(), strict=True))
     queue: deque[tuple[int, Conjunction, int]] = deque([(0, (), 0)])
@@ -122,7 +122,7 @@ def _paths(tree: Any, columns: Sequence[Column], depth: int) -> Iterator[Conjunc
             queue.append((child, (*earlier, *step), level + 1))
 
 
-def _columns(sample: TrainingSet, rows: Indices) -> Iterator[Column]:
+def _columns(sample: TrainingSet, rows: Indices) -> Iterator[ForestInput]:
     encoding = sample.factory.encoding
     for attribute in encoding.schema.attributes:
         if attribute.holds_concepts:
@@ -132,16 +132,16 @@ def _columns(sample: TrainingSet, rows: Indices) -> Iterator[Column]:
             cuts = encoding.cuts[attribute.name]
             ranks = np.searchsorted([cut.above for cut in cuts], values, side="right")
             sides = [cut.sides(attribute.name) for cut in cuts]
-            yield Column(np.where(np.isnan(values), np.nan, ranks), sides)
+            yield ForestInput(np.where(np.isnan(values), np.nan, ranks), sides)
         else:
             yield _categories(attribute, values, encoding.positive[rows])
     position = np.argsort(encoding.row_at, kind="stable")[-encoding.examples.size :][rows]
     for concept in _strongest_concepts(encoding, sample.bits):
         met = np.unpackbits(encoding.cover(concept).view(np.uint8), bitorder="little")[position]
-        yield Column(met.astype(float), [(replace(concept, present=False), concept)])
+        yield ForestInput(met.astype(float), [(replace(concept, present=False), concept)])
 
 
-def _categories(attribute: Attribute, values: Floats, positive: Mask) -> Column:
+def _categories(attribute: Attribute, values: Floats, positive: Mask) -> ForestInput:
     """Rank nominal values by their rate of positives: the best split is then a cut (Breiman)."""
     known = values >= 0
     codes, size = values[known].astype(np.intp), len(attribute.domain)
@@ -158,7 +158,8 @@ def _categories(attribute: Attribute, values: Floats, positive: Mask) -> Column:
     def among(indices: Indices) -> Among:
         return Among(attribute.name, tuple(attribute.domain[index] for index in sorted(indices)))
 
-    return Column(ranks, [(among(order[:at]), among(order[at:])) for at in range(1, len(order))])
+    sides = [(among(order[:at]), among(order[at:])) for at in range(1, len(order))]
+    return ForestInput(ranks, sides)
 
 
 def _strongest_concepts(encoding: Encoding, rows: kernels.Bits) -> list[Has]:

@@ -28,7 +28,7 @@ class Lasso:
         self._terms = [*self.forest.rules, *factory.linear]
         positions = positions_of(encoding.pack(self.forest.rows))
         self._positive = positions < encoding.positives
-        self._weights = sample.training.counts[positions]
+        self._weights = sample.training.weights[positions]
         self._vectors = _vectors(self._terms, positions)
         # Drawing the classes at different rates shifts the log-odds by a known amount.
         shares = sample.totals(self.forest.rows) / sample.totals(sample.rows)
@@ -40,20 +40,14 @@ class Lasso:
 
     def fit(self, penalty: float) -> Fit:
         if not 0 < penalty < self.ceiling:
-            return self.sample.base_rate()
-        solver = fit_lasso(
-            self._vectors,
-            self._positive,
-            1 / penalty,
-            self.seed,
-            bias_scale=100,
-            counts=self._weights,
-        )
+            return self.sample.null_fit()
+        data = self._vectors, self._positive
+        solver = fit_lasso(*data, 1 / penalty, self.seed, bias_scale=100, counts=self._weights)
         survivors = np.flatnonzero(solver.coef_[0])
         terms = [self._terms[index] for index in survivors]
-        weights = solver.coef_[0, survivors] * [_scale(term) for term in terms]
-        weights = np.concatenate([solver.intercept_ - self._shift, weights])
-        return Fit(self.sample, (self.sample.factory.bias, *terms), weights)
+        coefs = solver.coef_[0, survivors] * [_scale(term) for term in terms]
+        coefs = np.concatenate([solver.intercept_ - self._shift, coefs])
+        return Fit(self.sample, (*self.sample.factory.fixed, *terms), coefs)
 
 
 def lasso_fit(
@@ -64,7 +58,7 @@ def lasso_fit(
     Each fold grows its own forest, since rules cut to fit the held-out rows would flatter it.
     """
     lasso, trials = Lasso(whole, settings), [Lasso(fold, settings) for fold in folds]
-    best, least = 1.0, sum(fold.base_rate().held_out_deviance() for fold in folds) - CHANCE
+    best, least = 1.0, sum(fold.null_fit().held_out_deviance() for fold in folds) - CHANCE
     with progress_bar("Validating penalties", len(PENALTIES), "penalties") as bar:
         for share in PENALTIES:
             fits = [trial.fit(share * lasso.ceiling) for trial in trials]
@@ -79,7 +73,7 @@ def lasso_fit(
 
 
 def _scale(term: Term) -> float:
-    """Shrink a longer rule's column, so that its weight costs more."""
+    """Return a factor for the term's column, which makes a longer rule's penalty larger."""
     return float(term.complexity**-0.25)
 
 

@@ -23,7 +23,7 @@ def fit_lasso(
     steps: int = 100,
     counts: Floats | None = None,
 ) -> Any:
-    """`weakness` is 1 over the L1 penalty, of which the bias bears one part in `bias_scale`."""
+    """Return the fitted solver. The penalty is 1 / `weakness`, over `bias_scale` for the bias."""
     solver = LogisticRegression(C=weakness, l1_ratio=1, solver="liblinear", tol=1e-3)
     solver.set_params(intercept_scaling=bias_scale, max_iter=steps, random_state=seed)
     with _ONE_AT_A_TIME, warnings.catch_warnings():

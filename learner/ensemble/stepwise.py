@@ -41,8 +41,8 @@ def stepwise_fit(
         plans.append(Plan(SMOOTH_PENALTY, smoothed=True))
 
     def growth(sample: TrainingSet, forest: Forest | None, plan: Plan) -> Growth:
-        targets = forest.risks() if forest and plan.smoothed else None
-        aimed = replace(sample, penalty=plan.penalty, targets=targets)
+        risks = forest.risks() if forest and plan.smoothed else None
+        aimed = replace(sample, penalty=plan.penalty, smoothed=risks)
         return Growth(
             for_ranking(aimed, cap), literals, forest.rules if forest else [], settings.seed
         )
@@ -52,7 +52,7 @@ def stepwise_fit(
     chosen = last_good([loss for loss, _ in trials], 2 * leeway_for(whole))
     _, size = trials[chosen]
     if not size:
-        return whole.base_rate(), 0
+        return whole.null_fit(), 0
     final = growth(whole, Forest(whole, TREES, settings) if mixed else None, plans[chosen])
     fit = grown(final, size).on(replace(final.sample, weights=whole.weights))
     return fit, len(final.harvested)

@@ -33,32 +33,32 @@ def with_constructions(examples: Examples, classes: Indices) -> Examples:
     made = [*_counts_across(domains), *islice(_equalities(domains, examples), MOST_PAIRS)]
     trial = replace(schema, attributes=(*schema.attributes, *made))
 
-    def score(values: Values) -> float:
+    def significance(values: Values) -> float:
         return log_significance(contingency(values.values, classes))
 
-    alone = {name: score(examples.values(name)) for name in domains}
-    scores = _counts_under(examples, classes, 0)
-    tried = len(made) + len(scores)
+    alone = {name: significance(examples.values(name)) for name in domains}
+    found = _counts_under(examples, classes, 0)
+    tried = len(made) + len(found)
     for attribute in made:
         assert attribute.construction
-        together = score(examples.construct(attribute.construction))
+        together = significance(examples.construct(attribute.construction))
         if together > max(alone[name] for name in trial.sources(attribute.name)):
-            scores[attribute] = together
-    return _adding(examples, _best(scores, tried)[:MOST_CONSTRUCTED])
+            found[attribute] = together
+    return _adding(examples, _best(found, tried)[:MOST_CONSTRUCTED])
 
 
 def with_counts(examples: Examples, classes: Indices, settings: Settings) -> Examples:
     """Add each set's size, and the counts under concepts that say most beyond their presence."""
     sets = [a.name for a in examples.schema.attributes if a.kind == "set"]
     sizes = [CountUnder(name, "").as_attribute() for name in sets]
-    scores = _counts_under(examples, classes, settings.min_depth)
-    return _adding(examples, [*sizes, *_best(scores, len(scores))[:MOST_COUNTS]])
+    found = _counts_under(examples, classes, settings.min_depth)
+    return _adding(examples, [*sizes, *_best(found, len(found))[:MOST_COUNTS]])
 
 
-def _best(scores: dict[Attribute, float], tried: int) -> list[Attribute]:
+def _best(found: dict[Attribute, float], tried: int) -> list[Attribute]:
     """Return those that are significant at 5% after Bonferroni's correction, best first."""
-    passed = [attribute for attribute in scores if scores[attribute] > np.log(tried / 0.05)]
-    return sorted(passed, key=lambda attribute: -scores[attribute])
+    passed = [attribute for attribute in found if found[attribute] > np.log(tried / 0.05)]
+    return sorted(passed, key=lambda attribute: -found[attribute])
 
 
 def _adding(examples: Examples, attributes: list[Attribute]) -> Examples:
@@ -99,8 +99,8 @@ def _equalities(domains: dict[str, tuple[str, ...]], examples: Examples) -> Iter
 
 
 def _counts_under(examples: Examples, classes: Indices, min_depth: int) -> dict[Attribute, float]:
-    """Score the count under each common concept, among the rows that have the concept at all."""
-    scores, (graph, rollups) = {}, rollups_of(examples, min_depth)
+    """Return the significance of the count under each common concept, in the rows that have it."""
+    found, (graph, rollups) = {}, rollups_of(examples, min_depth)
     for name in (a.name for a in examples.schema.attributes if a.kind == "set"):
         rollup = rollups[name]
         common = rollup.heads[rollup.support >= COMMON * examples.size]
@@ -112,5 +112,5 @@ def _counts_under(examples: Examples, classes: Indices, min_depth: int) -> dict[
         )
         for head, table in zip(common, -np.diff(tallies, axis=1, append=0), strict=True):
             count = CountUnder(name, graph.nodes[head])
-            scores[count.as_attribute()] = log_significance(table[table.any(axis=1)])
-    return scores
+            found[count.as_attribute()] = log_significance(table[table.any(axis=1)])
+    return found

@@ -1,1 +1,1 @@
-"""Weighted, penalised logistic regression on sets of rows, which every method shares."""
+"""Weighted, penalised regression on sets of rows, which every method shares."""

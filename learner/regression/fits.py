@@ -1,4 +1,4 @@
-"""A model's terms and weights, what it pays for them, and the rows that it is trained on."""
+"""A model's terms and coefficients, their penalties, and the rows that it is trained on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,24 +10,25 @@ import numpy as np
 from learner.coverage.kernels import Bits
 from learner.data.examples import Floats, Indices, Mask
 from learner.data.splits import folds
+from learner.families.family import Family
 from learner.regression.kernels import weighted_sum
-from learner.regression.logistic import BIAS_RIDGE, EXACT, Outcomes, fit_logistic
-from learner.regression.terms import Term, TermFactory, design_of
+from learner.regression.newton import BIAS_RIDGE, EXACT, Response, fit_newton
+from learner.regression.terms import Term, TermFactory, matrix_of
 
 FOLDS = 5
 # Once this many rows of the rarer class have been held out, more folds change little.
 ENOUGH_HELD_OUT = 400
-# Rules must lower the held-out deviance of the base rate by this much, which chance seldom does.
+# Rules must lower the null model's held-out deviance by this much, which chance seldom does.
 CHANCE = 3.0
-# The share of a condition's cost that a rule's first one is spared: it had fewer rivals.
+# A rule's first condition is spared this share of the cost, since it was chosen among fewer.
 FREE = 0.75
 
 
 class Penalty(NamedTuple):
-    """What a model pays for its terms. Both parts grow with a rule's length."""
+    """What terms add to the loss. Both parts grow with a rule's length."""
 
     ridge: float
-    """For each squared weight."""
+    """For each squared coefficient."""
     cost: float
     """For each condition."""
 
@@ -35,131 +36,147 @@ class Penalty(NamedTuple):
         return np.array([self.ridge * term.complexity or BIAS_RIDGE for term in terms])
 
     def costs(self, terms: Sequence[Term], price: float = 0.0) -> Floats:
-        """`price` is a further cost for each condition after a rule's first."""
+        """Return each term's cost, with `price` added for each condition after the first."""
         lengths = np.array([term.complexity for term in terms])
         costs: Floats = self.cost * (lengths - FREE).clip(0) + price * (lengths - 1).clip(0)
         return costs
 
 
-# Only keeps weights finite: a normal prior with a standard deviation of 2.5.
+# Only keeps coefficients finite: a normal prior with a standard deviation of 2.5.
 WEAK_RIDGE = 0.16
 PLAIN = Penalty(ridge=2.0, cost=4.0)
 
 
 @dataclass(frozen=True)
 class Fit:
-    """Terms and their weights, on the sample that they were fitted to. The first is the bias."""
+    """Terms and their coefficients. The sample's fixed terms come first."""
 
     sample: "TrainingSet"
     terms: tuple[Term, ...]
-    weights: Floats
+    coefs: Floats
+
+    @property
+    def fixed(self) -> int:
+        """How many terms no search may drop."""
+        return len(self.sample.factory.fixed)
 
     @property
     def size(self) -> int:
-        return len(self.terms) - 1
+        """How many terms were chosen."""
+        return len(self.terms) - self.fixed
 
-    def scores(self) -> Floats:
-        """Return the log-odds at each position."""
-        return weighted_sum(design_of(self.terms), self.weights)
+    def eta(self) -> Floats:
+        """Return the linear predictor at each bit position."""
+        return weighted_sum(matrix_of(self.terms), self.coefs)
 
     def held_out_deviance(self) -> float:
-        return self.sample.held_out.deviance(self.scores())
+        return self.sample.held_out.deviance(self.eta())
+
+    def extended(self, terms: Sequence[Term]) -> "Fit":
+        """Return the fit with further terms, whose coefficients are 0."""
+        return Fit(self.sample, (*self.terms, *terms), np.pad(self.coefs, (0, len(terms))))
 
     def on(self, sample: "TrainingSet") -> "Optimum":
-        """Fit the same terms to other rows or weights."""
-        return Fit(sample, self.terms, self.weights).refit()
+        """Fit the same terms to other rows, weights or penalties."""
+        return Fit(sample, self.terms, self.coefs).refit()
 
-    def refit(self, slack: float = EXACT) -> "Optimum":
-        """Improve the weights until a further step would gain less than `slack`."""
-        sample, terms, penalty = self.sample, self.terms, self.sample.penalty
-        weights, covariance, loss = fit_logistic(
-            design_of(terms), sample.training, penalty.ridges(terms), self.weights, slack
-        )
-        return Optimum(sample, terms, weights, covariance, loss)
+    def refit(self, tolerance: float = EXACT) -> "Optimum":
+        """Improve the coefficients until a further step would gain less than `tolerance`."""
+        sample, terms = self.sample, self.terms
+        ridges = sample.penalty.ridges(terms)
+        fitted = fit_newton(matrix_of(terms), sample.training, ridges, self.coefs, tolerance)
+        return Optimum(sample, terms, *fitted)
 
 
 @dataclass(frozen=True)
 class Optimum(Fit):
-    """A fit at its best weights, with the curvature that says what each term is worth."""
+    """A fit at its best coefficients, with their covariance."""
 
     covariance: Floats
-    misfit: float
-    """The deviance plus the ridge penalty."""
+    penalised_deviance: float
 
     def loss(self, price: float = 0.0) -> float:
-        return float(self.misfit + self.sample.penalty.costs(self.terms, price).sum())
+        """Return the deviance with the ridge penalty and the terms' costs."""
+        return float(self.penalised_deviance + self.sample.penalty.costs(self.terms, price).sum())
 
-    def worths(self) -> Floats:
-        """Return the rise in misfit from dropping each term (Wald's statistic)."""
-        return self.weights**2 / self.covariance.diagonal()
+    def wald_statistics(self) -> Floats:
+        """Return the rise in penalised deviance from dropping each term, to second order."""
+        return self.coefs**2 / self.covariance.diagonal()
 
     def weakest(self, price: float = 0.0) -> tuple[float, int]:
-        """Return the least rise in loss from dropping a term, and that term's index."""
-        rises = self.worths() - self.sample.penalty.costs(self.terms, price)
-        index = int(rises[1:].argmin()) + 1
+        """Return the least rise in loss from dropping a chosen term, and that term's index."""
+        rises = self.wald_statistics() - self.sample.penalty.costs(self.terms, price)
+        index = int(rises[self.fixed :].argmin()) + self.fixed
         return float(rises[index]), index
 
     def without(self, index: int) -> "Optimum":
-        """Drop a term and let the others make up for it, to second order."""
+        """Drop a term and adjust the other coefficients, to second order."""
         kept = np.arange(len(self.terms)) != index
         shares = self.covariance[kept, index] / self.covariance[index, index]
         return Optimum(
             self.sample,
             self.terms[:index] + self.terms[index + 1 :],
-            self.weights[kept] - shares * self.weights[index],
+            self.coefs[kept] - shares * self.coefs[index],
             self.covariance[np.ix_(kept, kept)] - np.outer(shares, self.covariance[index, kept]),
-            self.misfit + self.worths()[index],
+            self.penalised_deviance + self.wald_statistics()[index],
         )
 
 
 def effective(weights: Floats) -> Floats:
-    """Scale weights to add up to Kish's effective size. Chance then gains what it does without."""
+    """Scale weights to add up to Kish's effective sample size.
+
+    This keeps chi-squared thresholds approximately valid under weighting.
+    """
     shares: Floats = weights / weights.max()
     return shares * float(shares.sum() / (shares @ shares))
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
-    """The rows that a model is trained on, and what it aims at there. The others are held out.
+    """The rows that a model is trained on, and their outcomes. The other rows are held out.
 
     The fields are in the order of the examples. The properties are by bit position.
     """
 
     factory: TermFactory
+    family: Family
+    y: Floats
     rows: Mask
     weights: Floats
     penalty: Penalty = PLAIN
-    targets: Floats | None = None
-    """Risks to aim at in place of the outcomes."""
+    smoothed: Floats | None = None
+    """Another model's predictions, to train on in place of `y`."""
 
     @cached_property
     def bits(self) -> Bits:
         return self.factory.encoding.pack(self.rows)
 
     @cached_property
-    def training(self) -> Outcomes:
-        outcomes = Outcomes.of(self.factory.encoding, self.weights * self.rows)
-        if self.targets is None:
-            return outcomes
-        return outcomes._replace(targets=self.targets[self.factory.encoding.row_at])
+    def training(self) -> Response:
+        return self.response(self.y if self.smoothed is None else self.smoothed, self.rows)
 
     @cached_property
-    def held_out(self) -> Outcomes:
-        return Outcomes.of(self.factory.encoding, self.weights * ~self.rows)
+    def held_out(self) -> Response:
+        return self.response(self.y, ~self.rows)
+
+    def response(self, y: Floats, rows: Mask) -> Response:
+        row_at = self.factory.encoding.row_at
+        return Response(self.family, y[row_at], (self.weights * rows)[row_at] * (row_at >= 0))
 
     def totals(self, rows: Mask) -> Floats:
         """Return the weight of the positives and of the negatives among these rows."""
         return np.bincount(~self.factory.encoding.positive, self.weights * rows, 2).astype(float)
 
-    def base_rate(self) -> Fit:
-        """Return the model without terms. A class without rows is given half of one."""
-        p, n = self.totals(self.rows)
-        return Fit(self, (self.factory.bias,), np.log([(p or 0.5) / (n or 0.5)]))
+    def null_fit(self) -> Fit:
+        """Return the model of the fixed terms alone."""
+        bias, *others = self.factory.fixed
+        fit = Fit(self, (bias,), np.array([self.training.intercept()]))
+        return fit.extended(others).refit() if others else fit
 
     def folds(self, patients: Indices, seed: int) -> list["TrainingSet"]:
-        """Return the training side of each fold, or none if a class is too rare to hold out."""
-        positive = self.factory.encoding.positive
-        rare = min(positive & self.rows, ~positive & self.rows, key=np.count_nonzero)
+        """Return the training side of each fold, or none if a stratum is too rare to hold out."""
+        upper = self.family.strata(self.y)
+        rare = min(upper & self.rows, ~upper & self.rows, key=np.count_nonzero)
         count = min(FOLDS, len(np.unique(patients[rare])))
         if count < 2:
             return []

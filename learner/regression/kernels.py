@@ -8,7 +8,7 @@ from learner.coverage.kernels import ONE, Bits, Covers, Ints, Lists, kernel, pop
 from learner.data.examples import Floats
 
 
-class Design(NamedTuple):
+class TermMatrix(NamedTuple):
     """A sparse matrix with a column for each term: 1 on a rule's rows, or a linear term's value."""
 
     bits: Bits
@@ -23,48 +23,48 @@ def _lowest(word: np.uint64) -> int:
 
 
 @kernel
-def weighted_sum(design: Design, weights: Floats) -> Floats:
-    """Return X w: for each row the sum of its weighted terms."""
-    totals = np.zeros(64 * design.bits.shape[1])
-    for term in range(len(weights)):
-        weight, slot = weights[term], design.slot[term]
-        for index, word in enumerate(design.bits[term]):
+def weighted_sum(matrix: TermMatrix, coefs: Floats) -> Floats:
+    """Return X b: for each row the sum of its weighted terms."""
+    totals = np.zeros(64 * matrix.bits.shape[1])
+    for term in range(len(coefs)):
+        coef, slot = coefs[term], matrix.slot[term]
+        for index, word in enumerate(matrix.bits[term]):
             while word:
                 row = 64 * index + _lowest(word)
-                totals[row] += weight if slot < 0 else weight * design.values[slot, row]
+                totals[row] += coef if slot < 0 else coef * matrix.values[slot, row]
                 word &= word - ONE
     return totals
 
 
 @kernel
-def term_sums(design: Design, amounts: Floats) -> Floats:
+def term_sums(matrix: TermMatrix, amounts: Floats) -> Floats:
     """Return X'a: for each term the sum of the amounts over its rows."""
-    sums = np.zeros(len(design.slot))
-    for term, slot in enumerate(design.slot):
+    sums = np.zeros(len(matrix.slot))
+    for term, slot in enumerate(matrix.slot):
         total = 0.0
-        for index, word in enumerate(design.bits[term]):
+        for index, word in enumerate(matrix.bits[term]):
             while word:
                 row = 64 * index + _lowest(word)
-                total += amounts[row] if slot < 0 else amounts[row] * design.values[slot, row]
+                total += amounts[row] if slot < 0 else amounts[row] * matrix.values[slot, row]
                 word &= word - ONE
         sums[term] = total
     return sums
 
 
 @kernel
-def gram(design: Design, amounts: Floats) -> Floats:
+def gram(matrix: TermMatrix, amounts: Floats) -> Floats:
     """Return X' diag(a) X. A row costs the square of the terms it meets."""
-    size = len(design.slot)
+    size = len(matrix.slot)
     upper = np.zeros((size, size))
     terms, values = np.empty((64, size), np.uint32), np.empty((64, size))
-    for index in range(design.bits.shape[1]):
+    for index in range(matrix.bits.shape[1]):
         met = np.zeros(64, np.uint64)
-        for term, slot in enumerate(design.slot):
-            word = design.bits[term, index]
+        for term, slot in enumerate(matrix.slot):
+            word = matrix.bits[term, index]
             while word:
                 bit = _lowest(word)
                 terms[bit, met[bit]] = term
-                values[bit, met[bit]] = 1.0 if slot < 0 else design.values[slot, 64 * index + bit]
+                values[bit, met[bit]] = 1.0 if slot < 0 else matrix.values[slot, 64 * index + bit]
                 met[bit] += ONE
                 word &= word - ONE
         for bit in range(64):

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from learner.regression.fits import Fit, Optimum
 from learner.regression.growth import ROUGH
-from learner.regression.terms import Term, TermFactory, is_absence
-from learner.rules.conditions import Condition, Has, HasAny, concepts_of
+from learner.regression.terms import Term, TermFactory
+from learner.rules.conditions import Condition, Has, HasAny, concepts_of, is_absence
 
-# The share of a term's worth that may be given up for a narrower concept. So may half the cost
-# of a condition, which is what a few stray rows make up on a small table.
+# A narrower concept may raise the loss by this share of the term's Wald statistic, or by half the
+# cost of a condition, which is what a few rows can change on a small table.
 SACRIFICE = 0.01
-# More may be where the wider one hides the finding: its name, such as "Other diseases of lung",
-# says nothing, and its other rows have under DILUTED of the narrower one's risk.
+# The share is larger if the wider concept hides the finding: its title is vague, and its other
+# rows have under DILUTED of the narrower concept's risk.
 SACRIFICE_IF_HIDDEN, DILUTED = 0.4, 0.6
 # A narrower concept carries the finding if it has more than this share of the wider's positives.
 MAJORITY = 0.5
@@ -23,22 +23,22 @@ def at_informative_levels(fit: Optimum, *, vague_only: bool) -> Optimum:
     for index, term in enumerate(fit.terms):
         asked = [c for c in term.conditions if not is_absence(c)]
         for concept in [Has(c.attribute, each) for c in asked for each in concepts_of(c)]:
-            if not vague_only or _is_vague(hierarchy.name(concept.concept)):
+            if not vague_only or concept.concept in hierarchy.vague:
                 fit = _lowered(fit, index, concept)
     return fit
 
 
 def _lowered(fit: Optimum, index: int, own: Has) -> Optimum:
     factory, term = fit.sample.factory, fit.terms[index]
-    loss, worth = fit.loss(), fit.worths()[index]
+    loss, wald = fit.loss(), fit.wald_statistics()[index]
     taken = {other.key for other in fit.terms if other is not term}
     for concept in _main_members(factory, own, term):
         narrower = factory.rule(_exchanged(c, own, concept) for c in term.conditions)
         if narrower and narrower.key not in taken:
             terms = (*fit.terms[:index], narrower, *fit.terms[index + 1 :])
-            trial = Fit(fit.sample, terms, fit.weights).refit(ROUGH)
+            trial = Fit(fit.sample, terms, fit.coefs).refit(ROUGH)
             share = SACRIFICE_IF_HIDDEN if _hides(factory, own, concept, term) else SACRIFICE
-            leeway = max(share * worth, fit.sample.penalty.cost / 2)
+            leeway = max(share * wald, fit.sample.penalty.cost / 2)
             fit = trial if trial.loss() <= loss + leeway else fit
     return fit
 
@@ -54,7 +54,7 @@ def _main_members(factory: TermFactory, own: Has, term: Term) -> Iterator[str]:
         concept = max(children, key=positives)
         if positives(concept) <= MAJORITY * positives(own.concept):
             return
-        if not _is_vague(encoding.schema.hierarchy.name(concept)):
+        if concept not in encoding.schema.hierarchy.vague:
             yield concept
 
 
@@ -63,7 +63,7 @@ def _hides(factory: TermFactory, wider: Has, narrower: str, term: Term) -> bool:
     covers = (encoding.cover(Has(wider.attribute, each)) for each in (wider.concept, narrower))
     (all_p, all_n), (p, n) = (encoding.count(cover, term.bits) for cover in covers)
     diluted = (all_p - p) * (p + n) < DILUTED * p * (all_p + all_n - p - n)
-    return diluted and _is_vague(encoding.schema.hierarchy.name(wider.concept))
+    return diluted and wider.concept in encoding.schema.hierarchy.vague
 
 
 def _exchanged(condition: Condition, old: Has, new: str) -> Condition:
@@ -71,7 +71,3 @@ def _exchanged(condition: Condition, old: Has, new: str) -> Condition:
         concepts = sorted(new if each == old.concept else each for each in condition.concepts)
         return HasAny(old.attribute, tuple(concepts))
     return Has(old.attribute, new) if condition == old else condition
-
-
-def _is_vague(name: str) -> bool:
-    return name.casefold().startswith(("other ", "ill-defined ", "certain "))

@@ -1,22 +1,21 @@
-"""Between fits and the rule model: the rows to fit on, and the rules that come out."""
+"""Set up the rows that a regression is fitted on, and turn its fits into a `Model`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit
-from sklearn.metrics import f1_score
 
 from learner.coverage.levels import explain_levels
 from learner.coverage.quality import quality
 from learner.data.examples import Examples
 from learner.data.labels import Labels
+from learner.families.binomial import Binomial
 from learner.features.construction import with_counts
 from learner.features.emphasis import emphases
 from learner.features.preparation import encode
 from learner.progress import log
 from learner.regression.fits import WEAK_RIDGE, Fit, Penalty, TrainingSet, effective
-from learner.regression.logistic import Outcomes
 from learner.regression.order import in_standard_order
 from learner.regression.terms import TermFactory
 from learner.rules.model import Baseline, Model, Rule
@@ -36,13 +35,15 @@ def searchable(examples: Examples, labels: Labels, settings: Settings) -> tuple[
 def training_set(examples: Examples, labels: Labels, label: str, settings: Settings) -> TrainingSet:
     """Return every row, for one class against the rest."""
     weights = np.ones(examples.size) if labels.weights is None else effective(labels.weights)
-    factory = TermFactory(encode(examples, labels.positive(label), settings), settings)
-    return TrainingSet(factory, weights > 0, weights)
+    positive = labels.positive(label)
+    factory = TermFactory(encode(examples, positive, settings), settings)
+    return TrainingSet(factory, Binomial(), positive.astype(float), weights > 0, weights)
 
 
 def validation_folds(
     whole: TrainingSet, labels: Labels, label: str, seed: int
 ) -> list[TrainingSet]:
+    """Return the training side of each fold, and warn if there can be none."""
     folds = whole.folds(labels.patients, seed)
     if not folds:
         log.warning(
@@ -55,16 +56,15 @@ def validation_folds(
 def given_fit(whole: TrainingSet, rules: Sequence[Rule]) -> Fit:
     """Weigh rules that the user wrote. One that is the same for every row gets no weight."""
     # They were not picked for their fit, so they need next to no shrinking.
-    start = replace(whole, penalty=Penalty(WEAK_RIDGE, cost=0)).base_rate()
-    terms = (*start.terms, *map(whole.factory.given, rules))
-    return Fit(start.sample, terms, np.append(start.weights, np.zeros(len(rules)))).refit()
+    start = replace(whole, penalty=Penalty(WEAK_RIDGE, cost=0)).null_fit()
+    return start.extended([whole.factory.given(rule) for rule in rules]).refit()
 
 
 def rules_of(fit: Fit, label: str, settings: Settings, given: Sequence[Rule] = ()) -> list[Rule]:
     """Return a rule for each term, with its counts and weight, in the order of the terms."""
     encoding, rules = fit.sample.factory.encoding, []
     written = given or [Rule(label, term.conditions, 0, 0, 0.0) for term in fit.terms[1:]]
-    for rule, term, weight in zip(written, fit.terms[1:], fit.weights[1:], strict=True):
+    for rule, term, weight in zip(written, fit.terms[1:], fit.coefs[1:], strict=True):
         p, n = encoding.count(term.bits)
         rule = replace(rule, p=p, n=n, weight=float(weight * term.unit), linear=term.linear)
         if not term.linear:
@@ -76,16 +76,16 @@ def rules_of(fit: Fit, label: str, settings: Settings, given: Sequence[Rule] = (
 
 
 def model_of(method: str, labels: Labels, fits: Sequence[Fit], rules: Sequence[Rule]) -> Model:
-    """`fits` has one fit for each class that `labels` describes."""
+    """Return the model of these rules. `fits` has one fit for each of `labels.described`."""
     baselines = {}
     for label, fit, emphasis in zip(labels.described, fits, _emphases(fits), strict=True):
-        encoding, bias = fit.sample.factory.encoding, float(fit.weights[0])
+        encoding, bias = fit.sample.factory.encoding, float(fit.coefs[0])
         baselines[label] = Baseline(encoding.positives, encoding.negatives, bias, emphasis)
     threshold = _threshold(fits[0]) if len(fits) == 1 else 0.5
-    factory = fits[0].sample.factory
+    factory, link = fits[0].sample.factory, fits[0].sample.family.link
     stepped = any(term.span for fit in fits for term in fit.terms)
     schema = factory.steps.examples.schema if stepped else factory.encoding.schema
-    model = Model(method, "logit", schema, labels.target, baselines, tuple(rules), threshold)
+    model = Model(method, link, schema, labels.target, baselines, tuple(rules), threshold)
     used = model.attributes()
     kept = tuple(a for a in schema.attributes if not a.construction or a.name in used)
     return replace(model, schema=replace(schema, attributes=kept))
@@ -97,7 +97,7 @@ def _emphases(fits: Sequence[Fit]) -> list[float]:
     encodings = [fit.sample.factory.encoding for fit in fits]
     # Each class has its own order of positions, in which -1 pads.
     risks = [
-        expit(fit.scores())[np.argsort(encoding.row_at)[-len(encoding.positive) :]]
+        expit(fit.eta())[np.argsort(encoding.row_at)[-len(encoding.positive) :]]
         for fit, encoding in zip(fits, encodings, strict=True)
     ]
     classes = np.argmax([encoding.positive for encoding in encodings], axis=0)
@@ -108,11 +108,11 @@ def _threshold(fit: Fit) -> float:
     """Return the threshold with the best F1 in training, unless 0.5 does nearly as well."""
     if not fit.size:
         return 0.5
-    positive, weights = Outcomes.of(fit.sample.factory.encoding, fit.sample.weights)
-    risks, positive, weights = (a[weights > 0] for a in (expit(fit.scores()), positive, weights))
-    best = best_threshold(risks, positive * weights, (1 - positive) * weights)
+    _, y, weights, _ = fit.sample.response(fit.sample.y, fit.sample.rows)
+    risks, y, weights = (each[weights > 0] for each in (expit(fit.eta()), y, weights))
+    best = best_threshold(risks, y * weights, (1 - y) * weights)
     at_best, at_half = (
-        f1_score(positive > 0, risks >= at, sample_weight=weights, zero_division=0)
-        for at in (best, 0.5)
+        2 * (y * called) @ weights / ((y + called) @ weights)
+        for called in (risks >= best, risks >= 0.5)
     )
     return best if at_best > at_half + WORTHWHILE else 0.5

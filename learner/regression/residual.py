@@ -12,8 +12,17 @@ from learner.data.examples import Floats
 from learner.regression.fits import TrainingSet
 from learner.regression.kernels import histogram, row_lists
 from learner.regression.steps import RANGES, Span
-from learner.regression.terms import FEWEST_ROWS, Term, TermFactory, is_absence, length
-from learner.rules.conditions import Among, Condition, Conjunction, Has, HasAny, concepts_of
+from learner.regression.terms import FEWEST_ROWS, Term, TermFactory
+from learner.rules.conditions import (
+    Among,
+    Condition,
+    Conjunction,
+    Has,
+    HasAny,
+    concepts_of,
+    is_absence,
+    length,
+)
 
 # The extensions kept for each rule, and the most values that one condition groups.
 OFFSPRING = 3
@@ -76,7 +85,7 @@ class Literals:
         return sums, listed[-1]
 
 
-class Found(NamedTuple):
+class Extension(NamedTuple):
     gain: float
     term: Term
 
@@ -114,7 +123,7 @@ class ResidualSearch:
         spans = [Span(i, *RANGES[gains[i].argmax()]) for i in best if gains[i].max() > TINY]
         return list(map(self.factory.stepped, spans))
 
-    def variants(self, term: Term, weight: float) -> Iterator[Term | None]:
+    def variants(self, term: Term, coef: float) -> Iterator[Term | None]:
         """Yield the term with a condition added, dropped or exchanged, or with other steps."""
         factory, own = self.factory, term.conditions
         if term.span:
@@ -135,7 +144,7 @@ class ResidualSearch:
             if concepts_of(condition) and not is_absence(condition):
                 others = list(self._other_levels(condition, term.bits))
                 if length(own) < factory.max_conditions:
-                    others += self._alternatives(condition, rest, weight)
+                    others += self._alternatives(condition, rest, coef)
                 yield from (factory.rule([*rest, other]) for other in others)
 
     def gains(self, residual: Floats, variance: Floats, ridge: Floats | float) -> Floats:
@@ -145,34 +154,29 @@ class ResidualSearch:
 
     def _other_levels(self, condition: Condition, rows: Bits) -> Iterator[Condition]:
         """Yield a concept's parents and its largest child, or an `or` without each concept."""
-        encoding, name, concepts = (
-            self.factory.encoding,
-            condition.attribute,
-            concepts_of(condition),
-        )
+        encoding, name = self.factory.encoding, condition.attribute
         if isinstance(condition, Has):
             parents = encoding.schema.hierarchy.parents.get(condition.concept, ())
             yield from (Has(name, p) for p in sorted(parents) if encoding.column(name, p) >= 0)
             children = [Has(name, c) for c in self.factory.children(name, condition.concept)]
             children.sort(key=lambda child: -sum(encoding.count(encoding.cover(child), rows)))
             yield from children[:1]
-        else:
-            for fewer in combinations(concepts, len(concepts) - 1):
+        elif isinstance(condition, HasAny):
+            for fewer in combinations(condition.concepts, len(condition.concepts) - 1):
                 yield HasAny(name, fewer) if len(fewer) > 1 else Has(name, fewer[0])
 
-    def _alternatives(self, own: Condition, rest: Conjunction, weight: float) -> list[HasAny]:
-        """Return `own or another concept`, for those whose rows most lack the rule's weight."""
+    def _alternatives(self, own: Condition, rest: Conjunction, coef: float) -> list[HasAny]:
+        """Return `own or another concept`, for those whose rows would gain most from the rule."""
         encoding, columns = self.factory.encoding, self.literals.concepts.get(own.attribute, [])
         within = encoding.cover_all(rest) & ~encoding.cover(own) & self.sample.bits
-        residual, variance = self.literals.sums(within, self._residuals, self._variances)[0][
-            columns
-        ].T
-        gains = 2 * weight * residual - weight**2 * variance
+        sums, _ = self.literals.sums(within, self._residuals, self._variances)
+        residual, variance = sums[columns].T
+        gains = 2 * coef * residual - coef**2 * variance
         best = [i for i in np.argsort(-gains, kind="stable")[:OFFSPRING] if gains[i] > TINY]
         joined = (self.factory.either(own, self.literals.conditions[columns[i]]) for i in best)
         return [condition for condition in joined if condition]
 
-    def _extensions(self, parent: Conjunction, most: int) -> list[Found]:
+    def _extensions(self, parent: Conjunction, most: int) -> list[Extension]:
         if parent in self._extended or length(parent) >= self.factory.max_conditions:
             return []
         self._extended.add(parent)
@@ -180,22 +184,22 @@ class ResidualSearch:
         sums, total = self.literals.sums(within, self._residuals, self._variances)
         ridge = self.sample.penalty.ridge * (len(parent) + 1)
         gains = self._gains_within(sums, total, ridge) * self.literals.preference
-        # More are tried than wanted, since some prove to be kin, duplicates or idle.
+        # More are tried than wanted, since some prove to be kin, duplicates or redundant.
         tried = min(4 * most, len(gains))
         best = np.argpartition(-gains, tried - 1)[:tried].tolist() if tried else []
         options = [(gains[index], self.literals.conditions[index]) for index in sorted(best)]
         options += self._groups(sums, total, ridge, gains)
-        found: dict[int, Found] = {}
+        found: dict[int, Extension] = {}
         for gain, condition in sorted(options, key=lambda option: -option[0]):
             if len(found) == most or gain < TINY:
                 break
             term = self.factory.rule((*parent, condition))
             if term and term.conditions != parent:
-                found.setdefault(term.key, Found(gain, term))
+                found.setdefault(term.key, Extension(gain, term))
         return list(found.values())
 
     def _gains_within(self, sums: Floats, total: Floats, ridge: float) -> Floats:
-        """A part must differ both from the rest of its parent and from what the model expects."""
+        """Return each subset's score statistic: within its parent or overall, the lesser."""
         residual, variance = sums.T
         share = variance / (total[1] + TINY)
         contrast = (residual - share * total[0]) ** 2 / (variance * (1 - share) + ridge)
@@ -205,7 +209,7 @@ class ResidualSearch:
     def _groups(
         self, sums: Floats, total: Floats, ridge: float, alone: Floats
     ) -> Iterator[tuple[float, Among]]:
-        """Group the values of each nominal attribute that err the most in one direction."""
+        """Yield groups of nominal values whose residuals are largest in one direction."""
         categories = list(self.literals.categories.items())
         # A value gains about 1 by chance.
         promise = np.bincount(self.literals.category_of, (alone - 1).clip(0), len(categories))

@@ -1,4 +1,4 @@
-"""Choose by validation how far a model grows, and how much its weights are shrunk."""
+"""Choose by validation how far a model grows, and how much its coefficients are shrunk."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,14 +19,14 @@ PATIENCE = 3
 # cost more, as it passes FEW_TERMS.
 EXCHANGES, FEW_TERMS = 6, 20
 PILOT_SIZE = 8
-# A weight is expected to vary as much as this share of the log-odds' variance.
+# A coefficient's prior variance, as a share of the variance of the linear predictor.
 SIGNAL_SHARE = 0.1
 MOST_RIDGE = 100.0
 SMALL = 10_000
 # On larger tables, the search for a model of up to SHORT terms weighs the rarer class up, by this
 # power of the odds against it. A longer model has room for all, and would only overfit.
 SHORT, BALANCE = 50, 0.5
-# It also shrinks less, or two near copies of a strong rule would pay by sharing its weight.
+# It also shrinks less, or two near copies of a strong rule would both be kept to share its ridge.
 LIGHTER = 0.2
 # Held-out deviances this close, as a share, are not told apart. Few rows measure it roughly.
 LEEWAY_SMALL, LEEWAY_LARGE = 0.02, 0.001
@@ -46,10 +46,10 @@ def for_ranking(sample: TrainingSet, cap: int) -> TrainingSet:
 
 
 def scaled_penalty(pilot: Growth) -> Penalty:
-    """Shrink the weights the more, the less a small model can tell the rows apart."""
+    """Return a penalty whose ridge is heavier the weaker the signal that a small model finds."""
     for size in (PILOT_SIZE // 2, PILOT_SIZE):
         pilot.improve(size)
-    signal = np.cov(pilot.fit.scores(), aweights=pilot.sample.training.counts, ddof=0)
+    signal = np.cov(pilot.fit.eta(), aweights=pilot.sample.training.weights, ddof=0)
     return PLAIN._replace(ridge=1 / max(SIGNAL_SHARE * float(signal), 1 / MOST_RIDGE))
 
 
@@ -74,7 +74,7 @@ def best_size(growths: Sequence[Growth], cap: int) -> tuple[float, int]:
     if min(losses) > losses[0] - CHANCE:
         return losses[0], 0
     best = last_good(losses, leeway)
-    # With many rows, a rise after the least loss is no accident: the further terms are noise.
+    # With many rows, a rise after the least loss is not chance: the further terms are noise.
     if leeway == LEEWAY_LARGE and sizes[best] < cap:
         best = last_good(losses, 0)
     return min(losses), sizes[best]

@@ -99,7 +99,7 @@ class Steps:
 
 
 def _is_quantity(attribute: Attribute) -> bool:
-    """Dates have no round steps, and counts under concepts are made here."""
+    """Say whether a number gets steps. Dates do not, and counts under concepts get their own."""
     return attribute.kind == "numeric" and not attribute.is_date and not attribute.counts_concept
 
 

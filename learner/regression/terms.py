@@ -7,22 +7,23 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from learner.coverage.binning import roundest
-from learner.coverage.encoding import Encoding, is_disguised
+from learner.coverage.encoding import Encoding, is_redundant_count
 from learner.coverage.kernels import ONE, Bits
 from learner.data.examples import Examples, Floats
-from learner.regression.kernels import Design
+from learner.regression.kernels import TermMatrix
 from learner.regression.steps import Span, Steps
 from learner.rules.conditions import (
     Between,
     Condition,
     Conjunction,
-    Has,
     HasAny,
     concepts_of,
     conjunction,
     has_kin,
     holds,
+    is_absence,
     is_empty,
+    length,
 )
 from learner.rules.model import Linear, Rule
 from learner.rules.prediction import linear_values
@@ -44,7 +45,7 @@ class Term:
     conditions: Conjunction
     bits: Bits
     key: int
-    """Equal for two terms that cover the same rows, or each the rows that the other leaves."""
+    """Equal for two terms that cover the same rows, or complementary rows."""
     complexity: float = 1.0
     linear: Linear | None = None
     values: Floats | None = None
@@ -61,7 +62,8 @@ class TermFactory:
         self.encoding = encoding
         self.max_conditions = settings.max_conditions or MAX_CONDITIONS
         self.min_support = settings.min_support or 0
-        self.bias = Term((), encoding.everyone, 0, complexity=0)
+        self.fixed: tuple[Term, ...] = (Term((), encoding.everyone, 0, complexity=0),)
+        """The terms of every model, the bias first."""
         self.linear = list(self._linear_terms()) if settings.linear else []
         self._cached = lru_cache(CACHE_BYTES // (encoding.everyone.nbytes + 1000))(self._rule)
         self.stepped = lru_cache(CACHE_BYTES // (64 * encoding.everyone.nbytes))(self._stepped)
@@ -71,7 +73,7 @@ class TermFactory:
         return Steps(self.encoding, numbers=not self.linear)
 
     def rule(self, conditions: Iterable[Condition]) -> Term | None:
-        """Return the rule without its idle conditions, or None if no model may hold it."""
+        """Return the rule without its redundant conditions, or None if no model may hold it."""
         return self._cached(conjunction(conditions))
 
     def either(self, one: Condition, other: Condition) -> HasAny | None:
@@ -95,8 +97,8 @@ class TermFactory:
         if not linear:
             bits = encoding.cover_all(rule.conditions, rule.exception)
             # A rule that always holds would share the bias. With values of 0 it gets no weight.
-            idle = np.zeros(64 * len(bits)) if (bits == encoding.everyone).all() else None
-            return Term(rule.conditions, bits, self._key(bits), values=idle)
+            constant = np.zeros(64 * len(bits)) if (bits == encoding.everyone).all() else None
+            return Term(rule.conditions, bits, self._key(bits), values=constant)
         return self._linear(linear if linear.step else self._centred(linear), encoding.examples)
 
     def _rule(self, conditions: Conjunction) -> Term | None:
@@ -110,10 +112,10 @@ class TermFactory:
             if encoding.count(encoding.cover_all(others)) == (p, n):
                 return self._cached(others)
         absent = sum(map(is_absence, conditions))
-        # Alone, an absence says no more than the presence with the opposite weight.
+        # An absence alone is the same model as the presence with the opposite sign.
         if absent > (len(conditions) > 1) or has_kin(conditions, encoding.schema.hierarchy):
             return None
-        if any(is_empty(c) or is_disguised(c, encoding.schema[c.attribute]) for c in conditions):
+        if any(is_empty(c) or is_redundant_count(c, encoding.schema) for c in conditions):
             return None
         return Term(conditions, bits, self._key(bits), length(conditions) + ABSENCE * absent)
 
@@ -167,15 +169,6 @@ class TermFactory:
         return Term((), encoding.pack(counted), key, linear=linear, values=values, unit=unit)
 
 
-def length(conditions: Conjunction) -> int:
-    """Count the conditions, and each concept of an `or` as one."""
-    return sum(len(concepts_of(condition)) or 1 for condition in conditions)
-
-
-def is_absence(condition: Condition) -> bool:
-    return isinstance(condition, Has) and not condition.present
-
-
 def distinct(terms: Iterable[Term | None], besides: Iterable[Term] = ()) -> list[Term]:
     """Keep the simplest of each set of duplicates and complements, and the first among equals."""
     taken = {term.key for term in besides}
@@ -188,9 +181,10 @@ def distinct(terms: Iterable[Term | None], besides: Iterable[Term] = ()) -> list
     return list(kept.values())
 
 
-def design_of(terms: Sequence[Term]) -> Design:
+def matrix_of(terms: Sequence[Term]) -> TermMatrix:
+    """Return the matrix that has a column for each term."""
     values = [term.values for term in terms if term.values is not None]
     linear = np.array([term.values is not None for term in terms])
     slot = np.where(linear, np.cumsum(linear) - 1, -1).astype(np.int32)
     bits = np.array([term.bits for term in terms])
-    return Design(bits, slot, np.array(values).reshape(len(values), 64 * bits.shape[1]))
+    return TermMatrix(bits, slot, np.array(values).reshape(len(values), 64 * bits.shape[1]))

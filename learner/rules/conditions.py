@@ -55,6 +55,15 @@ def concepts_of(condition: Condition) -> tuple[str, ...]:
     return (condition.concept,) if isinstance(condition, Has) else ()
 
 
+def is_absence(condition: Condition) -> bool:
+    return isinstance(condition, Has) and not condition.present
+
+
+def length(conditions: Conjunction) -> int:
+    """Count the conditions, and each concept of an `or` as one."""
+    return sum(len(concepts_of(condition)) or 1 for condition in conditions)
+
+
 def holds(condition: Condition, examples: Examples) -> Mask:
     """Say for each row whether it meets the condition."""
     state = examples[condition.attribute].state
@@ -71,7 +80,7 @@ def holds(condition: Condition, examples: Examples) -> Mask:
             sets = examples.sets(attribute)
             members = examples.schema.hierarchy.below(*concepts_of(condition))
             met = sets.count(members) > 0
-            if isinstance(condition, Has) and not condition.present:
+            if is_absence(condition):
                 met = ~met & ~sets.may_have(members) & (state == KNOWN)
     met[state == IRRELEVANT] = True
     return met
@@ -91,8 +100,7 @@ def conjunction(conditions: Iterable[Condition]) -> Conjunction:
     """Merge the conditions on each attribute, and put them in a standard order."""
     merged: dict[tuple[bool, str, tuple[str, ...]], Condition] = {}
     for condition in conditions:
-        absence = isinstance(condition, Has) and not condition.present
-        key = (absence, condition.attribute, concepts_of(condition))
+        key = (is_absence(condition), condition.attribute, concepts_of(condition))
         merged[key] = _intersection(merged.get(key, condition), condition)
     return tuple(merged[key] for key in sorted(merged))
 

@@ -60,15 +60,12 @@ class Pair:
 
 @dataclass(frozen=True)
 class Contributions:
-    """A class's bias plus the terms of its rules, in their order, is exactly its score.
-
-    For an ensemble, that is the log-odds.
-    """
+    """Each row's linear predictor, taken apart into the bias and what each term adds."""
 
     biases: Floats
     """One for each consequent."""
     terms: Floats
-    """Rows by `model.terms`: what each adds to the score of its class, 0 if it does not fire."""
+    """Rows by `model.terms`: what each adds for its class, 0 if it does not fire."""
     scores: Floats
     """Rows by consequents."""
 
@@ -128,7 +125,7 @@ def pairs(model: Model) -> list[Pair]:
 
 
 def contributions(model: Model, examples: Examples, *, flexible: bool = False) -> Contributions:
-    """Take each row's score apart into the terms that `predict` adds up."""
+    """Return the terms that `predict` adds up for each row."""
     result = predict(model, examples, flexible=flexible)
     biases = [model.baselines[consequent.label].bias for consequent in model.target.consequents]
     weights = np.array([rule.weight for rule in model.terms])

@@ -2,15 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 from learner.data.hierarchy import Hierarchy
 from learner.data.schema import CountUnder, Schema, Target
 from learner.rules.conditions import Condition, Conjunction, concepts_of
-
-Link = Literal["logit", "log-complement"]
-"""What a row's score is: its log-odds, or -log(1 - risk), under which adding the weights of two
-rules gives the probabilistic sum of their risks."""
+from learner.rules.links import Link as Link
 
 
 @dataclass(frozen=True)
@@ -60,7 +56,7 @@ class Rule:
     n: int
     q: float
     weight: float = 0.0
-    """What the rule adds to the score of its class when it fires: see `prediction.risks_of`."""
+    """What the rule adds to the linear predictor of its class when it fires."""
     u: int = 0
     """The positives that no other rule of its class covers."""
     exception: Conjunction = ()
@@ -79,12 +75,12 @@ class Rule:
 
 @dataclass(frozen=True)
 class Baseline:
-    """A class before any rule fires."""
+    """A class's counts in training, and its intercept."""
 
     positives: int
     negatives: int
     bias: float
-    """The score of a row for which no rule fires."""
+    """The linear predictor of a row for which no rule fires."""
     emphasis: float = 1.0
     """With several consequents, the class predicted has the highest probability times this."""
 
@@ -107,11 +103,11 @@ class Model:
     search: Mapping[str, int] = field(default_factory=dict)
     """Counts that describe the search, such as the rules `harvested` before selection."""
     parts: tuple[Rule, ...] = ()
-    """Weighted single conditions that add to the score, but are not printed as rules."""
+    """Weighted single conditions that add to the linear predictor, but are not printed as rules."""
 
     @property
     def terms(self) -> tuple[Rule, ...]:
-        """All that adds to the score."""
+        """All that adds to the linear predictor."""
         return self.rules + self.parts
 
     @property

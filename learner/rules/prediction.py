@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
-from scipy.special import expit
 
 from learner.data.examples import Examples, Floats, Indices
 from learner.rules.conditions import holds, undecided
-from learner.rules.model import Linear, Link, Model, Rule
+from learner.rules.links import expected_of
+from learner.rules.model import Linear, Model, Rule
+
+risks_of = expected_of
 
 # Under flexible matching a row must meet more than this share of a rule's conditions.
 ACCEPTANCE = 0.5
@@ -28,19 +30,20 @@ class Prediction:
     parts: Floats
     """Rows by `model.parts`."""
     scores: Floats
-    """Rows by consequents: the bias plus the weighted terms."""
+    """Rows by consequents: the linear predictor, which is the bias plus the weighted terms."""
     points: Floats | None
     """Each row's total, if the model is a points score."""
 
 
 def predict(model: Model, examples: Examples, *, flexible: bool = False) -> Prediction:
+    """Return what the model says of each row. `flexible` lets a row nearly meet a rule."""
     examples = examples.under(model.schema)
     values = term_values(model.terms, examples)
     terms, parts = np.hsplit(values, [len(model.rules)])
     if flexible and model.scale is None:
         _match_nearest_rule(model, examples, terms)
-    scores, points = _scores(model, values)
-    risks, labels = risks_of(model.link, scores), [c.label for c in model.target.consequents]
+    scores, points = _linear_predictors(model, values)
+    risks, labels = expected_of(model.link, scores), [c.label for c in model.target.consequents]
     if len(labels) > 1:
         probabilities = risks / risks.sum(axis=1, keepdims=True)
         emphases = [model.baselines[label].emphasis for label in labels]
@@ -50,11 +53,6 @@ def predict(model: Model, examples: Examples, *, flexible: bool = False) -> Pred
         probabilities = np.hstack([1 - risks, risks] if own else [risks, 1 - risks])
         classes = np.where(risks[:, 0] >= model.threshold, own, 1 - own)
     return Prediction(terms, probabilities, classes, parts, scores, points)
-
-
-def risks_of(link: Link, scores: Floats) -> Floats:
-    risks: Floats = expit(scores) if link == "logit" else -np.expm1(-scores)
-    return risks
 
 
 def term_values(rules: Sequence[Rule], examples: Examples) -> Floats:
@@ -72,12 +70,13 @@ def term_values(rules: Sequence[Rule], examples: Examples) -> Floats:
 
 
 def linear_values(linear: Linear, examples: Examples) -> Floats:
+    """Return a linear term's value for each row."""
     clipped = np.clip(examples.values(linear.attribute).values, linear.low, linear.high)
     values: Floats = np.nan_to_num(clipped - linear.centre)
     return np.floor(values / linear.step + STEP_SLACK) if linear.step else values
 
 
-def _scores(model: Model, terms: Floats) -> tuple[Floats, Floats | None]:
+def _linear_predictors(model: Model, terms: Floats) -> tuple[Floats, Floats | None]:
     """Return rows by consequents of the bias plus the weighted terms, and a score's points."""
     labels = [consequent.label for consequent in model.target.consequents]
     totals = np.zeros((len(terms), len(labels)))

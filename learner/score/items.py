@@ -14,8 +14,8 @@ from learner.regression.sizing import best_size, for_ranking, grown, scaled_pena
 from learner.regression.terms import Term, TermFactory
 from learner.rules.conditions import Among, concepts_of
 
-# Two items are joined by `or` if that lowers the deviance by this much, and by this share of what
-# the lesser is worth. With enough rows, any two findings overlap a little.
+# Two items are joined by `or` if that lowers the deviance by this much, and by this share of the
+# lesser Wald statistic. With enough rows, any two findings overlap a little.
 CLEARLY, CLEAR_SHARE = 4.0, 0.3
 OPTIMISM = 3.0
 
@@ -25,7 +25,7 @@ def find_items(
 ) -> tuple[Fit, int]:
     """Return items with at most `cap` conditions in all, and how many were tried."""
     if not folds:
-        return whole.base_rate(), 0
+        return whole.null_fit(), 0
     literals = Literals(whole.factory)
     penalty = scaled_penalty(Growth(whole, literals, [], seed))
     final, *trials = (
@@ -34,15 +34,15 @@ def find_items(
     )
     _, size = best_size(trials, cap)
     if not size:
-        return whole.base_rate(), 0
-    fit = _without_echoes(grown(final, size))
+        return whole.null_fit(), 0
+    fit = _drop_near_duplicates(grown(final, size))
     while joined := _joined(fit):
         fit = joined
     return _adding_points(fit), len(final.harvested)
 
 
-def _without_echoes(fit: Optimum) -> Optimum:
-    """Drop the items that pay only by sharing the ridge penalty of a near copy."""
+def _drop_near_duplicates(fit: Optimum) -> Optimum:
+    """Drop the items that lower the loss only by sharing a near duplicate's ridge penalty."""
     free = fit.on(replace(fit.sample, penalty=fit.sample.penalty._replace(ridge=WEAK_RIDGE)))
     while free.size > 1 and (weakest := free.weakest())[0] < 0:
         free = free.without(weakest[1])
@@ -51,38 +51,38 @@ def _without_echoes(fit: Optimum) -> Optimum:
 
 def _joined(fit: Optimum) -> Optimum | None:
     """Join two concepts by `or`, if having both tells no more than having one."""
-    terms, weights, worths, covariance = fit.terms, fit.weights, fit.worths(), fit.covariance
+    terms, coefs, walds, covariance = fit.terms, fit.coefs, fit.wald_statistics(), fit.covariance
     factory = fit.sample.factory
-    residuals, variances = fit.sample.training.residuals(fit.scores())
-    for one, other in combinations(range(1, len(terms)), 2):
+    residuals, variances = fit.sample.training.derivatives(fit.eta())
+    for one, other in combinations(range(fit.fixed, len(terms)), 2):
         both = positions_of(terms[one].bits & terms[other].bits)
-        excess = max(-np.sign(weights[one]) * residuals[both].sum(), 0)
+        excess = max(-np.sign(coefs[one]) * residuals[both].sum(), 0)
         # A generous estimate of the gain, less the cost of equal points, spares most refits.
         gain = OPTIMISM * excess**2 / (variances[both].sum() + TINY)
         spread = covariance[one, one] + covariance[other, other] - 2 * covariance[one, other]
-        bar = max(CLEARLY, CLEAR_SHARE * min(worths[one], worths[other]))
-        if gain - (weights[one] - weights[other]) ** 2 / spread < bar:
+        bar = max(CLEARLY, CLEAR_SHARE * min(walds[one], walds[other]))
+        if gain - (coefs[one] - coefs[other]) ** 2 / spread < bar:
             continue
         pair = terms[one].conditions + terms[other].conditions
         either = factory.either(*pair) if len(pair) == 2 else None
         if either and (union := factory.rule([either])):
             kept = [index for index in range(len(terms)) if index not in (one, other)]
-            start = np.append(weights[kept], weights[one])
+            start = np.append(coefs[kept], coefs[one])
             trial = Fit(fit.sample, (*(terms[index] for index in kept), union), start).refit(ROUGH)
-            if trial.misfit < fit.misfit - bar:
+            if trial.penalised_deviance < fit.penalised_deviance - bar:
                 return trial
     return None
 
 
 def _adding_points(fit: Fit) -> Fit:
     """Turn `age <= 64` that takes points away into `age >= 65` that adds them."""
-    terms, weights = list(fit.terms), fit.weights.copy()
-    for index in np.flatnonzero(weights[1:] < 0) + 1:
+    terms, coefs = list(fit.terms), fit.coefs.copy()
+    for index in np.flatnonzero(coefs[fit.fixed :] < 0) + fit.fixed:
         if opposite := _opposite(fit.sample.factory, terms[index]):
             terms[index] = opposite
-            weights[0] += weights[index]
-            weights[index] *= -1
-    return Fit(fit.sample, tuple(terms), weights)
+            coefs[0] += coefs[index]
+            coefs[index] *= -1
+    return Fit(fit.sample, tuple(terms), coefs)
 
 
 def _opposite(factory: TermFactory, item: Term) -> Term | None:

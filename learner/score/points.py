@@ -1,4 +1,4 @@
-"""Round a fit's weights to whole points, and fit the risk of each total."""
+"""Round a fit's coefficients to whole points, and fit the risk of each total."""
 
 from collections.abc import Sequence
 
@@ -6,9 +6,9 @@ import numpy as np
 
 from learner.data.examples import Floats
 from learner.regression.fits import Fit, Optimum
-from learner.regression.kernels import Design, weighted_sum
-from learner.regression.logistic import BIAS_RIDGE, fit_logistic
-from learner.regression.terms import design_of
+from learner.regression.kernels import TermMatrix, weighted_sum
+from learner.regression.newton import BIAS_RIDGE, fit_newton
+from learner.regression.terms import matrix_of
 
 MOST_POINTS = 10
 # What the heaviest item would get before rounding. Past MOST_POINTS it is cut down, which costs
@@ -21,17 +21,17 @@ SCALE_RIDGE = 0.01
 
 
 def whole_points(fit: Optimum) -> list[int]:
-    """Return the points whose multiple is nearest to the weights, by the curvature of the loss."""
+    """Return the points whose multiple is nearest to the coefficients, in deviance."""
     units = np.array([term.unit for term in fit.terms[1:]])
-    weights = fit.weights[1:] * units
-    if not weights.any():
+    coefs = fit.coefs[1:] * units
+    if not coefs.any():
         return [0] * fit.size
     covariance = fit.covariance[1:, 1:] * np.outer(units, units)
     curvature = np.linalg.inv(covariance).astype(float)
-    trials = _rounded(np.outer(HEAVIEST, weights / abs(weights).max()), curvature)
+    trials = _rounded(np.outer(HEAVIEST, coefs / abs(coefs).max()), curvature)
     # The rise in loss from each set of points, at its best scale.
     pulls = trials @ curvature
-    rises = -((pulls @ weights) ** 2) / np.maximum((pulls * trials).sum(axis=1), 1e-300)
+    rises = -((pulls @ coefs) ** 2) / np.maximum((pulls * trials).sum(axis=1), 1e-300)
     points = trials[np.flatnonzero(rises <= rises.min() + LEEWAY)[0]].astype(int)
     return [int(each) for each in points // max(np.gcd.reduce(points), 1)]
 
@@ -53,10 +53,12 @@ def calibrated(fit: Fit, points: Sequence[int]) -> tuple[Fit, float]:
     """Regress the outcome on the total. Return that fit, and the log-odds of one point."""
     sample = fit.sample
     shape = np.array([0, *points]) / [term.unit for term in fit.terms]
-    totals, everyone = weighted_sum(design_of(fit.terms), shape), fit.terms[0].bits
-    middle = np.average(totals, weights=sample.training.counts)
-    design = Design(np.array([everyone] * 2), np.array([-1, 0], np.int32), totals[None] - middle)
-    start, ridges = np.append(sample.base_rate().weights, 0), np.array([BIAS_RIDGE, SCALE_RIDGE])
-    (bias, scale), _, _ = fit_logistic(design, sample.training, ridges, start)
-    weights = np.append(bias - scale * middle, scale * shape[1:])
-    return Fit(sample, fit.terms, weights), float(scale)
+    totals, everyone = weighted_sum(matrix_of(fit.terms), shape), fit.terms[0].bits
+    middle = np.average(totals, weights=sample.training.weights)
+    matrix = TermMatrix(
+        np.array([everyone] * 2), np.array([-1, 0], np.int32), totals[None] - middle
+    )
+    start, ridges = np.array([sample.training.intercept(), 0]), np.array([BIAS_RIDGE, SCALE_RIDGE])
+    (bias, scale), _, _ = fit_newton(matrix, sample.training, ridges, start)
+    coefs = np.append(bias - scale * middle, scale * shape[1:])
+    return Fit(sample, fit.terms, coefs), float(scale)

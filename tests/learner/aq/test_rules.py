@@ -162,12 +162,12 @@ def test_one_concept_may_serve_in_two_attributes():
     assert premises(model) == {(Has("before", "gout"), Has("now", "gout"))}
 
 
-def test_a_concept_that_trimming_lowered_says_so():
+def test_a_concept_that_trimming_lowered_says_that_its_parent_covers_the_same_rows():
     rows = [(["asthma"],)] * 20 + [(["gout"],)] * 20 + [(["angina"],)] * 20
     problem = problem_of([DX], rows, [dx == ["asthma"] for (dx,) in rows])
     (rule,) = problem.learn(mode="tf", trim="specific").rules
     assert (rule.conditions, rule.n) == ((Has("dx", "asthma"),), 0)
-    assert "other rules" not in rule.lifts[0].reason
+    assert rule.lifts[0].reason == "one level up covers the same rows"
 
 
 @pytest.mark.parametrize("mode", ["pd", "atf", "tf"])

@@ -116,7 +116,7 @@ def test_a_wide_star_finds_the_best_pair_that_exhaustive_search_does(seed, spars
     pairs = [p for p in combinations(range(len(columns)), 2) if first & {*p}]
     pairs = [(a, b) for a, b in pairs if not are_kin(literals[a], literals[b], TREE)]
     singles = [(index,) for index in range(len(columns)) if not masks[index].all()]
-    assert best.scores[0] == pytest.approx(max(0, *map(gain, singles + pairs)))
+    assert best.merits[0] == pytest.approx(max(0, *map(gain, singles + pairs)))
     if best.counts[0, 0]:
         found = np.searchsorted(columns, best.literals[0][best.literals[0] >= 0])
-        assert gain(found) == pytest.approx(best.scores[0])
+        assert gain(found) == pytest.approx(best.merits[0])

@@ -3,8 +3,15 @@ import pytest
 from scipy.special import expit
 
 from learner.ensemble import forest
-from learner.regression.terms import is_absence
-from learner.rules.conditions import Among, Between, Has, concepts_of, conjunction, has_kin
+from learner.rules.conditions import (
+    Among,
+    Between,
+    Has,
+    concepts_of,
+    conjunction,
+    has_kin,
+    is_absence,
+)
 from learner.rules.importance import rule_importances
 from learner.rules.prediction import predict
 from tests.learner.regression.cohorts import HIERARCHY, cohort, drawn, learn, meets

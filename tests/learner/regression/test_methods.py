@@ -9,13 +9,12 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from learner.data.examples import Sets, Values
-from learner.data.hierarchy import Hierarchy
 from learner.data.schema import CountUnder
 from learner.ensemble import stepwise
 from learner.features.preparation import encode
 from learner.regression import sizing
-from learner.regression.terms import TermFactory, is_absence
-from learner.rules.conditions import Among, Between, Has, HasAny
+from learner.regression.terms import TermFactory
+from learner.rules.conditions import Among, Between, Has, HasAny, is_absence
 from learner.rules.model import Linear
 from learner.rules.prediction import predict
 from learner.settings import Settings
@@ -119,20 +118,16 @@ def test_having_no_code_is_said_by_a_count_and_not_by_the_root(fit):
 
 
 @pytest.mark.parametrize(
-    ("name", "others", "expected"),
-    [
-        ("Other lung disease", 2.0, "lung0"),
-        ("Lung disease", 2.0, "lung"),
-        ("Other lung disease", 3.5, "lung"),
-    ],
+    ("vague", "others", "expected"),
+    [({"lung"}, 2.0, "lung0"), (set(), 2.0, "lung"), ({"lung"}, 3.5, "lung")],
 )
-def test_a_vague_group_gives_way_only_to_a_member_that_it_dilutes(fit, name, others, expected):
+def test_a_vague_group_gives_way_only_to_a_member_that_it_dilutes(fit, vague, others, expected):
     examples, random = cohort(6000), np.random.default_rng(3)
     dx = examples.sets("dx")
     present = dx.present.toarray()
     present[:, 10:20] = random.random((6000, 10)) < [0.15, *[0.015] * 9]
     columns = {**examples.columns, "dx": replace(dx, present=type(dx.present)(present))}
-    schema = replace(examples.schema, hierarchy=Hierarchy(HIERARCHY.parents, {"lung": name}))
+    schema = replace(examples.schema, hierarchy=replace(HIERARCHY, vague=frozenset(vague)))
     examples = replace(examples, schema=schema, columns=columns)
     scores = np.where(present[:, 10], 3.5, others * present[:, 11:20].any(axis=1)) - 3.5
     model = fit(examples, drawn(expit(scores)), max_rules=1, max_conditions=1)

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
+from learner.families.binomial import Binomial
 from learner.features.preparation import encode
 from learner.regression.fits import Fit, TrainingSet
 from learner.regression.kernels import gram, term_sums, weighted_sum
 from learner.regression.residual import Literals
 from learner.regression.steps import RANGES, Span, Steps
-from learner.regression.terms import TermFactory, design_of, distinct
+from learner.regression.terms import TermFactory, distinct, matrix_of
 from learner.rules.conditions import Between, Has, holds
 from learner.rules.prediction import linear_values
 from learner.settings import Settings
@@ -33,6 +34,8 @@ def unpacked(bits):
 def sample():
     return TrainingSet(
         factory_of(cohort(SIZE, gaps=0.1)),
+        Binomial(),
+        drawn(np.full(SIZE, 0.3)).astype(float),
         np.arange(SIZE) % 4 > 0,
         np.random.default_rng(2).random(SIZE) + 0.5,
     )
@@ -42,7 +45,7 @@ def sample():
 def terms(sample):
     factory = sample.factory
     rules = distinct(factory.rule([literal]) for literal in factory.encoding.literals[::5])
-    return (factory.bias, *factory.linear, *rules)
+    return (*factory.fixed, *factory.linear, *rules)
 
 
 @pytest.fixture(scope="module")
@@ -51,12 +54,12 @@ def matrix(terms):
 
 
 def test_sums_over_terms_are_matrix_products(sample, terms, matrix):
-    random, design = np.random.default_rng(0), design_of(terms)
+    random, design = np.random.default_rng(0), matrix_of(terms)
     amounts, weights = random.random(len(matrix)), random.random(len(terms))
     assert weighted_sum(design, weights) == pytest.approx(matrix @ weights)
     assert term_sums(design, amounts) == pytest.approx(amounts @ matrix)
-    expected = (matrix.T * amounts * sample.training.counts) @ matrix
-    assert gram(design, amounts * sample.training.counts) == pytest.approx(expected)
+    expected = (matrix.T * amounts * sample.training.weights) @ matrix
+    assert gram(design, amounts * sample.training.weights) == pytest.approx(expected)
 
 
 def test_one_pass_sums_over_the_rows_of_every_literal(sample):
@@ -83,11 +86,11 @@ def test_one_pass_sums_over_every_span_of_steps(sample):
 
 
 def test_weights_are_those_of_scikit_learns_weighted_ridge(sample, terms, matrix):
-    fit, rows = Fit(sample, terms, np.zeros(len(terms))).refit(), sample.training.counts > 0
+    fit, rows = Fit(sample, terms, np.zeros(len(terms))).refit(), sample.training.weights > 0
     scales = sample.penalty.ridges(terms[1:]) ** -0.5
     rival = LogisticRegression(tol=1e-10, solver="newton-cholesky")
-    rival.fit(matrix[rows, 1:] * scales, *(each[rows] for each in sample.training))
-    assert fit.weights == pytest.approx([*rival.intercept_, *rival.coef_[0] * scales], abs=1e-4)
+    rival.fit(matrix[rows, 1:] * scales, sample.training.y[rows], sample.training.weights[rows])
+    assert fit.coefs == pytest.approx([*rival.intercept_, *rival.coef_[0] * scales], abs=1e-4)
 
 
 def test_a_rule_never_names_a_concept_beside_its_ancestor():

@@ -1,11 +1,14 @@
 from dataclasses import replace
 from math import log
 
+import numpy as np
 import pytest
 from scipy.special import expit
 
 from learner.data.schema import Consequent, Target
+from learner.errors import InputError
 from learner.rules.conditions import Among, Between, Has, HasAny, holds, undecided
+from learner.rules.links import expected_of
 from learner.rules.model import Baseline, Linear, Model, Rule
 from learner.rules.notation import notation, percent, sentence
 from learner.rules.prediction import predict
@@ -125,3 +128,8 @@ def test_a_negative_weight_is_worded_as_lowering_the_risk():
     assert sentence(steps, model) == (
         "Each step of 10 in size from 0 to 90 lowers the risk that outcome is yes."
     )
+
+
+def test_an_unknown_link_is_refused():
+    with pytest.raises(InputError, match="link is 'probit'"):
+        expected_of("probit", np.zeros(1))

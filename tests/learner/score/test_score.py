@@ -7,8 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from learner.errors import InputError
-from learner.regression.terms import length
-from learner.rules.conditions import Among, Between, Has
+from learner.rules.conditions import Among, Between, Has, length
 from learner.rules.model import Linear
 from learner.rules.prediction import predict, term_values
 from tests.learner.regression.cohorts import cohort, drawn, learn, meets, refit, written
