@@ -9,6 +9,7 @@ from learner.progress import progress_bar
 from ontokit.cluster import cluster_map
 from ontokit.dataset.spec import Table
 from ontokit.dataset.table_encoder import InputWarnings
+from ontokit.events.record import Cohort
 from ontokit.files import PathLike, check_output
 from ontokit.predictor.code_lookup import with_system
 from ontokit.predictor.model_file import ModelSource, read_predictor
@@ -20,7 +21,7 @@ CHUNK_ROWS = 100_000
 
 def predict(
     model: ModelSource,
-    data: Table,
+    data: Table | Cohort,
     *,
     long: Table | None = None,
     flexible: bool = False,
@@ -33,7 +34,7 @@ def predict(
     ----------
     model : path, Run or fitted estimator
         The folder that `learn` wrote, its model.json, or what was learned.
-    data : path or DataFrame
+    data : path, DataFrame or Cohort
         The rows to score. They need only the columns that the model uses.
     long : path or DataFrame, optional
         The table with one code a row, if the model was learned with one.
@@ -63,7 +64,7 @@ def predict(
 
 def write_predictions(
     model: ModelSource,
-    data: Table,
+    data: Table | Cohort,
     output: PathLike,
     *,
     long: Table | None = None,
@@ -78,7 +79,7 @@ def write_predictions(
     ----------
     model : path, Run or fitted estimator
         The folder that `learn` wrote, its model.json, or what was learned.
-    data : path or DataFrame
+    data : path, DataFrame or Cohort
         The rows to score. They need only the columns that the model uses.
     output : path
         The file to write: CSV, TSV, Excel or Parquet, by its ending. Never an input or a model.
@@ -117,12 +118,13 @@ def write_predictions(
 
 def _predictions(
     predictor: Predictor,
-    data: Table,
+    data: Table | Cohort,
     long: Table | None,
     flexible: bool,
     encoding: str | None,
     cluster: str | None = None,
 ) -> Iterator[pd.DataFrame]:
+    data = data.table if isinstance(data, Cohort) else data
     second = None if long is None else predictor.encoder.read(long, encoding)
     options, warnings = predictor.encoder.options(encoding), InputWarnings()
     if cluster is None:

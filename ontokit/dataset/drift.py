@@ -44,10 +44,12 @@ class Profile:
 
 
 def filled_share(column: Column) -> float:
+    """Return the share of rows with a value, rounded down to a whole percent."""
     return floor(100 * _filled(column) / max(len(column.state), 1)) / 100
 
 
 def number_profile(column: Values, percent: bool) -> Profile:
+    """Return the profile of a numeric column. `percent` says that some cells had a % sign."""
     known = column.values[column.state == KNOWN]
     if not len(known) or known.min() == known.max():
         return Profile(filled_share(column))
@@ -65,7 +67,7 @@ def number_profile(column: Values, percent: bool) -> Profile:
 
 
 def guessed_profile(model: Model, name: str) -> Profile:
-    """Training had values on both sides of each bound, so its range was not many times theirs."""
+    """Return a profile for a model saved without one: five times the range of its bounds."""
     ranges = [c for c in model.conditions() if isinstance(c, Between)]
     linears = [rule.linear for rule in model.rules if rule.linear]
     ends = [end for c in ranges if c.attribute == name for end in (c.low, c.high) if end]
@@ -76,7 +78,7 @@ def guessed_profile(model: Model, name: str) -> Profile:
 
 
 @dataclass
-class Tally:
+class ColumnCounts:
     """The counts of one column of a later table, gathered over its chunks."""
 
     profile: Profile
@@ -91,22 +93,22 @@ class Tally:
         if isinstance(column, Sets) or self.profile.low is None:
             return
         numbers = column.values
-        far, absurd = (
+        far, extreme = (
             numbers[(numbers < low) | (numbers > high)]
             for low, high in map(self.profile.limits, (1, 20))
         )
         small = np.count_nonzero(abs(numbers) < self.profile.median / 10)
-        self.counts.update(far=len(far), absurd=len(absurd), small=int(small))
-        self.example = max([self.example, *far[:1], *absurd[:1]], key=abs)
+        self.counts.update(far=len(far), extreme=len(extreme), small=int(small))
+        self.example = max([self.example, *far[:1], *extreme[:1]], key=abs)
 
-    def update(self, other: "Tally") -> None:
+    def update(self, other: "ColumnCounts") -> None:
         self.counts.update(other.counts)
         self.unplaced.update(other.unplaced)
         self.example = max(self.example, other.example, key=abs)
 
     def warn(self, name: str) -> None:
-        if doubt := self._empty(name) or self._far(name):
-            log.warning(doubt)
+        if message := self._empty(name) or self._far(name):
+            log.warning(message)
         if cells := self.unplaced.total():
             commonest = [value for value, _ in self.unplaced.most_common()]
             as_in_training = cells <= 2 * self.profile.unplaced * self.counts["codes"]
@@ -138,7 +140,7 @@ class Tally:
         if profile.guessed:
             odd, usual = filled > 2 and far > 0.9 * filled, "the bounds in the model's rules"
         else:
-            odd = far > _FAR_SHARE * filled or self.counts["absurd"] > 0
+            odd = far > _FAR_SHARE * filled or self.counts["extreme"] > 0
             usual = f"the training range of about {profile.low or 0:g} to {profile.high or 0:g}"
         if odd:
             return (
@@ -157,12 +159,12 @@ class Tally:
 class InputWarnings:
     """What a later table holds that training did not prepare for, gathered over its chunks."""
 
-    tallies: dict[str, Tally] = field(default_factory=dict)
+    tallies: dict[str, ColumnCounts] = field(default_factory=dict)
     unseen: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     doubts: set[str] = field(default_factory=set)
 
-    def tally(self, name: str, profile: Profile | None, key: str | None = None) -> Tally:
-        return self.tallies.setdefault(name, Tally(profile or Profile(filled=0), key))
+    def tally(self, name: str, profile: Profile | None, key: str | None = None) -> ColumnCounts:
+        return self.tallies.setdefault(name, ColumnCounts(profile or Profile(filled=0), key))
 
     def update(self, other: "InputWarnings") -> None:
         self.doubts |= other.doubts
@@ -172,8 +174,8 @@ class InputWarnings:
             self.unseen[name] |= values
 
     def warn(self) -> None:
-        for doubt in sorted(self.doubts):
-            log.warning(doubt)
+        for message in sorted(self.doubts):
+            log.warning(message)
         for name, tally in self.tallies.items():
             tally.warn(name)
         for name, values in self.unseen.items():
@@ -184,6 +186,7 @@ class InputWarnings:
 
 
 def some(values: Sequence[str]) -> str:
+    """Return the first few values as a list for a message."""
     more = f" and {len(values) - 8:,} more" if len(values) > 8 else ""
     return ", ".join(value[:40] for value in values[:8]) + more
 

@@ -17,6 +17,7 @@ from ontokit.dataset.drift import some
 from ontokit.dataset.spec import DataSpec, listed
 from ontokit.tables import is_number, is_placeholder, match_columns, text_values
 from ontokit.tables.bands import in_order, is_band
+from ontokit.tables.columns import in_column
 from ontokit.tables.dates import date_order
 from ontokit.tables.numbers import (
     NumberFormat,
@@ -32,7 +33,7 @@ from ontokit.tables.values import cell_text, encoded
 MAX_CATEGORIES = 1_000
 # With more distinct numbers than this and hardly any other text, a column is meant to be numeric.
 FEW_NUMBERS = 10
-FEW_STRAYS = 3
+FEW_WORDS = 3
 
 _IDENTIFIER = re.compile(r"(?i:(^|[_ .])(id|nbr|mrn|key))$|[a-z]I[Dd]$|^Unnamed: \d+$")
 _LEADING_ZERO = re.compile(r"0\d{2,}")
@@ -61,9 +62,9 @@ def plain_attributes(
             )
         elif _IDENTIFIER.search(name) and (distinct := _distinct(series)) > max(len(series) / 2, 2):
             # Only an id that repeats has rows to keep together.
-            ask = not spec.id and distinct < series.count()
-            hint = " If it names the patient, give it as --id." if ask else ""
-            log.warning(f"{name} looks like an identifier and is left out.{hint}")
+            say = log.warning if not spec.id and distinct < series.count() else log.debug
+            hint = " If it names the patient, give it as --id." * (not spec.id)
+            say(f"{name} looks like an identifier and is left out.{hint}")
         elif date_parts := _date_order(series):
             attributes.append(Attribute(name, "numeric", is_date=True, is_month=date_parts == "ym"))
             dates[name] = date_parts
@@ -76,7 +77,7 @@ def plain_attributes(
                 "name it in --codes; to keep it as categories, in --nominal."
             )
         else:
-            attributes.append(_banded(_nominal(series)))
+            attributes.append(_with_ordered_bands(_nominal(series)))
             _warn_of_lists(attributes[-1])
             padded += [name] if zeros else []
     if padded:
@@ -104,59 +105,65 @@ def _date_order(series: pd.Series) -> str | None:
         series.dtype.kind in "iuf" and not series.dropna().between(18e6, 22e6).all()
     ):
         return None
-    with parse_columns.naming(series):
+    with in_column(series.name):
         return date_order(_texts(series))
 
 
 def _has_leading_zeros(series: pd.Series) -> bool:
     texts = [] if series.dtype.kind in "biufm" else _texts(series)
     zeros = sum(map(bool, map(_LEADING_ZERO.fullmatch, texts)))
-    return zeros > FEW_STRAYS and sum(map(is_number, texts)) > FEW_NUMBERS
+    return zeros > FEW_WORDS and sum(map(is_number, texts)) > FEW_NUMBERS
 
 
 def _is_numeric(series: pd.Series) -> bool:
     name = str(series.name)
     if series.dtype.kind == "m":
-        log.info(f"{name} holds durations, which are read as days.")
+        log.debug(f"{name} holds durations, which are read as days.")
     if parse_columns.is_plainly_numeric(series):
         return True
     if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.categories.dtype.kind in "iuf":
         return False
     texts = _texts(series)
-    strays = [text for text in texts if not is_number(text)]
-    numbers = len(texts) - len(strays)
-    if numbers > FEW_NUMBERS and 0 < len(strays) <= FEW_STRAYS:
-        raise parse_columns.unreadable(name, strays[0])
-    if numbers > max(FEW_NUMBERS, len(strays)) and strays:
-        log.warning(f"{name} mixes numbers with text such as {strays[0]!r}, so it is not numeric.")
-    if strays or not numbers or len(units_of(texts)) > 1:  # dollars and euros do not compare
+    words = [text for text in texts if not is_number(text)]
+    numbers = len(texts) - len(words)
+    if numbers > FEW_NUMBERS and 0 < len(words) <= FEW_WORDS:
+        raise parse_columns.unreadable(name, words[0])
+    if numbers > max(FEW_NUMBERS, len(words)) and words:
+        log.warning(
+            f"{name} mixes numbers with text such as {words[0]!r}, so it is not numeric."
+        )
+    if words or not numbers or len(units_of(texts)) > 1:  # dollars and euros do not compare
         return False
-    tops = [text for text in texts if text[0] in ">≥" or text[-1] in "+%"]
-    tops = list(filter(is_top_code, tops))
-    if tops and numbers <= FEW_NUMBERS and (len(tops) > 1 or numbers == 1 or not in_order(texts)):
+    top_codes = [text for text in texts if text[0] in ">≥" or text[-1] in "+%"]
+    top_codes = list(filter(is_top_code, top_codes))
+    if (
+        top_codes
+        and numbers <= FEW_NUMBERS
+        and (len(top_codes) > 1 or numbers == 1 or not in_order(texts))
+    ):
         return False  # grades such as 1+ and 2+
-    for text, number in zip(tops, parse_numbers(tops, NumberFormat()), strict=True):
+    for text, number in zip(top_codes, parse_numbers(top_codes, NumberFormat()), strict=True):
         log.warning(f"In {name}, {text!r} is read as {number:g}.")
     return True
 
 
 def _decimal_marks(columns: Sequence[pd.Series]) -> dict[str, str]:
-    """A column that could have either mark, as 15.579 could, takes that of the other columns."""
+    """Return each column's decimal mark. One that could have either takes that of the others."""
     written = [(series, _texts(series)) for series in columns if series.dtype.kind not in "iufm"]
     marks = dict.fromkeys((str(series.name) for series in columns), ".")
     shown = {}
     for series, texts in written:
-        with parse_columns.naming(series):
+        with in_column(series.name):
             shown[series.name] = shown_mark(texts)
     usual = set(filter(None, shown.values()))
     for series, texts in written:
-        with parse_columns.naming(series):
+        with in_column(series.name):
             mark = shown[series.name] or (min(usual) if len(usual) == 1 else likelier_mark(texts))
             _check_percentages(texts, mark)
         marks[str(series.name)] = mark
         if not shown[series.name] and (unclear := ambiguous_numbers(texts)):
             (number,) = parse_numbers(unclear[:1], NumberFormat(mark))
-            say = log.info if len(usual) == 1 or "," in unclear[0] else log.warning
+            say = log.debug if len(usual) == 1 or "," in unclear[0] else log.warning
             say(
                 f"In {series.name}, {unclear[0]} is read as {number:g}. If that is wrong, save the "
                 "column with no thousands separator, or with four decimals."
@@ -175,7 +182,7 @@ def _check_percentages(texts: Sequence[str], mark: str) -> None:
 
 
 def _warn_of_missing_codes(columns: Sequence[pd.Series], marks: dict[str, str]) -> None:
-    """Surveys write -9 for "blank". A measure that can be negative has other negatives too."""
+    """Warn of columns whose only negative numbers are such as -9, a survey's code for blank."""
     found: dict[str, list[str]] = {}
     for series in columns:
         if series.dtype.kind in "iuf":
@@ -195,7 +202,7 @@ def _warn_of_missing_codes(columns: Sequence[pd.Series], marks: dict[str, str]) 
         )
 
 
-def _banded(attribute: Attribute) -> Attribute:
+def _with_ordered_bands(attribute: Attribute) -> Attribute:
     """Order bands such as [70-80). Two values need no order."""
     bands = list(filter(is_band, attribute.domain))
     if len(bands) < 3 or not (order := in_order(bands)):
@@ -225,7 +232,7 @@ def _nominal(series: pd.Series) -> Attribute:
 
 
 def _warn_of_lists(attribute: Attribute) -> None:
-    """A list shows by its parts, which other cells hold too."""
+    """Warn of a category such as "a;b" whose parts all occur in other categories too."""
     lists = [re.split(r"\s*[;|]\s*", value) for value in attribute.domain]
     parts = Counter(part for each in lists for part in set(each))
     for value, each in zip(attribute.domain, lists, strict=True):
@@ -242,11 +249,11 @@ def _ordinal(series: pd.Series, order: Sequence[str]) -> Attribute:
     if len({fold(value) for value in order}) < max(len(order), 2):
         raise InputError(f"Give each value of {name} once, from low to high: {name}=LOW,...,HIGH.")
     attribute = Attribute(name, "ordinal", tuple(order))
-    values, strangers = parse_columns.read_categories(attribute, series)
-    if strangers:
+    values, unseen_values = parse_columns.read_categories(attribute, series)
+    if unseen_values:
         rows = int(np.count_nonzero(values.values == -1))
         raise InputError(
-            f"{name} holds {strangers[0]!r}, which its --ordinal order lacks ({rows:,} rows have "
+            f"{name} holds {unseen_values[0]!r}, which its --ordinal order lacks ({rows:,} rows have "
             "such values). Add it to the order, or write ? in those cells."
         )
     return attribute

@@ -1,8 +1,7 @@
 """Read one nominal, ordinal or numeric column as the values of its attribute."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,8 @@ from learner.data.schema import Attribute
 from learner.errors import InputError
 from learner.rules.parser import fold
 from ontokit.tables import is_number, is_placeholder, is_unknown, text_values
-from ontokit.tables.dates import DATES, MONTHS, date_order, parse_date
+from ontokit.tables.columns import in_column
+from ontokit.tables.dates import DATES, MONTHS, date_order, is_date, parse_date
 from ontokit.tables.missing import missing_pattern
 from ontokit.tables.numbers import (
     LOOKALIKES,
@@ -30,6 +30,7 @@ from ontokit.tables.values import PLACEHOLDERS
 
 
 def state_of(text: str) -> int:
+    """Return whether a text is known, unknown, not applicable or irrelevant."""
     if is_unknown(text):
         return UNKNOWN
     return {"n/a": NOT_APPLICABLE, "*": IRRELEVANT}.get(text.lower(), KNOWN)
@@ -47,10 +48,10 @@ def categories(codes: Indices, texts: Sequence[str]) -> dict[str, list[str]]:
     for index in np.argsort(-counts, kind="stable").tolist():
         if state_of(texts[index]) == KNOWN:
             spellings.setdefault(fold(texts[index]), []).append(texts[index])
-    return {spellings[key][0]: spellings[key] for key in sorted(spellings, key=_natural)}
+    return {spellings[key][0]: spellings[key] for key in sorted(spellings, key=_natural_order)}
 
 
-def _natural(text: str) -> list[str]:
+def _natural_order(text: str) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", text)]
 
 
@@ -65,11 +66,11 @@ def read_categories(attribute: Attribute, series: pd.Series) -> tuple[Values, li
 
 
 def read_numbers(series: pd.Series, written: NumberFormat | str | None) -> Values:
-    """Read numbers or dates in a format, by its mark alone, or as the column itself shows."""
+    """Return a column as numbers or days. `written` is a format or its mark; None infers it."""
     if series.dtype.kind == "m":
         series = series.dt.total_seconds() / 86_400
     if not isinstance(written, NumberFormat):
-        written = NumberFormat(written or _own_mark(series))
+        written = NumberFormat(written or _inferred_mark(series))
     if written.is_date and isinstance(series.dtype, np.dtype) and series.dtype.kind == "M":
         days = series.to_numpy().astype("datetime64[D]").astype(np.float64)
         return Values.of(np.where(series.isna(), np.nan, days))
@@ -81,11 +82,15 @@ def read_numbers(series: pd.Series, written: NumberFormat | str | None) -> Value
         if written.is_date:
             numbers = np.array([parse_date(text, written.mark) for text in texts], np.float64)
         else:
-            with naming(series):
+            with in_column(series.name):
                 typed = series.dtype.kind == "f"
                 numbers = parse_numbers(texts, NumberFormat() if typed else written)
-        if strays := measurements([texts[place] for place in np.flatnonzero(np.isnan(numbers))]):
-            raise unreadable(str(series.name), strays[0], written.mark if written.is_date else "")
+        if unread := measurements(
+            [texts[place] for place in np.flatnonzero(np.isnan(numbers))]
+        ):
+            raise unreadable(
+                str(series.name), unread[0], written.mark if written.is_date else ""
+            )
         state = states(texts)
         state[:-1][np.isnan(numbers) & (state[:-1] == KNOWN)] = UNKNOWN  # a dash
         column = Values(np.append(numbers, np.nan)[codes], state[codes])
@@ -108,9 +113,9 @@ def script_tables(missing: tuple[str, ...]) -> dict[str, object]:
     }
 
 
-def _own_mark(series: pd.Series) -> str:
+def _inferred_mark(series: pd.Series) -> str:
     texts = measurements(text_values(series)[1])
-    with naming(series):
+    with in_column(series.name):
         if order := date_order(texts):
             return order
         if series.dtype.kind in "iuf" or not all(map(is_number, texts)):
@@ -119,7 +124,7 @@ def _own_mark(series: pd.Series) -> str:
 
 
 def is_plainly_numeric(series: pd.Series) -> bool:
-    """A float32 is not: it is read through its text, so that 1.1 stays 1.1."""
+    """Return whether a column needs no parsing. A float32 does, so that 1.1 stays 1.1."""
     return series.dtype.kind in "ium" or str(series.dtype).lower().startswith(("float64", "double"))
 
 
@@ -128,18 +133,9 @@ def measurements(texts: Sequence[str]) -> list[str]:
     return [text for text in texts if not is_placeholder(text) and text.lower() != NOT_MEASURED]
 
 
-@contextmanager
-def naming(series: pd.Series) -> Iterator[None]:
-    """Say in which column a fault lies."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"In {series.name}, {error}") from error
-
-
 def unreadable(name: str, text: str, order: str = "") -> InputError:
-    """`order` is that of a date's parts, in a column of dates."""
-    if "d" in order and any(parse_date(text, each) is not None for each in ("dmy", "mdy")):
+    """Return the error for a text that is no number or, if an `order` is given, no date."""
+    if "d" in order and is_date(text):
         return InputError(
             f"{name} holds {text[:40]!r}, but the dates learned from do not show that order of day "
             "and month. Write dates like 2020-04-03."

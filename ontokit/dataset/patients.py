@@ -22,6 +22,6 @@ def patients_of(table: pd.DataFrame, identifier: str | None) -> Indices:
 
 
 def one_row_each(patients: Indices) -> Indices:
-    """Draw a row for each patient. Their first would miss a death, which is in their last."""
+    """Return a random row of each patient. First rows would miss the deaths, which come last."""
     order = np.random.default_rng(0).permutation(len(patients))
     return order[np.unique(patients[order], return_index=True)[1]]

@@ -26,7 +26,7 @@ class Roles:
 def roles_of(
     table: pd.DataFrame, long: pd.DataFrame | None, outcomes: Collection[str], spec: DataSpec
 ) -> Roles:
-    """Every column is a plain attribute unless it is an outcome, or `spec` says otherwise."""
+    """Return the columns' roles. Any that is no outcome, and that `spec` omits, is plain."""
     identifier = match_column(table, spec.id) if spec.id else None
     key = match_column(table, spec.key) if spec.key else None
     reserved = {*outcomes, identifier, key}

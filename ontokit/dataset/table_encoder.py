@@ -65,6 +65,7 @@ class TableEncoder:
     """By attribute, and by yes/no column."""
 
     def only(self, attributes: Collection[str]) -> "TableEncoder":
+        """Return the encoder of these attributes alone."""
         kept = {name: codes for name, codes in self.codes.items() if name in attributes}
         ticks = (codes.group for codes in kept.values() if codes.group.shape == "ticks")
         names = {*attributes, *(name for group in ticks for name in group.columns)}
@@ -76,12 +77,12 @@ class TableEncoder:
         )
 
     def profiled(self, table: pd.DataFrame, columns: Mapping[str, Column]) -> "TableEncoder":
-        """Remember what the training columns were like, to compare later tables with."""
+        """Return the encoder with a profile of each training column, to check later tables by."""
         profiles = {}
         for name, column in columns.items():
             if isinstance(column, Sets):
                 profiles[name] = Profile(filled_share(column), _unplaced_share(column))
-                for own, answers in _answers(self.codes[name].group, table):
+                for own, answers in _yes_no_columns(self.codes[name].group, table):
                     profiles.setdefault(own, Profile(filled_share(answers)))
             elif name in self.decimals and not self.format(name).is_date:  # later dates are usual
                 texts = [] if table[name].dtype.kind in "iufm" else text_values(table[name])[1]
@@ -123,7 +124,8 @@ class TableEncoder:
         long: pd.DataFrame | None,
         warnings: InputWarnings,
     ) -> Examples:
-        for attribute in schema.attributes:  # a wrong file shows best by the columns that it lacks
+        """Return a table's rows as examples, and note in `warnings` how they differ."""
+        for attribute in schema.attributes:  # report a missing column before any bad cell
             if not (attribute.holds_concepts or attribute.construction):
                 match_column(table, attribute.name)
         columns: dict[str, Column] = {}
@@ -137,15 +139,16 @@ class TableEncoder:
         return Examples(schema, columns, len(table))
 
     def plain(self, attribute: Attribute, table: pd.DataFrame, warnings: InputWarnings) -> Values:
+        """Return the values of a nominal, ordinal or numeric attribute."""
         name, series = attribute.name, table[match_column(table, attribute.name)]
         if self.missing:
             series = emptied(series, self.missing, lists=True)
         if attribute.kind == "numeric":
             values = read_numbers(series, self.format(name))
         else:
-            values, strangers = read_categories(attribute, series)
-            if strangers:
-                warnings.unseen[name].update(strangers[:100])
+            values, unseen_values = read_categories(attribute, series)
+            if unseen_values:
+                warnings.unseen[name].update(unseen_values[:100])
         warnings.tally(name, self.profiles.get(name)).add(values)
         return values
 
@@ -158,17 +161,17 @@ class TableEncoder:
     ) -> Sets:
         name, codes = attribute.name, self.codes[attribute.name]
         of_set = self.codes.get(attribute.first_of or "")
-        group = self._as_laid_out((of_set or codes).group, table, warnings)
+        group = self._with_present_columns((of_set or codes).group, table, warnings)
         group = (group.first_listed() or codes.group) if of_set else group
         if self.missing and group.key and long is not None:
-            long = self._known(long, group)
+            long = self._without_missing(long, group)
         elif self.missing and not group.key:
-            table = self._known(table, group)
+            table = self._without_missing(table, group)
         cells = gather(group, table, long, self.missing)
         sets = sets_of(attribute, replace(codes, group=group), cells, table)
-        if not of_set:  # else its set speaks for it
+        if not of_set:  # the first-listed code is checked with its set
             self._check(name, group, cells, sets, warnings)
-        for column, answers in _answers(group, table):
+        for column, answers in _yes_no_columns(group, table):
             warnings.tally(column, self.profiles.get(column)).add(answers)
         return sets
 
@@ -186,23 +189,25 @@ class TableEncoder:
             if count and not reader.placed(*value):
                 tally.unplaced[value[1]] += count
 
-    def _known(self, table: pd.DataFrame, group: CodeGroup) -> pd.DataFrame:
+    def _without_missing(self, table: pd.DataFrame, group: CodeGroup) -> pd.DataFrame:
         names = match_columns(table, group.columns)
         return table.assign(**{name: emptied(table[name], self.missing) for name in names})
 
-    def _as_laid_out(
+    def _with_present_columns(
         self, group: CodeGroup, table: pd.DataFrame, warnings: InputWarnings
     ) -> CodeGroup:
-        """Follow a file that has fewer or more numbered code columns than training had."""
+        """Return the group with the numbered columns that this table has, be they fewer or more."""
         if group.key or group.shape == "ticks" or len(group.columns) == 1:
             return group
         trained, known = (
             {name.lower() for name in names} for names in (group.columns, self.header)
         )
-        found = Counter(series for name in trained for series in _series_of(name))
+        found = Counter(series for name in trained for series in _name_patterns(name))
         numbered = {series for series, count in found.items() if count > 1}
         kept = [name for name in map(str, table) if name.lower() in trained]
-        added = [n for n in map(str, table) if n.lower() not in known and _series_of(n) & numbered]
+        added = [
+            n for n in map(str, table) if n.lower() not in known and _name_patterns(n) & numbered
+        ]
         if kept + added and (added or len(kept) < len(trained)):
             warnings.doubts.add(
                 f"Training had {len(trained)} columns of {group.name}, and this table has others. "
@@ -213,7 +218,7 @@ class TableEncoder:
 
 
 def sets_of(attribute: Attribute, codes: Codes, cells: Cells, table: pd.DataFrame) -> Sets:
-    """Turn the values that each row holds into hierarchy nodes."""
+    """Return the hierarchy nodes of the values that each row holds."""
     meanings = [codes.reader.nodes(*value) for value in cells.values]
     flat = [node for nodes in meanings for node in nodes]
     place = {node: index for index, node in enumerate(dict.fromkeys(flat))}
@@ -233,7 +238,7 @@ def sets_of(attribute: Attribute, codes: Codes, cells: Cells, table: pd.DataFram
     return Sets(list(place), present, state, unsure)
 
 
-def _answers(group: CodeGroup, table: pd.DataFrame) -> Iterator[tuple[str, Values]]:
+def _yes_no_columns(group: CodeGroup, table: pd.DataFrame) -> Iterator[tuple[str, Values]]:
     """Yield each yes/no column of a group, since one may be empty while the others are not."""
     for name in group.columns if group.shape == "ticks" and not group.key else ():
         yield name, read_categories(Attribute(name, "nominal"), table[match_column(table, name)])[0]
@@ -244,7 +249,7 @@ def _unplaced_share(sets: Sets) -> float:
     return float(f"{unplaced / max(sets.present.nnz, 1):.1g}")
 
 
-def _series_of(name: str) -> set[tuple[str, ...]]:
+def _name_patterns(name: str) -> set[tuple[str, ...]]:
     """Return what stands before and after each number in a name: dx and code for dx_3_code."""
     sides = ((name[: number.start()], name[number.end() :]) for number in re.finditer(r"\d+", name))
     return {tuple(re.sub(r"[\W_]", "", side.lower()) for side in pair) for pair in sides}

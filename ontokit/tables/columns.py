@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from unicodedata import normalize
@@ -13,10 +14,10 @@ from learner.errors import InputError
 
 MAX_COLUMNS = 20_000
 
-Columns = str | Iterable[str]
+ColumnNames = str | Iterable[str]
 
 
-def match_columns(table: pd.DataFrame | Iterable[str], wanted: Columns) -> list[str]:
+def match_columns(table: pd.DataFrame | Iterable[str], wanted: ColumnNames) -> list[str]:
     """Return the columns that `wanted` names: "a,b,dx*", or a list of such names and globs.
 
     An exact name wins. Failing that, letter case, spaces and underscores do not count.
@@ -26,7 +27,9 @@ def match_columns(table: pd.DataFrame | Iterable[str], wanted: Columns) -> list[
     if isinstance(wanted, str):
         wanted = [wanted] if wanted in exact else filter(None, map(str.strip, wanted.split(",")))
     found = [
-        name for part in wanted for name in ([part] if part in exact else _loosely(names, part))
+        name
+        for part in wanted
+        for name in ([part] if part in exact else _loosely(names, part))
     ]
     return list(dict.fromkeys(found))
 
@@ -41,11 +44,21 @@ def match_column(table: pd.DataFrame | Iterable[str], wanted: str) -> str:
     return first
 
 
-def has_column(table: pd.DataFrame, wanted: Columns) -> bool:
+def has_column(table: pd.DataFrame, wanted: ColumnNames) -> bool:
+    """Return whether `match_columns` finds all that `wanted` names."""
     try:
         return bool(match_columns(table, wanted))
     except InputError:
         return False
+
+
+@contextmanager
+def in_column(name: object) -> Iterator[None]:
+    """Put a column's name before the message of any `InputError` in the block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"In {name}, {error}") from error
 
 
 def check_names(names: list[str], origin: str) -> None:
@@ -61,7 +74,7 @@ def check_names(names: list[str], origin: str) -> None:
 
 
 def _loosely(names: list[str], wanted: str) -> list[str]:
-    found = [name for name in names if _squeezed(name) == _squeezed(wanted)]
+    found = [name for name in names if _without_spaces(name) == _without_spaces(wanted)]
     if len(found) > 1:
         raise InputError(f"{wanted!r} could be {found[0]!r} or {found[1]!r}. Spell it exactly.")
     found = found or [name for name in names if fnmatchcase(_folded(name), _folded(wanted))]
@@ -74,7 +87,7 @@ def _folded(name: str) -> str:
     return normalize("NFC", name.strip().casefold()).replace(" ", "_")
 
 
-def _squeezed(name: str) -> str:
+def _without_spaces(name: str) -> str:
     return re.sub(r"[\s_]", "", _folded(name))
 
 

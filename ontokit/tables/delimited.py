@@ -47,7 +47,7 @@ def delimited_blocks(path: Path, encoding: str | None, empty_rows: bool) -> Iter
         reader = _reader(rest, separator)
         *titles, header = islice(reader, index + 1)
         if any(map(any, titles)):
-            log.info(f"The header of {path} is on line {reader.line_num}.")
+            log.debug(f"The header of {path} is on line {reader.line_num}.")
         blocks = _parsed(chain([rest.read()], texts), separator, len(header), reader.line_num, path)
         yield from body(header, blocks, str(path), empty_rows)
 
@@ -100,7 +100,7 @@ def _fit(lines: list[str], separator: str) -> tuple[float, int]:
 
 
 def _is_one_column(rows: list[list[str]], lines: list[str], separator: str) -> bool:
-    """Tell a heading over names like "Failure, heart" from a title over a table."""
+    """Return whether this is one column of names like "Failure, heart", not a titled table."""
     if len(rows[1]) > 3:
         return False
     prose = all(line.count(separator) == line.count(separator + " ") for line in lines)
@@ -170,7 +170,7 @@ def _arrow(text: str, separator: str, width: int) -> tuple[pa.Table, dict[int, s
 
 
 def _check_quotes(text: str, separator: str, lines_read: int, path: Path) -> None:
-    """Arrow lets a stray quote swallow the rows that follow it."""
+    """Refuse a quote that does not end: Arrow would read all later rows into its cell."""
     reader, lines = _reader(io.StringIO(text + "\n"), separator, strict=True), text.count("\n")
     while (start := reader.line_num + 1) <= lines:
         try:

@@ -16,10 +16,10 @@ from ontokit.tables.layout import HEAD_ROWS, block_of, body, header_index
 from ontokit.tables.text import MAX_UNPACKED, read_bytes
 from ontokit.tables.values import cell_text
 
-Cell = tuple[object, str | None]  # a value, and the format that it is shown in
-Sheet = tuple[str, Iterable[Iterable[Cell]]]
+FormattedCell = tuple[object, str | None]  # a value, and the format that it is shown in
+Worksheet = tuple[str, Iterable[Iterable[FormattedCell]]]
 
-_LITERAL = re.compile(r'"[^"]*"|[\\_*].')  # such a % is only printed
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].')  # in a number format, a % here does not multiply
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
@@ -34,12 +34,12 @@ def excel_blocks(path: Path, formats: bool, empty_rows: bool) -> Iterator[pa.Tab
     rows = sheets[name]
     index, width = header_index(rows[:HEAD_ROWS], path), max(map(len, rows))
     if any(rows[:index]):
-        log.info(f"The header of {path} is on row {index + 1}.")
+        log.debug(f"The header of {path} is on row {index + 1}.")
     header = rows[index] + [""] * (width - len(rows[index]))
     return body(header, [block_of(rows[index + 1 :], width)], str(path), empty_rows)
 
 
-def _xlsx(data: bytes, path: Path) -> Iterator[Sheet]:
+def _xlsx(data: bytes, path: Path) -> Iterator[Worksheet]:
     import openpyxl
 
     if sum(each.file_size for each in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED:
@@ -53,12 +53,12 @@ def _xlsx(data: bytes, path: Path) -> Iterator[Sheet]:
             yield sheet.title, (((c.value, c.number_format) for c in row) for row in sheet.rows)
 
 
-def _xls(data: bytes) -> Iterator[Sheet]:
+def _xls(data: bytes) -> Iterator[Worksheet]:
     import xlrd
 
     book = xlrd.open_workbook(file_contents=data, formatting_info=True, logfile=io.StringIO())
 
-    def typed(cell: xlrd.sheet.Cell) -> Cell:
+    def typed(cell: xlrd.sheet.FormattedCell) -> FormattedCell:
         value = cell.value
         if cell.ctype == xlrd.XL_CELL_DATE:
             value = xlrd.xldate_as_datetime(value, book.datemode)
@@ -71,7 +71,7 @@ def _xls(data: bytes) -> Iterator[Sheet]:
     return ((sheet.name, (map(typed, row) for row in sheet.get_rows())) for sheet in book.sheets())
 
 
-def _texts(cells: Iterable[Iterable[Cell]], formats: bool) -> list[list[str]]:
+def _texts(cells: Iterable[Iterable[FormattedCell]], formats: bool) -> list[list[str]]:
     """Return the rows without the empty cells at their ends, and without the last empty rows."""
     rows = []
     for row in cells:
@@ -84,7 +84,7 @@ def _texts(cells: Iterable[Iterable[Cell]], formats: bool) -> list[list[str]]:
 
 
 def _shown(value: object, shown: str | None) -> str:
-    """A percentage is 61%, as in a CSV that Excel saves. A fourth decimal rules out thousands."""
+    """Return a cell as text: 61% as Excel shows it, and 1.2340 lest 1.234 read as thousands."""
     if isinstance(value, bool) or not isinstance(value, int | float):
         return cell_text(value)
     sign = "%" if shown and "%" in shown and "%" in _LITERAL.sub("", shown) else ""

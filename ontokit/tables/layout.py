@@ -30,48 +30,48 @@ _UNIT = re.compile(
 )
 _GAP = "^([-=_+]{3,}|```[a-z]*)?$"
 
-Row = Sequence[str]
+TextRow = Sequence[str]
 
 
 def looks_like_code(text: str) -> bool:
     return bool(_CODE.fullmatch(text))
 
 
-def header_index(rows: Sequence[Row], origin: object = "The table") -> int:
+def header_index(rows: Sequence[TextRow], origin: object = "The table") -> int:
     """Return the place of the header among the first rows."""
     filled = [(index, row) for index, row in enumerate(rows) if any(row)]
     if not filled:
         raise InputError(f"{origin} is empty. It needs a header and a row for each record.")
-    filled = [(index, row) for index, row in filled if not _is_remark(row)] or filled
-    width = sorted(_reach(row) for _, row in filled)[len(filled) * 3 // 4]
+    filled = [(index, row) for index, row in filled if not _is_comment(row)] or filled
+    width = sorted(_filled_width(row) for _, row in filled)[len(filled) * 3 // 4]
     if width == 1 and len(filled) > 2 and " " in filled[0][1][0] and filled[1][0] > 1:
         # In a single column only a gap sets a title apart.
         filled = filled[not _is_data(filled[1][1]) :]
     for index, row in filled:
         names = sum(map(bool, row))
-        spans = _reach(row) >= width and (names * 2 > width or width == 2)
+        spans = _filled_width(row) >= width and (names * 2 > width or width == 2)
         if spans or (names > 2 and names * 2 > width):
             return filled[0][0] if _is_data(row) else index
     return filled[0][0]
 
 
-def _reach(row: Row) -> int:
+def _filled_width(row: TextRow) -> int:
     return max(place for place, cell in enumerate(row, 1) if cell)
 
 
-def _is_remark(row: Row) -> bool:
-    """Recognise "# a comment" and "Exported:, Monday", but not a first column named "#"."""
+def _is_comment(row: TextRow) -> bool:
+    """Return whether a row is "# a comment" or "Exported:, Monday". A column may be named "#"."""
     return (len(row[0]) > 1 and row[0][0] == "#" and " " in row[0][:2]) or (
-        row[0].endswith(":") and _reach(row) <= 2 and not row[-1].endswith(":")
+        row[0].endswith(":") and _filled_width(row) <= 2 and not row[-1].endswith(":")
     )
 
 
-def _is_data(row: Row) -> bool:
+def _is_data(row: TextRow) -> bool:
     cells = [cell for cell in row if cell]
     return sum(is_number(cell) or looks_like_code(cell) for cell in cells) * 2 >= len(cells)
 
 
-def block_of(rows: Sequence[Row], width: int) -> pa.Table:
+def block_of(rows: Sequence[TextRow], width: int) -> pa.Table:
     """Return rows of text as columns, padding the short ones."""
     columns = [[row[place] if place < len(row) else "" for row in rows] for place in range(width)]
     return pa.table(
@@ -80,7 +80,7 @@ def block_of(rows: Sequence[Row], width: int) -> pa.Table:
 
 
 def body(
-    header: Row, blocks: Iterable[pa.Table], origin: str, empty_rows: bool
+    header: TextRow, blocks: Iterable[pa.Table], origin: str, empty_rows: bool
 ) -> Iterator[pa.Table]:
     """Yield the data rows under their names. The last block may be empty, but it always comes."""
     names = [" ".join(name.split()) for name in header]

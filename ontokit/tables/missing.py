@@ -29,12 +29,12 @@ def missing_values(missing: Missing) -> tuple[str, ...]:
 
 
 def is_glob(value: str) -> bool:
-    """A lone ? or * is a cell's text: as a glob it would empty every column."""
+    """Return whether a value is a glob. A lone ? or * is not: it would empty every column."""
     return bool(value.strip("*?")) and ("*" in value or "?" in value)
 
 
 def is_whole(value: str) -> bool:
-    """Such a value also stands for -9.0 and -9,00."""
+    """Return whether a value is a whole number: -9 also stands for -9.0 and -9,00."""
     return bool(re.fullmatch(r"-?\d+", value))
 
 
@@ -70,7 +70,7 @@ def without_missing(
 
 
 def emptied(cells: pd.Series, missing: tuple[str, ...], lists: bool = False) -> pd.Series:
-    """Do the work of `without_missing` for a column, and if asked for its `lists` too."""
+    """Return a column with its `missing` cells empty. Lists of codes stay unless `lists`."""
     codes, distinct = encoded(cells)
     texts = distinct.to_pylist()
     hits = [is_missing(text, missing) and (lists or not _is_list(text, missing)) for text in texts]

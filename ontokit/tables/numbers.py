@@ -58,13 +58,15 @@ def parse_numbers(texts: Sequence[str], written: NumberFormat) -> NDArray[np.flo
     training, those with two readings are refused.
     """
     readings = list(map(_reading, texts))
-    overruled = any(marks == written.other_mark for _, marks in readings)
+    has_other = any(marks == written.other_mark for _, marks in readings)
     numbers = np.full(len(texts), np.nan)
     for place, (text, (digits, mark)) in enumerate(zip(texts, readings, strict=True)):
         if len(mark) == 2:
-            mark = written.other_mark if overruled and written.legacy else written.mark
-            doubted = (overruled and not written.legacy) or (written.whole and mark in digits)
-            if doubted and _is_marked(digits):
+            mark = written.other_mark if has_other and written.legacy else written.mark
+            unclear = (has_other and not written.legacy) or (
+                written.whole and mark in digits
+            )
+            if unclear and _is_marked(digits):
                 raise _ambiguous(digits)
         if mark:
             number = float(digits.translate(_AS_PYTHON[mark]))
@@ -102,7 +104,7 @@ def ambiguous_numbers(texts: Sequence[str]) -> list[str]:
 
 
 def likelier_mark(texts: Sequence[str]) -> str:
-    """Judge a column that shows no decimal mark, in a table that shows none either."""
+    """Return the decimal mark of a column that shows none, or refuse if both are likely."""
     marked = ambiguous_numbers(texts)
     if not marked:
         return "."

@@ -12,7 +12,7 @@ import pyarrow as pa
 from learner.errors import InputError
 from ontokit.files import PathLike
 from ontokit.tables import typed
-from ontokit.tables.columns import Columns, has_column, match_column, match_columns
+from ontokit.tables.columns import ColumnNames, has_column, match_column, match_columns
 from ontokit.tables.delimited import delimited_blocks
 from ontokit.tables.excel import excel_blocks
 from ontokit.tables.missing import Missing, missing_values, without_missing
@@ -46,11 +46,11 @@ Part = Callable[[], Iterator[pd.DataFrame]]
 def read_table(
     source: PathLike | pd.DataFrame,
     *,
-    columns: Columns | None = None,
+    columns: ColumnNames | None = None,
     encoding: str | None = None,
     missing: Missing = (),
     keys: Iterable[str | None] = (),
-    codes: Columns | None = (),
+    codes: ColumnNames | None = (),
     excel_formats: bool = True,
 ) -> pd.DataFrame:
     """Return a table, or those `columns` of it, with rows numbered from 0.
@@ -74,18 +74,18 @@ def read_table(
             else:
                 blocks = _text_blocks(path, columns, encoding, excel_formats, empty_rows=False)
                 table = _text_frame(pa.concat_tables(_within_limits(blocks, path)))
-    return _known(table, missing, keys)
+    return _without_missing(table, missing, keys)
 
 
 def read_chunks(
     source: PathLike | pd.DataFrame,
     rows: int = 200_000,
     *,
-    columns: Columns | None = None,
+    columns: ColumnNames | None = None,
     encoding: str | None = None,
     missing: Missing = (),
     keys: Sequence[str | None] = (),
-    codes: Columns | None = (),
+    codes: ColumnNames | None = (),
     excel_formats: bool = True,
     empty_rows: bool = False,
 ) -> Iterator[pd.DataFrame]:
@@ -103,11 +103,13 @@ def read_chunks(
         return
     with _reading(path := Path(source)):
         if _is_parquet(path):
-            chunks = map(typed.frame_of, _cut(typed.parquet_chunks(path, columns, rows), rows))
+            chunks = map(
+                typed.frame_of, _chunks(typed.parquet_chunks(path, columns, rows), rows)
+            )
         else:
             blocks = _text_blocks(path, columns, encoding, excel_formats, empty_rows)
-            chunks = map(_text_frame, _cut(blocks, rows))
-        yield from (_known(chunk, missing, keys) for chunk in chunks)
+            chunks = map(_text_frame, _chunks(blocks, rows))
+        yield from (_without_missing(chunk, missing, keys) for chunk in chunks)
 
 
 def read_parts(source: PathLike | pd.DataFrame, rows: int, **options: Any) -> Iterator[Part]:
@@ -123,7 +125,9 @@ def read_parts(source: PathLike | pd.DataFrame, rows: int, **options: Any) -> It
     yield from (partial(_file_chunks, file, names, rows) for file in files)
 
 
-def _known(table: pd.DataFrame, missing: Missing, keys: Iterable[str | None]) -> pd.DataFrame:
+def _without_missing(
+    table: pd.DataFrame, missing: Missing, keys: Iterable[str | None]
+) -> pd.DataFrame:
     spared = [match_column(table, key) for key in keys if key and has_column(table, [key])]
     return without_missing(table, missing, spared)
 
@@ -133,7 +137,7 @@ def _file_chunks(file: "pa.dataset.Dataset", names: list[str], rows: int) -> Ite
     if not path.exists():
         raise InputError(f"A worker cannot see {path}. Put the folder where every worker can.")
     with _reading(path):
-        yield from map(typed.frame_of, _cut(typed.dataset_chunks(file, names, rows), rows))
+        yield from map(typed.frame_of, _chunks(typed.dataset_chunks(file, names, rows), rows))
 
 
 def _is_statistical(path: Path) -> bool:
@@ -173,7 +177,11 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 def _text_blocks(
-    path: Path, columns: Columns | None, encoding: str | None, excel_formats: bool, empty_rows: bool
+    path: Path,
+    columns: ColumnNames | None,
+    encoding: str | None,
+    excel_formats: bool,
+    empty_rows: bool,
 ) -> Iterator[pa.Table]:
     if ending(path) in _EXCEL:
         blocks = excel_blocks(path, excel_formats, empty_rows)
@@ -188,7 +196,7 @@ def _text_blocks(
 
 
 def _within_limits(blocks: Iterable[pa.Table], path: Path) -> Iterator[pa.Table]:
-    """Once a file has proved large, count its lines: that refuses it far sooner than parsing."""
+    """Yield the blocks, or refuse a file that is too large: early, by counting its lines."""
     rows = size = lines = 0
     for block in blocks:
         rows, size = rows + len(block), size + block.nbytes
@@ -210,7 +218,7 @@ def _text_frame(table: pa.Table) -> pd.DataFrame:
     return pd.DataFrame({name: text_array(table[name]) for name in table.column_names}, copy=False)
 
 
-def _cut(blocks: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
+def _chunks(blocks: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
     """Regroup blocks of any size into chunks of `rows`."""
     held = None
     for block in blocks:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.tables.columns import Columns, has_column, match_columns
+from ontokit.tables.columns import ColumnNames, has_column, match_columns
 from ontokit.tables.missing import emptied
 from ontokit.tables.text import checked_encoding, encoding_of, ending, not_text, read_bytes
 from ontokit.tables.values import cell_text
@@ -31,7 +31,7 @@ _UNICODE_STATA = re.compile(rb"<stata_dta><header><release>(?!117)")
 
 
 def read_statistical(
-    path: Path, encoding: str | None, codes: Columns | None, missing: tuple[str, ...]
+    path: Path, encoding: str | None, codes: ColumnNames | None, missing: tuple[str, ...]
 ) -> pd.DataFrame:
     """Return the table, with labels in place of labelled values, except in columns of `codes`."""
     import pyreadstat
@@ -58,9 +58,9 @@ def read_statistical(
         frame, about = read(encoding)
     else:  # Latin-1 gives each byte back, so the texts can be judged apart from the numbers
         frame, about = read("iso-8859-1")
-        if sample := _accented(frame, about.variable_value_labels):
+        if sample := _non_ascii_texts(frame, about.variable_value_labels):
             frame, about = read(encoding_of(sample.encode("latin-1"), path))
-    stored = _named(frame, codes)
+    stored = _code_columns(frame, codes)
     for column, kind in about.readstat_variable_types.items():
         if kind == "float":
             frame[column] = frame[column].astype("float32")
@@ -70,7 +70,7 @@ def read_statistical(
 
 
 def _check_transport(data: bytes, path: Path) -> None:
-    """ReadStat would read a second data set as more rows of the first."""
+    """Refuse CPORT, and a second data set, which ReadStat would read as rows of the first."""
     if data.startswith(b"**COMPRESSED**"):
         raise InputError(f"{path} is a SAS CPORT file, which only SAS reads. Save it as .sas7bdat.")
     if len(names := [name.decode(errors="replace") for name in _MEMBER.findall(data)]) > 1:
@@ -79,7 +79,7 @@ def _check_transport(data: bytes, path: Path) -> None:
         )
 
 
-def _accented(frame: pd.DataFrame, labels: Mapping[str, Mapping[object, str]]) -> str:
+def _non_ascii_texts(frame: pd.DataFrame, labels: Mapping[str, Mapping[object, str]]) -> str:
     texts = [*frame, *(label for each in labels.values() for label in each.values())]
     texts += [
         text for _, cells in frame.items() if cells.dtype.kind == "O" for text in cells.unique()
@@ -87,7 +87,7 @@ def _accented(frame: pd.DataFrame, labels: Mapping[str, Mapping[object, str]]) -
     return "".join(f"{text}\n" for text in texts if isinstance(text, str) and not text.isascii())
 
 
-def _named(frame: pd.DataFrame, codes: Columns | None) -> set[str]:
+def _code_columns(frame: pd.DataFrame, codes: ColumnNames | None) -> set[str]:
     """Return the columns that patterns such as dx*:icd9cm name. A column of names has labels."""
     patterns = [codes] if isinstance(codes, str) else codes or ()
     wanted = (

@@ -7,11 +7,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ontokit.tables.columns import Columns, check_names, match_columns
+from ontokit.tables.columns import ColumnNames, check_names, match_columns
 from ontokit.tables.values import TEXT, encoded, text_array
 
 
-def tidy_frame(frame: pd.DataFrame, columns: Columns | None, origin: str) -> pd.DataFrame:
+def tidy_frame(frame: pd.DataFrame, columns: ColumnNames | None, origin: str) -> pd.DataFrame:
     """Return the columns under text names, with text stripped and "" for an empty cell."""
     names = [str(name).strip() for name in frame.columns]
     check_names(names, origin)
@@ -37,7 +37,7 @@ def _tidy(series: pd.Series) -> pd.Series:
     return tidy
 
 
-def read_parquet(path: Path, columns: Columns | None) -> pd.DataFrame:
+def read_parquet(path: Path, columns: ColumnNames | None) -> pd.DataFrame:
     """Read a column at a time, so that only one is ever held in Arrow's wider form."""
     dataset, names = _dataset(path, columns)
     parts = {}
@@ -47,7 +47,7 @@ def read_parquet(path: Path, columns: Columns | None) -> pd.DataFrame:
     return pd.DataFrame(parts, copy=False)
 
 
-def parquet_chunks(path: Path, columns: Columns | None, rows: int) -> Iterator[pa.Table]:
+def parquet_chunks(path: Path, columns: ColumnNames | None, rows: int) -> Iterator[pa.Table]:
     return dataset_chunks(*_dataset(path, columns), rows)
 
 
@@ -92,7 +92,7 @@ def _is_text(kind: pa.DataType) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
-def _dataset(path: Path, columns: Columns | None) -> tuple["pa.dataset.Dataset", list[str]]:
+def _dataset(path: Path, columns: ColumnNames | None) -> tuple["pa.dataset.Dataset", list[str]]:
     import pyarrow.dataset as ds
 
     found = ds.dataset(path, partitioning="hive")

@@ -18,16 +18,16 @@ PLACEHOLDERS = UNKNOWN | {"n/a", "*", *("-" * length for length in range(1, 8))}
 _STORAGE: Any = "pyarrow_numpy" if pd.__version__.startswith("2.2.") else "pyarrow"
 TEXT = pd.StringDtype(_STORAGE, **({"na_value": np.nan} if _STORAGE == "pyarrow" else {}))
 
-Column = tuple[NDArray[np.int32], NDArray[np.integer]]  # places, codes
+EncodedColumn = tuple[NDArray[np.int32], NDArray[np.integer]]  # places, codes
 
 
 def is_unknown(text: str) -> bool:
-    """Say whether a cell's value is not known. `None` is a value: a test that was not done."""
+    """Return whether a cell's value is not known. `None` is a value: a test that was not done."""
     return text.strip().lower() in UNKNOWN
 
 
 def is_placeholder(text: str) -> bool:
-    """Say whether a cell holds no code: it is unknown, not applicable, irrelevant or filler."""
+    """Return whether a cell holds no code: it is unknown, not applicable, irrelevant or filler."""
     return text.strip().lower() in PLACEHOLDERS
 
 
@@ -58,26 +58,28 @@ def text_values(series: pd.Series) -> tuple[NDArray[np.int32], list[str]]:
 
 
 def encoded(series: pd.Series) -> tuple[NDArray[np.int32], pa.Array]:
-    """Do the work of `text_values`, leaving the texts in Arrow: there may be millions."""
+    """Return `text_values` with the texts in Arrow, since there may be millions."""
     codes, raw = _factorized(series)
     (places,), texts = _merged([raw])
     return places.take(codes), texts
 
 
 def key_values(series: pd.Series) -> tuple[NDArray[np.int32], pa.Array]:
-    """Do the work of `encoded` for ids and keys. A placeholder is none, and 7.0 is 7."""
+    """Return `encoded` for a column of ids or keys, each read by `plain_ids`."""
     codes, raw = _factorized(series)
-    if series.dtype.kind not in "iu":
-        # A column of whole numbers with one gap is exported as floats.
-        raw = pc.replace_substring_regex(pc.utf8_trim_whitespace(raw), r"^(\d+)\.0$", r"\1")
-        absent = pc.is_in(pc.utf8_lower(raw), pa.array(sorted(PLACEHOLDERS), raw.type))
-        raw = pc.if_else(absent, "", raw)
-    (places,), texts = _merged([raw])
+    (places,), texts = _merged([raw if series.dtype.kind in "iu" else plain_ids(raw)])
     return places.take(codes), texts
 
 
-def shared_values(columns: Iterable[pd.Series]) -> tuple[list[Column], list[str]]:
-    """Do the work of `text_values` for columns that share one list of texts, in little memory.
+def plain_ids(texts: pa.Array) -> pa.Array:
+    """Return the id that each text stands for: 7 for 7.00, and "" for a placeholder."""
+    # A column of whole numbers with one gap is exported as floats.
+    ids = pc.replace_substring_regex(pc.utf8_trim_whitespace(texts), r"^(\d+)\.0+$", r"\1")
+    return pc.if_else(pc.is_in(pc.utf8_lower(ids), pa.array(PLACEHOLDERS, ids.type)), "", ids)
+
+
+def shared_values(columns: Iterable[pd.Series]) -> tuple[list[EncodedColumn], list[str]]:
+    """Return `text_values` for columns that share one list of texts, in little memory.
 
     A column's indices are `places.take(codes)`, which can be had for a few rows at a time.
     """

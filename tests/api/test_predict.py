@@ -11,6 +11,7 @@ import pytest
 
 import ontokit
 from ontokit import InputError
+from ontokit.events.record import Cohort
 
 ROWS = 200
 
@@ -75,6 +76,12 @@ def test_a_long_table_that_joins_in_part_is_pointed_out(stays, warnings_of):
     assert warnings_of(run, wide[:50], long=long) == []
     (found,) = warnings_of(run, wide, long=long[:170])
     assert "gives no dx for 30 of 200 rows" in found
+
+
+def test_a_cohort_is_scored_as_its_table_is(run, stays, tmp_path):
+    cohort = Cohort(stays, record=None)
+    pd.testing.assert_frame_equal(ontokit.predict(run, cohort), ontokit.predict(run, stays))
+    assert ontokit.write_predictions(run, cohort, tmp_path / "scored.csv") == ROWS
 
 
 def test_an_empty_row_gets_a_prediction(run, tmp_path):

@@ -4,13 +4,17 @@ import pytest
 
 from learner.errors import InputError
 from ontokit.events.reading.dates import parse_dates
+from ontokit.tables.dates import EPOCH, date_order, parse_date
 
 WRITTEN = "2009-03-14 2009/3/14 20090314 20090314.0 14MAR2009 14-Mar-2009 14.03.2009 3/14/2009"
 
 
-@pytest.mark.parametrize("text", [*WRITTEN.split(), "March 14, 2009"])
+@pytest.mark.parametrize(
+    "text", [*WRITTEN.split(), "March 14, 2009", "Mar-14-2009", "14 Mar. 2009"]
+)
 def test_a_date_with_one_reading_is_read(text):
     assert parse_dates([text, "", "NA"], None, "day", False) == [date(2009, 3, 14), None, None]
+    assert parse_date(text, date_order([text])) == (date(2009, 3, 14) - EPOCH).days
 
 
 def test_one_clear_date_or_a_format_settles_the_order():
@@ -26,7 +30,10 @@ def test_a_year_alone_serves_for_a_birth():
     ("texts", "message"),
     [
         (["01/02/2009", "03/03/2009"], "ambiguous: '01/02/2009'.*%d/%m/%Y"),
-        (["13/02/2009", "02/13/2009"], "day first in '13/02/2009' and the month first in '02/13"),
+        (
+            ["13/02/2009", "02/13/2009"],
+            "day is first in '13/02/2009' and the month first in '02/13",
+        ),
         *(([text], f"'{text}', which is not a date") for text in ["2009-02-30", "200811", "39886"]),
         (["09-03-14"], "four digits"),
         (["2009"], "not a date"),

@@ -73,7 +73,7 @@ def test_every_form_of_a_table_gives_the_same_cohort(build, form, tmp_path):
 def test_duckdb_reads_a_large_csv_unless_it_is_irregular(build, monkeypatch, caplog, title):
     expected = build(index={"pick": "all"}).table
     monkeypatch.setattr(files, "LARGE_BYTES", 0)
-    caplog.set_level("INFO", "ontokit")
+    caplog.set_level("DEBUG", "ontokit")
     pd.testing.assert_frame_equal(build(stays=title + STAYS, index={"pick": "all"}).table, expected)
     assert ("one core reads it" in caplog.text) == bool(title)
 

@@ -174,7 +174,7 @@ def open_duckdb() -> Iterator[DuckDB]:
 
 
 @contextmanager
-def open_postgres(place: str, schema: str | None) -> Iterator[PostgreSQL]:
+def open_postgres(place: str, *schemas: str | None) -> Iterator[PostgreSQL]:
     """Work on one snapshot of the database, in a transaction that is rolled back."""
     url = database_url(place)
     if url.get_backend_name() != "postgresql":
@@ -183,9 +183,8 @@ def open_postgres(place: str, schema: str | None) -> Iterator[PostgreSQL]:
     try:
         with database.connect().execution_options(isolation_level="REPEATABLE READ") as connection:
             engine = PostgreSQL(connection)
-            if schema:
-                path = f"quote_ident({engine.bind(schema)})"
-                engine.run(f"SELECT set_config('search_path', {path}, true)")
+            if path := ", ".join(f"quote_ident({engine.bind(name)})" for name in schemas if name):
+                engine.run(f"SELECT set_config('search_path', concat_ws(',', {path}), true)")
             yield engine
     finally:
         database.dispose()

@@ -15,14 +15,14 @@ from learner.errors import InputError
 from learner.progress import log, progress_bar
 from ontokit.events.design import Events, Source
 from ontokit.events.reading.engines import DuckDB
-from ontokit.events.reading.table import Kind, Table, as_text
+from ontokit.events.reading.table import ColumnType, Table, as_text
 from ontokit.tables import match_columns, read_chunks
 from ontokit.tables.read import PARQUET
 from ontokit.tables.values import encoded
 
-LARGE_BYTES = 20_000_000  # from here on, DuckDB's reader repays being strict
+LARGE_BYTES = 20_000_000  # from here on, DuckDB reads a regular CSV on all cores
 _DELIMITED = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz")
-_KINDS: dict[str, Kind] = {
+_KINDS: dict[str, ColumnType] = {
     **dict.fromkeys(["tinyint", "smallint", "integer", "bigint"], "integer"),
     **dict.fromkeys(["utinyint", "usmallint", "uinteger"], "integer"),
     **dict.fromkeys(["float", "double"], "float"),
@@ -31,7 +31,7 @@ _KINDS: dict[str, Kind] = {
     "list": "list",
 }
 
-Part = tuple[str, list[str]]  # a table in DuckDB's SQL, and the names of its columns
+Relation = tuple[str, list[str]]  # a table in DuckDB's SQL, and the names of its columns
 
 
 def paths_of(source: Source, folder: Path) -> list[Path]:
@@ -52,11 +52,11 @@ def open_files(
 ) -> Table:
     """Return the `wanted` columns of all of a section's files as one table."""
     slots: dict[str, int] = {}
-    parts: list[tuple[str, dict[int, tuple[str, Kind]]]] = []
+    parts: list[tuple[str, dict[int, tuple[str, ColumnType]]]] = []
     for origin, (relation, names) in _parts(engine, source, folder, wanted):
         kinds, cells = _kinds(engine, relation), {}
         for want in wanted:
-            with _naming(origin):
+            with _in_file(origin):
                 found = match_columns(names, [want])
             for name in found:  # files may spell a name differently
                 slot = name if set("*?[") & set(want) else want
@@ -78,13 +78,13 @@ def open_files(
     return Table(engine, label, relation, dict(zip(slots, kinds, strict=True)), source.date_format)
 
 
-def _kinds(engine: DuckDB, relation: str) -> list[Kind]:
+def _kinds(engine: DuckDB, relation: str) -> list[ColumnType]:
     return [_KINDS.get(kind.id, "text") for kind in engine.connection.sql(f"FROM {relation}").types]
 
 
 def _parts(
     engine: DuckDB, source: Source, folder: Path, wanted: list[str]
-) -> Iterator[tuple[str, Part]]:
+) -> Iterator[tuple[str, Relation]]:
     for frame in source.table:
         if isinstance(frame, pd.DataFrame):
             yield "the DataFrame", _copied(engine, frame, source, wanted)
@@ -101,14 +101,14 @@ def _parts(
                 _large_csv(engine, path, wanted) or _copied(engine, path, source, wanted),
             )
     for schema, files in alike.items():
-        paths = engine.variable(list(map(_literally, files)))
+        paths = engine.variable(list(map(_escaped_path, files)))
         # A folder's names such as id=007 give columns, which stay text.
         options = "hive_partitioning = true, hive_types_autocast = false"
         relation = f"read_parquet({paths}, {options})"
         columns = engine.connection.sql(f"FROM {relation}").columns
         if zones := _zones(schema):
             cells = (
-                _local(engine, place, zones.get(name)) for place, name in enumerate(columns, 1)
+                _zoned(engine, place, zones.get(name)) for place, name in enumerate(columns, 1)
             )
             relation = f"(SELECT {', '.join(cells)} FROM {relation})"
         yield str(files[0]), (relation, [column.strip() for column in columns])
@@ -118,7 +118,7 @@ def _zones(schema: pa.Schema) -> dict[str, str]:
     return {field.name: zone for field in schema if (zone := getattr(field.type, "tz", None))}
 
 
-def _local(engine: DuckDB, place: int, zone: str | None) -> str:
+def _zoned(engine: DuckDB, place: int, zone: str | None) -> str:
     """Return a column, with a time as the clocks of its zone showed it, as its text would."""
     if zone is None:
         return f"#{place}"
@@ -147,17 +147,17 @@ def _schema(file: Path) -> pa.Schema:
         raise InputError(f"{file} is damaged, or not Parquet. Copy or export it again.") from error
 
 
-def _literally(path: Path) -> str:
-    """DuckDB takes every path for a glob, and some for addresses."""
+def _escaped_path(path: Path) -> str:
+    """Return a path that DuckDB takes neither for a glob nor for a URL."""
     return glob.escape(str(path.absolute()))
 
 
-def _large_csv(engine: DuckDB, path: Path, wanted: list[str]) -> Part | None:
+def _large_csv(engine: DuckDB, path: Path, wanted: list[str]) -> Relation | None:
     """Read a large file on all cores, if it is regular UTF-8 with its header on the first line."""
     if path.stat().st_size < LARGE_BYTES or not path.name.lower().endswith(_DELIMITED):
         return None
     reader = (
-        f"read_csv({engine.bind(_literally(path))}, all_varchar = true, header = true, skip = 0, "
+        f"read_csv({engine.bind(_escaped_path(path))}, all_varchar = true, header = true, skip = 0, "
         """quote = '"', escape = '"', comment = '', hive_partitioning = false)"""
     )
     with suppress(duckdb.InvalidInputException, InputError):
@@ -165,11 +165,13 @@ def _large_csv(engine: DuckDB, path: Path, wanted: list[str]) -> Part | None:
         names = match_columns(header, wanted)
         places = ", ".join(f"#{header.index(name) + 1}" for name in names)
         return engine.store(f"SELECT {places} FROM {reader}", f"Reading {path.name}"), names
-    log.info(f"{path} is not regular CSV in UTF-8 with these columns, so one core reads it.")
+    log.debug(f"{path} is not regular CSV in UTF-8 with these columns, so one core reads it.")
     return None
 
 
-def _copied(engine: DuckDB, data: Path | pd.DataFrame, source: Source, wanted: list[str]) -> Part:
+def _copied(
+    engine: DuckDB, data: Path | pd.DataFrame, source: Source, wanted: list[str]
+) -> Relation:
     """Copy a table as text through the reader that the other commands use."""
     origin = "the DataFrame" if isinstance(data, pd.DataFrame) else str(data)
     chunks = read_chunks(
@@ -181,7 +183,7 @@ def _copied(engine: DuckDB, data: Path | pd.DataFrame, source: Source, wanted: l
         codes=source.columns_and_system()[0] if isinstance(source, Events) else (),
     )
     relation = engine.new_name()
-    with _naming(origin), progress_bar(f"Reading {origin}", None, " rows") as bar:
+    with _in_file(origin), progress_bar(f"Reading {origin}", None, " rows") as bar:
         for number, chunk in enumerate(chunks):
             texts = {f"c{place}": _texts(cells) for place, (_, cells) in enumerate(chunk.items())}
             rows = engine.connection.from_arrow(pa.table(texts))
@@ -198,7 +200,7 @@ def _texts(cells: pd.Series) -> pa.Array:
 
 
 @contextmanager
-def _naming(origin: str) -> Iterator[None]:
+def _in_file(origin: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:

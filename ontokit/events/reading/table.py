@@ -8,12 +8,12 @@ import pyarrow as pa
 from ontokit.events.reading.dates import TIME, parse_dates
 from ontokit.events.reading.engines import Engine
 from ontokit.tables import match_column, match_columns
-from ontokit.tables.values import PLACEHOLDERS
+from ontokit.tables.values import PLACEHOLDERS, plain_ids
 
-Kind = Literal["integer", "float", "date", "list", "text"]
+ColumnType = Literal["integer", "float", "date", "list", "text"]
 
 
-def as_text(cell: str, kind: Kind) -> str:
+def as_text(cell: str, kind: ColumnType) -> str:
     """Return a cell as a person would have typed it."""
     if kind == "list":
         return f"array_to_string({cell}, ';')"
@@ -23,12 +23,12 @@ def as_text(cell: str, kind: Kind) -> str:
 
 @dataclass
 class Table:
-    """`relation` has the columns c0, c1 and so on, so that no name of the user's is ever SQL."""
+    """A user's table. `relation` calls its columns c0, c1..., so that no user's name is SQL."""
 
     engine: Engine
     label: str
     relation: str
-    kinds: dict[str, Kind]
+    kinds: dict[str, ColumnType]
     date_format: str | None = None
     _joins: list[str] = field(default_factory=list)
 
@@ -40,7 +40,7 @@ class Table:
     def names(self, wanted: list[str]) -> list[str]:
         return match_columns(self.kinds, wanted)
 
-    def kind(self, name: str) -> Kind:
+    def kind(self, name: str) -> ColumnType:
         return self.kinds[match_column(self.kinds, name)]
 
     def raw(self, name: str) -> str:
@@ -54,16 +54,13 @@ class Table:
         return f"NULLIF(trim({self.text(name)}), '')"
 
     def key(self, name: str, as_integer: bool = False) -> str:
-        """Return an id. As in the other commands, a placeholder is none, and 7.0 is 7."""
+        """Return an id. The few that may not be plain are read by `plain_ids`, and looked up."""
         if self.kind(name) == "integer":
             return self.raw(name) if as_integer else self.text(name)
-        text = f"trim({self.text(name)})"
-        placeholders = ", ".join(map(self.engine.bind, sorted(PLACEHOLDERS)))
-        key = (
-            rf"CASE WHEN {text} LIKE '%.0%' THEN regexp_replace({text}, '^([0-9]+)\.0+$', '\1') "
-            f"WHEN length({text}) > 7 THEN {text} "
-            f"WHEN lower({text}) NOT IN ({placeholders}) THEN {text} END"
-        )
+        key = f"trim({self.text(name)})"
+        odd = f"{key} LIKE '%.%' OR length({key}) <= 7 AND lower({key}) IN ({self._placeholders()})"
+        if len(cells := self._distinct(key, odd, "ids").cast(pa.string())):
+            key = f"NULLIF(coalesce({self._look_up(key, cells, plain_ids(cells))}, {key}), '')"
         return f"CAST({key} AS BIGINT)" if as_integer else key
 
     def date(self, name: str, *, birth: bool = False) -> str:
@@ -76,11 +73,20 @@ class Table:
             cell, kind = self.text(name), pa.string()
             if self.engine.row(f"SELECT 1 FROM {source} WHERE {cell} LIKE '%:%' LIMIT 1"):
                 cell = rf"regexp_replace({cell}, {self.engine.bind(TIME)}, '\1')"
-        query = f"SELECT DISTINCT {cell} AS cell FROM {source} WHERE {cell} IS NOT NULL"
-        cells = self.engine.fetch(query, f"Reading the dates of {self.label}")["cell"].cast(kind)
+        cells = self._distinct(cell, f"{cell} IS NOT NULL", "dates").cast(kind)
         texts = cells.cast(pa.string()).to_pylist()
         days = parse_dates(texts, self.date_format, f"{name} of {self.label}", birth)
-        lookup = self.engine.upload(cell=cells, day=pa.array(days, pa.date32()))
-        alias = f"d{len(self._joins)}"
+        return self._look_up(cell, cells, pa.array(days, pa.date32()))
+
+    def _placeholders(self) -> str:
+        return ", ".join(map(self.engine.bind, sorted(PLACEHOLDERS)))
+
+    def _distinct(self, cell: str, condition: str, what: str) -> pa.ChunkedArray:
+        query = f"SELECT DISTINCT {cell} AS cell FROM {self.relation} AS t WHERE {condition}"
+        return self.engine.fetch(query, f"Reading the {what} of {self.label}")["cell"]
+
+    def _look_up(self, cell: str, cells: pa.Array, values: pa.Array) -> str:
+        """Return the SQL for the one of `values` that stands where `cell` does among `cells`."""
+        lookup, alias = self.engine.upload(cell=cells, value=values), f"d{len(self._joins)}"
         self._joins.append(f"LEFT JOIN {lookup} AS {alias} ON {alias}.cell = {cell}")
-        return f"{alias}.day"
+        return f"{alias}.value"

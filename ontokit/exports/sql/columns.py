@@ -88,9 +88,10 @@ def has_value(cell: str, wanted: Iterable[str], domain: Sequence[str]) -> str:
 
 
 def key(cell: str) -> str:
-    """Return a key that joins two tables: 12.0 is 12, and a placeholder joins nothing."""
+    """Return a key that joins two tables: 12.00 is 12, and a placeholder joins nothing."""
     return (
         f"CASE WHEN {sql.is_placeholder(f'LOWER({cell})')} THEN NULL\n"
-        f"      WHEN LTRIM({cell}, '0123456789') = '.0' THEN REPLACE({cell}, '.0', '')\n"
+        f"      WHEN RTRIM(LTRIM({cell}, '0123456789'), '0') = '.' AND {cell} LIKE '%_.%0'\n"
+        f"      THEN RTRIM(RTRIM({cell}, '0'), '.')\n"
         f"      ELSE {cell} END"
     )

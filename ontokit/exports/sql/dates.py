@@ -7,7 +7,7 @@ from ontokit.tables.dates import MONTHS
 
 
 def date_columns(cell: str, order: str) -> Added:
-    """Cut the text into its first three runs of digits, and say which is which."""
+    """Return the columns that cut a text into three runs of digits, and make a date of them."""
     bare, added = f"{cell}_bare", Added()
     rest = bare
     for place in (1, 2, 3):
@@ -43,7 +43,7 @@ def date_columns(cell: str, order: str) -> Added:
 
 
 def _days(y: str, m: str, d: str) -> str:
-    """Count the days from 1970, in years that begin with March, so that a leap day comes last."""
+    """Return SQL for the days since 1970. Years begin with March, so a leap day comes last."""
 
     def quotient(value: str, divisor: int) -> str:  # DuckDB's / does not round down
         return f"({value} - {value} % {divisor}) / {divisor}"

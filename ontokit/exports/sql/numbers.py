@@ -94,7 +94,7 @@ def _top_code(bare: str, before: str, after: str, added: int) -> tuple[str, str]
 
 
 def _is_typed(column: str) -> str:
-    """Say whether the database holds a number and not a text, in which 1.250 is no thousand."""
+    """Return SQL for whether the column holds numbers and not text, so that 1.250 is 1.25."""
     sorts_first = f"COALESCE({column}, {column}) < '+0' AND CAST({column} AS TEXT) > '+0'"
     coerces = f"CAST(COALESCE(NULLIF({column}, {column}), '01') AS TEXT) <> '01'"
     return f"{coerces} OR {_IS_SQLITE} AND {sorts_first}"

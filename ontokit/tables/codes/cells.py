@@ -18,20 +18,20 @@ from ontokit.tables.values import shared_values, text_values
 
 _BLOCK_CELLS = 4_000_000  # worked on at a time, which bounds the scratch memory
 
-Value = tuple[str, str]  # system, raw text
-Codes = NDArray[np.integer]
+SystemText = tuple[str, str]  # system, raw text
+Integers = NDArray[np.integer]
 
 
 @dataclass(frozen=True)
 class Cells:
     """What each row of a table holds in one group."""
 
-    values: list[Value]  # distinct and sorted, with no placeholders
+    values: list[SystemText]  # distinct and sorted, with no placeholders
     counts: NDArray[np.int64]  # the rows that hold each value
     present: sparse.csr_array  # bool, rows x values
     unsure: sparse.csr_array | None = None  # the same, for yes/no answers that are unknown
 
-    def tally(self) -> dict[Value, int]:
+    def tally(self) -> dict[SystemText, int]:
         return dict(zip(self.values, self.counts.tolist(), strict=True))
 
 
@@ -67,7 +67,7 @@ def gather(
 
 def _codes(
     group: CodeGroup, table: pd.DataFrame, missing: tuple[str, ...]
-) -> tuple[list[Value], sparse.csr_array, None]:
+) -> tuple[list[SystemText], sparse.csr_array, None]:
     columns, texts = shared_values(table[name] for name in match_columns(table, group.columns))
     row_systems, systems = _systems(group, table)
     blocks = []
@@ -77,7 +77,7 @@ def _codes(
         cells = np.stack([places.take(codes[rows]) for places, codes in columns], axis=1)
         if row_systems is not None:  # each text is counted once under each system
             cells = np.where(cells < 0, -1, cells + row_systems[rows, None] * len(texts))
-        blocks.append(_marks(cells, len(systems) * len(texts)))
+        blocks.append(_indicators(cells, len(systems) * len(texts)))
     present = sparse.vstack(blocks, "csr") if len(blocks) > 1 else blocks[0]
     del blocks
 
@@ -85,19 +85,19 @@ def _codes(
     parts = [group.values_in(text, system, missing) for system, text in values]
     if any(own != [value] for own, value in zip(parts, values, strict=True)):
         values = sorted(set(chain.from_iterable(parts)))
-        present = present @ _lists(parts, values)
+        present = present @ _parts_matrix(parts, values)
     if row_systems is not None and "" in systems:
         _check_systems(group, table, row_systems == systems.index(""), present)
     return values, present, None
 
 
-def _lists(parts: list[list[Value]], distinct: list[Value]) -> sparse.csr_array:
+def _parts_matrix(parts: list[list[SystemText]], distinct: list[SystemText]) -> sparse.csr_array:
     place = {text: index for index, text in enumerate(distinct)}
     indices = np.array([place[text] for own in parts for text in own], np.int32)
     return _matrix(indices, np.array([len(own) for own in parts], np.int32), len(distinct))
 
 
-def _marks(cells: Codes, width: int) -> sparse.csr_array:
+def _indicators(cells: Integers, width: int) -> sparse.csr_array:
     """Return a matrix that marks, in each row, the places that the row lists. -1 is none."""
     cells = np.sort(cells, axis=1)
     filled = cells >= 0
@@ -105,13 +105,13 @@ def _marks(cells: Codes, width: int) -> sparse.csr_array:
     return _matrix(cells[filled], np.einsum("ij->i", filled, dtype=np.int32), width)
 
 
-def _matrix(indices: Codes, lengths: Codes, width: int) -> sparse.csr_array:
+def _matrix(indices: Integers, lengths: Integers, width: int) -> sparse.csr_array:
     starts = np.zeros(len(lengths) + 1, np.int32)
     np.cumsum(lengths, out=starts[1:])
     return sparse.csr_array((np.ones(len(indices), bool), indices, starts), (len(lengths), width))
 
 
-def _systems(group: CodeGroup, table: pd.DataFrame) -> tuple[Codes | None, list[str]]:
+def _systems(group: CodeGroup, table: pd.DataFrame) -> tuple[Integers | None, list[str]]:
     """Return each row's index into the sorted systems, where "" stands for none that is known."""
     if group.system_column is None:
         return None, [group.system]
@@ -135,7 +135,7 @@ def _check_systems(
 
 def _ticks(
     group: CodeGroup, table: pd.DataFrame
-) -> tuple[list[Value], sparse.csr_array, sparse.csr_array]:
+) -> tuple[list[SystemText], sparse.csr_array, sparse.csr_array]:
     names = sorted(group.columns)
     present, unsure = [], []
     for name in names:
@@ -159,4 +159,4 @@ def _joins(
     count = int(own.max(initial=-1)) + 1
     if len(table) and not count:
         log.warning(f"No {key} of these {len(table):,} rows is in the long table: none has codes.")
-    return _marks(own[:, None], count), _marks(theirs[:, None], count).T.tocsr()
+    return _indicators(own[:, None], count), _indicators(theirs[:, None], count).T.tocsr()

@@ -42,7 +42,7 @@ class CodeGroup:
     key: str | None = None  # set when the columns are in a long table, joined on this column
     system_column: str | None = None  # says each row's system
     vocabulary: str | None = None  # the system that names are matched in, if the user chose one
-    # The defaults of these three read as the first release did, for the sake of its models.
+    # Models of format 1 lack these three, and read as they did under the defaults.
     other_separators: tuple[str, ...] = ()
     named_systems: tuple[str, ...] = ()  # those that a value may name, as in icd10cm:I50.9
     drops_negatives: bool = False
@@ -62,7 +62,7 @@ class CodeGroup:
         ]
 
     def with_sources(self, sources: Iterable[str]) -> "CodeGroup":
-        """Let values name these sources too, but for the group's own: doid:4 is DOID:4."""
+        """Return the group in which a value may start with one of these sources, as mesh:D1."""
         names = {source.lower() for source in sources} - {self.system, *BUILT_IN}
         return replace(self, named_systems=(*BUILT_IN, *sorted(names)))
 
@@ -134,7 +134,7 @@ def find_group(
         )
     name = _name(columns, "conditions" if system == "text" else "codes")
     if blank := next((t for t in texts if is_negative(t) and not is_placeholder(t)), None):
-        log.info(f"Negative numbers in {name}, such as {blank}, are no codes and count as empty.")
+        log.debug(f"Negative numbers in {name}, such as {blank}, are no codes and count as empty.")
     group = group_of(name, texts, system)
     group = replace(group, columns=tuple(columns), key=key, system_column=system_column)
     return replace(group, vocabulary=vocabulary or None)

@@ -28,6 +28,7 @@ def shared_keys(table: pd.DataFrame, long: pd.DataFrame, key: str) -> tuple[Plac
 
 
 def report_unmatched(table: pd.DataFrame, long: pd.DataFrame, key: str) -> None:
+    """Warn of rows that the join repeats or leaves out. Stop if it matches none."""
     own, theirs = shared_keys(table, long, key)
     if len(table) and own.max() < 0:
         raise InputError(

@@ -28,7 +28,7 @@ def is_unsure(text: str) -> bool:
 
 
 def is_negative(text: str) -> bool:
-    """Say whether this is a number such as -9, which surveys write for a blank."""
+    """Return whether this is a number such as -9, which surveys write for a blank."""
     return text[:1] == "-" and not text[1:].strip(NUMERALS)
 
 
@@ -77,7 +77,7 @@ def separator_of(texts: Collection[str], system: str) -> str | None:
 
 
 def _comma(texts: Collection[str]) -> str | None:
-    """Tell 428,250 (two codes) from 428,0 (one) and from 428,0, 250,01 (two)."""
+    """Return the separator among commas: 428,250 is two codes, 428,0 one, 428,0, 250,01 two."""
     spaced = [separator for separator in (", ", " ") if any(separator in text for text in texts)]
     for separator in (*spaced[:1], None):
         parts = [part for text in texts for part in split_cell(text, separator) if "," in part]
@@ -87,7 +87,7 @@ def _comma(texts: Collection[str]) -> str | None:
 
 
 def _lists_codes(texts: Collection[str], separator: str) -> bool:
-    """Say whether the separator mostly stands between codes, unlike in "428 Heart failure"."""
+    """Return whether the separator mostly stands between codes, unlike in "428 Heart failure"."""
     lists = [parts for text in texts if len(parts := split_cell(text, separator)) > 1]
     sound = [all(map(_CODE.fullmatch, parts)) and _ends_list(parts[-1]) for parts in lists]
     return 2 * sum(sound) > len(lists)

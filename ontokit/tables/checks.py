@@ -1,0 +1,36 @@
+"""Checks that stop a run unless the user accepts them by name, with --accept."""
+
+from collections.abc import Iterable
+
+from learner.errors import InputError
+from learner.progress import log
+
+Accept = str | Iterable[str] | None
+"""Names of checks: a list, or a text with commas between them."""
+
+CHECKS = (
+    "empty-column",
+    "group-numbers",
+    "missing-codes",
+    "new-categories",
+    "out-of-range",
+    "partial-join",
+    "unreached-concepts",
+)
+
+
+def accepted_checks(accept: Accept) -> set[str]:
+    """Return the names that were given. Refuse one that no check has."""
+    texts = [accept] if isinstance(accept, str) else accept or ()
+    names = {name.strip().lower() for text in texts for name in text.split(",")} - {""}
+    if unknown := sorted(names.difference(CHECKS)):
+        raise InputError(f"--accept knows no {unknown[0]!r}. It takes {', '.join(CHECKS)}.")
+    return names
+
+
+def stop_unless_accepted(check: str, message: str, accept: Accept) -> None:
+    """Raise a message that gives the cause and the mend, or only log it if `check` is accepted."""
+    assert check in CHECKS
+    if check not in accepted_checks(accept):
+        raise InputError(f"{message} If the data is right as it is, add --accept {check}.")
+    log.debug(f"Accepted {check}: {message}")
