@@ -129,20 +129,14 @@ def _is_numeric(series: pd.Series) -> bool:
     if numbers > FEW_NUMBERS and 0 < len(words) <= FEW_WORDS:
         raise parse_columns.unreadable(name, words[0])
     if numbers > max(FEW_NUMBERS, len(words)) and words:
-        log.warning(
-            f"{name} mixes numbers with text such as {words[0]!r}, so it is not numeric."
-        )
+        log.warning(f"{name} mixes numbers with text such as {words[0]!r}, so it is not numeric.")
     if words or not numbers or len(units_of(texts)) > 1:  # dollars and euros do not compare
         return False
-    top_codes = [text for text in texts if text[0] in ">≥" or text[-1] in "+%"]
-    top_codes = list(filter(is_top_code, top_codes))
-    if (
-        top_codes
-        and numbers <= FEW_NUMBERS
-        and (len(top_codes) > 1 or numbers == 1 or not in_order(texts))
-    ):
+    tops = [text for text in texts if text[0] in ">≥" or text[-1] in "+%"]
+    tops = list(filter(is_top_code, tops))
+    if tops and numbers <= FEW_NUMBERS and (len(tops) > 1 or numbers == 1 or not in_order(texts)):
         return False  # grades such as 1+ and 2+
-    for text, number in zip(top_codes, parse_numbers(top_codes, NumberFormat()), strict=True):
+    for text, number in zip(tops, parse_numbers(tops, NumberFormat()), strict=True):
         log.warning(f"In {name}, {text!r} is read as {number:g}.")
     return True
 
@@ -249,11 +243,11 @@ def _ordinal(series: pd.Series, order: Sequence[str]) -> Attribute:
     if len({fold(value) for value in order}) < max(len(order), 2):
         raise InputError(f"Give each value of {name} once, from low to high: {name}=LOW,...,HIGH.")
     attribute = Attribute(name, "ordinal", tuple(order))
-    values, unseen_values = parse_columns.read_categories(attribute, series)
-    if unseen_values:
+    values, unseen = parse_columns.read_categories(attribute, series)
+    if unseen:
         rows = int(np.count_nonzero(values.values == -1))
         raise InputError(
-            f"{name} holds {unseen_values[0]!r}, which its --ordinal order lacks ({rows:,} rows have "
+            f"{name} holds {unseen[0]!r}, which its --ordinal order lacks ({rows:,} rows have "
             "such values). Add it to the order, or write ? in those cells."
         )
     return attribute

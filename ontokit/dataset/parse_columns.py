@@ -85,12 +85,8 @@ def read_numbers(series: pd.Series, written: NumberFormat | str | None) -> Value
             with in_column(series.name):
                 typed = series.dtype.kind == "f"
                 numbers = parse_numbers(texts, NumberFormat() if typed else written)
-        if unread := measurements(
-            [texts[place] for place in np.flatnonzero(np.isnan(numbers))]
-        ):
-            raise unreadable(
-                str(series.name), unread[0], written.mark if written.is_date else ""
-            )
+        if unread := measurements([texts[place] for place in np.flatnonzero(np.isnan(numbers))]):
+            raise unreadable(str(series.name), unread[0], written.mark if written.is_date else "")
         state = states(texts)
         state[:-1][np.isnan(numbers) & (state[:-1] == KNOWN)] = UNKNOWN  # a dash
         column = Values(np.append(numbers, np.nan)[codes], state[codes])

@@ -27,9 +27,7 @@ def match_columns(table: pd.DataFrame | Iterable[str], wanted: ColumnNames) -> l
     if isinstance(wanted, str):
         wanted = [wanted] if wanted in exact else filter(None, map(str.strip, wanted.split(",")))
     found = [
-        name
-        for part in wanted
-        for name in ([part] if part in exact else _loosely(names, part))
+        name for part in wanted for name in ([part] if part in exact else _loosely(names, part))
     ]
     return list(dict.fromkeys(found))
 

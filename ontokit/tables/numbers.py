@@ -63,9 +63,7 @@ def parse_numbers(texts: Sequence[str], written: NumberFormat) -> NDArray[np.flo
     for place, (text, (digits, mark)) in enumerate(zip(texts, readings, strict=True)):
         if len(mark) == 2:
             mark = written.other_mark if has_other and written.legacy else written.mark
-            unclear = (has_other and not written.legacy) or (
-                written.whole and mark in digits
-            )
+            unclear = (has_other and not written.legacy) or (written.whole and mark in digits)
             if unclear and _is_marked(digits):
                 raise _ambiguous(digits)
         if mark:

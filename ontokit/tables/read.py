@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -43,73 +44,64 @@ MAX_BYTES = 2_000_000_000
 Part = Callable[[], Iterator[pd.DataFrame]]
 
 
-def read_table(
-    source: PathLike | pd.DataFrame,
-    *,
-    columns: ColumnNames | None = None,
-    encoding: str | None = None,
-    missing: Missing = (),
-    keys: Iterable[str | None] = (),
-    codes: ColumnNames | None = (),
-    excel_formats: bool = True,
-) -> pd.DataFrame:
-    """Return a table, or those `columns` of it, with rows numbered from 0.
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """The keywords of `read_table` and `read_chunks`."""
+
+    columns: ColumnNames | None = None
+    encoding: str | None = None
+    missing: Missing = ()
+    """Such cells come back empty, except in the `keys`."""
+    keys: Sequence[str | None] = ()
+    """The columns that name patients or stays."""
+    codes: ColumnNames | None = ()
+    """These columns, named as by --codes, give their stored values and not their labels."""
+    excel_formats: bool = True
+    """Without this, a cell that Excel shows as 61% is 0.61, as models of format 1 need."""
+    empty_rows: bool = False
+    """Keep the rows of text or Excel that have no value. Typed formats always do."""
+
+
+def read_table(source: PathLike | pd.DataFrame, **keywords: Any) -> pd.DataFrame:
+    """Return a table with rows numbered from 0. The keywords are those of `ReadOptions`.
 
     Delimited text and Excel give text in every column, so that codes keep their zeros. Typed
     formats keep their numbers. Text is stripped, and "" where a cell is empty.
-
-    Cells that are `missing` come back empty, except in the `keys`, which name patients or stays.
-    Columns that `codes` names, as --codes does, give their stored values and not their labels.
-    Without `excel_formats`, a cell that Excel shows as 61% is 0.61, as in the first release.
     """
+    options = ReadOptions(**keywords)
     if isinstance(source, pd.DataFrame):
-        table = typed.tidy_frame(source, columns, "The table")
-    else:
-        with _reading(path := Path(source)):
-            if _is_parquet(path):
-                table = typed.read_parquet(path, columns)
-            elif ending(path) in STATISTICAL:
-                frame = read_statistical(path, encoding, codes, missing_values(missing))
-                table = typed.tidy_frame(frame, columns, str(path))
-            else:
-                blocks = _text_blocks(path, columns, encoding, excel_formats, empty_rows=False)
-                table = _text_frame(pa.concat_tables(_within_limits(blocks, path)))
-    return _without_missing(table, missing, keys)
+        return _without_missing(typed.tidy_frame(source, options.columns, "The table"), options)
+    with _reading(path := Path(source)):
+        if _is_parquet(path):
+            table = typed.read_parquet(path, options.columns)
+        elif ending(path) in STATISTICAL:
+            missing = missing_values(options.missing)
+            frame = read_statistical(path, options.encoding, options.codes, missing)
+            table = typed.tidy_frame(frame, options.columns, str(path))
+        else:
+            table = _text_frame(pa.concat_tables(_within_limits(_text_blocks(path, options), path)))
+    return _without_missing(table, options)
 
 
 def read_chunks(
-    source: PathLike | pd.DataFrame,
-    rows: int = 200_000,
-    *,
-    columns: ColumnNames | None = None,
-    encoding: str | None = None,
-    missing: Missing = (),
-    keys: Sequence[str | None] = (),
-    codes: ColumnNames | None = (),
-    excel_formats: bool = True,
-    empty_rows: bool = False,
+    source: PathLike | pd.DataFrame, rows: int = 200_000, **keywords: Any
 ) -> Iterator[pd.DataFrame]:
     """Yield what `read_table` returns, `rows` at a time, each chunk numbered from 0.
 
-    Delimited text and Parquet are streamed. A table with no rows gives one empty chunk. With
-    `empty_rows`, a row of text or Excel that has no value is kept, as it is in typed formats.
+    Delimited text and Parquet are streamed. A table with no rows gives one empty chunk.
     """
     if isinstance(source, pd.DataFrame) or _is_statistical(Path(source)):
-        table = read_table(
-            source, columns=columns, encoding=encoding, missing=missing, keys=keys, codes=codes
-        )
+        table = read_table(source, **keywords)
         for start in range(0, len(table) or 1, rows):
             yield table.iloc[start : start + rows].reset_index(drop=True)
         return
+    options = ReadOptions(**keywords)
     with _reading(path := Path(source)):
         if _is_parquet(path):
-            chunks = map(
-                typed.frame_of, _chunks(typed.parquet_chunks(path, columns, rows), rows)
-            )
+            blocks, frame = typed.parquet_chunks(path, options.columns, rows), typed.frame_of
         else:
-            blocks = _text_blocks(path, columns, encoding, excel_formats, empty_rows)
-            chunks = map(_text_frame, _chunks(blocks, rows))
-        yield from (_without_missing(chunk, missing, keys) for chunk in chunks)
+            blocks, frame = _text_blocks(path, options), _text_frame
+        yield from (_without_missing(frame(chunk), options) for chunk in _chunks(blocks, rows))
 
 
 def read_parts(source: PathLike | pd.DataFrame, rows: int, **options: Any) -> Iterator[Part]:
@@ -125,11 +117,9 @@ def read_parts(source: PathLike | pd.DataFrame, rows: int, **options: Any) -> It
     yield from (partial(_file_chunks, file, names, rows) for file in files)
 
 
-def _without_missing(
-    table: pd.DataFrame, missing: Missing, keys: Iterable[str | None]
-) -> pd.DataFrame:
-    spared = [match_column(table, key) for key in keys if key and has_column(table, [key])]
-    return without_missing(table, missing, spared)
+def _without_missing(table: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
+    keys = [match_column(table, key) for key in options.keys if key and has_column(table, [key])]
+    return without_missing(table, options.missing, keys)
 
 
 def _file_chunks(file: "pa.dataset.Dataset", names: list[str], rows: int) -> Iterator[pd.DataFrame]:
@@ -176,21 +166,15 @@ def _reading(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _text_blocks(
-    path: Path,
-    columns: ColumnNames | None,
-    encoding: str | None,
-    excel_formats: bool,
-    empty_rows: bool,
-) -> Iterator[pa.Table]:
+def _text_blocks(path: Path, options: ReadOptions) -> Iterator[pa.Table]:
     if ending(path) in _EXCEL:
-        blocks = excel_blocks(path, excel_formats, empty_rows)
+        blocks = excel_blocks(path, options.excel_formats, options.empty_rows)
     else:
-        blocks = delimited_blocks(path, encoding, empty_rows)
+        blocks = delimited_blocks(path, options.encoding, options.empty_rows)
     wanted = None
     for block in blocks:
-        if columns is not None:
-            wanted = wanted or match_columns(block.column_names, columns)
+        if options.columns is not None:
+            wanted = wanted or match_columns(block.column_names, options.columns)
             block = block.select(wanted)
         yield block.cast(pa.schema([(name, pa.large_string()) for name in block.column_names]))
 

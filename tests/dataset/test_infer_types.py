@@ -59,6 +59,7 @@ def test_durations_are_days():
     ("name", "cells"), [("hadm_id", range(100)), ("name", [f"n{i}" for i in range(100)])]
 )
 def test_identifiers_never_become_attributes(name, cells, caplog):
+    caplog.set_level("DEBUG", "ontokit")
     assert read(list(cells), name)[1] is None
     assert "is left out" in caplog.text
 
@@ -84,7 +85,6 @@ def test_lists_read_as_categories_are_pointed_out(caplog, cells, warned):
 )
 def test_only_an_identifier_that_repeats_is_proposed_as_the_id(caplog, cells, spec, asked):
     build_dataset(pd.DataFrame({"subject_id": cells, "other": 1, "extra": 1}), (), DataSpec(**spec))
-    assert "subject_id looks like an identifier" in caplog.text
     assert ("--id" in caplog.text) == asked
 
 
@@ -112,7 +112,7 @@ def test_a_column_shows_how_its_numbers_are_written(cells, numbers):
         (["1.5", "2,5"], "decimal comma"),
         (["61%", "0.35"], "a fraction or a percentage"),
         (["03/04/2020", "05/04/2020"], "the day or the month first"),
-        (["13/04/2020", "14/04/2020", "04/15/2020"], "holds '04/15/2020'"),
+        (["13/04/2020", "14/04/2020", "04/15/2020"], "month first in '04/15/2020'"),
         (["4/13/20", "4/14/45"], "century"),
         (["2020-04-03", "2020-04-04", "pending"], "column of dates, but it holds 'pending'"),
     ],

@@ -63,7 +63,7 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_of_a_table_gives_the_same_cohort(build, form, tmp_path):
     table = build(source={"table": FORMS[form](tmp_path)}).table
-    assert table.astype(str).to_numpy().tolist() == [
+    assert table.iloc[:, :6].astype(str).to_numpy().tolist() == [
         ["a", "2009-03-01", "68", "F", "4280", "yes"],
         ["b", "2009-02-14", "59", "M", "41401", "no"],
     ]

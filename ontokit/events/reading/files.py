@@ -15,14 +15,14 @@ from learner.errors import InputError
 from learner.progress import log, progress_bar
 from ontokit.events.design import Events, Source
 from ontokit.events.reading.engines import DuckDB
-from ontokit.events.reading.table import ColumnType, Table, as_text
+from ontokit.events.reading.table import Kind, Table, as_text
 from ontokit.tables import match_columns, read_chunks
 from ontokit.tables.read import PARQUET
 from ontokit.tables.values import encoded
 
 LARGE_BYTES = 20_000_000  # from here on, DuckDB reads a regular CSV on all cores
 _DELIMITED = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz")
-_KINDS: dict[str, ColumnType] = {
+_KINDS: dict[str, Kind] = {
     **dict.fromkeys(["tinyint", "smallint", "integer", "bigint"], "integer"),
     **dict.fromkeys(["utinyint", "usmallint", "uinteger"], "integer"),
     **dict.fromkeys(["float", "double"], "float"),
@@ -52,7 +52,7 @@ def open_files(
 ) -> Table:
     """Return the `wanted` columns of all of a section's files as one table."""
     slots: dict[str, int] = {}
-    parts: list[tuple[str, dict[int, tuple[str, ColumnType]]]] = []
+    parts: list[tuple[str, dict[int, tuple[str, Kind]]]] = []
     for origin, (relation, names) in _parts(engine, source, folder, wanted):
         kinds, cells = _kinds(engine, relation), {}
         for want in wanted:
@@ -78,7 +78,7 @@ def open_files(
     return Table(engine, label, relation, dict(zip(slots, kinds, strict=True)), source.date_format)
 
 
-def _kinds(engine: DuckDB, relation: str) -> list[ColumnType]:
+def _kinds(engine: DuckDB, relation: str) -> list[Kind]:
     return [_KINDS.get(kind.id, "text") for kind in engine.connection.sql(f"FROM {relation}").types]
 
 
@@ -101,7 +101,7 @@ def _parts(
                 _large_csv(engine, path, wanted) or _copied(engine, path, source, wanted),
             )
     for schema, files in alike.items():
-        paths = engine.variable(list(map(_escaped_path, files)))
+        paths = engine.variable(list(map(_escaped, files)))
         # A folder's names such as id=007 give columns, which stay text.
         options = "hive_partitioning = true, hive_types_autocast = false"
         relation = f"read_parquet({paths}, {options})"
@@ -147,7 +147,7 @@ def _schema(file: Path) -> pa.Schema:
         raise InputError(f"{file} is damaged, or not Parquet. Copy or export it again.") from error
 
 
-def _escaped_path(path: Path) -> str:
+def _escaped(path: Path) -> str:
     """Return a path that DuckDB takes neither for a glob nor for a URL."""
     return glob.escape(str(path.absolute()))
 
@@ -157,7 +157,7 @@ def _large_csv(engine: DuckDB, path: Path, wanted: list[str]) -> Relation | None
     if path.stat().st_size < LARGE_BYTES or not path.name.lower().endswith(_DELIMITED):
         return None
     reader = (
-        f"read_csv({engine.bind(_escaped_path(path))}, all_varchar = true, header = true, skip = 0, "
+        f"read_csv({engine.bind(_escaped(path))}, all_varchar = true, header = true, skip = 0, "
         """quote = '"', escape = '"', comment = '', hive_partitioning = false)"""
     )
     with suppress(duckdb.InvalidInputException, InputError):

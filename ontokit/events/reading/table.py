@@ -10,10 +10,10 @@ from ontokit.events.reading.engines import Engine
 from ontokit.tables import match_column, match_columns
 from ontokit.tables.values import PLACEHOLDERS, plain_ids
 
-ColumnType = Literal["integer", "float", "date", "list", "text"]
+Kind = Literal["integer", "float", "date", "list", "text"]
 
 
-def as_text(cell: str, kind: ColumnType) -> str:
+def as_text(cell: str, kind: Kind) -> str:
     """Return a cell as a person would have typed it."""
     if kind == "list":
         return f"array_to_string({cell}, ';')"
@@ -28,7 +28,7 @@ class Table:
     engine: Engine
     label: str
     relation: str
-    kinds: dict[str, ColumnType]
+    kinds: dict[str, Kind]
     date_format: str | None = None
     _joins: list[str] = field(default_factory=list)
 
@@ -40,7 +40,7 @@ class Table:
     def names(self, wanted: list[str]) -> list[str]:
         return match_columns(self.kinds, wanted)
 
-    def kind(self, name: str) -> ColumnType:
+    def kind(self, name: str) -> Kind:
         return self.kinds[match_column(self.kinds, name)]
 
     def raw(self, name: str) -> str:
