@@ -50,9 +50,9 @@ class Attribute:
     construction: Construction | None = None
     cost: float = 1.0
     intervals: int | None = None
-    """Discretise this numeric attribute by ChiMerge, whatever the settings say for the others."""
+    """The number of ChiMerge intervals for this numeric attribute. It overrides the settings."""
     epsilon: float | None = None
-    """Where theory formation cuts a gap in this attribute, whatever the settings say."""
+    """Where theory formation cuts a gap in this attribute. It overrides the settings."""
     first_of: str | None = None
     """The set whose first-listed value this structured attribute holds."""
     is_date: bool = False
@@ -109,7 +109,7 @@ class Consequent:
 
 @dataclass(frozen=True)
 class Target:
-    """Either one of two classes has a consequent, or every class has. A number has no classes."""
+    """The classes, of which all or one of two have a consequent. A number has no classes."""
 
     classes: tuple[str, ...]
     consequents: tuple[Consequent, ...]

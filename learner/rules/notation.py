@@ -1,4 +1,4 @@
-"""Rules in the attributional notation, which `parser` reads back, and in words."""
+"""Write rules in words, and in the attributional notation that `parser` reads."""
 
 import math
 from collections.abc import Sequence
@@ -58,7 +58,7 @@ def consequent_notation(consequent: Consequent) -> str:
 
 
 def consequent_clauses(consequent: Consequent) -> list[Clause]:
-    """With `relations`, a term's value is already in the notation: it may be a list or a range."""
+    """Return a clause for each term. Values that have `relations` are already quoted."""
     relations = consequent.relations or ("=",) * len(consequent.terms)
     return [
         Clause(quoted(column, "column"), sign, v if consequent.relations else quoted(v, "value"))
@@ -140,14 +140,14 @@ def value_text(attribute: Attribute, value: float) -> str:
 
 
 def comparison(sign: str, end: float) -> tuple[str, float]:
-    """Return `> 65` for `>= 65.00000000000001`, the number next to 65, and likewise for `<=`."""
+    """Return the sign and bound in their shortest form: `> 65` for `>= 65.00000000000001`."""
     beside = math.nextafter(end, -math.inf if sign == ">=" else math.inf)
     strict = beside == 0 or len(number(beside)) + 8 < len(number(end))
     return (sign[0], beside + 0.0) if strict else (sign, end)
 
 
 def percent(share: float) -> str:
-    """Round to a whole percent, but never to 0% or 100% from a share that is neither."""
+    """Return a share as a rounded percentage. Only exactly 0 and 1 give 0% and 100%."""
     if share in (0, 1) or 0.095 <= share < 0.995:
         return f"{share:.0%}"
     if share < 0.0005:

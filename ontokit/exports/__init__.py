@@ -1,4 +1,4 @@
-"""Hand a model on: to a database, a supplement, AQ21, or a registry of mappings."""
+"""Export a model for a database, a supplement, AQ21, or a registry of mappings."""
 
 import os
 import shutil
@@ -90,7 +90,7 @@ def export(
         elif format == "rules":
             write_text(path, rules_file(predictor, heading))
         elif format == "codes":
-            # Even a large count could be set against the report's to give a small one.
+            # Subtracting a large count from one in the report could reveal a small count.
             codes = code_list(predictor, None if small else _mapping(folder))
             write_table(codes.assign(sources=sources, ontokit=release), path)
         elif format == "sssom":
@@ -110,15 +110,15 @@ def _check_options(format: str, **options: object) -> None:
             raise InputError(f"--{name} is for --format {_FORMAT_OF[name]} alone. Leave it out.")
 
 
-def _home(source: ModelSource) -> Path | None:
+def _run_folder(source: ModelSource) -> Path | None:
     if not isinstance(source, str | os.PathLike):
         return None
     return Path(source) if Path(source).is_dir() else Path(source).parent
 
 
 def _check_output(output: PathLike | None, source: ModelSource, *inputs: object) -> None:
-    """The files that the run learned from are inputs too, though the command does not name them."""
-    home, provenance = _home(source), saved_provenance(source)
+    """Refuse to overwrite an input, a file of the run, or a file that the run learned from."""
+    home, provenance = _run_folder(source), saved_provenance(source)
     if output and home and Path(output).resolve() in ((home / n).resolve() for n in RUN_FILES):
         raise InputError(f"{output} belongs to the run. Name another file to write with -o.")
     if provenance:
@@ -138,7 +138,7 @@ def _write_sql(query: str, small: SmallCells, path: Path) -> None:
 def _mapping(source: ModelSource) -> Mapping | None:
     if isinstance(source, Run):
         return source.mapping if source.mapping.entries else None
-    home = _home(source)
+    home = _run_folder(source)
     return read_mapping(home / MAPPING) if home and (home / MAPPING).is_file() else None
 
 
@@ -152,7 +152,7 @@ def _project(
         write_mapping(source.mapping, scratch / MAPPING)
     if isinstance(source, Run) and source.extraction:
         write_hierarchy(source.extraction, scratch / "hierarchy.tsv")
-    return project_text(predictor, provenance, _home(source) or scratch, data, db)
+    return project_text(predictor, provenance, _run_folder(source) or scratch, data, db)
 
 
 def _write_sssom(mapping: Mapping | None, small: SmallCells, path: Path) -> None:
