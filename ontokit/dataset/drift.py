@@ -11,6 +11,7 @@ from learner.data.examples import KNOWN, Column, Sets, Values
 from learner.progress import log
 from learner.rules.conditions import Between
 from learner.rules.model import Model
+from ontokit.tables.checks import Accept, stop_unless_accepted
 
 _CHANCE = 0.001  # below this, a shortfall of filled rows is not put down to chance
 _FAR_SHARE = 0.05  # a skewed column always has a few values beyond those of training
@@ -162,18 +163,24 @@ class InputWarnings:
     tallies: dict[str, ColumnCounts] = field(default_factory=dict)
     unseen: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     doubts: set[str] = field(default_factory=set)
+    faults: dict[str, str] = field(default_factory=dict)
+    """A message for each check that failed, by its name."""
 
     def tally(self, name: str, profile: Profile | None, key: str | None = None) -> ColumnCounts:
         return self.tallies.setdefault(name, ColumnCounts(profile or Profile(filled=0), key))
 
     def update(self, other: "InputWarnings") -> None:
         self.doubts |= other.doubts
+        self.faults |= other.faults
         for name, tally in other.tallies.items():
             self.tally(name, tally.profile, tally.key).update(tally)
         for name, values in other.unseen.items():
             self.unseen[name] |= values
 
-    def warn(self) -> None:
+    def warn(self, accept: Accept = None) -> None:
+        """Stop at the first fault that is not accepted, and warn of the rest."""
+        for check, message in self.faults.items():
+            stop_unless_accepted(check, message, accept)
         for message in sorted(self.doubts):
             log.warning(message)
         for name, tally in self.tallies.items():

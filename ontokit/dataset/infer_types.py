@@ -22,6 +22,7 @@ from ontokit.tables.dates import date_order
 from ontokit.tables.numbers import (
     NumberFormat,
     ambiguous_numbers,
+    check_percentages,
     is_top_code,
     likelier_mark,
     parse_numbers,
@@ -153,7 +154,7 @@ def _decimal_marks(columns: Sequence[pd.Series]) -> dict[str, str]:
     for series, texts in written:
         with in_column(series.name):
             mark = shown[series.name] or (min(usual) if len(usual) == 1 else likelier_mark(texts))
-            _check_percentages(texts, mark)
+            check_percentages(texts, mark)
         marks[str(series.name)] = mark
         if not shown[series.name] and (unclear := ambiguous_numbers(texts)):
             (number,) = parse_numbers(unclear[:1], NumberFormat(mark))
@@ -163,16 +164,6 @@ def _decimal_marks(columns: Sequence[pd.Series]) -> dict[str, str]:
                 "column with no thousands separator, or with four decimals."
             )
     return marks
-
-
-def _check_percentages(texts: Sequence[str], mark: str) -> None:
-    if "%" in units_of(texts):
-        bare = [text for text in texts if "%" not in text]
-        if 0 < abs(parse_numbers(bare, NumberFormat(mark))).max(initial=0) <= 1:
-            raise InputError(
-                f"some numbers have a % sign, and {max(bare)} could be a fraction or a percentage. "
-                "Write them all in one way."
-            )
 
 
 def _warn_of_missing_codes(columns: Sequence[pd.Series], marks: dict[str, str]) -> None:

@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from learner.data.examples import IRRELEVANT, KNOWN, NOT_APPLICABLE, UNKNOWN, Indices, Values
+from learner.data.examples import (
+    IRRELEVANT,
+    KNOWN,
+    NOT_APPLICABLE,
+    UNKNOWN,
+    Floats,
+    Indices,
+    Values,
+)
 from learner.data.schema import Attribute
 from learner.errors import InputError
 from learner.rules.parser import fold
@@ -22,9 +30,12 @@ from ontokit.tables.numbers import (
     TOP_CODES,
     UNITS,
     NumberFormat,
+    check_percentages,
+    is_top_code,
     likelier_mark,
     parse_numbers,
     shown_mark,
+    units_of,
 )
 from ontokit.tables.values import PLACEHOLDERS
 
@@ -93,6 +104,31 @@ def read_numbers(series: pd.Series, written: NumberFormat | str | None) -> Value
     if np.isinf(column.values).any():
         raise InputError(f"{series.name} holds an infinite number. Leave such cells empty.")
     return column
+
+
+def read_quantities(series: pd.Series) -> Floats:
+    """Return a numeric outcome or a follow-up time, with NaN where it is unknown.
+
+    Anything but an exact number is refused, with its record: text, a date, 30+, a second unit.
+    """
+    if is_plainly_numeric(series):
+        return read_numbers(series, ".").values
+    codes, texts = text_values(series)
+    known = measurements(texts)
+    unit, *other_units = sorted(units_of(known)) or [""]
+    for text in known:
+        is_exact = is_number(text) and not is_top_code(text)
+        if not is_exact or any(other in text for other in other_units):
+            record = np.argmax(codes == texts.index(text)) + 1
+            raise InputError(
+                f"{series.name} holds {text[:40]!r} in record {record:,}, which is not "
+                f"{f'in {unit}' if is_exact else 'an exact number'}. Write a number there, or "
+                "name it in --missing if it means unknown."
+            )
+    with in_column(series.name):
+        mark = "." if series.dtype.kind == "f" else shown_mark(known) or likelier_mark(known)
+        check_percentages(known, mark)
+    return read_numbers(series, mark).values
 
 
 def script_tables(missing: tuple[str, ...]) -> dict[str, object]:

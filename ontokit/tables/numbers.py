@@ -120,6 +120,17 @@ def likelier_mark(texts: Sequence[str]) -> str:
     raise _ambiguous(marked[0])
 
 
+def check_percentages(texts: Sequence[str], mark: str) -> None:
+    """Refuse a column that has both 61% and 0.61."""
+    if "%" in units_of(texts):
+        bare = [text for text in texts if "%" not in text]
+        if 0 < abs(parse_numbers(bare, NumberFormat(mark))).max(initial=0) <= 1:
+            raise InputError(
+                f"some numbers have a % sign, and {max(bare)} could be a fraction or a percentage. "
+                "Write them all in one way."
+            )
+
+
 def _ambiguous(text: str) -> InputError:
     return InputError(
         f"{text} could be {re.sub('[.,]', '', text)} or a number with three decimals. "
