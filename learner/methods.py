@@ -10,7 +10,7 @@ class Method(NamedTuple):
     description: str
     """The search, for a methods section. It may name `rules`, `mode` and `settings`."""
     risks: dict[str, str]
-    """How the rules give a risk, for each link that the method's models may have."""
+    """How the rules give a prediction, for each link that the method's models may have."""
     weighted: str = "The search and the fit used the survey's weights."
 
 
@@ -32,16 +32,26 @@ METHODS = {
     "ensemble": Method(
         "Rule ensemble",
         "learner.ensemble",
-        "Candidate terms were selected by penalised logistic regression, which kept {rules}.",
-        {"logit": "A row's log-odds is the sum of the fitted weights that apply to it."},
+        "Candidate terms were selected by penalised regression, which kept {rules}.",
+        {
+            "logit": "A row's log-odds is the sum of the fitted weights that apply to it.",
+            "identity": "A row's expected value is the sum of the weights that apply to it, "
+            "fitted by least squares.",
+            "log": "The logarithm of a row's expected value is the sum of the weights that apply "
+            "to it, fitted by quasi-Poisson regression.",
+        },
     ),
     "score": Method(
         "Points score",
         "learner.score",
-        "Items were selected stepwise by penalised logistic regression, which kept {rules}.",
+        "Items were selected stepwise by penalised regression, which kept {rules}.",
         {
             "logit": "Each item has whole points, and the risk of each total was fitted by "
-            "logistic regression on the total."
+            "logistic regression on the total.",
+            "identity": "Each item has whole points, and the expected value of each total was "
+            "fitted by least squares on the total.",
+            "log": "Each item has whole points, and the expected value of each total was fitted "
+            "by quasi-Poisson regression on the total.",
         },
     ),
 }

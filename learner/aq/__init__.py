@@ -17,7 +17,7 @@ from learner.aq.theory import form_theory
 from learner.aq.trim import times_covered, trim, truncate
 from learner.coverage.encoding import Encoding
 from learner.coverage.levels import explain_levels
-from learner.data.examples import Examples, Floats
+from learner.data.examples import Examples, Floats, Mask
 from learner.data.labels import Labels
 from learner.features.construction import with_counts
 from learner.features.emphasis import emphases
@@ -30,7 +30,7 @@ from learner.settings import Settings
 
 def learn(examples: Examples, labels: Labels, settings: Settings) -> Model:
     """Learn a rule set for each consequent."""
-    if labels.weights is not None:
+    if labels.weights is not None and labels.search_rows is None:
         log.info("AQ searches for rules without the weights, and fits their risks with them.")
     if settings.mode == "pd":
         examples = with_counts(examples, labels.classes, settings)
@@ -66,7 +66,7 @@ def _model(
     for label in labels.described:
         search = Search(encode(examples, labels.positive(label), settings), settings)
         if given is None:
-            found = _searched(search, label)
+            found = _searched(search, label, labels.search_rows)
         else:
             found = [search.candidate(r.conditions, r.exception) for r in given if r.label == label]
         # Given rules are tested as they were written, so nothing is added to their conditions.
@@ -87,11 +87,15 @@ def _model(
     return replace(model, threshold=fits[0].threshold if len(fits) == 1 else 0.5, parts=(*parts,))
 
 
-def _searched(search: Search, label: str) -> list[Candidate]:
-    """Return the best rule first, counted on the rows as given, however ambiguity was settled."""
-    rules = find_rules(_settled(search.encoding, search.settings), search.settings)
+def _searched(search: Search, label: str, rows: Mask | None) -> list[Candidate]:
+    """Return the rules of these rows, best first, counted on all the rows as given."""
+    encoding, settings = search.encoding, search.settings
+    if rows is not None:
+        examples = encoding.examples.take(np.flatnonzero(rows))
+        encoding = encode(examples, encoding.positive[rows], settings)
+    rules = find_rules(_settled(encoding, settings), settings)
     found = [search.candidate(rule.premise, rule.exception) for rule in rules]
-    if search.consistent:
+    if search.consistent and rows is None:
         _report_gaps(search, found, label)
     return sorted(found, key=lambda rule: -rule.q)
 

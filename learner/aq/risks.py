@@ -43,7 +43,7 @@ def fit_risks(
         np.bincount(pattern, counts * side, 64 * matrix.bits.shape[1]).astype(float)
         for side in (encoding.positive, ~encoding.positive)
     )
-    fitted = _logistic(matrix, p, n, len(rules)) if link == "logit" else _noisy_or(matrix, p, n)
+    fitted = _logistic(matrix, p, n, len(rules)) if link == "logit" else fit_noisy_or(matrix, p, n)
     bias, *weights = (float(f"{weight:.8g}") for weight in fitted)
     risks = expected_of(link, weighted_sum(matrix, np.array([bias, *weights])))
     seen = p + n > 0
@@ -115,7 +115,7 @@ def _prune(
         kept[worst] = False
 
 
-def _noisy_or(matrix: TermMatrix, p: Floats, n: Floats) -> Floats:
+def fit_noisy_or(matrix: TermMatrix, p: Floats, n: Floats) -> Floats:
     """Fit -log(1 - risk) by expectation-maximisation: share each positive among its causes."""
     sizes = term_sums(matrix, p + n)
     # One imagined row at the base rate keeps the risk without any rule away from 0 and 1.

@@ -53,14 +53,14 @@ def _explain(
     up = levels(hierarchy.parents.get(concept, ()))
     down = levels(filter(usable, hierarchy.children.get(concept, ())))
     if any(map(usable, hierarchy.above(concept) - {concept})):
-        reason = _comparison(moved(concept), up, settings)
+        reason = _comparison(moved(concept), up, settings, encoding.negatives > 0)
     else:
         reason = "rules may climb no higher" if up else "it is the top of the hierarchy"
     members = _members(encoding, attribute, concept, rest & encoding.cover(condition))
     return LevelChoice(attribute, concept, reason, up, down, tuple(level(*m) for m in members))
 
 
-def _comparison(here: Level, up: tuple[Level, ...], settings: Settings) -> str:
+def _comparison(here: Level, up: tuple[Level, ...], settings: Settings, has_risk: bool) -> str:
     """Say how the best level above differs. It gives no count, since counts may be masked."""
     if settings.method == "aq":
         if settings.mode == "tf" and min(level.n for level in up) > here.n == 0:
@@ -72,8 +72,9 @@ def _comparison(here: Level, up: tuple[Level, ...], settings: Settings) -> str:
         return "one level up covers the same rows"
     if not rows or not rows_up:
         return f"one level up covers {'some' if rows_up else 'no'} rows"
+    more = f"one level up covers {'more' if rows_up > rows else 'fewer'} rows"
     risk = ("the same", "a higher", "a lower")[np.sign(up[0].p * rows - here.p * rows_up)]
-    return f"one level up covers {'more' if rows_up > rows else 'fewer'} rows, at {risk} risk"
+    return f"{more}, at {risk} risk" if has_risk else more
 
 
 def _members(

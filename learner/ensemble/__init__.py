@@ -1,4 +1,4 @@
-"""The rule ensemble: a logistic model whose terms are short rules (Friedman and Popescu 2008)."""
+"""The rule ensemble: a regression whose terms are short rules (Friedman and Popescu 2008)."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,6 +7,7 @@ from learner.data.examples import Examples
 from learner.data.labels import Labels
 from learner.ensemble.lasso import lasso_fit
 from learner.ensemble.stepwise import stepwise_fit
+from learner.errors import InputError
 from learner.regression.fits import Fit
 from learner.regression.models import (
     given_fit,
@@ -25,7 +26,9 @@ READABLE = 30
 
 
 def learn(examples: Examples, labels: Labels, settings: Settings) -> Model:
-    """Fit a logistic model for each consequent against the rest."""
+    """Fit a logistic model for each consequent against the rest, or a model of a number."""
+    if labels.target.is_number and settings.source == "forest":
+        raise InputError("--source forest learns only classes. For a number, leave it out.")
     examples, labels = searchable(examples, labels, settings)
     names = labels.described
     found = [_class_fit(examples, labels, label, settings) for label in names]

@@ -14,7 +14,7 @@ from learner.regression.sizing import (
     grown,
     last_good,
     leeway_for,
-    scaled_penalty,
+    tuned,
 )
 from learner.settings import Settings
 
@@ -35,14 +35,17 @@ def stepwise_fit(
     """Choose a plan and a size by validation. Return the fit, and how many rules were tried."""
     literals = Literals(whole.factory)
     # With more rows the residuals alone do better, and a forest would take most of the time.
-    mixed = len(whole.rows) <= MOST_ROWS and settings.source == "mixed"
-    plans = [Plan(scaled_penalty(Growth(whole, literals, [], settings.seed)), smoothed=False)]
+    mixed = (
+        len(whole.rows) <= MOST_ROWS and settings.source == "mixed" and whole.family.link == "logit"
+    )
+    family, penalty = tuned(whole, literals, settings.seed)
+    plans = [Plan(penalty, smoothed=False)]
     if mixed:
         plans.append(Plan(SMOOTH_PENALTY, smoothed=True))
 
     def growth(sample: TrainingSet, forest: Forest | None, plan: Plan) -> Growth:
         risks = forest.risks() if forest and plan.smoothed else None
-        aimed = replace(sample, penalty=plan.penalty, smoothed=risks)
+        aimed = replace(sample, family=family, penalty=plan.penalty, smoothed=risks)
         return Growth(
             for_ranking(aimed, cap), literals, forest.rules if forest else [], settings.seed
         )

@@ -9,6 +9,7 @@ from learner.rules.links import Link
 
 class Binomial:
     link: Link = "logit"
+    unit = 1.0
 
     def intercept(self, y: Floats, weights: Floats) -> float:
         """Return the log-odds. A class without rows is given half of one."""
@@ -23,3 +24,6 @@ class Binomial:
 
     def strata(self, y: Floats) -> Mask:
         return y > 0.5
+
+    def dispersed(self, y: Floats, eta: Floats, weights: Floats) -> "Binomial":
+        return self

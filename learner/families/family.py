@@ -12,6 +12,10 @@ class Family(Protocol):
     @property
     def link(self) -> Link: ...
 
+    @property
+    def unit(self) -> float:
+        """The factor from `eta` to a model's weights. Penalties on `eta` are free of units."""
+
     def intercept(self, y: Floats, weights: Floats) -> float:
         """Return the best `eta` for a model without terms."""
 
@@ -23,3 +27,6 @@ class Family(Protocol):
 
     def strata(self, y: Floats) -> Mask:
         """Part the rows in two, so that each fold can get its share of both."""
+
+    def dispersed(self, y: Floats, eta: Floats, weights: Floats) -> "Family":
+        """Return the family with the dispersion that this fit leaves, if it has one."""

@@ -12,6 +12,7 @@ from learner.settings import Settings
 
 
 def prepare(examples: Examples, classes: Indices, settings: Settings) -> Examples:
+    """Return the examples with the attributes that a search may use."""
     known = tuple(a for a in examples.schema.attributes if (examples[a.name].state == KNOWN).any())
     examples = examples.under(replace(examples.schema, attributes=known))
     if settings.construct:
@@ -21,7 +22,11 @@ def prepare(examples: Examples, classes: Indices, settings: Settings) -> Example
     return examples
 
 
-def encode(examples: Examples, positive: Mask, settings: Settings) -> Encoding:
+def encode(
+    examples: Examples, positive: Mask, settings: Settings, strata: Mask | None = None
+) -> Encoding:
+    """Cut the numbers, and encode. ChiMerge parts the `strata`, by default the positives."""
+    strata = positive if strata is None else strata
     cuts: dict[str, list[Cut]] = {}
     for attribute in examples.schema.attributes:
         if attribute.kind == "numeric":
@@ -30,7 +35,7 @@ def encode(examples: Examples, positive: Mask, settings: Settings) -> Encoding:
             if attribute.cuts:
                 cuts[attribute.name] = [Cut(nextafter(c, -inf), c) for c in sorted(attribute.cuts)]
             elif intervals:
-                cuts[attribute.name] = chimerge_cuts(values, positive, intervals)
+                cuts[attribute.name] = chimerge_cuts(values, strata, intervals)
             else:
                 cuts[attribute.name] = quantile_cuts(values, COARSE_CUTS)
     return Encoding(examples, positive, cuts, settings.min_depth)

@@ -10,7 +10,7 @@ from learner.coverage.levels import explain_levels
 from learner.coverage.quality import quality
 from learner.data.examples import Examples
 from learner.data.labels import Labels
-from learner.families.binomial import Binomial
+from learner.families import family_of, link_for
 from learner.features.construction import with_counts
 from learner.features.emphasis import emphases
 from learner.features.preparation import encode
@@ -29,15 +29,16 @@ WORTHWHILE = 0.02
 def searchable(examples: Examples, labels: Labels, settings: Settings) -> tuple[Examples, Labels]:
     """Put the examples in a standard order, and add the counts that conditions may test."""
     examples, labels = in_standard_order(examples, labels)
-    return with_counts(examples, labels.classes, settings), labels
+    return with_counts(examples, labels.strata, settings), labels
 
 
 def training_set(examples: Examples, labels: Labels, label: str, settings: Settings) -> TrainingSet:
-    """Return every row, for one class against the rest."""
+    """Return every row, for a number or for one class against the rest."""
     weights = np.ones(examples.size) if labels.weights is None else effective(labels.weights)
-    positive = labels.positive(label)
-    factory = TermFactory(encode(examples, positive, settings), settings)
-    return TrainingSet(factory, Binomial(), positive.astype(float), weights > 0, weights)
+    y = labels.outcomes(label)
+    family = family_of(link_for(y) if labels.target.is_number else "logit", y, weights)
+    encoding = encode(examples, labels.positive(label), settings, family.strata(y))
+    return TrainingSet(TermFactory(encoding, settings), family, y, weights > 0, weights)
 
 
 def validation_folds(
@@ -45,7 +46,9 @@ def validation_folds(
 ) -> list[TrainingSet]:
     """Return the training side of each fold, and warn if there can be none."""
     folds = whole.folds(labels.patients, seed)
-    if not folds:
+    if not folds and labels.target.is_number:
+        log.warning(f"{label} varies in too few patients to validate a rule. It gets its mean.")
+    elif not folds:
         log.warning(
             f"Fewer than two patients are {label!r}, or fewer than two are not, so no rule for it "
             "can be validated. The model gives it its base rate."
@@ -62,11 +65,11 @@ def given_fit(whole: TrainingSet, rules: Sequence[Rule]) -> Fit:
 
 def rules_of(fit: Fit, label: str, settings: Settings, given: Sequence[Rule] = ()) -> list[Rule]:
     """Return a rule for each term, with its counts and weight, in the order of the terms."""
-    encoding, rules = fit.sample.factory.encoding, []
+    encoding, unit, rules = fit.sample.factory.encoding, fit.sample.family.unit, []
     written = given or [Rule(label, term.conditions, 0, 0, 0.0) for term in fit.terms[1:]]
     for rule, term, weight in zip(written, fit.terms[1:], fit.coefs[1:], strict=True):
         p, n = encoding.count(term.bits)
-        rule = replace(rule, p=p, n=n, weight=float(weight * term.unit), linear=term.linear)
+        rule = replace(rule, p=p, n=n, weight=float(weight * term.unit * unit), linear=term.linear)
         if not term.linear:
             q = quality(p, n, encoding.positives, encoding.negatives, settings.w)
             levels = explain_levels(encoding, rule.conditions, rule.exception, settings)
@@ -79,9 +82,9 @@ def model_of(method: str, labels: Labels, fits: Sequence[Fit], rules: Sequence[R
     """Return the model of these rules. `fits` has one fit for each of `labels.described`."""
     baselines = {}
     for label, fit, emphasis in zip(labels.described, fits, _emphases(fits), strict=True):
-        encoding, bias = fit.sample.factory.encoding, float(fit.coefs[0])
+        encoding, bias = fit.sample.factory.encoding, float(fit.coefs[0] * fit.sample.family.unit)
         baselines[label] = Baseline(encoding.positives, encoding.negatives, bias, emphasis)
-    threshold = _threshold(fits[0]) if len(fits) == 1 else 0.5
+    threshold = _threshold(fits[0]) if len(fits) == 1 and not labels.target.is_number else 0.5
     factory, link = fits[0].sample.factory, fits[0].sample.family.link
     stepped = any(term.span for fit in fits for term in fit.terms)
     schema = factory.steps.examples.schema if stepped else factory.encoding.schema

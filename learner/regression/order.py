@@ -17,6 +17,8 @@ def in_standard_order(examples: Examples, labels: Labels) -> tuple[Examples, Lab
     """Sort the attributes by name, and the patients and their rows by a hash of their contents."""
     attributes = tuple(sorted(examples.schema.attributes, key=lambda each: each.name))
     rows = hash_array(labels.classes.astype(np.int64))
+    if labels.values is not None:  # by rank, which does not depend on the unit
+        rows = hash_array(np.unique(labels.values, return_inverse=True)[1].astype(np.int64))
     if labels.weights is not None:
         rows = hash_array(rows + hash_array(labels.weights))
     for attribute in attributes:

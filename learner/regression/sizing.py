@@ -6,10 +6,12 @@ from math import ceil
 
 import numpy as np
 
+from learner.families.family import Family
 from learner.progress import progress_bar
 from learner.regression.fits import CHANCE, PLAIN, Optimum, Penalty, TrainingSet, effective
 from learner.regression.growth import Growth
 from learner.regression.levels import at_informative_levels
+from learner.regression.residual import Literals
 
 # Each round makes the model this many times as large, but adds no more than MOST_ADDED terms.
 PACE, MOST_ADDED = 1.35, 60
@@ -37,7 +39,7 @@ def for_ranking(sample: TrainingSet, cap: int) -> TrainingSet:
 
     Plain likelihood spends a short model on the few rows whose risk is very high.
     """
-    if len(sample.rows) <= SMALL or cap > SHORT:
+    if len(sample.rows) <= SMALL or cap > SHORT or not sample.factory.encoding.negatives:
         return sample
     p, n = sample.totals(np.ones(len(sample.rows), bool))
     factors = np.where(sample.factory.encoding.positive, (n / p) ** BALANCE, 1)
@@ -45,12 +47,18 @@ def for_ranking(sample: TrainingSet, cap: int) -> TrainingSet:
     return replace(sample, weights=effective(sample.weights * factors), penalty=penalty)
 
 
-def scaled_penalty(pilot: Growth) -> Penalty:
-    """Return a penalty whose ridge is heavier the weaker the signal that a small model finds."""
+def tuned(whole: TrainingSet, literals: Literals, seed: int) -> tuple[Family, Penalty]:
+    """Return the dispersion that a small pilot model leaves, and a penalty for its signal.
+
+    The weaker the signal, the heavier the ridge.
+    """
+    pilot = Growth(whole, literals, [], seed)
     for size in (PILOT_SIZE // 2, PILOT_SIZE):
         pilot.improve(size)
-    signal = np.cov(pilot.fit.eta(), aweights=pilot.sample.training.weights, ddof=0)
-    return PLAIN._replace(ridge=1 / max(SIGNAL_SHARE * float(signal), 1 / MOST_RIDGE))
+    eta, (family, y, weights, _) = pilot.fit.eta(), whole.training
+    signal = float(np.cov(eta, aweights=weights, ddof=0))
+    penalty = PLAIN._replace(ridge=1 / max(SIGNAL_SHARE * signal, 1 / MOST_RIDGE))
+    return family.dispersed(y, eta, weights), penalty
 
 
 def leeway_for(sample: TrainingSet) -> float:

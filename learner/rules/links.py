@@ -9,12 +9,14 @@ from scipy.special import expit
 from learner.data.examples import Floats
 from learner.errors import InputError
 
-Link = Literal["logit", "log-complement"]
+Link = Literal["logit", "log-complement", "identity", "log"]
 
 LINKS: dict[Link, Callable[[Floats], Floats]] = {
     "logit": expit,
     # The sum is -log(1 - risk), so adding two rules gives the probabilistic sum of their risks.
     "log-complement": lambda eta: -np.expm1(-eta),
+    "identity": lambda eta: eta,
+    "log": lambda eta: np.exp(np.minimum(eta, 700)),  # a float holds no more
 }
 """The inverse of each link."""
 

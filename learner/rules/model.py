@@ -48,7 +48,10 @@ class Linear:
 
 @dataclass(frozen=True)
 class Rule:
-    """`label <= conditions |_ exception`, covering p positives and n negatives in training."""
+    """`label <= conditions |_ exception`, covering p positives and n negatives in training.
+
+    For a numeric outcome, p is all the rows that it covers, and n is 0.
+    """
 
     label: str
     conditions: Conjunction
@@ -112,7 +115,7 @@ class Model:
 
     @property
     def scale(self) -> float | None:
-        """The log-odds that one point adds, or `None` if the model is not a points score."""
+        """What one point adds to the linear predictor, or `None` if the model is no score."""
         return next((rule.weight / rule.points for rule in self.rules if rule.points), None)
 
     def conditions(self) -> Iterator[Condition]:

@@ -24,15 +24,17 @@ class Prediction:
     terms: Floats
     """Rows by rules: 1 if the rule fires, its degree if matched flexibly, a linear term's value."""
     probabilities: Floats
-    """Rows by `model.target.classes`."""
+    """Rows by `model.target.classes`. A number has no column."""
     classes: Indices
-    """The index of each row's predicted class."""
+    """The index of each row's predicted class, or 0 for a number."""
     parts: Floats
     """Rows by `model.parts`."""
     scores: Floats
     """Rows by consequents: the linear predictor, which is the bias plus the weighted terms."""
     points: Floats | None
     """Each row's total, if the model is a points score."""
+    expected: Floats
+    """Rows by consequents: the expected value of a number, or the probability of a class."""
 
 
 def predict(model: Model, examples: Examples, *, flexible: bool = False) -> Prediction:
@@ -44,15 +46,17 @@ def predict(model: Model, examples: Examples, *, flexible: bool = False) -> Pred
         _match_nearest_rule(model, examples, terms)
     scores, points = _linear_predictors(model, values)
     risks, labels = expected_of(model.link, scores), [c.label for c in model.target.consequents]
-    if len(labels) > 1:
-        probabilities = risks / risks.sum(axis=1, keepdims=True)
+    if model.target.is_number:
+        probabilities, classes = np.zeros((examples.size, 0)), np.zeros(examples.size, np.intp)
+    elif len(labels) > 1:
+        probabilities = risks = risks / risks.sum(axis=1, keepdims=True)
         emphases = [model.baselines[label].emphasis for label in labels]
         classes = (probabilities * emphases).argmax(axis=1)
     else:
         own = model.target.classes.index(labels[0])
         probabilities = np.hstack([1 - risks, risks] if own else [risks, 1 - risks])
         classes = np.where(risks[:, 0] >= model.threshold, own, 1 - own)
-    return Prediction(terms, probabilities, classes, parts, scores, points)
+    return Prediction(terms, probabilities, classes, parts, scores, points, risks)
 
 
 def term_values(rules: Sequence[Rule], examples: Examples) -> Floats:

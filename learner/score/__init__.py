@@ -56,7 +56,8 @@ def refit(examples: Examples, labels: Labels, settings: Settings, rules: Sequenc
         points = whole_points(fit.refit())
     model = _score(fit, points, labels, settings, rules)
     if (model.scale or 0) < 0:
-        log.warning(f"In these rows, the more points, the lower the risk of {label!r}.")
+        what = label if labels.target.is_number else f"risk of {label!r}"
+        log.warning(f"In these rows, the more points, the lower the {what}.")
     return model
 
 

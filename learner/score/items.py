@@ -10,7 +10,7 @@ from learner.coverage.kernels import positions_of
 from learner.regression.fits import WEAK_RIDGE, Fit, Optimum, TrainingSet
 from learner.regression.growth import ROUGH, Growth
 from learner.regression.residual import TINY, Literals
-from learner.regression.sizing import best_size, for_ranking, grown, scaled_penalty
+from learner.regression.sizing import best_size, for_ranking, grown, tuned
 from learner.regression.terms import Term, TermFactory
 from learner.rules.conditions import Among, concepts_of
 
@@ -27,9 +27,11 @@ def find_items(
     if not folds:
         return whole.null_fit(), 0
     literals = Literals(whole.factory)
-    penalty = scaled_penalty(Growth(whole, literals, [], seed))
+    family, penalty = tuned(whole, literals, seed)
     final, *trials = (
-        Growth(for_ranking(replace(sample, penalty=penalty), cap), literals, [], seed)
+        Growth(
+            for_ranking(replace(sample, family=family, penalty=penalty), cap), literals, [], seed
+        )
         for sample in (whole, *folds)
     )
     _, size = best_size(trials, cap)

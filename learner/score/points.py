@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from learner.data.examples import Floats
+from learner.regression.calibration import intercept_and_slope
 from learner.regression.fits import Fit, Optimum
-from learner.regression.kernels import TermMatrix, weighted_sum
-from learner.regression.newton import BIAS_RIDGE, fit_newton
+from learner.regression.kernels import weighted_sum
 from learner.regression.terms import matrix_of
 
 MOST_POINTS = 10
@@ -16,8 +16,6 @@ MOST_POINTS = 10
 HEAVIEST = np.arange(1, 3 * MOST_POINTS, 0.125)
 # Smaller points are easier to add, so they are taken unless larger ones gain this much deviance.
 LEEWAY = 4.0
-# Keeps the scale finite if the total parts the classes without fault.
-SCALE_RIDGE = 0.01
 
 
 def whole_points(fit: Optimum) -> list[int]:
@@ -50,15 +48,8 @@ def _rounded(aims: Floats, curvature: Floats) -> Floats:
 
 
 def calibrated(fit: Fit, points: Sequence[int]) -> tuple[Fit, float]:
-    """Regress the outcome on the total. Return that fit, and the log-odds of one point."""
+    """Regress the outcome on the total. Return that fit, and the weight of one point."""
     sample = fit.sample
     shape = np.array([0, *points]) / [term.unit for term in fit.terms]
-    totals, everyone = weighted_sum(matrix_of(fit.terms), shape), fit.terms[0].bits
-    middle = np.average(totals, weights=sample.training.weights)
-    matrix = TermMatrix(
-        np.array([everyone] * 2), np.array([-1, 0], np.int32), totals[None] - middle
-    )
-    start, ridges = np.array([sample.training.intercept(), 0]), np.array([BIAS_RIDGE, SCALE_RIDGE])
-    (bias, scale), _, _ = fit_newton(matrix, sample.training, ridges, start)
-    coefs = np.append(bias - scale * middle, scale * shape[1:])
-    return Fit(sample, fit.terms, coefs), float(scale)
+    bias, scale = intercept_and_slope(weighted_sum(matrix_of(fit.terms), shape), sample.training)
+    return Fit(sample, fit.terms, np.append(bias, scale * shape[1:])), scale * sample.family.unit
