@@ -1,6 +1,6 @@
 """How often the 95% intervals cover a known truth, in synthetic test sets.
 
-    python benchmarks/intervals.py [--draws 2000]
+    python -m benchmarks.intervals [--draws 2000]
 
 The truth is each figure on 300 times as many patients. A patient's stays share a frailty.
 """
@@ -15,6 +15,7 @@ from ontokit.statistics.estimates import auc, logit_interval, proportion
 from ontokit.statistics.regression import calibration_line, odds_ratios
 from ontokit.statistics.sampling import Sampling
 from ontokit.study.baselines import against_baseline
+from tests.figures import OUTCOME, truth_of
 
 FIGURES = ["risk", "AUC", "difference", "odds ratio", "slope", "intercept"]
 PATIENTS, PSUS, STRATA = 1_500, 100, 10
@@ -41,7 +42,7 @@ def figures(rules, positive, sampling):
     risks, worse = expit(rules @ [1, 0.8, 0.3] - 1.6), expit(rules @ [0, 1, 1.1] - 1.6)
     risk = proportion(positive[rules[:, 0]], sampling.take(rules[:, 0]))
     area = auc(risks, positive, sampling.weights)
-    gap = against_baseline(risks[:, None], worse[:, None], positive[:, None], sampling)
+    gap = against_baseline(OUTCOME, [truth_of(positive, sampling)], risks[:, None], worse[:, None])
     ratio = odds_ratios(sparse.csc_array(rules * 1.0), np.ones(3, bool), positive, sampling)[0]
     return [
         (risk.risk, risk.low, risk.high),

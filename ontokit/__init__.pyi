@@ -4,6 +4,7 @@ from .api.encoder import ConceptEncoder as ConceptEncoder
 from .api.estimators import AQClassifier as AQClassifier
 from .api.estimators import RiskScoreClassifier as RiskScoreClassifier
 from .api.estimators import RuleEnsembleClassifier as RuleEnsembleClassifier
+from .api.explore import explore as explore
 from .api.predict import predict as predict
 from .api.predict import write_predictions as write_predictions
 from .api.study import compare as compare
@@ -22,7 +23,6 @@ from .mapping import map_codes as map_codes
 from .mirror import MirrorSummary as MirrorSummary
 from .mirror import info as info
 from .mirror import load as load
-from .report.run_page import explore as explore
 from .review import serve_review as serve_review
 from .study.evaluation import Evaluation as Evaluation
 from .study.result import Run as Run

@@ -5,7 +5,7 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -18,6 +18,9 @@ _MODEL = re.compile(rb'\{\s*"format": ?\d+,\s*"method":')
 _RUN_FILE = re.compile(r"rules\.txt|report\.html|metrics\.json|(mapping|hierarchy)\..+")
 _DESCRIPTOR = re.compile(r"/dev/(stdout|stderr)|/(?:dev|proc/self)/fd/(\d+)")
 _SCRATCH, _LOCK = ".ontokit-", ".lock"
+PRIVATE = "private"
+"""The part of a run's folder that may not be sent out."""
+_WRITTEN, _MOVING, _REPLACED = ".ontokit-written", ".ontokit-moving", ".replaced"
 
 
 def check_output(output: PathLike | None, *inputs: object) -> None:
@@ -43,8 +46,8 @@ def _is_model(path: Path) -> bool:
 
 
 def _is_part(file: Path, source: Path) -> bool:
-    model = file.with_name("model.json")
-    if source in (model, model.parent) and model.exists():
+    model = run_file(file.parent, "model.json")
+    if source in (model, file.parent, run_folder_of(model)) and model.exists():
         return bool(_RUN_FILE.fullmatch(file.name))
     return file.is_relative_to(source)
 
@@ -113,3 +116,52 @@ def _descriptor(path: PathLike) -> int | None:
 def write_text(path: PathLike, text: str) -> None:
     with written_whole(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+@contextmanager
+def written_together(folder: PathLike, replaced: Sequence[str] = ()) -> Iterator[Path]:
+    """Yield a folder whose files take the place of those `replaced`, all of them or none.
+
+    One rename decides. Old files then go before new ones come, so the two are never seen side by
+    side, and if the process is killed on the way, the next to use the folder finishes the move.
+    """
+    target = Path(folder)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    _finish_moving(target)
+    with scratch_folder(target if target.exists() else target.parent) as scratch:
+        yield scratch
+        names = [*replaced, *(p.relative_to(scratch) for p in scratch.rglob("*") if p.is_file())]
+        (scratch / _REPLACED).write_text("\n".join(map(str, names)), encoding="utf-8")
+        target.mkdir(exist_ok=True)
+        scratch.replace(target / _WRITTEN)
+    _finish_moving(target)
+
+
+def _finish_moving(folder: Path) -> None:
+    written, moving = folder / _WRITTEN, folder / _MOVING
+    if written.is_dir():
+        for name in (written / _REPLACED).read_text(encoding="utf-8").splitlines():
+            if Path(name).parent in (Path(), Path(PRIVATE)):
+                (folder / name).unlink(missing_ok=True)
+        written.replace(moving)
+    if moving.is_dir():
+        for path in [p for p in moving.rglob("*") if p.is_file() and p.name != _REPLACED]:
+            place = folder / path.relative_to(moving)
+            place.parent.mkdir(exist_ok=True)
+            path.replace(place)
+        shutil.rmtree(moving)
+        with suppress(OSError):  # it holds files
+            (folder / PRIVATE).rmdir()
+
+
+def run_file(folder: PathLike, name: str) -> Path:
+    """Return the path of a run's file, which with --min-cell may be in its private part."""
+    _finish_moving(Path(folder))
+    private = Path(folder, PRIVATE, name)
+    return private if private.exists() else Path(folder, name)
+
+
+def run_folder_of(path: PathLike) -> Path:
+    """Return the run's folder for that folder itself, its private part, or a file in either."""
+    folder = Path(path) if Path(path).is_dir() else Path(path).parent
+    return folder.parent if folder.name == PRIVATE else folder

@@ -113,8 +113,8 @@ def random_study(folder, shape="wide", method="aq", target="outcome=yes", rules=
     def drawn(examples, labels, settings, given):
         return random_model(examples, labels.classes, labels.target, method, rules)
 
-    with patch("ontokit.predictor.predictor.learn_model", drawn):
-        options |= {"long": long, "ignore": ignore}
+    with patch("ontokit.study.fitting.learn_model", drawn):
+        options |= {"long": long, "ignore": ignore, "holdout": 0.2}
         ontokit.learn(table, target, output=folder, **options)
     rows, long, _ = shaped(cohort(400, seed=1, later=True), shape)
     return Study(Path(folder), rows, long)

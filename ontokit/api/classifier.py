@@ -24,12 +24,15 @@ from learner.rules.prediction import Prediction, predict
 from learner.settings import Settings, warn_of_unused
 from ontokit.api.base import Features, TableEstimator
 from ontokit.dataset.build import build_dataset
-from ontokit.dataset.outcome import Outcome, rarer_of, target_of
-from ontokit.dataset.spec import Ordinal, Texts, split_options
+from ontokit.dataset.spec import Ordinal, Texts, listed
 from ontokit.dataset.table_encoder import InputWarnings
 from ontokit.files import PathLike, write_text
+from ontokit.outcomes.classes import Classes
+from ontokit.outcomes.targets import rarer_of, target_of
 from ontokit.predictor.model_file import model_json, read_predictor
-from ontokit.predictor.predictor import Predictor, fit_predictor
+from ontokit.predictor.predictor import Predictor, predictor_of
+from ontokit.study.fitting import Fold
+from ontokit.study.plan import Plan, rule_fitter
 from ontokit.tables.values import cell_text
 
 _NAMES = {
@@ -96,19 +99,16 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
         jobs = jobs if jobs > 0 else max((os.cpu_count() or 1) + 1 + jobs, 1)
-        spec, settings = split_options(
-            self.get_params() | {"method": self._method, "seed": seed, "jobs": jobs}
-        )
-        warn_of_unused(asdict(settings))
+        plan = Plan.of((), self.get_params() | {"method": self._method, "seed": seed, "jobs": jobs})
+        spec, rows = plan.spec, np.arange(len(table))
+        warn_of_unused(asdict(plan.settings))
         with _collector_paused():
-            dataset = build_dataset(
-                spec.read(table) if spec.missing else table, (), spec, whole=False
-            )
-            labels, rows = (
-                Labels(outcome.target, classes, dataset.patients, weights),
-                np.arange(len(table)),
-            )
-            self._keep(fit_predictor(dataset, outcome, labels, rows, settings), [*map(str, table)])
+            read = spec.read(table) if spec.missing else table
+            dataset = build_dataset(read, (), spec, whole=False)
+            labels = Labels(outcome.target, classes, dataset.patients, weights)
+            fitter = rule_fitter(plan, dataset, outcome)
+            model = fitter.fit(Fold(outcome, dataset.examples, rows, rows[:0], labels))
+            self._keep(predictor_of(model, dataset, outcome, fitter.settings), [*map(str, table)])
         self._places = np.arange(len(self.classes_))
         return self
 
@@ -193,10 +193,10 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
     def _examples(self, X: Features) -> Examples:
         warnings = InputWarnings()
         examples = self.predictor.examples(self._table(X, reset=False), None, warnings)
-        warnings.warn()
+        warnings.warn(listed(self.accept))
         return examples
 
-    def _outcome(self, y: ArrayLike) -> tuple[Outcome, Indices]:
+    def _outcome(self, y: ArrayLike) -> tuple[Classes, Indices]:
         name, positive = str(getattr(y, "name", None) or "y"), self.positive
         found, distinct = pd.factorize(
             y if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
@@ -217,7 +217,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         if len(labels) == 2:
             own = rarer_of(classes) if positive is None else self.classes_.tolist().index(positive)
             described = (labels[own],)
-        return Outcome(target_of(name, labels, described), positive is not None, True), classes
+        return Classes(target_of(name, labels, described), positive is not None, True), classes
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

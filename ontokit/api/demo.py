@@ -1,30 +1,26 @@
 """`demo`: the study of Min et al. 2017 on a synthetic cohort, shown as commands to paste."""
 
+import logging
 import shlex
-from dataclasses import replace
 from pathlib import Path
 from textwrap import fill
 from typing import Any
 
 from learner.errors import InputError
 from learner.progress import quiet
+from learner.settings import Settings
 from ontokit.api.predict import write_predictions
-from ontokit.api.study import learn
-from ontokit.dataset.build import build_dataset
-from ontokit.dataset.outcome import outcome_of
-from ontokit.dataset.spec import listed, split_options
+from ontokit.api.study import compare, learn
+from ontokit.dataset.spec import listed
 from ontokit.files import PathLike, write_text
 from ontokit.hierarchy import extract
 from ontokit.mapping import map_codes
 from ontokit.mirror import Kind, load
 from ontokit.mirror.opening import is_default, open_unfilled
-from ontokit.report.text import WIDTH, run_text
+from ontokit.report.text import WIDTH
 from ontokit.resources import EXAMPLES
 from ontokit.storage.run_folder import MAPPING, METRICS, check_folder
 from ontokit.study.result import Run
-from ontokit.study.run import fit_and_test
-from ontokit.study.validation import HOLDOUT
-from ontokit.tables import read_table
 
 ACTIVITIES = ("walking", "dressing", "bathing", "chair", "toileting", "eating")
 TARGETS = tuple(f"{activity}_after=yes" for activity in ACTIVITIES)
@@ -137,7 +133,7 @@ def _learn(folder: Path, shared: Flags) -> Run:
     flags = {"target": TARGETS[0], **shared, "output": folder}
     _step("3. Learn rules for difficulty in walking.", ["learn", folder / _COHORT], flags)
     run = learn(folder / _COHORT, **flags)
-    print(run_text(run), end="")
+    print(run, end="")
     return run
 
 
@@ -150,30 +146,27 @@ def _predict(folder: Path) -> None:
 
 
 def _tabulate(folder: Path, flags: Flags) -> None:
-    """Print the paper's table: what `learn` gives for each outcome, both ways."""
-    print("\n## The best rule for each outcome: step 3 again, with and without --no-ontology.\n")
-    table = read_table(folder / _COHORT)
-    spec, settings = split_options(flags)
-    heading = f"{'p':>6}{'n':>5}{f'Q({settings.w:g})':>8}{'AUC':>7}"
-    print(f"{'':<10}{'without the ontology':>26}  {'with the ontology':>26}")
+    """Print the paper's table: the best rule for each outcome, with and without the ontology."""
+    print("\n## The best rule for each outcome: with and without the ontology.\n")
+    heading = f"{'events':>12}{f'Q({Settings.w:g})':>8}{'AUC':>7}"
+    print(f"{'':<10}{'without the ontology':>27}  {'with the ontology':>27}")
     print(f"{'outcome':<10}{heading}  {heading}")
-    with quiet():
-        datasets = [build_dataset(table, (), replace(spec, ontology=on)) for on in (False, True)]
-        for activity, target in zip(ACTIVITIES, TARGETS, strict=True):
-            outcome, cells = outcome_of(table, [target]), []
-            for dataset in datasets:
-                labels = outcome.labels(table, dataset.patients)
-                predictor, tested = fit_and_test(dataset, outcome, labels, settings, HOLDOUT)
-                assert tested is not None
-                best = max(predictor.model.rules, key=lambda rule: rule.q, default=None)
-                counts = f"{best.p:>6}{best.n:>5}{best.q:>8.3f}" if best else f"{'no rule':>19}"
-                cells.append(f"{counts}{tested.classes['yes'].auc:>7.3f}")
-            print(f"{activity:<10}{'  '.join(cells)}")
+    with quiet(logging.ERROR):
+        found = compare(folder / _COHORT, TARGETS, method="aq", folds=3, repeats=1, **flags)
+    for activity, outcome in zip(ACTIVITIES, found.outcomes, strict=True):
+        cells = []
+        for result in outcome.methods.values():
+            best = max(result.rules, key=lambda rule: rule.q or 0, default=None)
+            counts = (
+                f"{f'{best.p} of {best.rows}':>12}{best.q:>8.3f}" if best else f"{'no rule':>20}"
+            )
+            cells.append(f"{counts}{result.metrics['auc'].mean:>7.3f}")
+        print(f"{activity:<10}{'  '.join(cells)}")
     print()
     _say(
-        "p and n are the training patients with and without the difficulty whom the rule covers. "
-        "AUC is that of all the rules, on the held-out fifth. One split of a small cohort is "
-        "noisy, and these patients are synthetic: the table says nothing about real ones."
+        "Events are the patients with the difficulty among those whom the rule covers. AUC is that "
+        "of the whole model, by 3-fold cross-validation. These patients are synthetic: the table "
+        "says nothing about real ones."
     )
 
 

@@ -81,7 +81,7 @@ class ConceptEncoder(TransformerMixin, TableEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         warnings, table = InputWarnings(), self._table(X, reset=False)
         examples = self.table_encoder_.examples(self._schema, table, None, warnings)
-        warnings.warn()
+        warnings.warn(listed(self.accept))
         blocks = [
             indicators(examples.sets(name), self._schema.hierarchy, concepts)
             for name, concepts in self._concepts.items()

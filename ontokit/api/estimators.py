@@ -12,7 +12,7 @@ from learner.settings import Settings
 from ontokit.api.base import Features
 from ontokit.api.classifier import RuleClassifier, WeightedClassifier
 from ontokit.api.parameters import documented
-from ontokit.dataset.outcome import Outcome
+from ontokit.outcomes.classes import Classes
 
 
 @documented
@@ -124,7 +124,7 @@ class RiskScoreClassifier(WeightedClassifier):
         """Return each row's total."""
         return np.rint(self._prediction(X).terms @ self.points_).astype(np.int64)
 
-    def _outcome(self, y: ArrayLike) -> tuple[Outcome, Indices]:
+    def _outcome(self, y: ArrayLike) -> tuple[Classes, Indices]:
         outcome, classes = super()._outcome(y)
         if len(self.classes_) > 2:
             raise InputError(

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from learner.errors import InputError
 from learner.progress import log
-from learner.settings import Settings, warn_of_unused
+from learner.settings import Settings
 from ontokit.api.parameters import documented
 from ontokit.aq21 import is_project, run_project
 from ontokit.comparison.results import Comparison
@@ -22,22 +22,31 @@ from ontokit.dataset.spec import (
     listed,
     split_options,
 )
-from ontokit.disclosure.comparison import masked
-from ontokit.disclosure.small_cells import SmallCells
+from ontokit.disclosure.masking import masked
 from ontokit.events.record import Cohort, CohortRecord, read_record
-from ontokit.files import PathLike, check_output
+from ontokit.files import PathLike, check_output, run_file
 from ontokit.mapping import read_mapping
 from ontokit.mirror import Database
-from ontokit.predictor.model_file import ModelSource, read_predictor
+from ontokit.predictor.model_file import ModelSource
+from ontokit.report.text import run_text
 from ontokit.statistics.resampling import resampling_of
+from ontokit.statistics.small_cells import SmallCells
 from ontokit.storage.comparison_folder import check_comparison_folder, write_comparison
-from ontokit.storage.run_folder import MAPPING, check_folder, saved_provenance, write_run
+from ontokit.storage.run_folder import (
+    MAPPING,
+    check_folder,
+    saved_predictor,
+    saved_provenance,
+    write_run,
+)
 from ontokit.study.evaluation import Evaluation
-from ontokit.study.held_out import evaluate_saved
+from ontokit.study.other_table import evaluate_saved
+from ontokit.study.plan import Plan
 from ontokit.study.result import Run
-from ontokit.study.run import Rules, run_study
-from ontokit.study.validation import Validation
+from ontokit.study.run import run_study
 from ontokit.tables import write_table
+
+Rules = PathLike | Sequence[str] | None
 
 
 @documented
@@ -46,6 +55,7 @@ def learn(
     target: Texts = None,
     *,
     output: PathLike | None = None,
+    folds: int | None = None,
     holdout: float | None = None,
     test: Table | None = None,
     split: str | None = None,
@@ -77,7 +87,7 @@ def learn(
     exclude: Texts = None,
     strict: bool = False,
     db: Database = None,
-    method: str = Settings.method,
+    method: str | None = None,
     max_rules: int | None = None,
     max_conditions: int | None = None,
     min_support: int | None = None,
@@ -103,22 +113,13 @@ def learn(
     seed: int = Settings.seed,
     jobs: int = Settings.jobs,
 ) -> Run:
-    """Learn rules from a table, and test them on held-out patients.
+    """Learn rules or a score from a table, and test them on patients that they have not seen.
 
     Parameters
     ----------
     target : str or list of str
         ``COLUMN[=VALUE]``, or several that must all hold. ``COLUMN=*`` gives rules for every
         class, and a number takes a bound, as in ``"care_days>=8"``.
-    holdout : float, optional
-        The share of the patients to test on. By default 0.2.
-    test : path or DataFrame, optional
-        Test on this table, and train on all of `data`.
-    split : str, optional
-        Test on the rows that meet these conditions, as in ``"YEAR>=2019"``. The plain columns that
-        they name are no predictors.
-    save_held_out : path, optional
-        Write the held-out rows here, with their predictions. The file holds patients' data.
 
     Returns
     -------
@@ -136,32 +137,21 @@ def learn(
     >>> run.held_out.classes["yes"].auc
     1.0
     """
-    spec, settings = split_options(locals())
-    warn_of_unused(asdict(settings))
-    table, record = _table_and_record(data)
+    options, (table, record) = dict(locals()), _table_and_record(data)
+    plan, small = Plan.of(_targets(target, record), options), SmallCells(min_cell)
     if is_project(table):
         raise InputError(f"{data} may hold several runs. Use ontokit.learn_project for it.")
-    small, validation = SmallCells(min_cell), Validation(holdout, test, split)
     inputs = (table, long, test, rules)
     check_output(save_held_out, *inputs, mapping, hierarchy, output)
-    if save_held_out and validation.share == 0:
+    if save_held_out and holdout == 0 and not folds:
         raise InputError("With --holdout 0 no rows are held out, so there are none to save.")
     if output is not None:
         check_folder(output, *inputs, save_held_out)
         if codes or structured or (record and record.roles.get("codes")):
-            spec = _keeping_decisions(spec, Path(output, MAPPING))
+            plan = replace(plan, spec=_keeping_decisions(plan.spec, run_file(output, MAPPING)))
     with small.in_notes():
-        run, rows = run_study(
-            table,
-            record,
-            _targets(target, record),
-            spec,
-            settings,
-            validation,
-            rules,
-            bool(save_held_out),
-        )
-    run = _written(run, output, small)
+        run, rows = run_study(table, record, plan, bool(save_held_out))
+    run = _finished(run, output)
     if save_held_out and rows is not None:
         write_table(rows, save_held_out)
     return run
@@ -232,19 +222,17 @@ def learn_project(
     if output is not None:
         check_folder(output)
     with small.in_notes():
-        runs = dict(run_project(Path(project), given, holdout, encoding))
+        runs = dict(run_project(Path(project), given, holdout, min_cell, encoding))
     for number, (name, run) in enumerate(runs.items(), start=1):
         part = name if re.fullmatch(r"\w[\w.-]*", name) else f"run {number}"
-        runs[name] = _written(
-            run, Path(output, part) if output and len(runs) > 1 else output, small
-        )
+        runs[name] = _finished(run, Path(output, part) if output and len(runs) > 1 else output)
     return runs
 
 
 @documented
 def evaluate(
     model: ModelSource,
-    data: Table,
+    data: Table | Cohort,
     *,
     long: Table | None = None,
     flexible: bool = False,
@@ -262,7 +250,7 @@ def evaluate(
     ----------
     model : path, Run or fitted estimator
         A path is the folder that `learn` wrote, or a model file.
-    data : path or DataFrame
+    data : path, DataFrame or Cohort
         The rows to test on, with the outcome in a column named as in training.
     system : str, optional
         The system of this table's codes, if it is not that of training.
@@ -282,9 +270,9 @@ def evaluate(
     50
     """
     spec, _ = split_options(locals())
-    return evaluate_saved(
-        read_predictor(model), saved_provenance(model), data, spec, system, flexible
-    )
+    predictor, table = saved_predictor(model), _table_and_record(data)[0]
+    with SmallCells(predictor.min_cell).in_notes():
+        return evaluate_saved(predictor, saved_provenance(model), table, spec, system, flexible)
 
 
 @documented
@@ -365,9 +353,7 @@ def compare(
     repeats : int, optional
         How often to split afresh. By default, less often for a larger table.
     min_cell : int
-        Mask counts from 1 to `min_cell` - 1, in the result as well as in the files.
-    cluster : str, optional
-        The address of a Dask scheduler, whose workers then do the fits.
+        Hide counts of fewer patients and round all others, in the result as well as in the files.
 
     Returns
     -------
@@ -379,36 +365,25 @@ def compare(
     >>> ontokit.compare(stays, "died=yes", method="aq21,logistic", repeats=1).methods
     ['aq21', 'logistic']
     """
-    spec, settings = split_options(locals() | {"method": None})
+    options = locals() | dict.fromkeys(["method", "folds", "holdout"])
     table, record = _table_and_record(data)
-    small, resampling = (
-        SmallCells(min_cell),
-        partial(resampling_of, folds, holdout, repeats, settings.seed),
-    )
+    plan, small = Plan.of(_targets(target, record), options), SmallCells(min_cell)
+    resampling = partial(resampling_of, folds, holdout, repeats, plan.settings.seed)
     if output is not None:
         check_comparison_folder(output, table, long, rules)
     with small.in_notes():
-        found = run_comparison(
-            table,
-            record,
-            _targets(target, record),
-            listed(method),
-            spec,
-            settings,
-            resampling,
-            rules,
-            cluster,
-        )
+        found = run_comparison(table, record, plan, listed(method), resampling, cluster)
     comparison = masked(found, small)
     if output is not None:
         write_comparison(comparison, output)
     return comparison
 
 
-def _written(run: Run, output: PathLike | None, small: SmallCells) -> Run:
+def _finished(run: Run, output: PathLike | None) -> Run:
+    run = replace(run, summary=run_text(run))
     if output is not None:
-        write_run(run, output, small)
-    return replace(run, min_cell=small.least)
+        write_run(run, output)
+    return run
 
 
 def _table_and_record(data: Table | Cohort) -> tuple[Table, CohortRecord | None]:

@@ -14,20 +14,20 @@ from learner.data.hierarchy import Hierarchy
 from learner.data.schema import Attribute, Schema
 from learner.errors import InputError
 from learner.settings import Settings
-from ontokit.aq21.parser import Cell, Event, Project, Task, parse_project
+from ontokit.aq21.parser import Cell, Event, Project, parse_project
 from ontokit.dataset.build import Dataset
 from ontokit.dataset.ontology import Ontology
-from ontokit.dataset.outcome import outcome_of
 from ontokit.dataset.parse_columns import read_categories, read_numbers, state_of
 from ontokit.dataset.spec import DataSpec, Table
 from ontokit.dataset.table_encoder import Codes, TableEncoder
 from ontokit.mapping import CodeReader, Mapping, normalise
-from ontokit.study.evaluation import evaluate_model
+from ontokit.options import Validation
+from ontokit.outcomes.targets import classes_of
+from ontokit.study.plan import Plan
 from ontokit.study.provenance import provenance_of
 from ontokit.study.result import Run
-from ontokit.study.rows import known_rows
-from ontokit.study.run import fit_and_test
-from ontokit.study.validation import Validation
+from ontokit.study.rows import select_rows
+from ontokit.study.run import study_sample
 from ontokit.tables import CodeGroup
 from ontokit.tables.text import read_text
 
@@ -43,7 +43,11 @@ def read_project(path: Path, encoding: str | None = None) -> Project:
 
 
 def run_project(
-    path: Path, overrides: dict[str, Any], holdout: float | None, encoding: str | None = None
+    path: Path,
+    overrides: dict[str, Any],
+    holdout: float | None,
+    min_cell: int,
+    encoding: str | None,
 ) -> Iterator[tuple[str, Run]]:
     """Yield each run by its name. The `overrides` are settings that beat those of the file."""
     project = read_project(path, encoding)
@@ -52,27 +56,24 @@ def run_project(
     for name, task in project.tasks.items():
         # The original tests no condition against chance, and its examples are too small for it.
         settings = replace(Settings(significance=1), **(task.options | overrides))
-        yield name, _run(path, project, task, settings, Validation(holdout or 0).share or 0)
+        plan = Plan(task.targets, DataSpec(), settings, settings.method, min_cell=min_cell)
+        yield name, _run(path, project, replace(plan, validation=Validation(holdout=holdout or 0)))
 
 
-def _run(path: Path, project: Project, task: Task, settings: Settings, share: float) -> Run:
-    table = events_table(project, project.events)
+def _run(path: Path, project: Project, plan: Plan) -> Run:
+    """The testing events follow the others in one table, and are split off again."""
+    events = [*project.events, *project.testing_events]
+    table = events_table(project, events)
     orders = {a.name: a.domain for a in project.attributes if a.kind == "ordinal"}
-    outcome = outcome_of(table, task.targets, DataSpec(ordinal=orders))
-    dataset = project_dataset(project, project.events, outcome.columns)
-    predictor, evaluation = fit_and_test(
-        dataset, outcome, outcome.labels(table, dataset.patients), settings, share
+    outcome = classes_of(table, plan.targets, DataSpec(ordinal=orders))
+    dataset, rows = project_dataset(project, events, outcome.columns), select_rows(table, plan.spec)
+    provenance = replace(
+        provenance_of(path, table, plan.spec, plan.settings), ontology=bool(project.parents)
     )
-    if project.testing_events:
-        tested = project_dataset(project, project.testing_events, outcome.columns)
-        labels = outcome.labels(events_table(project, project.testing_events), tested.patients)
-        rows = known_rows(labels.classes)
-        evaluation = evaluate_model(predictor.model, tested.examples.take(rows), labels.take(rows))
-    holdout = None if project.testing_events else share
-    provenance = provenance_of(path, table, DataSpec(), settings, holdout)
-    return Run(
-        predictor, evaluation, Mapping(), None, replace(provenance, ontology=bool(project.parents))
-    )
+    chosen = np.arange(len(events)) >= len(project.events) if project.testing_events else None
+    sample = rows.sample(dataset.examples, outcome, plan.spec)
+    run, _ = study_sample(plan, provenance, dataset, outcome, rows, sample, chosen)
+    return replace(run, rare_values={})  # the file declares its values, so none is a patient's text
 
 
 def events_table(project: Project, events: Sequence[Event]) -> pd.DataFrame:
@@ -88,10 +89,10 @@ def project_dataset(project: Project, events: Sequence[Event], outcomes: Sequenc
         elif attribute.holds_concepts:
             columns[attribute.name] = _sets(project, attribute, [(n, e[index]) for n, e in events])
         else:
-            columns[attribute.name], strangers = read_categories(attribute, table[attribute.name])
-            if strangers:
-                line = events[int((table[attribute.name] == strangers[0]).argmax())][0]
-                raise _outside(project, line, strangers[0], attribute)
+            columns[attribute.name], unseen = read_categories(attribute, table[attribute.name])
+            if unseen:
+                line = events[int((table[attribute.name] == unseen[0]).argmax())][0]
+                raise _outside(project, line, unseen[0], attribute)
     attributes = tuple(
         replace(attribute, domain=()) if attribute.holds_concepts else attribute
         for attribute in project.attributes

@@ -26,13 +26,14 @@ from ontokit.aq21.run import (
 from ontokit.dataset.build import Dataset, build_dataset
 from ontokit.dataset.conditions import PlainColumn, rows_meeting, tested_columns
 from ontokit.dataset.ontology import concept_label
-from ontokit.dataset.outcome import Outcome
 from ontokit.dataset.parse_columns import categories
 from ontokit.dataset.spec import DataSpec, Table
+from ontokit.files import run_file
 from ontokit.mirror import Database, split_node
+from ontokit.outcomes.classes import Classes
 from ontokit.predictor.predictor import Predictor
 from ontokit.study.provenance import Provenance, file_hash
-from ontokit.study.rows import design_columns, read_rows, select_rows
+from ontokit.study.rows import read_rows, select_rows, survey_columns
 from ontokit.tables import text_values
 
 _TYPES = {"ordinal": "linear", "numeric": "continuous"}
@@ -78,7 +79,7 @@ def project_text(
 
 
 def _spec(provenance: Provenance, folder: Path, db: Database) -> DataSpec:
-    mapping, hierarchy = folder / "mapping.csv", folder / "hierarchy.tsv"
+    mapping, hierarchy = run_file(folder, "mapping.csv"), run_file(folder, "hierarchy.tsv")
     coded = bool(provenance.columns.get("codes") or provenance.columns.get("structured"))
     return DataSpec(
         **provenance.columns,
@@ -98,12 +99,12 @@ def _dataset(
         events = project.events
         return events_table(project, events), project_dataset(project, events, outcomes)
     table = select_rows(read_rows(data, spec), spec).table
-    reserved = [*outcomes, *design_columns(table, spec)]
+    reserved = [*outcomes, *survey_columns(table, spec)]
     reserved += tested_columns(split, table, spec) if split else []
     return table, build_dataset(table, reserved, spec)
 
 
-def _with_outcomes(examples: Examples, table: pd.DataFrame, outcome: Outcome) -> Examples:
+def _with_outcomes(examples: Examples, table: pd.DataFrame, outcome: Classes) -> Examples:
     added = {
         name: PlainColumn(Attribute(name, "nominal", tuple(categories(*text_values(table[name])))))
         for name in outcome.columns

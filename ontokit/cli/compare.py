@@ -46,8 +46,8 @@ def command(data: str, output: str, test: str | None, **settings: Any) -> None:
     if test:
         raise InputError("compare needs many splits. For one --test file, use ontokit learn.")
     from ontokit.api.study import compare
+    from ontokit.report.comparison.page import PAGE
     from ontokit.report.comparison.text import comparison_text
-    from ontokit.storage.comparison_folder import PAGE
 
     click.echo(comparison_text(compare(data, output=output, **given(settings))), nl=False)
     log.info(f"Wrote {output}. Open {Path(output, PAGE)} for the plots and the recurring rules.")

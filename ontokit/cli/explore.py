@@ -12,6 +12,6 @@ def command(folder: str, no_browser: bool) -> None:
     \b
     ontokit explore run
     """
-    from ontokit.report.run_page import explore
+    from ontokit.api.explore import explore
 
     click.echo(explore(folder, browser=not no_browser).as_uri())

@@ -1,5 +1,6 @@
 """`ontokit learn`"""
 
+import logging
 import shlex
 from inspect import signature
 from typing import Any
@@ -9,8 +10,8 @@ import click
 from learner.errors import InputError
 from learner.progress import log
 from learner.settings import Settings
-from ontokit.cli.options import GroupedCommand, flags, given
-from ontokit.options import DataOptions
+from ontokit.cli.options import GroupedCommand, flags, given, verbose
+from ontokit.options import DataOptions, Validation
 
 
 @click.command("learn", cls=GroupedCommand, first="target output codes id ignore method max_rules")
@@ -30,9 +31,10 @@ from ontokit.options import DataOptions
     metavar="DIR",
     help="The folder to write.",
 )
-@flags("holdout", "test", "split", DataOptions, "rules", Settings, "min_cell", "save_held_out")
+@flags(Validation, DataOptions, "rules", Settings, "min_cell", "save_held_out")
+@verbose
 def command(data: str, output: str, min_cell: int, **options: Any) -> None:
-    """Learn rules from a table of patients, and test them on held-out ones.
+    """Learn rules or a score from a table, and test them on patients that they have not seen.
 
     DATA may also be an AQ21 project file, whose name ends in .aq21.
 
@@ -41,7 +43,6 @@ def command(data: str, output: str, min_cell: int, **options: Any) -> None:
     """
     from ontokit.api.study import learn, learn_project
     from ontokit.aq21 import is_project
-    from ontokit.disclosure.small_cells import SmallCells
     from ontokit.report.text import run_text
 
     if not is_project(data):
@@ -57,6 +58,6 @@ def command(data: str, output: str, min_cell: int, **options: Any) -> None:
         runs = learn_project(data, output=output, min_cell=min_cell, **typed)
     for name, run in runs.items():
         title = f"Run {name}\n" if len(runs) > 1 else ""
-        click.echo(title + run_text(run, SmallCells(min_cell)), nl=bool(title))
+        click.echo(title + run_text(run, log.isEnabledFor(logging.DEBUG)), nl=bool(title))
     folder = shlex.quote(output) + ("/RUN" if len(runs) > 1 else "")
     log.info(f"Wrote {output}. To see the report, run: ontokit explore {folder}")

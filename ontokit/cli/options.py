@@ -107,7 +107,7 @@ verbose = click.option(
     is_flag=True,
     expose_value=False,
     callback=_show_details,
-    help="Print every note, and each rule's counts, as rules.txt has them.",
+    help="Print every note, each rule in words, and all the figures.",
 )
 db, long, key, system_column = map(flags, ["db", "long", "key", "system_column"])
 missing, encoding, flexible, system = map(flags, ["missing", "encoding", "flexible", "system"])

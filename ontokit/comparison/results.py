@@ -1,37 +1,59 @@
 """What a comparison finds. The field names are those of comparison.json."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
+from learner.data.hierarchy import Hierarchy
+from learner.data.schema import Target
 from learner.rules.conditions import concepts_of
 from learner.rules.model import Model
-from ontokit.comparison.stability import RecurringRule, recurring_rules
-from ontokit.comparison.tasks import METRICS, FoldResult
+from learner.rules.notation import notation
+from ontokit.comparison.tasks import METHODS, Contest, FitRunner, FitTask, FoldResult
 from ontokit.dataset.ontology import Ontology
+from ontokit.disclosure.run import without_rare_values
+from ontokit.statistics.metric import Count, Exact, Private
 from ontokit.statistics.resampling import Estimate, Resampling
 from ontokit.study.provenance import Provenance
+from ontokit.study.rule_figures import rule_figures, rule_terms
+from ontokit.study.stability import RecurringTerm, recurrences, recurring_terms
 
-_SUMMARY = ["outcome", "method", "auc", "auc_low", "auc_high", "f1", "size"]
+_SHARES = ("auc", "f1", "precision", "recall", "brier")
+
+
+@dataclass(frozen=True)
+class RecurringRule:
+    """A rule learned from all rows. A count that is masked is None."""
+
+    text: str
+    label: str
+    rows: Count | None
+    p: Count | None
+    n: Count | None
+    recurs: Exact[int]
+    """The splits with a rule of nearly these conditions, at any values of plain attributes."""
+    terms: tuple[RecurringTerm, ...]
+    q: Private[float | None] = None
 
 
 @dataclass(frozen=True)
 class MethodResult:
-    """One method on one outcome. A metric that is masked is left out."""
+    """One method on one outcome."""
 
     metrics: dict[str, Estimate]
-    splits: dict[str, list[float]]
-    """Each metric on each split."""
-    confusion: list[list[float]]
-    """For each consequent, true and false positives, then false and true negatives, in a repeat."""
-    size: float
+    """Those that at least two splits gave."""
+    size: Exact[float]
     """The mean number of rules, of a forest's leaves, or of a regression's terms."""
-    conditions: float | None
+    conditions: Exact[float | None]
     """The mean number in all the rules together."""
     rules: tuple[RecurringRule, ...]
+    splits: Private[dict[str, list[float | None]]] = field(default_factory=dict)
+    """Each metric on each split."""
+    confusion: Private[list[list[float]]] = field(default_factory=list)
+    """For each consequent, true and false positives, then false and true negatives, in a repeat."""
 
 
 @dataclass(frozen=True)
@@ -60,9 +82,11 @@ class OutcomeResult:
     """All the methods on one outcome."""
 
     outcome: str
-    rows: int
-    events: dict[str, int] | None
-    """The rows of each consequent, by its label. None if they are masked."""
+    rows: Count | None
+    events: dict[str, Count | None]
+    """The rows with each class that has rules, by its label."""
+    titles: dict[str, str]
+    """Those of the metrics, by name. The first two are the headlines."""
     methods: dict[str, MethodResult]
     differences: tuple[Difference, ...]
 
@@ -88,14 +112,14 @@ class Comparison:
     """
 
     outcomes: tuple[OutcomeResult, ...]
-    resampling: Resampling
+    resampling: Exact[Resampling]
     id: str | None
     """The column that kept each patient's rows together."""
-    settings: dict[str, object]
+    settings: Exact[dict[str, object]]
     sources: dict[str, str]
     """The release of each vocabulary."""
     provenance: Provenance
-    min_cell: int = 1
+    min_cell: Exact[int] = 1
 
     @property
     def methods(self) -> list[str]:
@@ -107,46 +131,114 @@ class Comparison:
         for outcome in self.outcomes:
             for method, result in outcome.methods.items():
                 row: dict[str, object] = {"outcome": outcome.outcome, "method": method}
-                for metric in METRICS:
+                for metric in outcome.titles:
                     figures = astuple(each) if (each := result.metrics.get(metric)) else [None] * 3
                     row |= zip((metric, f"{metric}_low", f"{metric}_high"), figures, strict=True)
                 rows.append(row | {"size": result.size, "conditions": result.conditions})
         return pd.DataFrame(rows)
 
     def __repr__(self) -> str:
-        return self.table[_SUMMARY].round(3).to_string(index=False)
+        return self._summary().to_string(index=False)
 
     def _repr_html_(self) -> str:
-        return self.table[_SUMMARY].round(3).to_html(index=False)
+        return self._summary().to_html(index=False)
+
+    def _summary(self) -> pd.DataFrame:
+        first, second, *_ = self.outcomes[0].titles
+        names = ["outcome", "method", first, f"{first}_low", f"{first}_high", second, "size"]
+        return self.table[names].round(3)
 
 
-def method_result(
-    results: Sequence[FoldResult], whole: FoldResult | None, plan: Resampling, ontology: Ontology
-) -> MethodResult:
-    """Sum up a method's `results` on the splits. `whole` is its fit to every row, if it has one."""
-    splits = {name: [result.metrics[name] for result in results] for name in METRICS}
-    models = [result.model for result in results if result.model]
-    return MethodResult(
-        {name: plan.estimate(values)[0].within(0, 1) for name, values in splits.items()},
-        splits,
-        (np.sum([result.confusion for result in results], axis=0) / plan.repeats).tolist(),
-        float(np.mean([result.size for result in results])),
-        float(np.mean([_conditions(model) for model in models])) if models else None,
-        recurring_rules(whole.model, models, ontology) if whole and whole.model else (),
+def outcome_name(target: Target) -> str:
+    """Return an outcome as --target names it."""
+    ((column, value),) = target.consequents[0].terms
+    (relation,) = target.consequents[0].relations or ("=",)
+    return f"{column}{relation}{value}" if len(target.consequents) == 1 and value else column
+
+
+def outcome_result(
+    runner: FitRunner, index: int, results: Mapping[FitTask, FoldResult], ontology: Ontology
+) -> OutcomeResult:
+    """Sum up the results of all the methods on one outcome."""
+    contest, plan, methods = runner.contests[index], runner.resampling, {}
+    for method in (name for name in METHODS if FitTask(index, name, 0) in results):
+        splits = [results[FitTask(index, method, split)] for split in range(plan.splits)]
+        whole, models = (
+            results.get(FitTask(index, method, None)),
+            [s.model for s in splits if s.model],
+        )
+        values = {name: [s.metrics[name].estimate for s in splits] for name in splits[0].metrics}
+        estimates = {name: _estimate(name, each, plan, 0)[0] for name, each in values.items()}
+        methods[method] = MethodResult(
+            {name: each for name, each in estimates.items() if each},
+            float(np.mean([each.size for each in splits])),
+            float(np.mean([*map(_conditions, models)])) if models else None,
+            _rules(whole.model, models, contest, method, ontology) if whole and whole.model else (),
+            values,
+            (np.sum([each.confusion for each in splits], axis=0) / plan.repeats).tolist(),
+        )
+    bases = {truth.label: contest.outcome.observe(truth) for truth in contest.sample.truths()}
+    return OutcomeResult(
+        outcome_name(contest.outcome.target),
+        contest.sample.sampling.count(),
+        {label: base.p for label, base in bases.items() if base.has_events},
+        {name: metric.title for name, metric in splits[0].metrics.items()},
+        methods,
+        tuple(differences_of(methods, plan)),
     )
 
 
+def _estimate(
+    metric: str, values: Sequence[float | None], plan: Resampling, least: float
+) -> tuple[Estimate | None, float | None]:
+    known = [value for value in values if value is not None]
+    if len(known) < 2:
+        return None, None
+    estimate, p_value = plan.estimate(known)
+    return estimate.within(least, 1) if metric in _SHARES else estimate, p_value
+
+
+def differences_of(methods: Mapping[str, MethodResult], plan: Resampling) -> Iterator[Difference]:
+    """Yield the paired difference of each two methods in each metric."""
+    for metric in next(iter(methods.values())).splits:
+        for against, method in combinations(methods, 2):
+            pairs = zip(
+                methods[method].splits[metric], methods[against].splits[metric], strict=True
+            )
+            gaps = [None if own is None or other is None else own - other for own, other in pairs]
+            estimate, p_value = _estimate(metric, gaps, plan, -1)
+            if estimate:
+                yield Difference(metric, method, against, estimate, p_value)
+
+
 def _conditions(model: Model) -> int:
-    """Each concept of an `or` counts, and so does a linear term."""
+    """Count the conditions. Each concept of an `or` counts, and so does a linear term."""
     counts = (max(len(concepts_of(condition)), 1) for condition in model.conditions())
     return sum(counts) + sum(bool(rule.linear) for rule in model.rules)
 
 
-def differences_of(methods: Mapping[str, MethodResult], plan: Resampling) -> tuple[Difference, ...]:
-    found = []
-    for metric in METRICS:
-        for against, method in combinations(methods, 2):
-            gaps = np.subtract(methods[method].splits[metric], methods[against].splits[metric])
-            estimate, p_value = plan.estimate(gaps.tolist())
-            found.append(Difference(metric, method, against, estimate.within(-1, 1), p_value))
-    return tuple(found)
+def _rules(
+    model: Model, others: Sequence[Model], contest: Contest, method: str, ontology: Ontology
+) -> tuple[RecurringRule, ...]:
+    sample, hierarchy = contest.sample, ontology.hierarchy
+    counted = model if method == "aq21" else model.with_hierarchy(hierarchy)
+    figures = rule_figures(
+        contest.outcome, model, sample, rule_terms(counted, sample.examples), False
+    )
+    model = model.with_hierarchy(Hierarchy({}, {c: ontology.label(c) for c in model.concepts()}))
+    model = without_rare_values(model, contest.rare_values)
+    counts = recurrences(model, others, hierarchy)
+    return tuple(
+        RecurringRule(
+            notation(rule, model),
+            rule.label,
+            own.rows,
+            own.p,
+            own.n,
+            recurs,
+            recurring_terms(rule, model.schema, others, hierarchy),
+            rule.q,
+        )
+        for rule, own, recurs in zip(model.rules, figures, counts, strict=True)
+        if not rule.linear
+    )

@@ -7,77 +7,86 @@ from multiprocessing.pool import ThreadPool
 
 import numpy as np
 
-from learner.data.schema import Target
 from learner.errors import InputError
 from learner.progress import log, progress_bar, quiet
-from learner.settings import Settings, warn_of_unused
+from learner.settings import warn_of_unused
 from ontokit.cluster import cluster_map
-from ontokit.comparison.results import Comparison, OutcomeResult, differences_of, method_result
-from ontokit.comparison.tasks import METHODS, PEERS, FitRunner, FitTask, FoldResult
-from ontokit.dataset.build import build_dataset
-from ontokit.dataset.conditions import read_rules
-from ontokit.dataset.ontology import Ontology
-from ontokit.dataset.outcome import outcome_of
-from ontokit.dataset.spec import DataSpec, Table
+from ontokit.comparison.peers import Peer, fit_forest, fit_logistic
+from ontokit.comparison.results import Comparison, outcome_name, outcome_result
+from ontokit.comparison.tasks import (
+    METHODS,
+    RULE_METHODS,
+    Contest,
+    FitRunner,
+    FitTask,
+    FoldResult,
+    WithoutHierarchy,
+)
+from ontokit.dataset.build import Dataset, build_dataset
+from ontokit.dataset.spec import Table
 from ontokit.events.record import CohortRecord
+from ontokit.outcomes.choice import outcome_of
+from ontokit.outcomes.kind import OutcomeKind
 from ontokit.statistics.resampling import Resampling
-from ontokit.study.baselines import BASELINES, diagnoses
+from ontokit.statistics.small_cells import SmallCells
+from ontokit.study.baselines import baselines_for
 from ontokit.study.columns import note_columns, read_with_record
+from ontokit.study.description import rare_values
+from ontokit.study.fitting import Fitter
 from ontokit.study.leaks import leaks
+from ontokit.study.plan import Plan, rule_fitter
 from ontokit.study.provenance import provenance_of
-from ontokit.study.rows import design_columns, known_rows, select_rows
-from ontokit.study.run import Rules
+from ontokit.study.rows import Sample, known_rows, select_rows, survey_columns
+
+_NEEDS = {
+    "aq21-og": "a hierarchy, and an outcome that is no number. Name --codes, without --no-ontology",
+    "score": "one class to predict. Name it, as in --target COLUMN=VALUE",
+    "rules": "a file of rules. Name it with --rules",
+    "adjusted": "--adjust",
+    "plain": "plain columns",
+    **dict.fromkeys(["aq21", "logistic"], "an outcome that is no number"),
+}
 
 
 def run_comparison(
     data: Table,
     record: CohortRecord | None,
-    targets: Sequence[str],
+    plan: Plan,
     methods: Sequence[str],
-    spec: DataSpec,
-    settings: Settings,
     resampling_for: Callable[[int], Resampling],
-    rules: Rules,
     cluster: str | None,
 ) -> Comparison:
-    """`resampling_for` gives the splits for a number of rows."""
-    named = _named(methods)
-    table, spec = read_with_record(data, spec, record)
+    """Compare the methods on each target. `resampling_for` gives the splits for so many rows."""
+    named, settings = _named(methods), plan.settings
+    table, spec = read_with_record(data, plan.spec, record)
     rows = select_rows(table, spec)
     resampling = resampling_for(len(rows.table))
-    provenance = provenance_of(data, table, spec, settings, resampling.holdout)
-    table, each = rows.table, [[target] for target in targets] or [[]]
-    outcomes = list({o.target: o for o in (outcome_of(table, one, spec) for one in each)}.values())
+    provenance = replace(provenance_of(data, table, spec, settings), holdout=resampling.holdout)
+    table, each = rows.table, [[target] for target in plan.targets] or [[]]
+    outcomes = [*dict.fromkeys(outcome_of(table, one, spec, plan.follow_up) for one in each)]
     predicted = [name for outcome in outcomes for name in outcome.columns]
-    dataset = build_dataset(
-        table, predicted + design_columns(table, spec), spec, patients=rows.patients
-    )
+    reserved = predicted + survey_columns(table, spec)
+    dataset = build_dataset(table, reserved, spec, patients=rows.patients)
     note_columns(dataset, predicted)
-    runner = FitRunner(
-        dataset.examples,
-        [rows.labels(outcome) for outcome in outcomes],
-        resampling,
-        replace(settings, jobs=1),  # the threads go to whole tasks
-        [read_rules(rules, dataset, o.target, None, spec) for o in outcomes if rules is not None],
-    )
-    methods = _chosen(named, spec, runner)
-    warn_of_unused(asdict(settings), {"aq" if name.startswith("aq") else name for name in methods})
+    plan = replace(plan, spec=spec, settings=replace(settings, jobs=1))  # threads go to whole tasks
+    contests = [
+        _contest(plan, dataset, o, rows.sample(dataset.examples, o, spec)) for o in outcomes
+    ]
     del rows, table  # the learners need the memory
-    for index in range(len(outcomes)):
-        _check_splits(runner, index)
-        known, _ = runner.rows(index, None)
-        for _, warning in leaks(dataset.examples.take(known), runner.outcomes[index].take(known)):
-            log.warning(warning)
+    methods = _chosen(named, contests)
+    warn_of_unused(asdict(settings), {"aq" if name.startswith("aq") else name for name in methods})
+    for contest in contests:
+        _check_splits(contest, resampling)
 
     tasks = [
         FitTask(index, method, split)
-        for index in range(len(outcomes))
+        for index in range(len(contests))
         for split in [*range(resampling.splits), None]
         for method in methods
-        if split is not None or method not in PEERS
+        if split is not None or method in RULE_METHODS
     ]
     log.info(f"Fitting {len(tasks):,} models.")
-    results = {}
+    results, runner = {}, FitRunner(contests, resampling)
     with progress_bar("Comparing", len(tasks), "fit") as bar:
         bar.smoothing = 0  # the methods take turns, so only their mean pace tells the time left
         for result, task in zip(
@@ -86,14 +95,15 @@ def run_comparison(
             results[task] = result
             bar.update()
 
-    ontology, extraction = dataset.ontology, dataset.ontology.extraction
+    extraction = dataset.ontology.extraction
     return Comparison(
-        tuple(_outcome_result(runner, i, methods, results, ontology) for i in range(len(outcomes))),
+        tuple(outcome_result(runner, i, results, dataset.ontology) for i in range(len(contests))),
         resampling,
         dataset.encoder.id,
         {name: v for name, v in asdict(settings).items() if name not in ("method", "jobs")},
         {**dataset.mapping.sources, **(extraction.sources if extraction else {})},
         provenance,
+        plan.min_cell,
     )
 
 
@@ -104,38 +114,59 @@ def _named(lists: Sequence[str]) -> set[str]:
     return named
 
 
-def _chosen(named: set[str], spec: DataSpec, runner: FitRunner) -> list[str]:
+def _contest(plan: Plan, dataset: Dataset, outcome: OutcomeKind, sample: Sample) -> Contest:
+    """Return an outcome with every method that can predict it from this data."""
+    if len(known := known_rows(sample.labels.classes)) < sample.examples.size:
+        sample = sample.take(known)
+    for _, warning in leaks(sample.examples, sample.labels):
+        log.warning(warning)
+    found = rule_fitter(plan, dataset, outcome)
+    fitters: dict[str, Fitter] = {
+        name: replace(found, settings=replace(found.settings, method=name), given=None)
+        for name in outcome.methods
+        if name != "score" or len(outcome.target.consequents) == 1
+    }
+    if aq := fitters.pop("aq", None):
+        fitters["aq21"] = WithoutHierarchy(aq)
+        if plan.spec.ontology and (plan.spec.codes or plan.spec.structured):
+            fitters["aq21-og"] = aq
+    if found.given:
+        fitters["rules"] = replace(
+            found, settings=replace(found.settings, method=found.given.method)
+        )
+    fitters["forest"] = Peer(fit_forest, plan.settings)
+    if outcome.target.classes:
+        fitters["logistic"] = Peer(fit_logistic, plan.settings)
+    fitters |= baselines_for(sample.examples, found.settings.adjust)
+    return Contest(outcome, sample, fitters, rare_values(sample, SmallCells(plan.min_cell)))
+
+
+def _chosen(named: set[str], contests: Sequence[Contest]) -> list[str]:
     """Return the methods in their usual order. `aq` is AQ21, and AQ21-OG where it can run."""
-    lacks = {}
-    if not (spec.ontology and (spec.codes or spec.structured)):
-        lacks["aq21-og"] = "a hierarchy. Name --codes, and leave out --no-ontology"
-    if any(len(labels.described) > 1 for labels in runner.outcomes):
-        lacks["score"] = "one class to predict. Name it, as in --target COLUMN=VALUE"
-    if not runner.given:
-        lacks["rules"] = "a file of rules. Name it with --rules"
-    if not diagnoses(runner.examples):
-        lacks |= dict.fromkeys(BASELINES, "ICD diagnoses. Name their columns with --codes")
-    if wanted := sorted(named & lacks.keys()):
-        raise InputError(f"{wanted[0]} needs {lacks[wanted[0]]}.")
-    if "aq21-og" in lacks and (not named or "aq" in named):
+    usable = [name for name in METHODS if all(name in each.fitters for each in contests)]
+    for name in sorted({"aq21" if name == "aq" else name for name in named} - {*usable}):
+        needs = _NEEDS.get(name, "sets of ICD diagnoses. Name their columns with --codes")
+        raise InputError(f"{name} needs {needs}.")
+    if "aq21" in usable and "aq21-og" not in usable and (not named or "aq" in named):
         log.info("With no hierarchy AQ21-OG is the same as AQ21, so it is left out.")
     named = (named or {*METHODS}) | {"rules"} | ({"aq21", "aq21-og"} if "aq" in named else set())
-    return [method for method in METHODS if method in named - lacks.keys()]
+    return [name for name in usable if name in named]
 
 
-def _check_splits(runner: FitRunner, outcome: int) -> None:
-    """Every split needs each class on both of its sides, or its scores would mean nothing."""
-    target, classes = runner.outcomes[outcome].target, runner.outcomes[outcome].classes
-    known_rows(classes)
-    for split in range(runner.resampling.splits):
-        for rows in runner.rows(outcome, split):
-            counts = np.bincount(classes[rows], minlength=len(target.classes))
+def _check_splits(contest: Contest, resampling: Resampling) -> None:
+    """Every split needs each class on both of its sides, or its figures would mean nothing."""
+    labels = contest.sample.labels
+    names = labels.target.classes or ("a known outcome",)
+    for split in range(resampling.splits):
+        fold = contest.fold(resampling, split)
+        for rows in (fold.train, fold.test):
+            counts = np.bincount(labels.classes[rows], minlength=len(names))
             if not counts.all():
-                fix = "Change --holdout" if runner.resampling.holdout else "Use fewer --folds"
+                fix = "Change --holdout" if resampling.holdout else "Use fewer --folds"
                 raise InputError(
-                    f"For {_name(target)}, too few patients have "
-                    f"{target.classes[counts.argmin()]!r} for every split to train and test on "
-                    f"some. {fix}, or group the rare classes."
+                    f"For {outcome_name(labels.target)}, too few patients have "
+                    f"{names[counts.argmin()]!r} for every split to train and test on some. "
+                    f"{fix}, or group the rare classes."
                 )
 
 
@@ -154,40 +185,3 @@ def _results(
                 while not fit.ready():
                     fit.wait(0.5)  # an endless wait can miss a signal
                 yield fit.get()
-
-
-def _outcome_result(
-    runner: FitRunner,
-    outcome: int,
-    methods: Sequence[str],
-    results: dict[FitTask, FoldResult],
-    ontology: Ontology,
-) -> OutcomeResult:
-    plan, target, classes = (
-        runner.resampling,
-        runner.outcomes[outcome].target,
-        runner.outcomes[outcome].classes,
-    )
-    by_method = {
-        method: method_result(
-            [results[FitTask(outcome, method, split)] for split in range(plan.splits)],
-            results.get(FitTask(outcome, method, None)),
-            plan,
-            ontology,
-        )
-        for method in methods
-    }
-    labels = [consequent.label for consequent in target.consequents]
-    return OutcomeResult(
-        _name(target),
-        int((classes >= 0).sum()),
-        {label: int((classes == target.classes.index(label)).sum()) for label in labels},
-        by_method,
-        differences_of(by_method, plan),
-    )
-
-
-def _name(target: Target) -> str:
-    ((column, value),) = target.consequents[0].terms
-    (relation,) = target.consequents[0].relations or ("=",)
-    return f"{column}{relation}{value}" if len(target.consequents) == 1 else column

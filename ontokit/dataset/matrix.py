@@ -19,11 +19,13 @@ def indicators(sets: Sets, hierarchy: Hierarchy, concepts: Sequence[str]) -> csr
     return (sets.present.astype(bool) @ under).sorted_indices()
 
 
-def plain_columns(examples: Examples, train: Indices) -> Iterator[csr_array]:
+def plain_columns(
+    examples: Examples, train: Indices, only: Sequence[str] | None = None
+) -> Iterator[csr_array]:
     """Yield for each plain attribute whether it is unknown, and its categories or its number."""
     # By name, so that the order of the table's columns changes no result.
     for attribute in sorted(examples.schema.attributes, key=lambda each: each.name.lower()):
-        if attribute.holds_concepts:
+        if attribute.holds_concepts or (only is not None and attribute.name not in only):
             continue
         column = examples.values(attribute.name)
         yield csr_array((column.state != KNOWN)[:, None])

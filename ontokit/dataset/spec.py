@@ -55,7 +55,8 @@ def listed(texts: Texts) -> list[str]:
 
 def split_options(options: Mapping[str, Any]) -> tuple[DataSpec, Settings]:
     """Pick the spec and the settings out of keyword arguments, which follow the flags."""
-    settings = given_options(options, Settings) | {"adjust": tuple(listed(options.get("adjust")))}
+    settings = given_options(options, Settings)
+    settings["adjust"] = tuple(listed(settings.get("adjust")))
     return DataSpec(**given_options(options, DataSpec)), Settings(**settings)
 
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.aq21 import project_text
-from ontokit.disclosure.small_cells import SmallCells
 from ontokit.exports.code_list import code_list
 from ontokit.exports.rules_file import rules_file
 from ontokit.exports.sql.query import model_sql
@@ -22,6 +21,7 @@ from ontokit.mirror import Database
 from ontokit.predictor.code_lookup import with_system
 from ontokit.predictor.model_file import ModelSource, read_predictor
 from ontokit.predictor.predictor import Predictor
+from ontokit.statistics.small_cells import SmallCells
 from ontokit.storage.run_folder import MAPPING, METRICS, RUN_FILES, saved_provenance, small_cells_of
 from ontokit.study.result import Run
 from ontokit.tables import write_table

@@ -18,12 +18,12 @@ from learner.rules.conditions import Among, Between, concepts_of
 from learner.rules.model import Model
 from ontokit.dataset.ontology import flat_hierarchy
 from ontokit.dataset.table_encoder import Codes, TableEncoder
-from ontokit.files import PathLike
+from ontokit.files import PathLike, run_file
 from ontokit.mapping import CodeReader
 from ontokit.predictor.predictor import Predictor
 from ontokit.tables import CodeGroup
 
-FORMAT = 2
+FORMAT = 3
 NAME = "model.json"
 MAX_BYTES = 500_000_000
 _NEEDED = {"weight", "exception", "linear"}
@@ -85,7 +85,7 @@ def read_predictor(source: ModelSource) -> Predictor:
     """Open a model.json or the folder that holds one, or take the model of a run or estimator."""
     if not isinstance(source, str | os.PathLike):
         return source if isinstance(source, Predictor) else source.predictor
-    path = Path(source, NAME) if Path(source).is_dir() else Path(source)
+    path = run_file(source, NAME) if Path(source).is_dir() else Path(source)
     if not path.is_file():
         raise InputError(f"There is no model at {path}. Give the folder that ontokit learn wrote.")
     if path.stat().st_size > MAX_BYTES:
@@ -153,7 +153,7 @@ def _checked(predictor: Predictor) -> Predictor:
         labels == model.baselines.keys() and labels <= {*model.target.classes},
         len(model.target.classes) == max(len(labels), 2) and bool(labels),
         all(rule.label in labels for rule in model.terms),
-        model.link == "logit" or all(rule.weight >= 0 for rule in model.terms),
+        model.link != "log-complement" or all(rule.weight >= 0 for rule in model.terms),
         model.scale is None or all(rule.points is not None for rule in model.terms),
         all(
             isclose(r.weight, (r.points or 0) * (model.scale or 0)) for r in model.rules if r.points

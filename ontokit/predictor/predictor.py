@@ -6,10 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from learner.data.examples import Examples, Indices
-from learner.data.labels import Labels
-from learner.fit import learn_model
-from learner.rules.given import GivenRules
+from learner.data.examples import Examples
 from learner.rules.model import Model
 from learner.rules.notation import notation
 from learner.rules.prediction import predict
@@ -17,8 +14,8 @@ from learner.settings import Settings
 from ontokit.dataset.build import Dataset
 from ontokit.dataset.concept_names import distinctly_named
 from ontokit.dataset.ontology import Concept, flat_hierarchy
-from ontokit.dataset.outcome import Outcome
 from ontokit.dataset.table_encoder import InputWarnings, TableEncoder
+from ontokit.outcomes.choice import Outcome
 from ontokit.tables import match_columns
 
 _MOST_TERMS = 20_000_000  # rows times terms in memory at once
@@ -33,6 +30,8 @@ class Predictor:
     settings: Settings
     sources: Mapping[str, str]
     """The release of each vocabulary behind the concepts."""
+    min_cell: int = 1
+    """The --min-cell of its run, which holds wherever the model goes."""
     edited: bool = False
     """Whether its file was changed by hand, so that its training counts may be false."""
 
@@ -84,14 +83,10 @@ class Predictor:
     def _results(self, examples: Examples, flexible: bool) -> pd.DataFrame:
         model = self.model
         result = predict(model, examples, flexible=flexible)
-        named = model.target.classes.index(model.target.consequents[0].label)
-        shown = np.full(examples.size, named) if self.outcome.named else result.classes
         # A score's item that counts steps fires when it gives points.
         listed = np.array([not rule.linear or bool(rule.points) for rule in model.rules], bool)
-        columns = {
-            "prediction": pd.Categorical.from_codes(result.classes, pd.Index(model.target.classes)),
-            "probability": result.probabilities[np.arange(examples.size), shown],
-            "rules": _numbers((result.terms != 0) & listed),
+        columns = self.outcome.results(result.classes, result.expected) | {
+            "rules": _numbers((result.terms != 0) & listed)
         }
         if result.points is not None:
             columns["points"] = result.points.round().astype(np.int64)
@@ -100,24 +95,10 @@ class Predictor:
         )
 
 
-def fit_predictor(
-    dataset: Dataset,
-    outcome: Outcome,
-    labels: Labels,
-    rows: Indices,
-    settings: Settings,
-    given: GivenRules | None = None,
-) -> Predictor:
-    """Step 5: learn from these rows, and keep of the dataset only what prediction needs."""
-    # A given rule may name a category that only the other rows have.
-    examples = dataset.examples.take(rows) if given else dataset.examples.alone(rows)
-    model = learn_model(examples, labels.take(rows), settings, given)
-    rules = tuple(
-        replace(rule, exception_rows=tuple(int(rows[row - 1]) + 1 for row in rule.exception_rows))
-        for rule in model.rules
-    )
+def predictor_of(model: Model, dataset: Dataset, outcome: Outcome, settings: Settings) -> Predictor:
+    """Return a learned model with only that of its dataset which prediction needs."""
     concepts = distinctly_named(dataset.ontology.concepts(model), dataset)
-    model = replace(model, rules=rules).with_hierarchy(flat_hierarchy(concepts))
+    model = model.with_hierarchy(flat_hierarchy(concepts))
     extraction = dataset.ontology.extraction
     return Predictor(
         model,

@@ -1,11 +1,11 @@
 """What the mapping and the repair of the hierarchy did, as tables for the page."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import NamedTuple
 
-from ontokit.disclosure.small_cells import SmallCells
 from ontokit.hierarchy import Change, Extraction, Reason
-from ontokit.mapping import Entry, Mapping, Tally, flags
+from ontokit.mapping import Entry, Mapping, flags
+from ontokit.statistics.small_cells import SmallCells
 
 MOST_LISTED = 500
 
@@ -21,30 +21,25 @@ class Cause(NamedTuple):
     status: str
     cause: str
     meaning: str
-    tally: Tally | None
+    values: int
+    cells: int | None
 
 
 def causes(mapping: Mapping, small: SmallCells) -> list[Cause]:
-    audit = mapping.audit()
-    shown = small.shown_parts([tally.cells for tally in audit.values()])
+    """Return how many values and cells each cause of a repair or a doubt accounts for."""
     rows = [
-        Cause(status, cause, _MEANINGS.get(cause, ""), tally if show else None)
-        for ((status, cause), tally), show in zip(audit.items(), shown, strict=True)
+        Cause(status, cause, _MEANINGS.get(cause, ""), tally.values, small.count(tally.cells))
+        for (status, cause), tally in mapping.audit().items()
     ]
-    return sorted(rows, key=lambda row: (row.tally is None, "" if row.tally else row.cause))
+    return sorted(rows, key=lambda row: (row.cells is None, "" if row.cells else row.cause))
 
 
 def questioned_values(mapping: Mapping, small: SmallCells) -> list[Entry]:
     """Return the most frequent of the values that are in doubt, or that a curator decided."""
-    by_cause: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
-    for entry in mapping.entries:
-        if entry.cells and entry.status != "mapped":
-            by_cause[entry.status, *entry.flags[:1]].append(entry)
     listed = [
-        entry
-        for entries in by_cause.values()
-        for entry, show in zip(entries, small.shown_parts([e.cells for e in entries]), strict=True)
-        if show
+        entry._replace(cells=small.count(entry.cells) or 0)
+        for entry in mapping.entries
+        if entry.status != "mapped" and entry.cells >= small.fewest_quoted
     ]
     return sorted(listed, key=lambda entry: (-entry.cells, entry.key))[:MOST_LISTED]
 
@@ -61,7 +56,7 @@ class Changes(NamedTuple):
 
 
 def changed_links(found: Extraction, small: SmallCells) -> Changes:
-    """A code that was left out or placed is a value of the data, and may be a rare one."""
+    """Return the repairs of the hierarchy. Masking lists no code of the data, as it may be rare."""
 
     def name(node: str) -> str:
         return found.former_parents.get(node) or found.hierarchy.name(node)

@@ -1,77 +1,101 @@
-"""A score as a card: its items, and the risk of each total."""
+"""A score as a card that two people add up alike: its items, and what each total predicts."""
+
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
-from learner.rules.model import Model, Rule
-from learner.rules.notation import percent, premise_words
-from ontokit.disclosure.held_out import HeldOut
-from ontokit.disclosure.small_cells import MASKED
-from ontokit.disclosure.training import Training
+from learner.data.schema import CountUnder
+from learner.rules.conditions import Has, HasAny, concepts_of
+from learner.rules.links import expected_of
+from learner.rules.model import Linear, Model, Rule
+from learner.rules.notation import attribute_words, premise_words, value_text
+from ontokit.outcomes.kind import OutcomeKind
 from ontokit.report import words
 from ontokit.report.words import Sheet
-
-# Totals whose risk lies beyond these tell little, and are left out of a card that has no test.
-_ENDS = 0.001, 0.99
-
-
-def score_items(model: Model) -> list[tuple[str, int]]:
-    """Return each item in words with its points, the largest first."""
-    items = [(premise_words(rule, model.schema), rule.points or 0) for rule in model.rules]
-    return sorted(items, key=lambda item: -item[1])
+from ontokit.statistics.metric import MASKED, Metric
+from ontokit.study.evaluation import Evaluation
+from ontokit.study.totals import steps_of, total_range
 
 
-def totals_table(model: Model, training: Training, held_out: HeldOut | None) -> Sheet | None:
-    """Return a score's risk for each total, beside what was seen in the held-out rows."""
+@dataclass(frozen=True)
+class Item:
+    index: int
+    """Its place in `model.rules`."""
+    words: str
+    points: int
+    bands: tuple[tuple[str, int], ...] = ()
+    """For a number or a count, each band with its points."""
+
+
+def score_items(model: Model) -> list[Item]:
+    """Return a score's items: those that hold or not by falling points, then those with bands."""
+    items = (_item(index, rule, model) for index, rule in enumerate(model.rules))
+    return sorted(items, key=lambda item: (bool(item.bands), -item.points))
+
+
+def _item(index: int, rule: Rule, model: Model) -> Item:
+    schema, points = model.schema, rule.points or 0
+    if rule.linear and rule.linear.step:
+        title = attribute_words(rule.linear.attribute, schema)
+        if isinstance(made := schema[rule.linear.attribute].construction, CountUnder):
+            under = f" under {schema.hierarchy.name(made.concept)}" if made.concept else ""
+            title = f"the number of different codes in {made.attribute}{under}"
+        return Item(index, title, points, _bands(rule.linear, points, model))
+    text, (condition, *others) = premise_words(rule, schema), rule.every_condition or [None]
+    sets = [each.name for each in schema.attributes if each.kind == "set"]
+    is_presence = isinstance(condition, HasAny) or (
+        isinstance(condition, Has) and condition.present
+    )
+    if condition and is_presence and not others:
+        names = " or ".join(map(schema.hierarchy.name, concepts_of(condition)))
+        if of_set := schema[condition.attribute].first_of:
+            text = f"{names}, listed first in {of_set}"
+        elif sets == [condition.attribute]:
+            text = names
+    return Item(index, text, points)
+
+
+def _bands(linear: Linear, points: int, model: Model) -> tuple[tuple[str, int], ...]:
+    attribute, steps = model.schema[linear.attribute], steps_of(linear)
+    is_count = isinstance(attribute.construction, CountUnder) and linear.step == 1
+
+    def start(step: int) -> str:
+        return value_text(attribute, round(linear.centre + step * linear.step, 10))
+
+    def band(step: int) -> str:
+        if step == steps[-1]:
+            return f"{start(step)} or more"
+        if step == steps[0] and not (is_count and start(step) == "0"):
+            return f"under {start(step + 1)}"
+        return start(step) if is_count else f"{start(step)} to under {start(step + 1)}"
+
+    return tuple((band(step), step * points) for step in steps)
+
+
+def totals_table(
+    model: Model, outcome: OutcomeKind, evaluation: Evaluation | None, has_weights: bool
+) -> Sheet | None:
+    """Return what each total of a score predicts, beside what was observed."""
     if not model.scale:
         return None
-    (label,) = model.baselines
-    bias, bands = (training.biases or {}).get(label), held_out.bands if held_out else ()
-    exact = model.baselines[label].bias
-    totals = _totals(model, exact, range(bands[0].low, bands[-1].high + 1) if bands else range(0))
+    (bias,) = (each.bias for each in model.baselines.values())
+    low, high = evaluation.total_range if evaluation else total_range(model)
+    seen = {total.points: total.observed for total in evaluation.totals} if evaluation else {}
+    form = Metric("", "", is_percent=not model.target.is_number)
     rows = []
-    for total in totals:
-        risk = MASKED if bias is None else percent(float(expit(exact + model.scale * total)))
-        row = [str(total), risk]
-        if held_out:
-            band = next((each for each in bands if each.low <= total <= each.high), None)
-            if band is None:
-                row += ["0 of 0" if bands else MASKED, ""]
-            elif total == band.low:
-                span = f" (totals {band.low} to {band.high})" * (band.high > band.low)
-                row += [words.events_text(band.observed) + span, words.risk_text(band.observed)]
-            else:
-                row += ["", ""]
-        rows.append(row)
-    headings = ["Total", "Risk", *["Held-out events", "Observed (95% CI)"] * bool(held_out)]
+    for total in range(low, high + 1):
+        expected = float(expected_of(model.link, np.array(bias + model.scale * total)))
+        end = " or less" if total == low else " or more" if total == high else ""
+        row = [f"{total}{end}", form.number(expected) if has_weights else MASKED]
+        if observed := seen.get(total):
+            row += [words.events_text(observed), observed.level.text()]
+        rows.append(row + ["none", ""] * (evaluation is not None and not observed))
+    source = words.rules_source(evaluation)
+    headings = [f"{source} {'rows' if model.target.is_number else 'events'}", "Observed (95% CI)"]
+    note = f"The {words.LINEAR_PREDICTORS[model.link]} is {bias:.3g} + {model.scale:.3g} x total. "
     return Sheet(
-        "From total to risk",
-        headings,
+        f"From total to {outcome.quantity}",
+        ["Total", outcome.quantity.capitalize(), *headings * (evaluation is not None)],
         rows,
-        "" if bias is None else f"The log-odds is {bias:.3g} + {model.scale:.3g} x total.",
+        note * has_weights + "The first and last rows predict for the total that they name.",
     )
-
-
-def _totals(model: Model, bias: float, seen: range) -> range:
-    """Return the totals that were seen or, without a test, the possible ones of telling risk."""
-    if seen:
-        return seen
-    ends = np.sum([sorted(_extremes(rule)) for rule in model.rules], axis=0)
-    totals = np.arange(int(ends[0]), int(ends[1]) + 1)
-    risks = expit(bias + (model.scale or 0) * totals)
-    telling = totals[(risks >= _ENDS[0]) & (risks <= _ENDS[1])]
-    return (
-        range(max(telling.min() - 1, totals[0]), min(telling.max() + 1, totals[-1]) + 1)
-        if len(telling)
-        else range(totals[0], totals[-1] + 1)
-    )
-
-
-def _extremes(item: Rule) -> list[int]:
-    """Return the points that an item gives at its two ends."""
-    steps, linear = [0, 1], item.linear
-    if linear:
-        steps = [
-            round((end - linear.centre) // (linear.step or 1)) for end in (linear.low, linear.high)
-        ]
-    return [(item.points or 0) * count for count in steps]

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from learner.data.schema import Attribute
-from ontokit.disclosure.small_cells import SmallCells
 from ontokit.mapping import CodeReader, Mapping, normalise
 from ontokit.mapping.reader import CUI
 from ontokit.mapping.systems import ICD, code_system
@@ -19,6 +18,7 @@ from ontokit.predictor.code_lookup import (
 )
 from ontokit.predictor.predictor import Predictor
 from ontokit.report.html import Json
+from ontokit.statistics.small_cells import SmallCells
 
 
 def code_field(

@@ -80,6 +80,7 @@ def _environment() -> Environment:
     )
     environment.filters |= {
         "embedded": _embedded,
+        "numeric": "#{}".format,  # marks the heading of a column of numbers
         "percent": percent,
         "thousands": "{:,}".format,
     }

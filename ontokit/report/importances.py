@@ -1,24 +1,19 @@
 """What drives a model: its importances and interactions, as the page shows them."""
 
-from dataclasses import replace
-
 from learner.rules import importance
 from learner.rules.conditions import Between
 from learner.rules.model import Model
 from learner.rules.notation import condition_words
-from ontokit.disclosure.training import Training
+from ontokit.outcomes.kind import OutcomeKind
 from ontokit.report import plots
 from ontokit.report.html import Json
 
 MOST_LISTED = 200
 
 
-def drivers(model: Model, training: Training) -> Json:
-    """Importances are percentages of the top rule's. A rule that is masked adds nothing to them."""
-    kept = [finding for finding in training.findings if finding.weight]
-    rules = tuple(replace(model.rules[f.number - 1], weight=f.weight or 0) for f in kept)
-    parts = (replace(p, weight=w) for p, w in zip(model.parts, training.parts, strict=True) if w)
-    model, schema = replace(model, rules=rules, parts=tuple(parts)), model.schema
+def drivers(model: Model, outcome: OutcomeKind) -> Json:
+    """Return the importances of rules, attributes and pairs, as percentages of the top rule's."""
+    schema = model.schema
     features = [item for item in importance.feature_importances(model).items() if item[1]]
     if not features:
         return {}
@@ -40,17 +35,17 @@ def drivers(model: Model, training: Training) -> Json:
         return f"each step, where {words}" if each.linear else words
 
     def effect(each: importance.Range) -> str:
-        """A range that is half a rule has no effect of its own."""
+        """Say what the range does. One that is only part of its rules has no effect alone."""
         if all(len(model.rules[index].every_condition) > 1 for index in each.rules):
             return "only as part of longer rules"
-        return f"{'raises' if each.raises else 'lowers'} the model's risk of {each.label}"
+        return f"{'raises' if each.raises else 'lowers'} the {outcome.level_words(each.label)}"
 
     def row(each: importance.Pair | importance.Range, **words: object) -> Json:
-        numbers = [kept[index].number for index in each.rules]
+        numbers = [index + 1 for index in each.rules]
         return {"importance": 100 * each.importance / top, "rules": numbers, **words}
 
     return {
-        "rules": {f.number: 100 * v / top for f, v in zip(kept, importances, strict=True)},
+        "rules": [100 * each / top for each in importances],
         "attributes": plots.bar_plot(attributes),
         "concepts": plots.bar_plot(concepts) if concepts else None,
         "pairs": [

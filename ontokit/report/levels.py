@@ -1,52 +1,67 @@
 """The hierarchy around each concept of each rule, as `static/levels.js` draws it."""
 
+from collections.abc import Sequence
+
 from learner.rules.conditions import concepts_of
-from learner.rules.model import Level, Model
+from learner.rules.model import Rule
 from learner.rules.notation import condition_notation, premise_words
-from ontokit.disclosure.training import Levels, Training
+from ontokit.report import words
 from ontokit.report.html import Json
+from ontokit.study.result import Run
+from ontokit.study.training import LevelFigures, LevelTree
 
 
-def level_trees(model: Model, training: Training) -> Json:
-    """A level is [place in `names`, p, n, Q], or its place alone if it is masked."""
-    place: dict[str, int] = {}
-    name = model.schema.hierarchy.name
+def level_trees(run: Run, sentences: Sequence[str]) -> Json:
+    """Return each rule's trees. A level is [its place in `names`, its events, its risk, its Q]."""
+    model, place = run.predictor.model, dict[str, int]()
+    name, has_q = model.schema.hierarchy.name, run.predictor.settings.method == "aq"
 
-    def row(level: Level | str) -> list[float]:
-        if isinstance(level, str):
-            return [place.setdefault(level, len(place))]
-        return [*row(level.concept), level.p, level.n, round(level.q, 3)]
+    def row(level: LevelFigures) -> list[object]:
+        observed, q = level.observed, round(level.q, 3) if has_q and level.q is not None else None
+        number = place.setdefault(level.concept, len(place))
+        return [number, words.events_text(observed), words.level_text(observed), q]
 
-    def tree(number: int, levels: Levels) -> Json:
-        rule, lift = model.rules[number - 1], levels.lift
-        own = (c for c in rule.conditions if c.attribute == lift.attribute)
-        condition = next(c for c in own if lift.concept in concepts_of(c))
+    def drawn(rule: Rule, tree: LevelTree) -> Json:
+        own = tree.own
+        tested = (c for c in rule.conditions if c.attribute == tree.attribute)
+        condition = next(c for c in tested if own.concept in concepts_of(c))
 
-        def is_news(level: Level) -> bool:
-            """A level that covers nothing is none, nor is the concept's own code over again."""
-            repeats = (name(level.concept), level.p, level.n) == (
-                name(lift.concept),
-                rule.p,
-                rule.n,
+        def is_shown(level: LevelFigures) -> bool:
+            """Hide levels of few or no rows, and the concept's own code if it covers the same."""
+            rows = level.observed.rows
+            return bool(rows) and (name(level.concept), rows) != (
+                name(own.concept),
+                own.observed.rows,
             )
-            return level.p + level.n > 0 and not repeats
 
+        down = [*filter(is_shown, tree.down)]
+        better = [name(each.concept) for each in down if has_q and (each.q or 0) > (own.q or 0)]
+        lost = (
+            f". {better[0]} has a higher Q alone, but rules are chosen together: for how much "
+            "each adds to what the others cover"
+            if better
+            else ""
+        )
         return {
             "condition": condition_notation(condition, model.schema),
-            "reason": lift.reason,
-            "up": [*map(row, lift.up), *map(row, levels.hidden_up)],
-            "own": row(Level(lift.concept, rule.p, rule.n, rule.q)),
-            "down": [*map(row, filter(is_news, lift.down)), *map(row, levels.hidden_down)],
-            "carriers": [*map(row, filter(is_news, lift.carriers))],
+            "reason": tree.reason + lost,
+            "up": [*map(row, tree.up)],
+            "own": row(own),
+            "down": [*map(row, down)],
+            "carriers": [*map(row, filter(is_shown, tree.carriers))],
         }
 
     rules = [
         {
-            "number": number,
-            "words": premise_words(model.rules[number - 1], model.schema),
-            "sentence": training.findings[number - 1].sentence,
-            "trees": [tree(number, levels) for levels in found],
+            "number": index + 1,
+            "words": premise_words(rule, model.schema),
+            "sentence": sentences[index],
+            "trees": [drawn(rule, tree) for tree in trees],
         }
-        for number, found in training.levels.items()
+        for index, (rule, trees) in enumerate(zip(model.rules, run.training.levels, strict=True))
+        if trees
     ]
-    return {"rules": rules, "names": [name(node) for node in place]}
+    base = next(iter(run.training.bases.values()))
+    headings = ["Events" if base.has_events else "Rows", base.level.title]
+    headings.append(f"Q({run.predictor.settings.w:g})" * (has_q and run.predictor.min_cell == 1))
+    return {"rules": rules, "names": [name(node) for node in place], "headings": headings}

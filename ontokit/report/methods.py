@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from learner.methods import METHODS
+from learner.options import flag
 from learner.rules.notation import percent
 from learner.settings import Settings
-from ontokit.disclosure.held_out import HeldOut
-from ontokit.disclosure.run import Shown
-from ontokit.disclosure.small_cells import SmallCells
-from ontokit.report.words import count_text, outcome_name, size_text
+from ontokit.report.words import count_text, fact_text, size_text
+from ontokit.statistics.small_cells import ROUNDING
+from ontokit.study.baselines import BASELINES
 from ontokit.study.evaluation import Evaluation
 from ontokit.study.result import Run
 
@@ -37,8 +37,7 @@ TRIPOD_LEFT = {
     "25 to 27": "Interpretation, limitations, and how the model could be used in care",
 }
 _INTERVALS = {
-    "rows": "Risks have 95% Wilson intervals, and the AUC DeLong's on the logit "
-    "scale; all take the rows to be independent.",
+    "rows": "All 95% intervals take the rows to be independent.",
     "patients": "All 95% intervals allow for patients with several rows, by "
     "cluster-robust variances.",
     "survey": "All 95% intervals are by Taylor linearisation, with each group of rows as a "
@@ -47,48 +46,56 @@ _INTERVALS = {
 }
 
 
-def methods_text(run: Run, shown: Shown, small: SmallCells) -> str:
-    provenance, roles = run.provenance, run.provenance.columns
+def methods_text(run: Run) -> str:
+    """Return the paragraph for a published run."""
+    provenance, roles, predictor = run.provenance, run.provenance.columns, run.predictor
     source = f"{Path(provenance.file).name}, " if provenance.file else ""
     sentences = [
         *provenance.cohort,
-        f"A model of {outcome_name(run)} was fitted to {count_text(shown.training.rows)} rows with "
-        f"ontokit {provenance.versions['ontokit']} (seed {provenance.seed}; input {source}SHA-256 "
-        f"{provenance.sha256[:12]}).",
+        f"A model of {predictor.outcome.name} was fitted to {count_text(run.training.rows)} rows "
+        f"with ontokit {provenance.versions['ontokit']} (seed {provenance.seed}; input {source}"
+        f"SHA-256 {provenance.sha256[:12]}).",
         *([f"Only rows with {roles['where']} were used."] if "where" in roles else []),
+        *(f"{title} was {fact_text(fact)}." for title, fact in run.flow.facts.items()),
         *_predictors(run),
         *_vocabulary(run),
         *_learning(run),
-        *(
-            _evaluation(run, run.held_out, shown.held_out)
-            if run.held_out and shown.held_out
-            else [_UNTESTED]
-        ),
+        *(_evaluation(run, run.held_out) if run.held_out else [_UNTESTED]),
+        *predictor.outcome.methods_sentences(run.held_out is not None),
     ]
-    if small:
-        sentences.append(f"Counts from 1 to {small.least - 1} were suppressed.")
+    if predictor.min_cell > 1:
+        sentences.append(
+            f"Counts of 1 to {predictor.min_cell - 1} patients were suppressed, all others were "
+            f"rounded to the nearest {ROUNDING}, and percentages rest on the rounded counts."
+        )
     return " ".join(sentences)
 
 
 def _predictors(run: Run) -> list[str]:
-    names, missing = run.provenance.predictors, run.provenance.columns.get("missing")
+    names, missing = run.provenance.predictors, run.provenance.columns.get("missing", ())
     more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
-    sentences = [f"The candidate predictors were {', '.join(names[:_MOST_NAMED])}{more}."] * bool(
-        names
-    )
-    sentences += [f"The values {', '.join(missing)} were read as unknown."] if missing else []
-    return [*sentences, "Unknown values were not imputed: they meet no condition."]
+    adjusted = run.predictor.settings.adjust
+    sentences = {
+        f"The candidate predictors were {', '.join(names[:_MOST_NAMED])}{more}.": _searched(run),
+        f"The model was adjusted for {', '.join(adjusted)}.": adjusted,
+        f"The values {', '.join(missing)} were read as unknown.": missing,
+        "Unknown values were not imputed: they meet no condition.": True,
+    }
+    return [sentence for sentence, applies in sentences.items() if applies]
+
+
+def _searched(run: Run) -> bool:
+    return not (run.provenance.rules or run.provenance.recalibrated)
 
 
 def changed_settings(settings: Settings) -> str:
     """Return the flags that differ from their defaults."""
     defaults = asdict(Settings())
-    flags = [
-        ("-w" if name == "w" else f"--{name.replace('_', '-')}") + f" {value}" * (value is not True)
-        for name, value in asdict(settings).items()
-        if value != defaults[name]
-    ]
-    return " ".join(flags)
+    changed = {name: v for name, v in asdict(settings).items() if v != defaults[name]}
+    values = {n: ",".join(v) if isinstance(v, tuple) else v for n, v in changed.items()}
+    return " ".join(
+        flag(name) + f" {value}" * (value is not True) for name, value in values.items()
+    )
 
 
 def column_flags(roles: Mapping[str, Any]) -> str:
@@ -98,7 +105,7 @@ def column_flags(roles: Mapping[str, Any]) -> str:
         if isinstance(given, Mapping):
             given = [f"{column}={','.join(map(str, order))}" for column, order in given.items()]
         for value in given if isinstance(given, list | tuple) else [given]:
-            words += [f"--{name.replace('_', '-')}", Path(value).name if name == "long" else value]
+            words += [flag(name), Path(value).name if name == "long" else value]
     return shlex.join(map(str, words))
 
 
@@ -112,12 +119,11 @@ def _vocabulary(run: Run) -> list[str]:
             "Some values were left in doubt; each was read as its proposed code if it had one, "
             "and otherwise as a code with no ancestors."
         )
-    sentences.append(
-        "Their IS-A hierarchy was extracted and repaired, and rules could name a concept at any "
-        "permitted level of it."
-        if run.provenance.ontology
-        else "No hierarchy was used, so rules could name only the codes as recorded."
-    )
+    if not run.provenance.ontology:
+        sentences.append("No hierarchy was used, so each code stood alone.")
+    else:
+        levels = ", and rules could name a concept at any permitted level of it" * _searched(run)
+        sentences.append(f"Their IS-A hierarchy was extracted and repaired{levels}.")
     if run.provenance.only:
         sentences.append(f"Only concepts of {', '.join(run.provenance.only)} could be named.")
     if run.provenance.excluded:
@@ -129,43 +135,37 @@ def _learning(run: Run) -> list[str]:
     settings, model, given = run.predictor.settings, run.predictor.model, run.provenance.rules
     method, rules = METHODS[settings.method], size_text(model)
     search = method.description.format(rules=rules, mode=_MODES[settings.mode], settings=settings)
-    sentences = [
-        f"No search was made: the model has the {rules} of {Path(given).name}."
-        if given
-        else search,
-        method.risks[model.link],
-    ]
+    if given:
+        search = f"No search was made: the model has the {rules} of {Path(given).name}."
+    sentences = [search, method.risks[model.link]]
+    if given and model.scale:
+        sentences[1:] = ["The prediction for each total was fitted by regression on the total."]
+    if earlier := run.provenance.recalibrated:
+        sentences = [f"The {rules} of {earlier} were kept, and an intercept and slope were fitted."]
     if weights := run.provenance.columns.get("weights"):
-        sentences += [f"Rows were weighted by {weights}.", *[method.weighted] * (not given)]
-    if len(model.baselines) == 1:
-        sentences.append(
-            "The threshold for predicting the outcome was chosen on the training rows."
-        )
+        sentences += [f"Rows were weighted by {weights}.", *[method.weighted] * _searched(run)]
     return sentences
 
 
-def _evaluation(run: Run, evaluation: Evaluation, shown: HeldOut) -> list[str]:
-    provenance, roles = run.provenance, run.provenance.columns
-    design = ", ".join(
-        f"{role} {roles[role]}" for role in ("weights", "strata", "psu") if role in roles
-    )
+def _evaluation(run: Run, evaluation: Evaluation) -> list[str]:
+    provenance, roles, patient = run.provenance, run.provenance.columns, run.predictor.encoder.id
+    survey = ", ".join(f"{k} {roles[k]}" for k in ("weights", "strata", "psu") if k in roles)
+    baselines = "; ".join(BASELINES[name].replace("The ", "the ") for name in evaluation.baselines)
     sentences = {
-        f"The model was evaluated on {count_text(shown.rows)} held-out rows ({_origin(run)}), "
-        "which had no part in its fitting.": True,
-        f"No patient ({run.predictor.encoder.id}) was in both parts.": run.predictor.encoder.id
+        f"The whole procedure was repeated in each fold of a stratified {evaluation.folds}-fold "
+        "cross-validation. Performance is that of the pooled out-of-fold predictions, while each "
+        "rule's own counts and effects are of the rows that it was fitted to.": evaluation.folds,
+        f"The model was evaluated on {count_text(evaluation.rows)} held-out rows ({_origin(run)}), "
+        "which had no part in its fitting.": not evaluation.folds,
+        f"No patient ({patient}) was both trained and tested on.": patient
         and provenance.validation != "file",
-        "Discrimination is given as the AUC, calibration as its slope and intercept, and clinical "
-        "use as a decision curve.": True,
-        "Each rule's odds ratio is from one logistic regression on all the rules of its class, in "
-        "the held-out rows.": evaluation.rules,
-        "Logistic models on Charlson's and on Elixhauser's groups (Quan et al. 2005), each with "
-        "the plain predictors, were fitted to the same rows and compared by the paired difference "
-        "in AUC.": evaluation.baselines,
+        "These baselines were fitted to the same rows, and compared with the model by paired "
+        f"differences: {baselines}.": baselines,
         f"Figures are also given by {', '.join(roles.get('by', ()))}.": evaluation.subgroups,
-        f"The survey's design was used ({design}).": design,
+        f"The survey's design was used ({survey}).": survey,
         _INTERVALS[evaluation.intervals]: True,
-        "Performance above chance was judged by an unweighted permutation test of the ranking, on "
-        "one row for each patient, at the 1% level.": True,
+        "Performance above chance was judged by an unweighted test of the ranking"
+        f"{', on one row for each patient,' * bool(patient)} at the 1% level.": True,
     }
     return [sentence for sentence, applies in sentences.items() if applies]
 

@@ -1,100 +1,141 @@
-"""The explorer's figures, from counts that have already been masked."""
+"""The plots of a report, drawn from figures that have been masked already."""
 
-from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from textwrap import shorten, wrap
+from typing import NamedTuple
 
-from ontokit.disclosure.held_out import Measures
+import numpy as np
+
+from ontokit.outcomes.kind import Figures
+from ontokit.report import words
 from ontokit.report.html import Json, plot, plot_text
-from ontokit.study.figures import Bin, NetBenefit
+from ontokit.study.evaluation import Evaluation
 
 MOST_BARS = 15
 _STEPS = 8
 _GUIDE = {"mode": "lines", "hoverinfo": "skip", "showlegend": False}
 _DOTTED = {"color": "#8a94a3", "dash": "dot", "width": 1}
 
-Bands = Mapping[str, Sequence[Bin]]
+ByClass = Mapping[str, Figures]
 
 
-def roc_plot(curves: Bands, classes: Mapping[str, Measures]) -> Json:
+class Plot(NamedTuple):
+    figure: Json
+    title: str
+    caption: str
+
+
+def performance_plots(evaluation: Evaluation) -> list[Plot]:
+    """Return each plot for which some class has enough points that may be shown."""
+    plots = (
+        draw(evaluation.classes) for draw in (_roc, _precision_recall, _calibration, _decision)
+    )
+    return [*filter(None, plots)]
+
+
+def _running_totals(classes: ByClass) -> dict[str, list[tuple[float, float]]]:
+    """Return for each class the weight of the positives and negatives above each falling cut."""
+    cuts = {
+        label: [c.weights for c in each.roc[::-1] if c.weights] for label, each in classes.items()
+    }
+    return {
+        label: [(0, 0), *((p, n) for p, n, *_ in own)]
+        for label, own in cuts.items()
+        # With most cuts masked, straight lines between the others would misstate the AUC.
+        if own and all(own[-1]) and 2 * len(own) >= len(classes[label].roc)
+    }
+
+
+def _roc(classes: ByClass) -> Plot | None:
     traces = [{"x": [0, 1], "y": [0, 1], "line": _DOTTED, **_GUIDE}]
-    for label, bands in curves.items():
-        p, n = _running_totals(bands)
-        hover = "sensitivity %{y:.1%}<br>false positives %{x:.1%}"
-        traces.append(_line(label, [b / n[-1] for b in n], [a / p[-1] for a in p], hover, curves))
-        if len(curves) == 1 and (called := classes[label].predicted):
-            traces += [_threshold(called.n / n[-1], called.p / p[-1], hover)] * (
-                bands[0].weight is None
-            )
-    return _shares(traces, "1 \N{MINUS SIGN} specificity", "Sensitivity")
+    hover = "sensitivity %{y:.1%}<br>false positives %{x:.1%}"
+    for label, points in _running_totals(classes).items():
+        all_p, all_n = points[-1]
+        x, y = [n / all_n for _, n in points], [p / all_p for p, _ in points]
+        traces.append(_line(label, x, y, hover, classes))
+    figure = _shares(traces, "1 \N{MINUS SIGN} specificity", "Sensitivity")
+    caption = "A model no better than chance follows the dotted line."
+    return Plot(figure, "ROC curve", caption) if len(traces) > 1 else None
 
 
-def precision_recall_plot(curves: Bands, classes: Mapping[str, Measures]) -> Json:
-    traces = []
-    for label, bands in curves.items():
-        p, n = _running_totals(bands)
+def _precision_recall(classes: ByClass) -> Plot | None:
+    traces, hover = [], "precision %{y:.1%}<br>recall %{x:.1%}"
+    for label, cuts in _running_totals(classes).items():
         # Precision is not linear between two cuts, but the counts are.
         points = [
-            (p[i] + (p[i + 1] - p[i]) * step / _STEPS, n[i] + (n[i + 1] - n[i]) * step / _STEPS)
-            for i in range(len(bands))
+            (p + (next_p - p) * step / _STEPS, n + (next_n - n) * step / _STEPS)
+            for (p, n), (next_p, next_n) in pairwise(cuts)
             for step in range(1, _STEPS + 1)
         ]
-        recall, precision = [a / p[-1] for a, _ in points], [a / (a + b) for a, b in points]
-        hover = "precision %{y:.1%}<br>recall %{x:.1%}"
-        if len(curves) == 1:
-            traces.append({"x": [0, 1], "y": [precision[-1]] * 2, "line": _DOTTED, **_GUIDE})
-        traces.append(_line(label, [0, *recall], [precision[0], *precision], hover, curves))
-        if len(curves) == 1 and (called := classes[label].predicted) and called.risk is not None:
-            traces += [_threshold(called.p / p[-1], called.risk, hover)] * (bands[0].weight is None)
-    return _shares(traces, "Recall", "Precision")
-
-
-def calibration_plot(calibration: Bands) -> Json:
-    every = [band for bands in calibration.values() for band in bands]
-    top = min(
-        1.1
-        * max(max(band.predicted, band.observed.high or band.observed.risk or 0) for band in every),
-        1,
+        recall = [p / cuts[-1][0] for p, n in points if p + n]
+        precision = [p / (p + n) for p, n in points if p + n]
+        if len(classes) == 1:
+            traces.append({"x": [0, 1], "y": _short(precision[-1:] * 2), "line": _DOTTED, **_GUIDE})
+        traces.append(_line(label, [0, *recall], [precision[0], *precision], hover, classes))
+    caption = "Chance gives a precision equal to the base rate."
+    return (
+        Plot(_shares(traces, "Recall", "Precision"), "Precision and recall", caption)
+        if traces
+        else None
     )
-    traces = [{"x": [0, top], "y": [0, top], "line": _DOTTED, **_GUIDE}]
-    for label, bands in calibration.items():
-        risks = [band.observed for band in bands]
-        observed = [risk.risk or 0 for risk in risks]
-        hover = "predicted %{x:.1%}<br>observed %{y:.1%} (%{text})"
-        trace = _line(label, [band.predicted for band in bands], observed, hover, calibration)
+
+
+def _calibration(classes: ByClass) -> Plot | None:
+    traces, ends = [], [0.0]
+    is_percent = all(each.base.level.is_percent for each in classes.values())
+    form = ".1%" if is_percent else ",.3r"
+    hover = f"predicted %{{x:{form}}}<br>observed %{{y:{form}}} (%{{text}})"
+    for label, figures in classes.items():
+        bins = [each for each in figures.calibration if each.observed.risk is not None]
+        if len(bins) < 2:
+            continue
+        levels = [each.observed.level for each in bins]
+        x, y = [each.predicted.estimate or 0 for each in bins], [m.estimate or 0 for m in levels]
+        lows = [own if m.low is None else m.low for m, own in zip(levels, y, strict=True)]
+        highs = [own if m.high is None else m.high for m, own in zip(levels, y, strict=True)]
         errors = {
-            "array": _short(
-                [(risk.high or own) - own for risk, own in zip(risks, observed, strict=True)]
-            ),
-            "arrayminus": _short(
-                [
-                    0 if risk.low is None else own - risk.low
-                    for risk, own in zip(risks, observed, strict=True)
-                ]
-            ),
-            "thickness": 1,
-            "width": 0,
+            "array": _short(np.subtract(highs, y)),
+            "arrayminus": _short(np.subtract(y, lows)),
         }
-        text = [f"{risk.p:,} of {risk.p + risk.n:,}" for risk in risks]
-        traces.append(trace | {"mode": "markers", "error_y": errors, "text": text})
-    return _shares(traces, "Predicted risk", "Observed risk", top)
-
-
-def decision_plot(curves: Mapping[str, Sequence[NetBenefit]]) -> Json:
-    """Draw each class's net benefit and, if there is one class, that of treating everyone."""
-    traces, hover = [], "threshold %{x:.1%}<br>net benefit %{y:.4f}"
-    for label, points in curves.items():
-        x = [point.threshold for point in points]
-        if len(curves) == 1:
-            traces.append(
-                {"x": x, "y": _short([p.treat_all for p in points]), "line": _DOTTED, **_GUIDE}
-            )
-        traces.append(_line(label, x, [point.model for point in points], hover, curves))
-    top = max(max(p.model, p.treat_all, 1e-3) for points in curves.values() for p in points)
-    x_axis = {"title": {"text": "Threshold of risk"}, "tickformat": "~%", "rangemode": "tozero"}
-    return plot(
-        traces, x=x_axis, y={"title": {"text": "Net benefit"}, "range": [-0.2 * top, 1.05 * top]}
+        text = [words.events_text(each.observed) for each in bins]
+        details = {
+            "mode": "markers",
+            "error_y": errors | {"thickness": 1, "width": 0},
+            "text": text,
+        }
+        traces.append(_line(label, x, y, hover, classes) | details)
+        ends += [*x, *y, *highs]
+    low, top = _short([1.1 * min(ends), min(1.1 * max(ends), 1) if is_percent else 1.1 * max(ends)])
+    guide = {"x": [low, top], "y": [low, top], "line": _DOTTED, **_GUIDE}
+    figure = _shares([guide, *traces], "Predicted", "Observed", (low, top), "~%" * is_percent)
+    caption = (
+        "Rows of like prediction, with 95% intervals. Predictions that can be taken at face value "
+        "lie on the dotted line."
     )
+    return Plot(figure, "Calibration", caption) if traces else None
+
+
+def _decision(classes: ByClass) -> Plot | None:
+    traces, top, hover = [], 1e-3, "threshold %{x:.1%}<br>net benefit %{y:.4f}"
+    for label, figures in classes.items():
+        cuts = [cut for cut in figures.decision_curve if cut.weights]
+        if len({(cut.p, cut.n) for cut in cuts}) < 3:
+            continue
+        x = [cut.threshold for cut in cuts]
+        own, everyone = [c.model or 0 for c in cuts], [c.treat_all or 0 for c in cuts]
+        if len(classes) == 1:
+            traces.append({"x": x, "y": _short(everyone), "line": _DOTTED, **_GUIDE})
+        traces.append(_line(label, x, own, hover, classes))
+        top = max(top, *own, *everyone)
+    figure = plot(
+        traces,
+        x={"title": {"text": "Threshold of risk"}, "tickformat": "~%", "rangemode": "tozero"},
+        y={"title": {"text": "Net benefit"}, "range": _short([-0.2 * top, 1.05 * top])},
+    )
+    caption = "The gain for each row from acting at this risk or more. Acting on no one gives 0"
+    caption += ", and on everyone the dotted line." if len(classes) == 1 else "."
+    return Plot(figure, "Decision curve", caption) if traces else None
 
 
 def bar_plot(importances: Sequence[tuple[str, float]]) -> Json:
@@ -124,11 +165,6 @@ def bar_plot(importances: Sequence[tuple[str, float]]) -> Json:
     )
 
 
-def _running_totals(bands: Sequence[Bin]) -> tuple[list[float], list[float]]:
-    p, n = zip(*(band.masses for band in bands), strict=True)
-    return [0, *accumulate(p)], [0, *accumulate(n)]
-
-
 def _line(
     label: str, x: Sequence[float], y: Sequence[float], hover: str, among: Mapping[str, object]
 ) -> Json:
@@ -143,22 +179,13 @@ def _line(
     }
 
 
-def _threshold(x: float, y: float, hover: str) -> Json:
-    return {
-        "x": _short([x]),
-        "y": _short([y]),
-        "mode": "markers",
-        "marker": {"size": 9},
-        "series": 1,
-        "showlegend": False,
-        "hovertemplate": f"{hover}<extra>at the threshold</extra>",
-    }
-
-
-def _shares(traces: Sequence[Json], x: str, y: str, top: float = 1) -> Json:
-    axis = {"range": [-0.02 * top, 1.02 * top], "tickformat": "~%", "zeroline": False}
+def _shares(
+    traces: Sequence[Json], x: str, y: str, ends: tuple[float, float] = (0, 1), ticks: str = "~%"
+) -> Json:
+    margin = 0.02 * (ends[1] - ends[0])
+    axis = {"range": [ends[0] - margin, ends[1] + margin], "tickformat": ticks, "zeroline": False}
     return plot(traces, x={"title": {"text": x}, **axis}, y={"title": {"text": y}, **axis})
 
 
-def _short(values: Sequence[float]) -> list[float]:
-    return [round(value, 4) for value in values]
+def _short(values: Iterable[float]) -> list[float]:
+    return [float(f"{value:.4g}") for value in values]

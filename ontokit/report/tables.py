@@ -1,211 +1,204 @@
 """The tables of a manuscript, as text. The page shows them, and `export` writes them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import timedelta
+from itertools import pairwise
 
-from learner.rules.model import Level, Model
 from learner.rules.notation import EPOCH, percent, premise_notation
 from ontokit.dataset.concept_names import EXACTLY
-from ontokit.disclosure.cohort import ShownStep, ShownTableOne
-from ontokit.disclosure.held_out import HeldOut
-from ontokit.disclosure.run import Shown
-from ontokit.disclosure.small_cells import MASKED
-from ontokit.disclosure.training import Finding, Training
+from ontokit.disclosure.run import gives_predictions
+from ontokit.events.record import Step
 from ontokit.report import words
-from ontokit.report.card import totals_table
+from ontokit.report.card import score_items, totals_table
 from ontokit.report.words import Sheet
+from ontokit.statistics.metric import MASKED, Metric
+from ontokit.statistics.small_cells import SmallCells
 from ontokit.study.baselines import BASELINES
+from ontokit.study.evaluation import Evaluation
 from ontokit.study.result import Run
-from ontokit.study.table_one import Cell, Characteristic
+from ontokit.study.table_one import Cell, Characteristic, TableOne
 
 MOST_MEMBERS = 3
-_RANKING = {
-    "auc": "AUC",
-    "calibration_slope": "Calibration slope",
-    "calibration_intercept": "Calibration intercept",
-}
 
 
-def manuscript_tables(run: Run, shown: Shown) -> dict[str, Sheet]:
-    """Return the tables that the run has, by the names that files and sheets get."""
-    model, training, held_out = run.predictor.model, shown.training, shown.held_out
-    intervals = words.INTERVALS[run.held_out.intervals] if run.held_out else ""
+def manuscript_tables(run: Run) -> dict[str, Sheet]:
+    """Return the tables of a published run, by the names that files and sheets get."""
+    predictor, held_out = run.predictor, run.held_out
     tables = {
-        "flow": _flow(shown.flow),
-        "table1": _table_one(shown.table_one) if shown.table_one else None,
-        "rules": _rules(model, training, held_out, intervals),
-        "conditions": _parts(model, training),
-        "totals": totals_table(model, training, held_out),
-        "performance": _performance(held_out, intervals) if held_out else None,
-        "baselines": _baselines(held_out) if held_out else None,
-        "subgroups": subgroups_table(held_out) if held_out else None,
+        "flow": _flow(run),
+        "table1": _table_one(run.table_one),
+        "rules": _rules(run),
+        "conditions": _parts(run),
+        "totals": totals_table(
+            predictor.model, predictor.outcome, held_out, gives_predictions(run)
+        ),
+        "performance": held_out
+        and performance_table(held_out, words.tested_on(held_out, run.provenance)),
+        "baselines": held_out and baselines_table(held_out),
+        "subgroups": held_out and subgroups_table(held_out),
     }
     return {name: sheet for name, sheet in tables.items() if sheet and sheet.rows}
 
 
-def main_members(model: Model, training: Training, finding: Finding) -> list[str]:
+def main_members(run: Run, index: int) -> list[str]:
     """Name, for each group in a rule, the codes through which most of the rule's rows meet it."""
-    name, found = model.schema.hierarchy.name, []
-    rows = finding.counts.p + finding.counts.n if finding.counts else 0
-
-    def share(level: Level) -> float:
-        return (level.p + level.n) / rows
-
-    for levels in training.levels.get(finding.number, ()) if rows else ():
-        group, carriers = (
-            name(levels.lift.concept),
-            sorted(levels.lift.carriers, key=share, reverse=True),
-        )
-        members = [
-            f"{name(each.concept)} {percent(share(each))}"
-            for each in carriers[:MOST_MEMBERS]
-            if share(each) >= 0.05
-        ]
-        if members and any(name(each.concept).replace(EXACTLY, "") != group for each in carriers):
+    name, found = run.predictor.model.schema.hierarchy.name, []
+    rows = run.training.rules[index].rows
+    for tree in run.training.levels[index] if rows else ():
+        group = name(tree.own.concept)
+        shares = {name(c.concept): (c.observed.rows or 0) / (rows or 1) for c in tree.carriers}
+        ranked = sorted(shares, key=shares.__getitem__, reverse=True)[:MOST_MEMBERS]
+        members = [f"{each} {percent(shares[each])}" for each in ranked if shares[each] >= 0.05]
+        if members and any(each.replace(EXACTLY, "") != group for each in shares):
             found.append(f"In {group}: {'; '.join(members)}.")
     return found
 
 
-def _rules(model: Model, training: Training, held_out: HeldOut | None, intervals: str) -> Sheet:
-    rows = []
-    for rule, finding in zip(model.rules, training.findings, strict=True):
-        row = {
-            "No.": str(finding.number),
-            "Class": rule.label,
-            "Rule": premise_notation(rule, model.schema),
-        }
+def _rules(run: Run) -> Sheet:
+    model, held_out, rows = run.predictor.model, run.held_out, []
+    source, has_weights = words.rules_source(held_out), gives_predictions(run)
+    bands = {item.index: item.bands for item in score_items(model)} if model.scale else {}
+    unit = "rows" if model.target.is_number else "events"
+    for index, rule in enumerate(model.rules):
+        row = {"No.": str(index + 1), "Class": rule.label}
+        row["Rule"] = premise_notation(rule, model.schema)
         if model.scale:
-            row["Points"] = str(finding.points)
+            row["Points"] = "; ".join(f"{b}: {p}" for b, p in bands[index]) or str(rule.points)
         else:
-            row["Weight"] = MASKED if finding.weight is None else f"{finding.weight:.3g}"
-        row["Training events"] = "" if rule.linear else words.events_text(finding.counts)
+            row["Weight"] = words.weight_text(rule.weight, model) if has_weights else MASKED
+        row[f"Training {unit}"] = words.events_text(run.training.rules[index]) * (not rule.linear)
         if held_out:
-            tested = held_out.rules[finding.number - 1]
-            row["Held-out events"] = "" if rule.linear else words.events_text(tested)
-            row["Held-out risk (95% CI)"] = "" if rule.linear else words.risk_text(tested)
-            row["Adjusted odds ratio (95% CI)"] = words.odds_ratio_text(tested)
-        rows.append(row | {"Main members": " ".join(main_members(model, training, finding))})
-    note = f"Odds ratios are adjusted for the other rules, on held-out rows only. {intervals}"
-    return Sheet(
-        "Rules",
-        [*rows[0]] if rows else [],
-        [[*row.values()] for row in rows],
-        note if held_out else "",
-    )
+            own = held_out.rules[index]
+            row[f"{source} {unit}"] = words.events_text(own) * (not rule.linear)
+            row[f"{source} {own.level.title.lower()} (95% CI)"] = own.level.text() * (
+                not rule.linear
+            )
+            row |= {f"{each.title} (95% CI)": each.text() for each in own.effects.values()}
+            if own.recurs is not None:
+                row["Refits that have it"] = words.recurrence_text(own, held_out.folds)
+        rows.append(row | {"Main members": " ".join(main_members(run, index))})
+    note = ""
+    if held_out:
+        note = "Each effect is adjusted for the other rules"
+        note += f". {words.OWN_COUNTS}" if held_out.folds else ", on held-out rows only."
+        note += f" {words.INTERVALS[held_out.intervals]}"
+    return Sheet("Rules", [*rows[0]] if rows else [], [[*row.values()] for row in rows], note)
 
 
-def _parts(model: Model, training: Training) -> Sheet:
-    def weight(value: float | None) -> str:
-        return MASKED if value is None else f"{value:.3g}"
-
+def _parts(run: Run) -> Sheet | None:
+    model = run.predictor.model
+    if model.scale or model.link == "log-complement":
+        return None
+    terms = [(label, "Every row (the intercept)", b.bias) for label, b in model.baselines.items()]
+    terms += [(p.label, premise_notation(p, model.schema), p.weight) for p in model.parts]
     rows = [
-        [label, "Every row (the intercept)", weight((training.biases or {}).get(label))]
-        for label in model.baselines
+        [label, text, words.weight_text(weight, model) if gives_predictions(run) else MASKED]
+        for label, text, weight in terms
     ]
-    rows += [
-        [part.label, premise_notation(part, model.schema), weight(value)]
-        for part, value in zip(model.parts, training.parts, strict=True)
-    ]
-    note = "A row's log-odds is the sum of the weights that apply to it, here and among the rules."
-    return Sheet(
-        "What else the probability is made of",
-        ["Class", "Condition", "Weight"],
-        rows if model.link == "logit" and not model.scale else [],
-        note,
-    )
+    total = "expected value is the product" if model.link == "log" else ""
+    total = total or f"{words.LINEAR_PREDICTORS[model.link]} is the sum"
+    note = f"A row's {total} of the weights that apply to it, here and among the rules."
+    title = f"What else the {run.predictor.outcome.quantity} is made of"
+    return Sheet(title, ["Class", "Condition", "Weight"], rows, note)
 
 
-def _performance(held_out: HeldOut, intervals: str) -> Sheet:
+def performance_table(evaluation: Evaluation, tested_on: str) -> Sheet:
+    """Return every metric of each class."""
     columns = []
-    for measures in held_out.classes.values():
-        ranking = measures.ranking
-        column = {
-            "Events": words.events_text(measures.base),
-            "Observed risk (95% CI)": words.risk_text(measures.base),
-        }
-        column["Mean predicted risk"] = percent(ranking.mean_probability) if ranking else MASKED
-        column |= {
-            f"{title} (95% CI)": words.figure_text(ranking, name)
-            for name, title in _RANKING.items()
-        }
-        column["Brier score"] = measures.figures["Brier"]
-        column["Events among those predicted"] = words.events_text(measures.predicted)
-        column |= {
-            title: measures.figures[name]
-            for name, title in (("precision", "Precision"), ("recall", "Recall"), ("F1", "F1"))
-        }
+    for figures in evaluation.classes.values():
+        base = figures.base
+        column = {"Events" if base.has_events else "Rows": words.events_text(base)}
+        column[f"Observed {base.level.title.lower()}"] = base.level.text()
+        column |= {each.title: each.text() for each in figures.metrics.values()}
+        if figures.predicted:
+            column["Events among those predicted"] = words.events_text(figures.predicted)
         columns.append(column)
     rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
-    note = f"Perfect calibration has a slope of 1 and an intercept of 0. {intervals}"
-    return Sheet("Performance on held-out rows", ["Measure", *held_out.classes], rows, note)
-
-
-def _baselines(held_out: HeldOut) -> Sheet:
-    rows = [
-        [
-            BASELINES[name],
-            words.interval_text(each.auc, each.auc_low, each.auc_high) if each else MASKED,
-            words.interval_text(each.difference, each.low, each.high) if each else MASKED,
-        ]
-        for name, each in held_out.baselines.items()
-    ]
-    note = "Each is a logistic model on its groups and the plain columns, with the same split."
-    note += " Figures are means over the classes." * (len(held_out.classes) > 1)
-    return Sheet(
-        "Baselines", ["Baseline", "AUC (95% CI)", "The model's AUC less this (95% CI)"], rows, note
+    overall = (each for each in evaluation.metrics.values() if each.title not in columns[0])
+    rows += [[each.title, each.text(), *[""] * (len(columns) - 1)] for each in overall]
+    note = (
+        f"{tested_on}, with 95% intervals. Perfect calibration has a slope of 1 and an intercept "
+        f"of 0. {words.INTERVALS[evaluation.intervals]}"
     )
+    return Sheet("Performance", ["Measure", *evaluation.classes], rows, note)
 
 
-def subgroups_table(held_out: HeldOut) -> Sheet:
+def baselines_table(evaluation: Evaluation) -> Sheet:
+    """Return each baseline's main figure, and the model's lead over it."""
     rows = [
-        [
-            f"{row.column}: {row.value}" + f", for {row.label}" * (len(held_out.classes) > 1),
-            words.events_text(row.base),
-            words.risk_text(row.base),
-            percent(row.ranking.mean_probability) if row.ranking else MASKED,
-            *(words.figure_text(row.ranking, name) for name in _RANKING),
-        ]
-        for row in held_out.subgroups
+        [BASELINES[name], *(m.text("+" * (m.name == "difference")) for m in each.metrics.values())]
+        for name, each in evaluation.baselines.items()
     ]
-    headings = ["Subgroup", "Events", "Observed risk", "Mean predicted", *_RANKING.values()]
-    return Sheet(
-        "Subgroups",
-        headings,
-        rows,
-        "Intervals are 95%, and are not adjusted for the number of subgroups.",
-    )
+    title = next(iter(evaluation.classes.values())).main.title
+    note = "Each is a regression, fitted and tested on the same rows as the model. One on groups"
+    note += " also has the plain columns."
+    note += " Figures are means over the classes." * (len(evaluation.classes) > 1)
+    headings = ["Baseline", f"{title} (95% CI)", f"The model's {title} less this (95% CI)"]
+    return Sheet("Baselines", headings, rows, note)
 
 
-def _flow(steps: Sequence[ShownStep]) -> Sheet:
+def subgroups_table(evaluation: Evaluation) -> Sheet:
+    """Return the main figures of each subgroup."""
+    rows, headings = [], []
+    for column, groups in evaluation.subgroups.items():
+        for value, figures in groups.items():
+            base, shown = figures.base, [m for m in figures.metrics.values() if m.in_subgroups]
+            name, _, label = (
+                column.rpartition(", for ") if len(evaluation.classes) > 1 else (column, "", "")
+            )
+            title = f"{name}: {value}" + f", for {label}" * bool(label)
+            rows.append(
+                [title, words.events_text(base), base.level.text(), *map(Metric.text, shown)]
+            )
+            headings = [
+                "Events" if base.has_events else "Rows",
+                f"Observed {base.level.title.lower()}",
+            ]
+            headings += [each.title for each in shown]
+    note = "Intervals are 95%, and are not adjusted for the number of subgroups."
+    return Sheet("Subgroups", ["Subgroup", *headings], rows, note)
+
+
+def _flow(run: Run) -> Sheet:
+    flow, small = run.flow, SmallCells(run.predictor.min_cell)
+
+    def left_out(before: Step, step: Step) -> str:
+        if before is step:
+            return ""
+        if None in (before.rows, step.rows):
+            return MASKED
+        rows, patients = before.rows - step.rows, before.patients - step.patients
+        return MASKED if small and (rows < small.least or small.among(patients)) else f"{rows:,}"
+
     rows = [
-        [
-            step.label,
-            *map(words.count_text, (step.rows, step.patients)),
-            "" if step.left_out == 0 else words.count_text(step.left_out),
-        ]
-        for step in steps
+        [step.label, *map(words.count_text, (step.rows, step.patients)), left_out(before, step)]
+        for steps in (flow.steps, (flow.training,), flow.test)
+        for before, step in pairwise((*steps[:1], *steps))
     ]
-    return Sheet("Who was left out, and why", ["Step", "Rows", "Patients", "Rows left out"], rows)
+    note = " ".join(f"{title}: {words.fact_text(fact)}." for title, fact in flow.facts.items())
+    headings = ["Step", "Rows", "Patients", "Rows left out"]
+    if not run.predictor.encoder.id and not run.provenance.cohort:  # they may be visits
+        headings, rows = [*headings[:2], headings[3]], [[*row[:2], row[3]] for row in rows]
+    return Sheet("Who was left out, and why", headings, rows, note)
 
 
-def _table_one(table: ShownTableOne) -> Sheet:
+def _table_one(table: TableOne) -> Sheet:
     def rows() -> Iterator[list[str]]:
         yield ["Rows", *map(words.count_text, table.groups.values())]
-        for each, cells in table.rows:
+        for each in table.characteristics:
             title = (
                 f"{each.name}: {each.value}" if each.value else f"{each.name}, median (quartiles)"
             )
-            yield [title, *(_cell(cell, each) for cell in cells)]
+            yield [title, *(_cell(cell, each) for cell in each.cells)]
 
     note = "Shares and quartiles are weighted, and counts are not. " * table.weighted
     note += f"{table.omitted:,} more columns are not listed." * bool(table.omitted)
-    return Sheet(
-        "Table 1. The cohort", ["Characteristic", *table.groups], list(rows()), note.strip()
-    )
+    headings = ["Characteristic", *table.groups]
+    return Sheet("Table 1. The cohort", headings, list(rows()), note.strip())
 
 
-def _cell(cell: Cell | None, row: Characteristic) -> str:
-    if cell is None:
+def _cell(cell: Cell, row: Characteristic) -> str:
+    if cell.count is None:
         return MASKED
     if cell.quartiles:
         low, median, high = (
@@ -213,4 +206,5 @@ def _cell(cell: Cell | None, row: Characteristic) -> str:
             for x in cell.quartiles
         )
         return f"{median} ({low} to {high})"
-    return "" if cell.share is None else f"{cell.count:,} ({cell.share:.1%})"
+    share = cell.share and cell.share.estimate
+    return "" if share is None else f"{cell.count:,} ({share:.1%})"

@@ -1,60 +1,67 @@
-"""A run as the terminal shows it, and as rules.txt keeps it."""
+"""A run as the terminal shows it: the model, how well it does, and one verdict."""
 
 from collections.abc import Sequence
-from textwrap import fill
+from dataclasses import replace
+from textwrap import fill, wrap
 
 from learner.rules.model import Model
-from learner.rules.notation import percent
-from ontokit.disclosure.held_out import HeldOut, Measures, held_out_figures
-from ontokit.disclosure.run import shown_run
-from ontokit.disclosure.small_cells import MASKED, UNMASKED, SmallCells
-from ontokit.disclosure.training import Finding, Training, training_figures
+from learner.rules.notation import notation
+from ontokit.disclosure.masking import masked
+from ontokit.disclosure.run import FEW_TERMS, gives_predictions, published, rounded_model
 from ontokit.predictor.predictor import Predictor
 from ontokit.report import words
-from ontokit.report.card import totals_table
-from ontokit.report.tables import main_members, subgroups_table
+from ontokit.report.card import score_items, totals_table
+from ontokit.report.tables import (
+    main_members,
+    manuscript_tables,
+    performance_table,
+    subgroups_table,
+)
 from ontokit.report.words import Sheet
-from ontokit.study.evaluation import Evaluation, RuleFigures
+from ontokit.statistics.small_cells import SmallCells
+from ontokit.study.evaluation import Evaluation
 from ontokit.study.result import Run
+from ontokit.study.rule_figures import RuleFigures
 
 WIDTH = 100
+_ITEM_WIDTH = 54
 
 
-def run_text(run: Run, small: SmallCells = UNMASKED) -> str:
-    shown = shown_run(run, small)
-    parts = [
-        _heading(run, shown.training),
-        *_body(
-            run.predictor,
-            shown.training,
-            run.held_out,
-            shown.held_out,
-            small,
-            words.validation_name(run.provenance),
-        ),
-    ]
+def run_text(run: Run, details: bool = False) -> str:
+    """Return what `learn` prints. With `details`, also what else the report's tables say."""
+    small = SmallCells(run.predictor.min_cell)
+    run = published(run) if small else run  # without --min-cell, the user sees their own values
+    held_out = run.held_out
+    rules = held_out.rules if held_out else run.training.rules
+    parts = [_heading(run), *_model_text(run.predictor, rules, held_out, gives_predictions(run))]
+    if details:
+        parts += _details(run)
+    if held_out:
+        parts += [_headlines(held_out, words.tested_on(held_out, run.provenance))]
+        parts += [_subgroups_text(held_out)]
+    notes = [f"{words.verdict(held_out, small)} {words.baselines_verdict(held_out)}"]
     if run.leaks:
-        parts.append(
-            fill(f"Columns that may give the outcome away: {', '.join(run.leaks)}.", WIDTH)
-        )
+        notes.append(f"Columns that may give the outcome away: {', '.join(run.leaks)}.")
     if small:
-        parts.append(fill(f"{small.note()} {words.MASKED_FILES}", WIDTH))
-    return "\n\n".join(parts) + "\n"
+        notes.append(small.note())
+    parts.append("\n".join(map(_filled, notes)))
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def evaluation_text(predictor: Predictor, evaluation: Evaluation, small: SmallCells) -> str:
-    """Return what `ontokit test` prints."""
-    training = training_figures(predictor.model, small)
-    return "\n\n".join(
-        _body(
-            predictor,
-            training,
-            evaluation,
-            held_out_figures(predictor.model, evaluation, small),
-            small,
-            "",
-        )
-    )
+def evaluation_text(predictor: Predictor, evaluation: Evaluation) -> str:
+    """Return what `test` prints."""
+    small = SmallCells(predictor.min_cell)
+    evaluation = masked(evaluation, small)
+    if small:
+        predictor = replace(predictor, model=rounded_model(predictor.model))
+    has_weights = not small or len(predictor.model.terms) >= FEW_TERMS
+    parts = [
+        *_model_text(predictor, evaluation.rules, evaluation, has_weights),
+        _sheet_text(performance_table(evaluation, words.tested_on(evaluation, None))),
+        _subgroups_text(evaluation),
+        _filled(f"{words.verdict(evaluation, small)} {small.note() if small else ''}"),
+    ]
+    return "\n\n".join(filter(None, parts))
 
 
 def aligned(rows: Sequence[Sequence[str]], sides: str) -> str:
@@ -64,121 +71,128 @@ def aligned(rows: Sequence[Sequence[str]], sides: str) -> str:
     return "\n".join(f"  {'  '.join(map(format, row, formats))}".rstrip() for row in rows)
 
 
-def _body(
+def _heading(run: Run) -> str:
+    model, training = run.predictor.model, run.training
+    outcome, rows = run.predictor.outcome, words.count_text(training.rows)
+    levels = ", ".join(
+        f"{label} " * (len(training.bases) > 1) + words.level_text(base)
+        for label, base in training.bases.items()
+    )
+    overall = next(iter(training.bases.values())).level.title.lower()
+    return _filled(
+        f"{words.method_name(run)} for {outcome.name}: {words.size_text(model)} from {rows} rows "
+        f"(overall {overall} {levels})."
+    )
+
+
+def _model_text(
     predictor: Predictor,
-    training: Training,
+    figures: Sequence[RuleFigures],
     evaluation: Evaluation | None,
-    held_out: HeldOut | None,
-    small: SmallCells,
-    test: str,
+    has_weights: bool,
 ) -> list[str]:
     model = predictor.model
-    rows = "whole file" if evaluation and evaluation.trained_on else "held out"
-    parts = [
-        _rule_text(predictor, training, finding, held_out, rows) for finding in training.findings
-    ]
-    if totals := totals_table(model, training, held_out):
-        parts.append(_sheet_text(totals, ">>><"))
-    figures = (
-        _figures_text(evaluation, held_out, small, test)
-        if evaluation and held_out
-        else words.NOT_TESTED
-    )
-    return [*(parts or [words.NO_RULES]), figures]
+    if totals := totals_table(model, predictor.outcome, evaluation, has_weights):
+        return [_card_text(model, figures, evaluation), _totals_text(totals)]
+    lines = []
+    for number, (rule, own) in enumerate(zip(model.rules, figures, strict=True), start=1):
+        facts = []
+        if has_weights and model.method != "aq":
+            facts.append(f"weight {words.weight_text(rule.weight, model)}")
+        if not rule.linear:
+            source, level = words.rules_source(evaluation).lower(), own.level
+            facts.append(
+                f"{source}: {words.events_text(own)}, {level.title.lower()} {level.text()}"
+            )
+        if evaluation and own.recurs is not None:
+            facts.append(f"in {words.recurrence_text(own, evaluation.folds)} refits")
+        lines += [f"{number:>2}. {notation(rule, model)}", f"    {'; '.join(facts)}"]
+    if model.rules and model.parts:
+        lines.append(
+            f"The {predictor.outcome.quantity} also counts {len(model.parts):,} single conditions, "
+            "which the report lists."
+        )
+    return ["\n".join(filter(str.strip, lines)) or words.no_rules(model)]
 
 
-def _heading(run: Run, training: Training) -> str:
-    model, provenance = run.predictor.model, run.provenance
-    rates = ", ".join(f"{label} {words.rate_text(base)}" for label, base in training.bases.items())
-    count = words.size_text(model)
-    base = "unweighted base rate" if "weights" in provenance.columns else "base rate"
-    lines = [
-        f"{words.method_name(run)}: {count} from {words.count_text(training.rows)} training rows "
-        f"({base}: {rates})."
-    ]
+def _card_text(model: Model, figures: Sequence[RuleFigures], evaluation: Evaluation | None) -> str:
+    folds, first = evaluation.folds if evaluation else None, figures[0]
+    unit = "events" if first.has_events else "rows"
+    headings = [f"{words.rules_source(evaluation)} {unit}", first.level.title]
+    rows = [["Item", "Points", *headings, "In refits" * (first.recurs is not None)]]
+    banded = []
+    for item in score_items(model):
+        own = figures[item.index]
+        recurs = words.recurrence_text(own, folds)
+        if item.bands:
+            bands = ", ".join(
+                f"{band} = {points}".replace(" ", "\0") for band, points in item.bands
+            )
+            text = f"Points by {item.words}: {bands}" + f" (in {recurs} refits)" * bool(recurs)
+            banded.append(fill(text, WIDTH, initial_indent="  ", subsequent_indent="    "))
+            continue
+        text, *rest = wrap(item.words, _ITEM_WIDTH)
+        rows.append([text, str(item.points), words.events_text(own), words.level_text(own), recurs])
+        rows += [[f"  {line}", *[""] * 4] for line in rest]
+    table = [aligned(rows, "<>>>>")] * (len(rows) > 1)
+    return "\n".join([*table, *banded]).replace("\0", " ")  # no line ends within a band
+
+
+def _totals_text(sheet: Sheet) -> str:
+    """Lay the totals out side by side, as many to a line as fit."""
+    blocks = [[sheet.headings[:2]]]
+    for row in sheet.rows:
+        if sum(max(map(len, cells)) + 2 for cells in (*blocks[-1], row[:2])) > WIDTH:
+            blocks.append([sheet.headings[:2]])
+        blocks[-1].append(row[:2])
+    return "\n".join(aligned([*zip(*each, strict=True)], "<" + ">" * len(each)) for each in blocks)
+
+
+def _headlines(evaluation: Evaluation, tested_on: str) -> str:
+    rows = []
+    for label, figures in evaluation.classes.items():
+        of_class, level = f" for {label}" * (len(evaluation.classes) > 1), figures.base.level
+        rows += [
+            [m.title + of_class, m.text(), m.guide] for m in figures.metrics.values() if m.guide
+        ]
+        predicted = f"the model predicted {figures.mean_prediction.text()}"
+        rows.append([f"Observed {level.title.lower()}{of_class}", level.text(), predicted])
+    note = "" if evaluation.intervals == "rows" else f"\n{words.INTERVALS[evaluation.intervals]}"
+    return f"{tested_on}, with 95% intervals:\n{aligned(rows, '<<<')}{note}"
+
+
+def _subgroups_text(evaluation: Evaluation) -> str:
+    sheet = subgroups_table(evaluation)
+    return aligned([row[:4] for row in (sheet.headings, *sheet.rows)], "<><<") if sheet.rows else ""
+
+
+def _details(run: Run) -> list[str]:
+    predictor, model, training = run.predictor, run.predictor.model, run.training
+    lines = []
+    for index, (rule, own) in enumerate(zip(model.rules, training.rules, strict=True)):
+        sentence = words.rule_sentence(
+            rule, model, predictor.outcome, own, training.bases[rule.label]
+        )
+        quality = f" Q({predictor.settings.w:g}) is {rule.q:.3f}." * bool(rule.q)
+        lines.append(f"{index + 1}. {sentence}{quality} {' '.join(main_members(run, index))}")
     if model.search:
         lines.append(f"Rules {', '.join(f'{step}: {n:,}' for step, n in model.search.items())}.")
-    if model.parts:
-        lines.append(
-            "The probability also counts single conditions of the rules. The report lists them."
-        )
-    if model.rules and len(model.baselines) == 1 and training.threshold is not None:
+    if len(model.baselines) == 1 and not model.target.is_number and gives_predictions(run):
         (label,) = model.baselines
-        lines.append(f"A probability of {training.threshold:.3f} or more predicts {label}.")
-    if sources := run.predictor.sources:
-        lines.append(f"Vocabulary: {', '.join(f'{sab} ({r})' for sab, r in sources.items())}.")
-    if provenance.excluded:
-        lines.append(f"Left out, also from every group above: {', '.join(provenance.excluded)}.")
-    return "\n".join(lines)
+        lines.append(f"A probability of {model.threshold:.3g} or more predicts {label}.")
+    if predictor.sources:
+        lines.append(
+            f"Vocabulary: {', '.join(f'{s} ({r})' for s, r in predictor.sources.items())}."
+        )
+    tables = manuscript_tables(run)
+    names = ("conditions", "totals", "performance", "baselines")
+    return ["\n".join(map(_filled, lines)), *(_sheet_text(tables[n]) for n in names if n in tables)]
 
 
-def _rule_text(
-    predictor: Predictor, training: Training, finding: Finding, held_out: HeldOut | None, rows: str
-) -> str:
-    model = predictor.model
-    figures = _training_text(model, finding, predictor.settings.w, predictor.edited)
-    if held_out:
-        figures += f" | {rows}: {_tested_text(held_out.rules[finding.number - 1], finding.linear)}"
-    # The counts in a file that was edited by hand need not be those of its rules.
-    prose = [] if predictor.edited else [finding.sentence, *main_members(model, training, finding)]
-    lines = (fill(each, WIDTH, initial_indent="    ", subsequent_indent="    ") for each in prose)
-    return "\n".join([f"{finding.number:>2}. {finding.notation}", f"    {figures}", *lines])
+def _sheet_text(sheet: Sheet) -> str:
+    table = aligned([sheet.headings, *sheet.rows], "<" * len(sheet.headings))
+    return f"{sheet.title}:\n{table}\n{_filled(sheet.note)}".rstrip()
 
 
-def _training_text(model: Model, finding: Finding, w: float, edited: bool) -> str:
-    figures = [] if finding.points is None else [f"points={finding.points:+}"]
-    if edited:
-        return " ".join([*figures, "training: not known, as the model was edited"])
-    if counts := finding.counts:
-        figures.append(f"p={counts.p:,} n={counts.n:,} Q({w:g})={finding.q:.3f}")
-    if not (counts or finding.linear):
-        figures.append(f"training: {MASKED}")
-    elif any(rule.u for rule in model.rules):
-        figures.append(f"u={words.count_text(finding.u)}")
-    elif finding.points is None:
-        figures.append(f"weight={finding.weight:+.3g}")
-    return " ".join(figures)
-
-
-def _tested_text(tested: RuleFigures | None, linear: bool) -> str:
-    if tested is None:
-        return MASKED
-    parts = [] if linear else [f"p={tested.p:,} n={tested.n:,}"]
-    if tested.risk is not None:
-        parts.append(f"risk {words.risk_text(tested, '95% CI ')}")
-    if linear or tested.odds_ratio.estimate:
-        parts.append(f"adjusted OR {words.odds_ratio_text(tested)}")
-    return ", ".join(parts)
-
-
-def _figures_text(evaluation: Evaluation, held_out: HeldOut, small: SmallCells, test: str) -> str:
-    lines = [f"{test}."] if test else []
-    lines.append(
-        f"On {words.count_text(held_out.rows)} {'' if evaluation.trained_on else 'held-out '}rows:"
-    )
-    lines += [_measures_text(label, measures) for label, measures in held_out.classes.items()]
-    lines.append(f"  accuracy {held_out.accuracy}, balanced {held_out.balanced_accuracy}")
-    if held_out.subgroups:
-        sheet = subgroups_table(held_out)
-        lines.append(aligned([(*row[:3], row[4]) for row in (sheet.headings, *sheet.rows)], "<><<"))
-    if evaluation.intervals != "rows":
-        lines.append(words.INTERVALS[evaluation.intervals])
-    lines += [words.verdict(evaluation, small), words.baselines_verdict(held_out)]
-    return "\n".join(filter(None, lines))
-
-
-def _measures_text(label: str, measures: Measures) -> str:
-    ranking = measures.ranking
-    figures = {**measures.figures, "AUC": words.figure_text(ranking, "auc")}
-    mean = percent(ranking.mean_probability) if ranking else MASKED
-    return (
-        f"  {label}: {', '.join(f'{name} {text}' for name, text in figures.items())}\n"
-        f"  mean predicted risk {mean}, observed {words.rate_text(measures.base)}, "
-        f"calibration slope {words.figure_text(ranking, 'calibration_slope')}"
-    )
-
-
-def _sheet_text(sheet: Sheet, sides: str) -> str:
-    return "\n".join(
-        filter(None, [f"{sheet.title}:", aligned([sheet.headings, *sheet.rows], sides), sheet.note])
-    )
+def _filled(text: str) -> str:
+    return fill(text, WIDTH, break_long_words=False, break_on_hyphens=False)

@@ -2,32 +2,36 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import exp
 
 from learner.methods import METHODS
-from learner.rules.model import Model
-from learner.rules.notation import consequent_clauses, percent
-from ontokit.disclosure.held_out import NO_FIGURE, HeldOut
-from ontokit.disclosure.small_cells import MASKED, UNMASKED, SmallCells
-from ontokit.statistics.estimates import ENOUGH_EVENTS, Proportion
+from learner.rules.model import Model, Rule
+from learner.rules.notation import premise_words
+from ontokit.outcomes.kind import OutcomeKind
+from ontokit.statistics.estimates import ENOUGH_EVENTS
+from ontokit.statistics.metric import MASKED, Metric, Observed
+from ontokit.statistics.small_cells import SmallCells
 from ontokit.study.baselines import BASELINES, BaselineResult
-from ontokit.study.evaluation import Evaluation, RuleFigures
-from ontokit.study.figures import Figures
+from ontokit.study.evaluation import Evaluation
 from ontokit.study.provenance import Provenance
 from ontokit.study.result import Run
+from ontokit.study.rule_figures import RuleFigures
 
-NO_RULES = "No rule was good enough to keep, so the model gives every row the base rate."
-NOT_TESTED = "No rows were held out, so nothing here shows how the rules do on new patients."
+NOT_TESTED = "No rows were held out, so nothing here shows how the model does on new patients."
 TRAINED_ON = (
-    "The model learned from this very file, so these figures flatter it. Test it on other patients."
+    "The model learned from these very patients, so the figures flatter it. Test it on others."
 )
-MASKED_FILES = (
-    "Only report.html, rules.txt and the exported tables are masked: model.json, metrics.json, "
-    "the mapping and the hierarchy are not."
-)
+OWN_COUNTS = "A rule's own counts are of the rows that it was learned from, and so flatter it."
 INTERVALS = {
     "rows": "Intervals take the rows to be independent.",
     "patients": "Intervals allow for patients who have several rows.",
     "survey": "Intervals follow the survey's design. Risks are weighted, and counts are not.",
+}
+LINEAR_PREDICTORS = {
+    "logit": "log-odds",
+    "log-complement": "-log(1 - risk)",
+    "identity": "expected value",
+    "log": "logarithm of the expected value",
 }
 
 
@@ -42,67 +46,98 @@ class Sheet:
 
 
 def method_name(run: Run) -> str:
+    """Return the method as a heading names it."""
     title = METHODS[run.predictor.model.method].title
+    if run.provenance.recalibrated:
+        return f"{title}, recalibrated"
     if run.provenance.rules:
         return f"Given rules, weighted as by {title if title.isupper() else 'a ' + title.lower()}"
     return "AQ21-OG" if title == "AQ21" and run.provenance.ontology else title
 
 
-def outcome_name(run: Run) -> str:
-    consequents = run.predictor.model.target.consequents
-    if len(consequents) > 1:
-        return f"each class of {consequents[0].terms[0][0]}"
-    return " and ".join(" ".join(clause) for clause in consequent_clauses(consequents[0]))
+def no_rules(model: Model) -> str:
+    """Say what a model without rules predicts from."""
+    rest = "rests on single conditions alone" if model.parts else "gives every row the same"
+    return f"No rule was good enough to keep, so the model {rest}."
 
 
-def validation_name(provenance: Provenance) -> str:
-    """Say what kind of test it was, unless the rows were drawn at random."""
+def rules_source(evaluation: Evaluation | None) -> str:
+    """Return which rows an evaluation's `rules` and `totals` describe, as an adjective."""
+    if evaluation is None or evaluation.folds:
+        return "Training"
+    return "Observed" if evaluation.trained_on else "Held-out"
+
+
+def tested_on(evaluation: Evaluation, provenance: Provenance | None) -> str:
+    """Say which rows the figures are of, and how they were kept from the model."""
+    rows = f"{count_text(evaluation.rows)} rows"
+    if evaluation.patients != evaluation.rows:
+        rows += f" of {count_text(evaluation.patients)} patients"
+    if evaluation.folds:
+        return f"Out of fold, by {evaluation.folds}-fold cross-validation of {rows}"
+    if provenance is None:
+        return f"On {rows}"
     if provenance.split:
-        return (
-            f"{(provenance.validation or '').capitalize()} test on the rows with {provenance.split}"
-        )
-    return "Test on a separate file" if provenance.validation == "file" else ""
+        kind = (provenance.validation or "").capitalize()
+        return f"{kind} test on the {rows} with {provenance.split}"
+    if provenance.validation == "file":
+        return f"Test on a separate file of {rows}"
+    return f"On {rows.replace('rows', 'held-out rows')}"
 
 
-def verdict(evaluation: Evaluation, small: SmallCells = UNMASKED) -> str:
-    if evaluation.trained_on:
-        return TRAINED_ON
-    least = max(ENOUGH_EVENTS, small.least)
-    few = f"fewer than {least} held-out patients on one side of the outcome"
+def verdict(evaluation: Evaluation | None, small: SmallCells) -> str:
+    """Return the verdict, with what a reader should do about it."""
+    if evaluation is None or evaluation.trained_on:
+        return TRAINED_ON if evaluation else NOT_TESTED
     if evaluation.beats_chance:
-        caution = "" if evaluation.enough_events else f" With {few}, the figures are rough."
-        return f"The model beats chance (at the 1% level).{caution}"
+        return "The model beats chance (at the 1% level)."
+    if evaluation.verdict == "no better than chance":
+        return "The model is no better than chance. Treat any rules as noise."
+    cause = "These rows cannot tell the model from chance, nor rule out that it is of use."
     if not evaluation.enough_events:
-        return f"There are too few events to tell whether the model beats chance: {few}."
-    return "The model does not beat chance (at the 1% level). Treat any rules as noise."
+        least = max(ENOUGH_EVENTS, small.least)
+        cause = f"There are too few events: under {least} patients on one side of the outcome."
+    needed = evaluation.patients_needed
+    advice = f" A model of this size needs about {needed.text()} patients (Riley et al. 2019)."
+    return f"The result is inconclusive. {cause}{advice * bool(needed.estimate)}"
 
 
-def baselines_verdict(held_out: HeldOut) -> str:
-    """Say in one line whether the model beats each baseline, by the interval of the difference."""
-    found = [
-        (BASELINES[name], each)
-        for name, each in held_out.baselines.items()
-        if each and each.difference is not None
-    ]
-    parts = [f"{_standing(each)} {title} ({difference_text(each)})" for title, each in found]
-    return f"In AUC it {' and '.join(parts)}." if parts else ""
+def baselines_verdict(evaluation: Evaluation | None) -> str:
+    """Say whether the model beats the best baseline, and the adjusted columns if it has any."""
+    results = evaluation.baselines if evaluation else {}
+    known = {name: each for name, each in results.items() if each.difference is not None}
+    if not known:
+        return ""
+    best = min(known, key=lambda name: known[name].difference)
+    titles = {name: BASELINES[name].replace("The ", "the ") for name in known}
+    titles[best] = f"the best baseline, {titles[best]}," if len(known) > 1 else titles[best]
+    named = dict.fromkeys(name for name in (best, "adjusted") if name in known)
+    return " ".join(_standing(known[name], titles[name]) for name in named)
 
 
-def _standing(result: BaselineResult) -> str:
-    if result.low is None or result.high is None:
-        return "cannot be told from"
-    return (
-        "beats"
-        if result.low > 0
-        else "is worse than"
-        if result.high < 0
-        else "does not clearly beat"
-    )
+def _standing(result: BaselineResult, title: str) -> str:
+    main, gap = result.metrics.values()
+    verb = "cannot be told from" if gap.low is None else "does not clearly beat"
+    if gap.low is not None and gap.high is not None and gap.low * gap.high > 0:
+        verb = "beats" if gap.low > 0 else "is worse than"
+    return f"It {verb} {title} in {main.title}: {gap.text('+')}."
 
 
-def difference_text(result: BaselineResult) -> str:
-    interval = "" if result.low is None else f", {result.low:+.3f} to {result.high:+.3f}"
-    return f"{result.difference:+.3f}{interval}"
+def rule_sentence(
+    rule: Rule, model: Model, outcome: OutcomeKind, observed: Observed, base: Observed
+) -> str:
+    """Return a rule in words, with what its training rows showed."""
+    premise, level = premise_words(rule, model.schema), outcome.level_words(rule.label)
+    effect = "raises" if rule.weight > 0 else "lowers" if rule.weight else "does not change"
+    if rule.linear:
+        return f"{premise[0].upper()}{premise[1:]} {effect} the {level}."
+    if observed.rows == 0:
+        return f"There is no training row in which {premise}."
+    if observed.risk is None:
+        return f"When {premise}, the model {'lowers' if rule.weight < 0 else 'raises'} the {level}."
+    found = f"{level_text(observed)} in training ({events_text(observed)})"
+    lowered = " Given the other rules, the model lowers it." * (rule.weight < 0)
+    return f"When {premise}, the {level} was {found}, against {level_text(base)} overall.{lowered}"
 
 
 def size_text(model: Model) -> str:
@@ -114,49 +149,33 @@ def count_text(count: int | None) -> str:
     return MASKED if count is None else f"{count:,}"
 
 
-def rate_text(risk: Proportion | None) -> str:
-    return percent(risk.risk or 0) if risk else MASKED
+def level_text(observed: Observed) -> str:
+    """Return a group's risk or mean, without its interval."""
+    return observed.level.number(observed.risk)
 
 
-def risk_text(risk: Proportion | None, prefix: str = "") -> str:
-    if risk is None or risk.risk is None:
-        return NO_FIGURE if risk else MASKED
-    if risk.low is None or risk.high is None:
-        return percent(risk.risk)
-    return f"{percent(risk.risk)} ({prefix}{percent(risk.low)} to {percent(risk.high)})"
-
-
-def events_text(risk: Proportion | None) -> str:
-    return f"{risk.p:,} of {risk.p + risk.n:,}" if risk else MASKED
-
-
-def interval_text(
-    estimate: float | None, low: float | None, high: float | None, form: str = ".3f"
-) -> str:
-    if estimate is None:
-        return NO_FIGURE
-    return format(estimate, form) + ("" if low is None else f" ({low:{form}} to {high:{form}})")
-
-
-def figure_text(figures: Figures | None, name: str) -> str:
-    """Return the AUC, or the calibration's slope or intercept, with its interval or why not."""
-    if figures is None:
+def events_text(observed: Observed) -> str:
+    """Return "41 of 85", or for a number "85 rows"."""
+    if observed.rows is None:
         return MASKED
-    value, low, high = (getattr(figures, name + end) for end in ("", "_low", "_high"))
-    text = interval_text(value, low, high, ".3f" if name == "auc" else "z.2f")
-    if note := figures.notes.get(f"{name}_low"):
-        return f"{text} (no interval: {note})" if text != NO_FIGURE else f"{text} ({note})"
-    return f"{text} ({note})" if (note := figures.notes.get(name)) else text
-
-
-def odds_ratio_text(figures: RuleFigures | None) -> str:
-    if figures is None or figures.odds_ratio.note == MASKED:
-        return MASKED
-    ratio = figures.odds_ratio
-    if ratio.estimate is None or ratio.low is None or ratio.high is None:
-        return f"{NO_FIGURE} ({ratio.note})"
-    estimate, low, high = (
-        f"{x:.0f}" if x >= 99.5 else f"{x:#.3g}" if x >= 1 else f"{x:#.2g}"
-        for x in (ratio.estimate, ratio.low, ratio.high)
+    return (
+        f"{count_text(observed.p)} of {observed.rows:,}"
+        if observed.has_events
+        else f"{observed.rows:,} rows"
     )
-    return f"{estimate} ({low} to {high})"
+
+
+def weight_text(weight: float, model: Model) -> str:
+    """Return what a term adds or, where the link is the logarithm, what it multiplies by."""
+    if model.link == "log":
+        return f"x{Metric('ratio', '', digits=4).number(exp(weight))}"
+    return Metric("weight", "", decimals=12).number(weight, "+")
+
+
+def recurrence_text(figures: RuleFigures, folds: int | None) -> str:
+    """Return in how many of the refits a rule came back, as in "4 of 5"."""
+    return "" if figures.recurs is None else f"{round(figures.recurs * (folds or 0))} of {folds}"
+
+
+def fact_text(fact: int | Metric | None) -> str:
+    return fact.text() if isinstance(fact, Metric) else count_text(fact)

@@ -1,96 +1,116 @@
-"""Risks and the AUC, with 95% intervals that follow the sampling."""
+"""Risks, means and the AUC, with 95% intervals that follow the sampling."""
 
-from dataclasses import dataclass
 from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, stdtrit
 
 from learner.data.examples import Floats, Mask
-from ontokit.statistics.sampling import Z95, Sampling
+from ontokit.statistics.metric import Count, Metric, Observed
+from ontokit.statistics.sampling import Z95, Sampling, distinct
 
 ENOUGH_EVENTS = 10
+FEW_EVENTS = "too few events"
 Interval = tuple[float, float] | tuple[None, None]
 
 
-@dataclass(frozen=True)
-class Proportion:
-    """p positives and n negatives. With weights, the risk is weighted while they stay counts."""
+class Linearised(NamedTuple):
+    """An estimate with each row's influence on it, from which its variance follows."""
 
-    p: int
-    n: int
-    risk: float | None
-    low: float | None
-    high: float | None
-
-    @classmethod
-    def of(cls, p: int, n: int) -> "Proportion":
-        """Return Wilson's interval, which is for independent rows."""
-        if p + n == 0:
-            return cls(0, 0, None, None, None)
-        return cls(p, n, p / (p + n), *_wilson(p / (p + n), p + n))
+    value: float
+    influence: Floats
 
 
-def proportion(positive: Mask, sampling: Sampling) -> Proportion:
-    """A survey gets the logit interval, and repeated patients Wilson's at their effective size."""
-    p, n = int(positive.sum()), int((~positive).sum())
-    if sampling.is_simple or not p + n:
-        return Proportion.of(p, n)
-    if not p or not n:  # no spread to go by, so a unit's rows are taken to be alike
-        return Proportion(p, n, float(p > 0), *_wilson(float(p > 0), sampling.effective_units))
-    shares = sampling.weights / sampling.weights.sum()
-    risk, multiplier = float(shares @ positive), sampling.multiplier
-    influence = shares * (positive - risk)
-    if sampling.strata is not None or multiplier is None:
-        return Proportion(p, n, risk, *logit_interval(risk, influence, sampling))
-    size = risk * (1 - risk) / max(sampling.variance(influence), risk * (1 - risk) / (p + n))
-    return Proportion(p, n, risk, *_wilson(risk, size * (Z95 / multiplier) ** 2))
+def observed_risk(rows: Count, p: Count, n: Count, risk: float | None, ends: Interval) -> Observed:
+    """Return a group of rows with its events, and its risk however that was estimated."""
+    low, high = ends
+    metric = Metric(
+        "risk", "Risk", risk, low, high, counts=(p, rows), is_ratio=True, is_percent=True
+    )
+    return Observed(rows, metric, p, n)
 
 
-def _wilson(risk: float, size: float) -> tuple[float, float]:
+def proportion(positive: Mask, sampling: Sampling) -> Observed:
+    """Return the share of the rows that are positive.
+
+    Its interval is Wilson's, at their effective size if patients repeat. A survey gets the logit
+    interval.
+    """
+    rows, p, n = sampling.count(), sampling.count(positive), sampling.count(~positive)
+    if not rows.weight:
+        return observed_risk(rows, p, n, None, (None, None))
+    risk = p.weight / rows.weight if n else 1.0
+    return observed_risk(rows, p, n, risk, _risk_interval(risk, positive, sampling))
+
+
+def _risk_interval(risk: float, positive: Mask, sampling: Sampling) -> Interval:
+    if sampling.is_simple:
+        return wilson(risk, len(positive))
+    if risk in (0, 1):  # no spread to go by, so a unit's rows are taken to be alike
+        return wilson(risk, sampling.effective_units)
+    influence = sampling.weights / sampling.weights.sum() * (positive - risk)
+    if sampling.strata is not None or (multiplier := sampling.multiplier) is None:
+        return logit_interval(risk, influence, sampling)
+    spread = risk * (1 - risk)
+    size = spread / max(sampling.variance(influence), spread / len(positive))
+    return wilson(risk, size * (Z95 / multiplier) ** 2)
+
+
+def wilson(risk: float, size: float) -> tuple[float, float]:
+    """Return Wilson's interval for a risk among this many independent rows."""
     centre = risk * size + Z95**2 / 2
     margin = Z95 * sqrt(size * risk * (1 - risk) + Z95**2 / 4)
     low, high = ((centre + sign * margin) / (size + Z95**2) for sign in (-1, 1))
     return low if risk > 0 else 0.0, high if risk < 1 else 1.0
 
 
-def interval(estimate: float, influence: Floats, sampling: Sampling) -> Interval:
-    """Return no interval where the rows show no spread, or have too few units to show it."""
+def interval(estimate: float, influence: Floats, sampling: Sampling, fewest: int = 0) -> Interval:
+    """Return a Wald interval, or none where the rows show no spread or have too few units.
+
+    Where the variance rests on a few events, `fewest` is their number, and t allows for it.
+    """
     error, multiplier = sqrt(sampling.variance(influence)), sampling.multiplier
     if multiplier is None or error < 1e-12:
         return None, None
-    return estimate - multiplier * error, estimate + multiplier * error
+    margin = error * max(multiplier, float(stdtrit(fewest - 1, 0.975)) if fewest > 1 else 0)
+    return estimate - margin, estimate + margin
 
 
-def logit_interval(share: float, influence: Floats, sampling: Sampling) -> Interval:
+def logit_interval(
+    share: float, influence: Floats, sampling: Sampling, fewest: int = 0
+) -> Interval:
+    """Return an `interval` on the logit scale, which stays between 0 and 1."""
     if not 1e-12 < share < 1 - 1e-12:
         return None, None
-    ends = interval(logit(share), influence / (share * (1 - share)), sampling)
+    ends = interval(logit(share), influence / (share * (1 - share)), sampling, fewest)
     return ends if ends[0] is None else (float(expit(ends[0])), float(expit(ends[1])))
 
 
-class Auc(NamedTuple):
-    value: float
-    influence: Floats
-    """DeLong's placement values, weighted. Summed by patient they give Obuchowski's variance."""
+def auc(risks: Floats, positive: Mask, weights: Floats) -> Linearised | None:
+    """Return the weighted AUC, or None if the rows are all on one side.
 
-
-def auc(risks: Floats, positive: Mask, weights: Floats) -> Auc | None:
-    if positive.all() or not positive.any():
+    The influences are DeLong's placement values. Summed by patient they give Obuchowski's variance.
+    """
+    if not (weights @ positive and weights @ ~positive):
         return None
     _, level = np.unique(risks, return_inverse=True)
     p, n = np.bincount(level, weights * positive), np.bincount(level, weights * ~positive)
     below, above = (n.cumsum() - n / 2) / n.sum(), 1 - (p.cumsum() - p / 2) / p.sum()
     value = float(p @ below / p.sum())
     placed = np.where(positive, (below[level] - value) / p.sum(), (above[level] - value) / n.sum())
-    return Auc(value, weights * placed)
+    # Each side's spread is about its own mean, which costs it a degree of freedom.
+    side = np.where(positive, positive.sum(), (~positive).sum())
+    return Linearised(value, weights * placed * np.sqrt(side / np.maximum(side - 1, 1)))
+
+
+def fewest_on_a_side(positive: Mask, sampling: Sampling) -> int:
+    """Return the patients on the smaller side of the outcome; for a survey, its rows."""
+    if sampling.strata is not None:
+        return int(min(positive.sum(), (~positive).sum()))
+    return min(distinct(sampling.units[side]) for side in (positive, ~positive))
 
 
 def has_enough_events(positive: Mask, sampling: Sampling) -> bool:
-    """Whether each side of the outcome has enough for an interval that rests on large samples."""
-    if sampling.strata is not None:
-        return bool(min(positive.sum(), (~positive).sum()) >= ENOUGH_EVENTS)
-    return all(
-        len(np.unique(sampling.units[side])) >= ENOUGH_EVENTS for side in (positive, ~positive)
-    )
+    """Say whether each side of the outcome has enough for an interval."""
+    return fewest_on_a_side(positive, sampling) >= ENOUGH_EVENTS

@@ -1,35 +1,23 @@
 """Logistic regressions on held-out rows: the rules' odds ratios, and the calibration line."""
 
-import warnings
-from dataclasses import dataclass
+from collections.abc import Sequence
 from math import exp
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from learner.data.examples import Floats, Mask
-from ontokit.statistics.estimates import has_enough_events
+from ontokit.statistics.estimates import FEW_EVENTS, has_enough_events
+from ontokit.statistics.metric import Count, Metric
 from ontokit.statistics.sampling import Sampling
 
 # A Wald interval needs about this many rows in each cell of a rule's table.
 ENOUGH_IN_CELL = 5
 MOST_TERMS = 300
-FEW_EVENTS = "too few events"
 # A coefficient that runs off to infinity stops with a standard error far above this.
 _SEPARATED = 50
-
-
-@dataclass(frozen=True)
-class OddsRatio:
-    """Adjusted for the other rules of its class. For a linear term, it is for one step or unit."""
-
-    estimate: float | None = None
-    low: float | None = None
-    high: float | None = None
-    note: str | None = None
-    """Why there is no number."""
 
 
 class Coefficient(NamedTuple):
@@ -37,28 +25,35 @@ class Coefficient(NamedTuple):
     low: float | None = None
     high: float | None = None
     note: str | None = None
+    """Why there is no number."""
+
+    def metric(self, name: str, title: str, counts: Sequence[Count], **details: Any) -> Metric:
+        return Metric(name, title, *self, counts=tuple(counts), decimals=2, **details)
+
+    def exponentiated(self) -> "Coefficient":
+        estimate, low, high = (None if x is None else exp(min(x, 700)) for x in self[:3])
+        return Coefficient(estimate, low, high, self.note)
 
 
-def odds_ratios(terms: Any, binary: Mask, positive: Mask, sampling: Sampling) -> list[OddsRatio]:
-    """`terms` is a sparse matrix of rows by rules, and `binary` says which only fire or not."""
+def odds_ratios(terms: Any, binary: Mask, positive: Mask, sampling: Sampling) -> list[Coefficient]:
+    """Return each rule's odds ratio, adjusted for the others. A linear term's is for one step.
+
+    `terms` is a sparse matrix of rows by rules, and `binary` says which only fire or not.
+    """
     count, events, others = terms.shape[1], positive.sum(), (~positive).sum()
     if count > MOST_TERMS:
-        return [OddsRatio(note=f"more than {MOST_TERMS} rules to adjust for")] * count
+        return [Coefficient(note=f"more than {MOST_TERMS} rules to adjust for")] * count
     if not has_enough_events(positive, sampling) or min(events, others) <= count:
-        return [OddsRatio(note=FEW_EVENTS)] * count
+        return [Coefficient(note=FEW_EVENTS)] * count
     p, n = positive @ terms, ~positive @ terms
     least = np.where(binary, np.min([p, n, events - p, others - n], axis=0), np.inf)
     _, *fitted = _fit(sparse.hstack([np.ones((len(positive), 1)), terms]), positive, sampling)
     return [
-        OddsRatio(note=found.note or FEW_EVENTS)
-        if found.note or cell < ENOUGH_IN_CELL
-        else OddsRatio(_odds(found.estimate), _odds(found.low), _odds(found.high))
+        Coefficient(note=found.note or FEW_EVENTS)
+        if cell < ENOUGH_IN_CELL
+        else found.exponentiated()
         for found, cell in zip(fitted, least, strict=True)
     ]
-
-
-def _odds(logarithm: float | None) -> float | None:
-    return None if logarithm is None else exp(min(logarithm, 700))
 
 
 def calibration_line(
@@ -67,11 +62,11 @@ def calibration_line(
     """Return the slope, and the intercept with the slope held at 1 (calibration in the large)."""
     if not has_enough_events(positive, sampling):
         return Coefficient(note=FEW_EVENTS), Coefficient(note=FEW_EVENTS)
-    scores, ones = logit(np.clip(risks, 1e-12, 1 - 1e-12)), np.ones((len(risks), 1))
-    _, slope = _fit(np.c_[ones, scores], positive, sampling)
-    if not np.ptp(scores):
+    log_odds, ones = logit(np.clip(risks, 1e-12, 1 - 1e-12)), np.ones((len(risks), 1))
+    _, slope = _fit(np.c_[ones, log_odds], positive, sampling)
+    if not np.ptp(log_odds):
         slope = Coefficient(note="every row has the same risk")
-    return slope, _fit(ones, positive, sampling, offset=scores)[0]
+    return slope, _fit(ones, positive, sampling, offset=log_odds)[0]
 
 
 def _fit(
@@ -88,7 +83,7 @@ def _fit(
     _, first, pattern = np.unique(sums, return_index=True, return_inverse=True)
     patterns, totals = columns[first].toarray(), np.bincount(pattern, weights).astype(float)
     scale = np.maximum(abs(patterns).max(axis=0), 1e-300)
-    basis, identified = _row_space(patterns / scale)
+    basis, identified = row_space(patterns / scale)
     reduced = patterns / scale @ basis
     rates = np.clip(np.bincount(pattern, weights * positive) / totals, 0, 1)
     estimates, fitted = _glm(rates, reduced, totals, offset[first])
@@ -120,7 +115,7 @@ def _fit(
     ]
 
 
-def _row_space(columns: Floats) -> tuple[Floats, Mask]:
+def row_space(columns: Floats) -> tuple[Floats, Mask]:
     """Return a basis with no redundant direction, and which coefficients the rows determine."""
     sizes, directions = linalg.eigh(columns.T @ columns)
     basis = directions[:, sizes > 1e-11 * sizes.max()]
@@ -128,10 +123,23 @@ def _row_space(columns: Floats) -> tuple[Floats, Mask]:
 
 
 def _glm(rates: Floats, columns: Floats, totals: Floats, offset: Floats) -> tuple[Floats, Floats]:
-    from statsmodels.genmod.families import Binomial  # slow to import
-    from statsmodels.genmod.generalized_linear_model import GLM
+    """Return the unpenalised coefficients and the fitted rates, by Newton's method.
 
-    model = GLM(rates, columns, Binomial(), offset=offset, var_weights=totals)
-    with warnings.catch_warnings(action="ignore"):  # of separation, which the caller reports
-        found = model.fit(wls_method="qr")
-        return found.params, found.mu
+    statsmodels would warn of separation, which the caller reports, and threads cannot silence it.
+    """
+
+    def loss(coefs: Floats) -> float:
+        log_odds = columns @ coefs + offset
+        return float(totals @ (np.logaddexp(0, log_odds) - rates * log_odds))
+
+    coefs = np.zeros(columns.shape[1])
+    for _ in range(100):
+        fitted, before = expit(columns @ coefs + offset), loss(coefs)
+        information = (columns.T * (totals * fitted * (1 - fitted))) @ columns
+        gradient = columns.T @ (totals * (rates - fitted))
+        step = np.linalg.solve(information + 1e-12 * np.eye(len(coefs)), gradient)
+        size = next((s for s in 0.5 ** np.arange(50) if loss(coefs + s * step) <= before), 0)
+        coefs = coefs + size * step
+        if before - loss(coefs) < 1e-10:
+            break
+    return coefs, expit(columns @ coefs + offset)

@@ -13,6 +13,7 @@ from scipy.sparse import csr_array, diags_array
 from scipy.special import ndtri, stdtrit
 
 from learner.data.examples import Floats, Indices, Mask
+from ontokit.statistics.metric import Count
 
 Z95 = float(ndtri(0.975))
 
@@ -24,18 +25,34 @@ class Sampling:
     """The unit of each row."""
     strata: Indices | None = None
     """For a survey, the stratum of each unit. A part of the rows keeps them all, as a domain."""
+    patients: Indices | None = None
+    """The patient of each row, or None if no patient has two."""
 
     @classmethod
     def of(cls, patients: Indices) -> "Sampling":
-        return cls(np.ones(len(patients)), patients)
+        """Return the sampling of unweighted rows, in which the patients are the units."""
+        return cls(np.ones(len(patients)), patients, None, repeated(patients))
 
     def take(self, rows: Indices | Mask) -> "Sampling":
-        return Sampling(self.weights[rows], self.units[rows], self.strata)
+        patients = None if self.patients is None else self.patients[rows]
+        return Sampling(self.weights[rows], self.units[rows], self.strata, patients)
 
-    @property
+    def count(self, rows: Indices | Mask | slice = slice(None)) -> Count:
+        """Count these rows, with their patients and their weight."""
+        weights = self.weights[rows]
+        patients = len(weights) if self.patients is None else distinct(self.patients[rows])
+        return Count(len(weights), patients, float(weights.sum()))
+
+    @cached_property
     def is_simple(self) -> bool:
         """Whether the rows are independent and count alike, so that textbook intervals hold."""
-        return self.strata is None and len(self._present[0]) == len(self.units)
+        alike = bool((self.weights == self.weights[:1]).all())
+        return self.strata is None and alike and distinct(self.units) == len(self.units)
+
+    @property
+    def independent_units(self) -> str:
+        """What the intervals take to be independent: "rows", "patients" or a "survey"'s units."""
+        return "survey" if self.strata is not None else "rows" if self.is_simple else "patients"
 
     @property
     def multiplier(self) -> float | None:
@@ -75,6 +92,18 @@ class Sampling:
         """The units that have rows, and each row's place among them."""
         units, place = np.unique(self.units, return_inverse=True)
         return units, place
+
+
+def distinct(numbers: Indices) -> int:
+    """Return how many different patients, or units, these numbers stand for."""
+    if len(numbers) * 20 < numbers.max(initial=0):
+        return len(np.unique(numbers))
+    return int(np.count_nonzero(np.bincount(numbers)))
+
+
+def repeated(patients: Indices) -> Indices | None:
+    """Return the patients if any has several rows, and otherwise None."""
+    return patients if distinct(patients) < len(patients) else None
 
 
 def _sums(groups: Indices, count: int) -> csr_array:

@@ -6,14 +6,14 @@ from dataclasses import asdict
 import pandas as pd
 
 from ontokit.comparison.results import Comparison
-from ontokit.files import PathLike, write_text
-from ontokit.report.comparison.page import comparison_page
+from ontokit.files import PathLike, write_text, written_together
+from ontokit.report.comparison.page import PAGE, comparison_page
 from ontokit.report.comparison.text import comparison_text
-from ontokit.storage.run_folder import check_folder, written_together
+from ontokit.statistics.metric import as_json
+from ontokit.storage.run_folder import check_folder
 from ontokit.tables import write_table
 
 FORMAT = 1
-PAGE = "comparison.html"
 _DIFFERENCES = ["outcome", "metric", "method", "against", "mean", "low", "high", "p_value"]
 
 
@@ -24,7 +24,7 @@ def check_comparison_folder(folder: PathLike, *inputs: object) -> None:
 
 def write_comparison(comparison: Comparison, folder: PathLike) -> None:
     with written_together(folder) as scratch:
-        plain = {"format": FORMAT, **asdict(comparison)}
+        plain = {"format": FORMAT, **as_json(comparison)}
         write_text(scratch / "comparison.json", json.dumps(plain, indent=1) + "\n")
         write_text(scratch / "comparison.txt", comparison_text(comparison))
         write_text(scratch / PAGE, comparison_page(comparison))

@@ -1,29 +1,31 @@
-"""The folder that a run leaves behind."""
+"""The folder that a run leaves behind. With --min-cell, all that is not masked is in private/."""
 
 import json
+import logging
 import os
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, replace
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
 from learner.errors import InputError
-from learner.progress import log
-from ontokit.disclosure.run import shown_run
-from ontokit.disclosure.small_cells import UNMASKED, SmallCells
-from ontokit.files import PathLike, scratch_folder, write_text
+from learner.progress import log, quiet
+from ontokit.disclosure.run import published
+from ontokit.files import PRIVATE, PathLike, run_file, run_folder_of, write_text, written_together
 from ontokit.hierarchy import write_hierarchy
 from ontokit.mapping import Mapping, read_mapping, write_mapping
 from ontokit.predictor import model_file
-from ontokit.predictor.model_file import ModelSource
+from ontokit.predictor.model_file import ModelSource, read_predictor
+from ontokit.predictor.predictor import Predictor
 from ontokit.report.run_page import REPORT, report_html
 from ontokit.report.tables import manuscript_tables
-from ontokit.report.text import run_text
 from ontokit.report.words import Sheet
+from ontokit.statistics.metric import as_json
+from ontokit.statistics.small_cells import SmallCells
 from ontokit.study.provenance import Provenance
 from ontokit.study.result import Run
 
@@ -32,7 +34,8 @@ MAPPING = "mapping.csv"
 METRICS = "metrics.json"
 _HIERARCHY = ("hierarchy.tsv", "hierarchy.changes.tsv", "hierarchy.sources.json")
 _RULES = "rules.txt"
-RUN_FILES = (model_file.NAME, _RULES, REPORT, METRICS, MAPPING, *_HIERARCHY)
+_NAMES = (model_file.NAME, _RULES, REPORT, METRICS, MAPPING, *_HIERARCHY)
+RUN_FILES = (*_NAMES, *(f"{PRIVATE}/{name}" for name in _NAMES))
 
 
 def check_folder(folder: PathLike, *inputs: object, names: Sequence[str] = RUN_FILES) -> None:
@@ -45,44 +48,35 @@ def check_folder(folder: PathLike, *inputs: object, names: Sequence[str] = RUN_F
             raise InputError(f"{path} would be written over. Name another folder with -o.")
 
 
-@contextmanager
-def written_together(folder: PathLike) -> Iterator[Path]:
-    """Yield a folder whose files move into `folder` if all goes well, or else change nothing."""
-    target = Path(folder)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with scratch_folder(target if target.exists() else target.parent) as scratch:
-        yield scratch
-        target.mkdir(exist_ok=True)
-        for path in scratch.iterdir():
-            path.replace(target / path.name)
-
-
-def write_run(run: Run, folder: PathLike, small: SmallCells = UNMASKED) -> None:
-    target = Path(folder)
-    had_run = (target / model_file.NAME).exists()
-    with written_together(target) as scratch:
-        write_text(scratch / model_file.NAME, model_file.model_json(run.predictor))
-        write_text(scratch / _RULES, run_text(run, small))
-        write_text(scratch / REPORT, report_html(run, small))
-        write_text(scratch / METRICS, json.dumps(_metrics(run, small), indent=1) + "\n")
+def write_run(run: Run, folder: PathLike) -> None:
+    """Write a run in the place of any that the folder holds."""
+    target, shown = Path(folder), published(run)
+    is_masked = run.predictor.min_cell > 1
+    had_run, earlier = run_file(target, model_file.NAME).exists(), run_file(target, MAPPING)
+    with written_together(target, RUN_FILES if had_run else ()) as scratch:
+        whole = scratch / PRIVATE if is_masked else scratch
+        write_text(scratch / _RULES, run.summary)
+        write_text(scratch / REPORT, report_html(shown))
+        write_text(whole / model_file.NAME, model_file.model_json(run.predictor))
+        write_text(whole / METRICS, _metrics(run, shown))
+        if is_masked:
+            write_text(scratch / METRICS, _metrics(shown, shown))
         if run.mapping.entries:
-            write_mapping(run.mapping, scratch / MAPPING)
+            write_mapping(run.mapping, whole / MAPPING)
         if run.extraction:
-            write_hierarchy(run.extraction, scratch / _HIERARCHY[0])
-        stale = [name for name in RUN_FILES if had_run and not (scratch / name).exists()]
-        if (target / MAPPING).is_file() and (run.mapping.entries or MAPPING in stale):
-            _keep_decisions(target / MAPPING, run.mapping)
-    for name in stale:
-        (target / name).unlink(missing_ok=True)
+            write_hierarchy(run.extraction, whole / _HIERARCHY[0])
+        if earlier.is_file() and (run.mapping.entries or had_run):
+            _keep_decisions(earlier, run.mapping, target / whole.relative_to(scratch))
 
 
-def _keep_decisions(path: Path, new: Mapping) -> None:
-    """Copy a mapping aside if it holds a decision that the one to replace it lacks."""
+def _keep_decisions(path: Path, new: Mapping, folder: Path) -> None:
+    """Copy a mapping into `folder` if it holds a decision that the one to replace it lacks."""
     with suppress(InputError):  # a file that cannot be read may hold some too
         if _decisions(read_mapping(path)) <= _decisions(new):
             return
     names = (f"mapping.previous{f'.{number}' * (number > 1)}.csv" for number in count(1))
-    copy = next(each for each in map(path.with_name, names) if not each.exists())
+    copy = next(each for each in map(folder.joinpath, names) if not each.exists())
+    folder.mkdir(exist_ok=True)
     shutil.copyfile(path, copy)
     log.info(f"Decisions that this run does not use are kept in {copy}.")
 
@@ -94,25 +88,34 @@ def _decisions(mapping: Mapping) -> set[object]:
     }
 
 
+def saved_predictor(source: ModelSource) -> Predictor:
+    """Open a model with its run's --min-cell, which earlier releases kept in metrics.json alone."""
+    predictor, saved = read_predictor(source), _saved(source)
+    if isinstance(saved, Run) or not saved.min_cell:
+        return predictor
+    return replace(predictor, min_cell=saved.min_cell)
+
+
 def small_cells_of(source: ModelSource) -> SmallCells:
-    """Return the --min-cell of the run that wrote this folder, or this model.json."""
-    return SmallCells(_saved(source).min_cell or 1)
-
-
-def run_tables(run: Run, small: SmallCells) -> dict[str, Sheet]:
-    """Return the tables for a manuscript. A masked one says so."""
-    tables = manuscript_tables(run, shown_run(run, small))
-    note = small.note() if small else ""
-    return {name: replace(s, note=f"{s.note} {note}".strip()) for name, s in tables.items()}
+    with quiet(logging.ERROR):
+        return SmallCells(saved_predictor(source).min_cell)
 
 
 def saved_tables(source: ModelSource) -> dict[str, Sheet]:
+    """Return a run's tables for a manuscript. A model that is alone has none."""
     saved = _saved(source)
-    return run_tables(saved, SmallCells(saved.min_cell)) if isinstance(saved, Run) else saved.tables
+    return _tables(published(saved)) if isinstance(saved, Run) else saved.tables
 
 
 def saved_provenance(source: ModelSource) -> Provenance | None:
+    """Return how a run was made, or None for a model that is alone."""
     return _saved(source).provenance
+
+
+def _tables(shown: Run) -> dict[str, Sheet]:
+    small, tables = SmallCells(shown.predictor.min_cell), manuscript_tables(shown)
+    note = small.note() if small else ""
+    return {name: replace(s, note=f"{s.note} {note}".strip()) for name, s in tables.items()}
 
 
 class _Saved(BaseModel):
@@ -124,7 +127,7 @@ class _Saved(BaseModel):
 def _saved(source: ModelSource) -> _Saved | Run:
     if not isinstance(source, str | os.PathLike):
         return source if isinstance(source, Run) else _Saved()
-    path = Path(source, METRICS) if Path(source).is_dir() else Path(source).with_name(METRICS)
+    path = run_file(run_folder_of(source), METRICS)
     if not path.is_file():
         return _Saved()  # a model that was saved or copied alone
     try:
@@ -133,15 +136,19 @@ def _saved(source: ModelSource) -> _Saved | Run:
         raise InputError(f"{path} is damaged. Restore it, or learn the run again.") from error
 
 
-def _metrics(run: Run, small: SmallCells) -> dict[str, object]:
-    return {
+def _metrics(run: Run, shown: Run) -> str:
+    """Return metrics.json with the figures of `run`. Its tables are always those of `shown`."""
+    min_cell = run.predictor.min_cell
+    figures = {
         "format": FORMAT,
         "beats_chance": run.held_out.beats_chance if run.held_out else None,
-        "min_cell": small.least if small else None,
-        "held_out": asdict(run.held_out) if run.held_out else None,
+        "verdict": run.held_out.verdict if run.held_out else None,
+        "min_cell": min_cell if min_cell > 1 else None,
+        "held_out": run.held_out,
         "leaks": run.leaks,
-        "flow": asdict(run.flow) if run.flow else None,
-        "table_one": asdict(run.table_one) if run.table_one else None,
-        "tables": {name: asdict(sheet) for name, sheet in run_tables(run, small).items()},
-        "provenance": asdict(run.provenance),
+        "flow": run.flow,
+        "table_one": run.table_one,
+        "tables": _tables(shown),
+        "provenance": run.provenance,
     }
+    return json.dumps(as_json(figures), indent=1) + "\n"

@@ -1,45 +1,54 @@
-"""What rules must beat: logistic models on comorbidity groups and the plain columns."""
+"""What a model must beat: regressions on the plain columns, and on comorbidity groups."""
 
-import warnings
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from learner.data.examples import Examples, Floats, Indices, Mask
+from learner.data.examples import Examples, Floats
 from learner.data.hierarchy import Hierarchy
-from learner.data.labels import Labels
+from learner.rules.threshold import best_threshold
 from ontokit.dataset.matrix import indicators, plain_columns
 from ontokit.mirror import split_node
 from ontokit.mirror.groupers import grouper, groups_of
-from ontokit.statistics.estimates import auc, has_enough_events, interval, logit_interval
-from ontokit.statistics.sampling import Sampling
+from ontokit.outcomes.kind import OutcomeKind, Truth
+from ontokit.statistics.estimates import Linearised
+from ontokit.statistics.metric import Measured, Metric
+from ontokit.study.fitting import Fitter, Fold, Predictions, Trial
 
-BASELINES = {"charlson": "Charlson", "elixhauser": "Elixhauser"}
+BASELINES = {
+    "adjusted": "The adjusted columns alone",
+    "plain": "The plain columns alone",
+    "charlson": "Charlson's groups",
+    "elixhauser": "Elixhauser's groups",
+}
 _DIAGNOSES = ("icd9cm", "icd10cm")
 
 
 @dataclass(frozen=True)
-class BaselineResult:
-    """With several classes, each figure is the mean over them."""
+class BaselineResult(Measured):
+    """A baseline's AUC or R², and the model's `difference` from it on the same rows."""
 
-    auc: float | None = None
-    auc_low: float | None = None
-    auc_high: float | None = None
-    difference: float | None = None
-    """The model's AUC less the baseline's, on the same rows. `low` and `high` are its interval."""
-    low: float | None = None
-    high: float | None = None
+    @property
+    def low(self) -> float | None:
+        return self.metrics["difference"].low
+
+    @property
+    def high(self) -> float | None:
+        return self.metrics["difference"].high
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"low": self.low, "high": self.high}
 
 
 def diagnoses(examples: Examples) -> list[str]:
-    """Return the attributes that hold ICD diagnoses, which are what the groups are defined on."""
+    """Return the attributes that hold sets of ICD diagnoses, on which the groups are defined."""
     return [
         attribute.name
         for attribute in examples.schema.attributes
-        if attribute.holds_concepts
-        and not attribute.first_of
+        if attribute.kind == "set"
         and any(
             (code := split_node(node)) and code[0] in _DIAGNOSES
             for node in examples.sets(attribute.name).nodes
@@ -58,51 +67,86 @@ def comorbidities(name: str, examples: Examples) -> tuple[list[str], Any]:
     return list(titles.values()), found
 
 
-def baseline_columns(name: str, examples: Examples, train: Indices) -> Any:
-    blocks = [comorbidities(name, examples)[1], *plain_columns(examples, train)]
-    return sparse.hstack(blocks, format="csr", dtype=np.float64)
+@dataclass(frozen=True)
+class Regression:
+    """A baseline: a regression on fixed columns, and on plain attributes."""
+
+    fixed: Any = None
+    """A sparse matrix with every row."""
+    plain: Sequence[str] | None = None
+    """The plain attributes, or None for all."""
+
+    def __call__(self, fold: Fold) -> Trial:
+        blocks = [] if self.fixed is None else [self.fixed]
+        if self.plain is None:
+            blocks += fold.plain_columns
+        else:
+            blocks += plain_columns(fold.examples, fold.train, self.plain)
+        matrix, (rows, labels) = sparse.hstack(blocks, "csr", np.float64), fold.complete
+        train, test = matrix[rows], matrix[fold.test]
+
+        def fit(label: str) -> tuple[Floats, float, int]:
+            model = fold.outcome.regression(train, labels, label)
+            return model(test), threshold_for(model(train), fold, label), len({*train.indices})
+
+        return one_against_rest(fold, fit)
 
 
-def fit_baseline(columns: Any, positive: Mask, weights: Floats | None) -> Any:
-    """A light ridge penalty keeps a rare group's weight finite."""
-    from sklearn.exceptions import ConvergenceWarning  # slow to import
-    from sklearn.linear_model import LogisticRegression
-
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        shares = None if weights is None else weights / weights.mean()
-        return LogisticRegression(max_iter=500, tol=1e-5).fit(columns, positive, shares)
-
-
-def baseline_risks(
-    examples: Examples, labels: Labels, train: Indices, test: Indices
-) -> dict[str, Floats]:
-    """Fit each baseline on `train`, and return its risks for `test`, by consequents."""
-    found, trained = {}, labels.take(train)
-    for name in BASELINES if diagnoses(examples) else ():
-        columns = baseline_columns(name, examples, train)
-        fits = (
-            fit_baseline(columns[train], trained.positive(label), trained.weights)
-            for label in labels.described
-        )
-        risks = np.transpose([fit.predict_proba(columns[test])[:, 1] for fit in fits])
-        found[name] = risks / risks.sum(axis=1, keepdims=True) if risks.shape[1] > 1 else risks
+def baselines_for(examples: Examples, adjusted: Sequence[str] = ()) -> dict[str, Fitter]:
+    """Return the baselines whose inputs the data has."""
+    plain = {each.name for each in examples.schema.attributes if not each.holds_concepts}
+    found: dict[str, Fitter] = {}
+    if adjusted:
+        found["adjusted"] = Regression(plain=adjusted)
+    if plain - {*adjusted}:
+        found["plain"] = Regression()
+    for name in ("charlson", "elixhauser") if diagnoses(examples) else ():
+        found[name] = Regression(comorbidities(name, examples)[1])
     return found
 
 
+def threshold_for(risks: Floats, fold: Fold, label: str) -> float:
+    """Return the threshold with the best F1 for these risks of the fold's `complete` rows."""
+    labels = fold.complete[1]
+    if labels.target.is_number:
+        return np.inf
+    positive = labels.positive(label)
+    return best_threshold(risks, positive.astype(float), (~positive).astype(float))
+
+
+def one_against_rest(fold: Fold, fit: Callable[[str], tuple[Floats, float, int]]) -> Trial:
+    """Join a fit for each consequent, which gives its predictions, its threshold and its size."""
+    target = fold.labels.target
+    columns, (threshold, *_), sizes = zip(*map(fit, fold.labels.described), strict=True)
+    expected = np.transpose(columns)
+    if len(columns) > 1:
+        expected = expected / np.maximum(expected.sum(axis=1, keepdims=True), 1e-300)
+        return Trial(Predictions(expected, expected.argmax(axis=1)), sum(sizes))
+    own = 1 if target.is_number else target.classes.index(fold.labels.described[0])
+    return Trial(Predictions(expected, np.where(columns[0] >= threshold, own, 1 - own)), sum(sizes))
+
+
 def against_baseline(
-    ours: Floats, theirs: Floats, positive: Mask, sampling: Sampling
+    outcome: OutcomeKind, truths: Sequence[Truth], ours: Floats, theirs: Floats
 ) -> BaselineResult:
-    """Compare two matrices of risks, as DeLong's paired test does."""
-    means = []
-    for risks in (ours, theirs):
-        each = [auc(*pair, sampling.weights) for pair in zip(risks.T, positive.T, strict=True)]
-        if not (known := [found for found in each if found]):
-            return BaselineResult()
-        means.append([np.mean(parts, axis=0) for parts in zip(*known, strict=True)])
-    (own, own_influence), (base, influence) = means
-    gap = float(own - base)
-    if not all(has_enough_events(column, sampling) for column in positive.T):
-        return BaselineResult(float(base), difference=gap)
-    least, most = logit_interval(base, influence, sampling)
-    low, high = interval(gap, own_influence - influence, sampling)
-    return BaselineResult(float(base), least, most, gap, low, high)
+    """Compare two matrices of predictions row by row. With several classes, take their mean."""
+
+    def main_figure(expected: Floats) -> Linearised | None:
+        each = map(outcome.main_figure, truths, expected.T)
+        parts = zip(*filter(None, each), strict=True)
+        means = [np.mean(part, axis=0) for part in parts]
+        return Linearised(float(means[0]), means[1]) if means else None
+
+    def metric(found: Linearised | None, is_difference: bool) -> Metric:
+        """The class with the fewest events limits the interval."""
+        each = [outcome.main_metric(truth, found, is_difference) for truth in truths]
+        return min(each, key=lambda metric: min(metric.counts))
+
+    own, base = main_figure(ours), main_figure(theirs)
+    gap = (
+        Linearised(own.value - base.value, own.influence - base.influence) if own and base else None
+    )
+    main = metric(base, False)
+    return BaselineResult(
+        {main.name: main, "difference": replace(metric(gap, True), name="difference")}
+    )

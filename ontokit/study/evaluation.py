@@ -1,219 +1,153 @@
-"""How well a model does on rows whose classes are known."""
+"""How well predictions do on rows whose outcome is known."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
-from scipy import sparse
 
-from learner.data.examples import Examples, Floats, Indices
-from learner.data.labels import Labels
+from learner.data.examples import Floats
 from learner.rules.model import Model
-from learner.rules.prediction import predict
 from ontokit.dataset.patients import one_row_each
-from ontokit.statistics.estimates import ENOUGH_EVENTS, Proportion, proportion
-from ontokit.statistics.regression import OddsRatio, odds_ratios
-from ontokit.statistics.sampling import Sampling
+from ontokit.outcomes.kind import ChanceTest, Figures, OutcomeKind
+from ontokit.statistics.metric import Count, Exact, Measured, Metric, by_name
 from ontokit.study.baselines import BaselineResult, against_baseline
-from ontokit.study.figures import Figures, Scores, class_figures, class_scores, observed_bins
+from ontokit.study.fitting import Predictions
 from ontokit.study.rows import Sample
+from ontokit.study.rule_figures import RuleFigures, class_counts
+from ontokit.study.totals import Total
 
 LEVEL = 0.01
-_CHUNK = 500_000
+# The size of the model that the sample's size is judged by, if the search found fewer rules.
+FEWEST_TERMS = 5
+Verdict = Literal["beats chance", "inconclusive", "no better than chance"]
 
 
-@dataclass(frozen=True)
-class RuleFigures(Proportion):
-    """The rows on which a rule fires. A linear term has none."""
-
-    odds_ratio: OddsRatio = field(default_factory=OddsRatio)
-    by_class: tuple[int, ...] = ()
-    """Its rows in each class: first those that have rules, then any other."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Subgroup(Figures):
-    label: str
-    """The class that the figures are of."""
-
-
-@dataclass(frozen=True)
-class Total:
-    """The rows that have one total of a score's points."""
-
-    points: int
-    predicted: float
-    observed: Proportion
-    weight: float | None = None
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """What `evaluate` returns. Its fields are the keys of `held_out` in metrics.json.
+@dataclass(frozen=True, repr=False)
+class Evaluation(Measured):
+    """What `evaluate` returns. Its attributes are the keys of `held_out` in metrics.json.
 
     Attributes
     ----------
+    verdict : str
+        "beats chance", "inconclusive" or "no better than chance".
     classes : dict
         For each class that has rules: `auc` with `auc_low` and `auc_high`, `calibration_slope`,
         `calibration_intercept`, `f1`, `brier` and the other figures.
     rules : tuple
-        For each rule: `p`, `n`, `risk` with `low` and `high`, and its adjusted `odds_ratio`.
+        For each rule: `p`, `n`, `risk` with `low` and `high`, its adjusted `odds_ratio`, and
+        after cross-validation the share of the refits in which it `recurs`.
     baselines : dict
-        For "charlson" and "elixhauser": their `auc`, and the model's `difference` from it.
+        For each baseline, such as "elixhauser": its `auc`, and the model's `difference` from it.
     subgroups : dict
         For each column of `by`, and each of its values, the figures of those rows.
+    folds : int or None
+        The folds of a cross-validation. `rules` and `totals` then describe the training rows.
     """
 
-    rows: int
-    patients: int
-    accuracy: float
-    balanced_accuracy: float
-    classes: dict[str, Scores]
-    rules: tuple[RuleFigures, ...] = field(repr=False)
-    beats_chance: bool
+    rows: Count | None
+    patients: Count | None
+    classes: dict[str, Figures]
+    verdict: Verdict
     enough_events: bool
-    trained_on: bool = False
-    """Whether these are the very rows that the model learned from."""
-    baselines: dict[str, BaselineResult] = field(default_factory=dict)
-    subgroups: dict[str, dict[str, Subgroup]] = field(default_factory=dict, repr=False)
+    patients_needed: Metric
+    """About how many patients it takes to develop a model of this size."""
+    baselines: dict[str, BaselineResult]
+    subgroups: dict[str, dict[str, Figures]]
     """With several classes, there is an entry for each, named as in "sex, for home"."""
-    totals: tuple[Total, ...] = field(default=(), repr=False)
-    """For a score, from low to high."""
-    predicted: dict[str, tuple[int, ...]] = field(default_factory=dict, repr=False)
+    predicted: dict[str, tuple[Count | None, ...]]
     """For each class that has rules, the rows that were predicted to be of it, by true class."""
-    intervals: str = "rows"
+    intervals: str
     """What the intervals take to be independent: "rows", "patients", or a "survey"'s units."""
+    rules: tuple[RuleFigures, ...] = ()
+    totals: tuple[Total, ...] = ()
+    """For a score, from low to high."""
+    total_range: Exact[tuple[int, int]] = (0, 0)
+    """The first and last total of its card, with which all beyond them are counted."""
+    folds: Exact[int | None] = None
+    trained_on: bool = False
+    """Whether the model learned from these rows, so that they test nothing."""
+
+    @property
+    def beats_chance(self) -> bool:
+        return self.verdict == "beats chance"
+
+    def to_json(self) -> dict[str, object]:
+        return super().to_json() | {"beats_chance": self.beats_chance}
+
+    def __repr__(self) -> str:
+        each = (f"{f.main.title} {f.main.text()} for {label}" for label, f in self.classes.items())
+        return f"On {self.rows:,} rows: {'; '.join(each)}. Verdict: {self.verdict}."
 
 
-def evaluate_model(model: Model, examples: Examples, labels: Labels) -> Evaluation:
-    return evaluate_sample(model, Sample(examples, labels, Sampling.of(labels.patients)))
-
-
-def evaluate_sample(
+def evaluate_predictions(
+    outcome: OutcomeKind,
     model: Model,
     sample: Sample,
-    *,
-    flexible: bool = False,
+    predictions: Predictions,
     baselines: Mapping[str, Floats] | None = None,
 ) -> Evaluation:
-    """Each of the `baselines` has its risks for these rows, by consequents."""
-    labels, sampling, classes = sample.labels, sample.sampling, sample.labels.classes
-    terms, probabilities, predicted, points = _predictions(model, sample.examples, flexible)
-    own = [model.target.classes.index(label) for label in labels.described]
-    risks, called, positive = (
-        probabilities[:, own],
-        predicted[:, None] == own,
-        classes[:, None] == own,
-    )
-    columns = dict(
-        zip(labels.described, zip(risks.T, called.T, positive.T, strict=True), strict=True)
-    )
+    """Measure predictions for a sample's rows. Each of the `baselines` has its own for them."""
+    truths, sampling, classes = sample.truths(), sample.sampling, model.target.classes
+    called = [truth.called(predictions.classes) for truth in truths]
     # A patient's rows are alike, so counting them all would overstate the evidence.
-    single = one_row_each(labels.patients)
-    scores = {label: class_scores(*each, single, sampling) for label, each in columns.items()}
-    events = positive[single].sum(axis=0)
-    right, sizes = (
-        np.bincount(classes, sampling.weights * each) for each in (predicted == classes, 1)
-    )
+    single = one_row_each(sample.labels.patients)
+    figures, tests = {}, []
+    for truth, expected, calls in zip(truths, predictions.expected.T, called, strict=True):
+        own = outcome.with_curves(outcome.measure(truth, expected, calls), truth, expected)
+        tests.append(outcome.against_chance(truth.take(single), expected[single]))
+        chance = Metric("p_value", "P against chance", tests[-1].p_value, digits=2, decimals=4)
+        chance = replace(chance, counts=own.main.counts)
+        figures[truth.label] = replace(own, metrics={**own.metrics, "p_value": chance})
     return Evaluation(
-        rows=len(classes),
-        patients=len(single),
-        accuracy=float(right.sum() / sizes.sum()),
-        balanced_accuracy=float(np.mean(right[sizes > 0] / sizes[sizes > 0])),
-        classes=scores,
-        rules=_rules(model, terms, sample),
-        beats_chance=min(s.p_value for s in scores.values()) * len(scores) <= LEVEL,
-        enough_events=bool(np.minimum(events, len(single) - events).max() >= ENOUGH_EVENTS),
+        by_name(outcome.overall(truths, [*figures.values()], predictions.classes)),
+        rows=sampling.count(),
+        patients=Count(len(single)),
+        classes=figures,
+        verdict=_verdict(tests),
+        enough_events=any(test.has_enough for test in tests),
+        patients_needed=_patients_needed(outcome, [*figures.values()], len(model.rules)),
         baselines={
-            name: against_baseline(risks, theirs, positive, sampling)
+            name: against_baseline(outcome, truths, predictions.expected, theirs)
             for name, theirs in (baselines or {}).items()
         },
-        subgroups=dict(_subgroups(columns, sample)),
-        totals=() if points is None else _totals(points, risks[:, 0], positive[:, 0], sampling),
+        subgroups=dict(_subgroups(outcome, sample, predictions.expected, called)),
         predicted={
-            label: class_counts(labels, np.flatnonzero(rows))
-            for label, (_, rows, _) in columns.items()
+            truth.label: class_counts(truth.take(np.flatnonzero(calls)))
+            for truth, calls in zip(truths, called, strict=True)
+            if classes
         },
-        intervals="survey"
-        if sampling.strata is not None
-        else "rows"
-        if sampling.is_simple
-        else "patients",
+        intervals=sampling.independent_units,
     )
 
 
-def class_counts(labels: Labels, rows: Indices) -> tuple[int, ...]:
-    """Count these rows in each class that has rules, and then in any other."""
-    classes = labels.target.classes
-    counts = np.bincount(labels.classes[rows], minlength=len(classes)).tolist()
-    return tuple(
-        counts[classes.index(label)] for label in dict.fromkeys([*labels.described, *classes])
-    )
+def _verdict(tests: Sequence[ChanceTest]) -> Verdict:
+    """The level is shared among the classes, and a class with few events decides nothing."""
+    judged = [test for test in tests if test.has_enough]
+    if any(test.p_value * len(tests) <= LEVEL for test in judged):
+        return "beats chance"
+    is_ruled_out = len(judged) == len(tests) and all(test.rules_out for test in judged)
+    return "no better than chance" if is_ruled_out else "inconclusive"
 
 
-def _predictions(
-    model: Model, examples: Examples, flexible: bool
-) -> tuple[Any, Floats, Indices, Indices | None]:
-    """Return the terms as a sparse matrix, the probabilities, the classes and a score's points."""
-    parts = []
-    for start in range(0, examples.size, _CHUNK):
-        rows = np.arange(start, min(start + _CHUNK, examples.size))
-        found = predict(model, examples.take(rows), flexible=flexible)
-        # A rule that is only matched in part has not fired.
-        terms = np.where([bool(rule.linear) for rule in model.rules], found.terms, found.terms == 1)
-        parts.append((sparse.csc_array(terms), found.probabilities, found.classes, found.points))
-    matrices, probabilities, classes, points = zip(*parts, strict=True)
-    totals = None if points[0] is None else np.concatenate(points)
-    return (
-        sparse.vstack(matrices, format="csc"),
-        np.concatenate(probabilities),
-        np.concatenate(classes),
-        totals,
-    )
-
-
-def _rules(model: Model, terms: Any, sample: Sample) -> tuple[RuleFigures, ...]:
-    found = {}
-    for label in {rule.label for rule in model.rules}:
-        own = [index for index, rule in enumerate(model.rules) if rule.label == label]
-        binary = np.array([not model.rules[index].linear for index in own])
-        positive = sample.labels.positive(label)
-        ratios = odds_ratios(terms[:, own], binary, positive, sample.sampling)
-        for index, fires, ratio in zip(own, binary, ratios, strict=True):
-            rows = terms[:, [index]].indices if fires else np.zeros(0, np.intp)
-            risk = proportion(positive[rows], sample.sampling.take(rows))
-            found[index] = RuleFigures(
-                **vars(risk), odds_ratio=ratio, by_class=class_counts(sample.labels, rows)
-            )
-    return tuple(found[index] for index in range(len(model.rules)))
+def _patients_needed(outcome: OutcomeKind, figures: Sequence[Figures], rules: int) -> Metric:
+    terms = max(rules // len(figures), FEWEST_TERMS)
+    needs = [(outcome.patients_needed(each.base, terms) or 0, each.base) for each in figures]
+    most, base = max(needs, key=lambda need: need[0])
+    title = f"Patients needed for {terms} terms"
+    return Metric("patients_needed", title, most or None, counts=base.level.counts, digits=2)
 
 
 def _subgroups(
-    columns: Mapping[str, Any], sample: Sample
-) -> Iterator[tuple[str, dict[str, Subgroup]]]:
+    outcome: OutcomeKind, sample: Sample, expected: Floats, called: Sequence[np.ndarray]
+) -> Iterator[tuple[str, dict[str, Figures]]]:
     for name, groups in sample.groups.items():
-        parts = {
-            str(value): np.asarray(groups == value)
-            for value in groups.remove_unused_categories().categories
-        }
-        for label, (risks, called, positive) in columns.items():
+        values = groups.remove_unused_categories().categories
+        parts = {str(value): np.flatnonzero(groups == value) for value in values}
+        for truth, column, calls in zip(sample.truths(), expected.T, called, strict=True):
             figures = {
-                value: class_figures(
-                    risks[rows], called[rows], positive[rows], sample.sampling.take(rows)
-                )
+                value: outcome.measure(truth.take(rows), column[rows], calls[rows])
                 for value, rows in parts.items()
             }
-            title = name if len(columns) == 1 else f"{name}, for {label}"
-            yield (
-                title,
-                {value: Subgroup(**vars(each), label=label) for value, each in figures.items()},
-            )
-
-
-def _totals(points: Indices, risks: Floats, positive: Any, sampling: Sampling) -> tuple[Total, ...]:
-    totals = np.unique(points).tolist()
-    bins = observed_bins(
-        [np.flatnonzero(points == total) for total in totals], risks, positive, sampling
-    )
-    return tuple(Total(int(total), **vars(each)) for total, each in zip(totals, bins, strict=True))
+            title = name if len(called) == 1 else f"{name}, for {truth.label}"
+            yield title, {value: replace(f, label=truth.label) for value, f in figures.items()}

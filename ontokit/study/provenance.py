@@ -11,6 +11,7 @@ import pandas as pd
 
 from learner.settings import Settings
 from ontokit.dataset.spec import DataSpec, Table, listed
+from ontokit.statistics.metric import Exact
 
 _LIBRARIES = ("ontokit", "numpy", "pandas", "numba", "scipy", "scikit-learn", "statsmodels")
 
@@ -19,9 +20,9 @@ _LIBRARIES = ("ontokit", "numpy", "pandas", "numba", "scipy", "scikit-learn", "s
 class Provenance:
     file: str | None
     sha256: str
-    rows: int
-    seed: int
-    holdout: float | None
+    rows: int | None
+    seed: Exact[int]
+    holdout: Exact[float | None]
     """None if the held-out rows were not drawn at random."""
     ontology: bool
     """Whether rules could use a hierarchy."""
@@ -33,31 +34,32 @@ class Provenance:
     predictors: tuple[str, ...] = ()
     """The attributes that the search was offered."""
     validation: str | None = None
-    """How rows were held out: "random", "temporal" or "external" (by `split`), or "file"."""
+    """How it was tested: "folds", "random", "temporal" or "external" (by `split`), or "file"."""
     split: str | None = None
     test_file: str | None = None
     test_sha256: str | None = None
     rules: str | None = None
     """Where rules that were written by hand came from. No search was made then."""
+    recalibrated: str | None = None
+    """The model whose rules were kept, if only the intercept and slope were fitted."""
     cohort: tuple[str, ...] = ()
     """Sentences on how the table was built from dated events."""
 
 
 def provenance_of(
-    data: Table, table: pd.DataFrame, spec: DataSpec, settings: Settings, holdout: float | None
+    data: Table, table: pd.DataFrame, spec: DataSpec, settings: Settings
 ) -> Provenance:
     return Provenance(
         file=file_name(data),
         sha256=data_hash(data, table),
         rows=len(table),
         seed=settings.seed,
-        holdout=holdout,
+        holdout=None,
         ontology=spec.ontology and bool(spec.codes or spec.structured),
         excluded=tuple(listed(spec.exclude)),
         columns=spec.roles(),
         versions={"python": python_version()} | {name: version(name) for name in _LIBRARIES},
         only=tuple(listed(spec.only)),
-        validation="random" if holdout else None,
     )
 
 

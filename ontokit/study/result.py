@@ -1,21 +1,22 @@
 """A finished run."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from html import escape
 
 import pandas as pd
 
-from learner.methods import METHODS
 from ontokit.events.record import Step
 from ontokit.hierarchy import Extraction
 from ontokit.mapping import Mapping
 from ontokit.predictor.predictor import Predictor
-from ontokit.study.evaluation import Evaluation, RuleFigures
+from ontokit.statistics.metric import Count, Exact, Metric, Observed
+from ontokit.study.evaluation import Evaluation
 from ontokit.study.provenance import Provenance
+from ontokit.study.rule_figures import RuleFigures
 from ontokit.study.table_one import TableOne
+from ontokit.study.training import Training
 
-_SHOWN = 10
-_COUNTS = ["p", "n", "u", "held_out_p", "held_out_n"]
+_COUNTS = ["p", "n", "u", "held_out_p", "held_out_n", "held_out_rows"]
 
 
 @dataclass(frozen=True)
@@ -27,37 +28,44 @@ class Flow:
     training: Step
     test: tuple[Step, ...]
     """From the held-out rows, or the test file, to those that the figures are of."""
+    facts: dict[str, Count | Metric | None] = field(default_factory=dict)
+    """What the outcome's kind says of the rows that are used, such as their median follow-up."""
 
 
 @dataclass(frozen=True, repr=False)
 class Run:
-    """What `learn` returns. `predict`, `evaluate` and `export` take it.
+    """What `learn` returns. `predict`, `evaluate`, `export` and `explore` take it.
+
+    Printed, it shows what the command does.
 
     Attributes
     ----------
     rules : list of str
         The rules in the attributional notation.
     rule_table : DataFrame
-        A row for each rule, with its training counts, and its held-out risk and odds ratio.
+        A row for each rule, with its training counts, and its held-out risk and odds ratio. After
+        cross-validation those are of the training rows, and `recurs` gives the rule's stability.
     held_out : Evaluation or None
-        The figures on held-out rows.
+        The figures on held-out rows, or out of fold.
     leaks : dict
         For each column that seems to give the outcome away, a warning.
     mapping : Mapping
         How each code was read.
     """
 
-    predictor: Predictor
-    held_out: Evaluation | None
-    mapping: Mapping
-    extraction: Extraction | None
+    predictor: Exact[Predictor]
+    mapping: Exact[Mapping]
+    extraction: Exact[Extraction | None]
     provenance: Provenance
-    flow: Flow | None = None
-    table_one: TableOne | None = None
+    training: Training
+    held_out: Evaluation | None
+    flow: Flow
+    table_one: TableOne
     leaks: dict[str, str] = field(default_factory=dict)
-    rule_counts: tuple[tuple[int, ...], ...] = ()
-    """With more than two classes, each rule's training rows by class, which masking needs."""
-    min_cell: int = 1
+    rare_values: Exact[dict[str, frozenset[str]]] = field(default_factory=dict)
+    """For each attribute, the categories that few patients have. No report quotes them."""
+    summary: str = ""
+    """What it prints."""
 
     @property
     def rules(self) -> list[str]:
@@ -77,31 +85,15 @@ class Run:
         return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="number"))
 
     def __repr__(self) -> str:
-        lines = [f"{number:>2}. {rule}" for number, rule in enumerate(self.rules, start=1)]
-        more = [f"... and {len(lines) - _SHOWN:,} more in .rules"] * (len(lines) > _SHOWN)
-        return "\n".join([self._heading(), *lines[:_SHOWN], *more])
+        return self.summary
 
     def _repr_html_(self) -> str:
-        shown = ["rule", "points", "held_out_risk", "odds_ratio"][: 4 if self.min_cell == 1 else 1]
-        with pd.option_context("display.max_colwidth", None):
-            rules = self.rule_table.filter(shown).to_html(
-                max_rows=2 * _SHOWN, float_format="{:.3g}".format, na_rep=""
-            )
-        return f"<p>{escape(self._heading())}</p>{rules}"
-
-    def _heading(self) -> str:
-        """With small cells to mask, the figures are left to the report."""
-        scores = self.held_out.classes if self.held_out and self.min_cell == 1 else {}
-        aucs = [f"; held-out AUC {s.auc:.3f} for {label}" for label, s in scores.items() if s.auc]
-        title, count = METHODS[self.predictor.model.method].title, len(self.rules)
-        return f"{title}: {count:,} rule{'s' * (count != 1)}{''.join(aucs)}."
+        return f"<pre>{escape(self.summary)}</pre>"
 
 
 def _held_out_columns(figures: RuleFigures) -> dict[str, object]:
-    plain = asdict(figures)
-    del plain["by_class"]
-    ratio = {
-        f"odds_ratio_{name}".removesuffix("_estimate"): value
-        for name, value in plain.pop("odds_ratio").items()
-    }
-    return {f"held_out_{name}": value for name, value in plain.items()} | ratio
+    observed = Observed.to_json(figures)
+    columns = {f"held_out_{name}": value for name, value in observed.items()}
+    for name, effect in figures.effects.items():
+        columns |= {f"{name}_{k}".removesuffix("_estimate"): v for k, v in effect.to_json().items()}
+    return columns | ({} if figures.recurs is None else {"recurs": figures.recurs})

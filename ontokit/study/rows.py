@@ -13,17 +13,20 @@ from learner.data.schema import Attribute
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.dataset.conditions import rows_meeting
-from ontokit.dataset.outcome import Outcome
 from ontokit.dataset.parse_columns import categories, read_categories, read_numbers
 from ontokit.dataset.patients import patients_of
 from ontokit.dataset.spec import DataSpec, Table, listed
 from ontokit.events.record import Step
-from ontokit.statistics.sampling import Sampling
+from ontokit.outcomes.kind import OutcomeKind, Truth
+from ontokit.statistics.metric import Count
+from ontokit.statistics.sampling import Sampling, distinct, repeated
+from ontokit.study.fitting import Fold
 from ontokit.tables import has_column, match_column, text_values
 from ontokit.tables.values import key_values
 
 MOST_GROUPS = 60
-UNKNOWN_GROUP = "(unknown)"
+UNKNOWN_GROUP, OTHER_GROUP = "(unknown)", "(other)"
+KNOWN_OUTCOME = "With a known outcome"
 CONDITION_GROUPS = ("not met", "met")
 Groups = Mapping[str, "pd.Categorical[Any]"]
 
@@ -44,6 +47,15 @@ class Sample:
             self.examples.take(rows), self.labels.take(rows), self.sampling.take(rows), groups
         )
 
+    def fold(self, outcome: OutcomeKind, held: Mask) -> Fold:
+        """Return the fold that tests on the `held` rows, and learns from the others."""
+        train = np.flatnonzero(~held)
+        return Fold(outcome, self.examples, train, np.flatnonzero(held), self.labels.take(train))
+
+    def truths(self) -> list[Truth]:
+        """Return what became of the rows, for each consequent."""
+        return [Truth(self.labels, self.sampling, label) for label in self.labels.described]
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -63,20 +75,22 @@ class Rows:
         steps = (*self.steps, step(reason, patients))
         return Rows(table, self.numbers[kept], patients, self.sampling.take(kept), steps)
 
-    def labels(self, outcome: Outcome) -> Labels:
+    def labels(self, outcome: OutcomeKind) -> Labels:
         weights = self.sampling.weights
         return replace(
-            outcome.labels(self.table, self.patients),
+            outcome.read(self.table, self.patients),
             weights=None if (weights == 1).all() else weights,
         )
 
-    def sample(self, examples: Examples, outcome: Outcome, spec: DataSpec) -> Sample:
+    def sample(self, examples: Examples, outcome: OutcomeKind, spec: DataSpec) -> Sample:
         groups = dict(_groups(self.table, by, spec) for by in listed(spec.by))
         return Sample(examples, self.labels(outcome), self.sampling, groups)
 
 
 def step(label: str, patients: Indices) -> Step:
-    return Step(label, int(np.count_nonzero(np.bincount(patients))), len(patients))
+    """Return a step of the flow that leaves rows of these patients."""
+    count = distinct(patients)
+    return Step(label, count, Count(len(patients), count))
 
 
 def read_rows(data: Table, spec: DataSpec | None = None) -> pd.DataFrame:
@@ -84,6 +98,7 @@ def read_rows(data: Table, spec: DataSpec | None = None) -> pd.DataFrame:
 
 
 def with_rows(table: pd.DataFrame, data: Table) -> pd.DataFrame:
+    """Return the table, or refuse it if it has no rows."""
     if not len(table):
         name = "The table" if isinstance(data, pd.DataFrame) else data
         raise InputError(f"{name} has a header but no rows. Add a row for each record.")
@@ -106,6 +121,7 @@ def select_rows(table: pd.DataFrame, spec: DataSpec, title: str = "In the table"
 
 
 def known_rows(classes: Indices) -> Indices:
+    """Return the rows whose outcome is known, and warn if others are left out."""
     rows = np.flatnonzero(classes >= 0)
     if not len(rows):
         raise InputError("No row has a known outcome. Check the file and its target column.")
@@ -116,12 +132,13 @@ def known_rows(classes: Indices) -> Indices:
     return rows
 
 
-def design_columns(table: pd.DataFrame, spec: DataSpec) -> list[str]:
+def survey_columns(table: pd.DataFrame, spec: DataSpec) -> list[str]:
+    """Return the columns of the weights, strata and PSUs."""
     return [match_column(table, name) for name in (spec.weights, spec.strata, spec.psu) if name]
 
 
 def _sampling(table: pd.DataFrame, spec: DataSpec, patients: Indices, kept: Mask) -> Sampling:
-    if not design_columns(table, spec):
+    if not survey_columns(table, spec):
         return Sampling.of(patients)
     weights = _weights(table, spec.weights, kept) if spec.weights else np.ones(len(table))
     strata = _numbered(table, spec.strata, "--strata", kept) if spec.strata else 0 * patients
@@ -140,7 +157,7 @@ def _sampling(table: pd.DataFrame, spec: DataSpec, patients: Indices, kept: Mask
             f"Strata with a single PSU: {lonely:,} of {np.count_nonzero(sizes):,}. Each is set "
             "against the mean of all PSUs, which tends to widen the intervals."
         )
-    return Sampling(weights, units, pairs // width)
+    return Sampling(weights, units, pairs // width, repeated(patients))
 
 
 def _weights(table: pd.DataFrame, name: str, kept: Mask) -> Floats:

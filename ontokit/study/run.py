@@ -1,53 +1,53 @@
-"""One study: read the table, hold patients out, learn, and evaluate."""
+"""One study: read the table, choose how to test, learn, and measure."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from os import PathLike as OsPath
+import os
+from dataclasses import asdict, replace
 
-import numpy as np
 import pandas as pd
 
-from learner.data.labels import Labels
+from learner.data.examples import Indices, Mask
+from learner.errors import InputError
 from learner.progress import log
 from learner.rules.model import Model
-from learner.rules.prediction import term_values
-from learner.settings import Settings
+from learner.settings import warn_of_unused
 from ontokit.dataset.build import Dataset, build_dataset
-from ontokit.dataset.conditions import read_rules, rows_meeting, tested_columns
-from ontokit.dataset.outcome import Outcome, outcome_of
+from ontokit.dataset.conditions import rows_meeting, tested_columns
 from ontokit.dataset.spec import DataSpec, Table
-from ontokit.events.record import CohortRecord, Step
-from ontokit.files import PathLike
-from ontokit.predictor.predictor import Predictor, fit_predictor
+from ontokit.dataset.table_encoder import InputWarnings
+from ontokit.events.record import CohortRecord
+from ontokit.outcomes.choice import Outcome, outcome_of
+from ontokit.predictor.predictor import predictor_of
+from ontokit.study.baselines import baselines_for
 from ontokit.study.columns import note_columns, read_with_record
-from ontokit.study.evaluation import Evaluation, class_counts, evaluate_model
-from ontokit.study.held_out import KNOWN_OUTCOME, from_file, from_same_table
+from ontokit.study.description import described
 from ontokit.study.leaks import leaks
-from ontokit.study.provenance import data_hash, file_name, provenance_of
-from ontokit.study.result import Flow, Run
-from ontokit.study.rows import Sample, design_columns, known_rows, select_rows, step
-from ontokit.study.validation import Validation, kind_of_split, rows_to_test, split_rows
-
-Rules = PathLike | Sequence[str] | None
+from ontokit.study.other_table import on_test_file
+from ontokit.study.plan import Plan, rule_fitter
+from ontokit.study.provenance import Provenance, data_hash, file_name, provenance_of
+from ontokit.study.result import Run
+from ontokit.study.rows import (
+    KNOWN_OUTCOME,
+    Rows,
+    Sample,
+    known_rows,
+    select_rows,
+    step,
+    survey_columns,
+)
+from ontokit.study.splits import held_parts, kind_of_split, rows_to_test, settled
+from ontokit.study.testing import HeldOut, learn_and_test
 
 
 def run_study(
-    data: Table,
-    record: CohortRecord | None,
-    targets: Sequence[str],
-    spec: DataSpec,
-    settings: Settings,
-    validation: Validation,
-    rules: Rules = None,
-    keep_rows: bool = False,
+    data: Table, record: CohortRecord | None, plan: Plan, keep_rows: bool = False
 ) -> tuple[Run, pd.DataFrame | None]:
-    """Return the run and, if asked to `keep_rows`, the held-out rows with their predictions."""
-    table, spec = read_with_record(data, spec, record)
-    provenance = provenance_of(data, table, spec, settings, validation.share)
-    rows = select_rows(table, spec)
+    """Return the run and, if asked to `keep_rows`, the tested rows with their predictions."""
+    table, spec = read_with_record(data, plan.spec, record)
+    provenance = provenance_of(data, table, spec, plan.settings)
+    rows, validation = select_rows(table, spec), plan.validation
     table = rows.table
-    outcome = outcome_of(table, targets, spec)
-    reserved, chosen, test_rows = [*outcome.columns, *design_columns(table, spec)], None, None
+    outcome = outcome_of(table, plan.targets, spec, plan.follow_up)
+    reserved, chosen, test_rows = [*outcome.columns, *survey_columns(table, spec)], None, None
     if split := validation.split:
         chosen = rows_meeting(split, table, spec, outcomes=outcome.columns, flag="--split")
         # Training would never see the values that such a column has in the test.
@@ -55,99 +55,100 @@ def run_study(
         provenance = replace(provenance, split=split, validation=kind_of_split(table, columns))
     if (test := validation.test) is not None:
         whole, test_rows = rows_to_test(test, table, spec)
-        provenance = replace(
-            provenance,
-            validation="file",
-            test_file=file_name(test),
-            test_sha256=data_hash(test, whole),
-        )
+        name, sha256 = file_name(test), data_hash(test, whole)
+        provenance = replace(provenance, validation="file", test_file=name, test_sha256=sha256)
+    if record:
+        provenance = replace(provenance, cohort=record.methods)
+        rows = replace(rows, steps=(*(record.attrition or rows.steps[:1]), *rows.steps[1:]))
 
+    # From here on the data is arrays.
     dataset = build_dataset(table, reserved, spec, patients=rows.patients)
     note_columns(dataset, outcome.columns)
-    by_hand = (
-        None if rules is None else read_rules(rules, dataset, outcome.target, settings.method, spec)
-    )
     sample = rows.sample(dataset.examples, outcome, spec)
     if not keep_rows:
         rows, table = replace(rows, table=pd.DataFrame()), pd.DataFrame()  # free it for the fit
-    labels = sample.labels
-    known = known_rows(labels.classes)
-    train, held = split_rows(labels, known, validation.share, chosen, settings.seed)
-    warnings = dict(leaks(dataset.examples.take(known), labels.take(known)))
-    for warning in warnings.values():
+    plan = replace(plan, spec=spec)
+    warn_of_unused(asdict(plan.settings), [plan.method or outcome.methods[0]])
+    run, held_out = study_sample(
+        plan, provenance, dataset, outcome, rows, sample, chosen, test_rows
+    )
+    return run, _tested_table(run, held_out, test_rows or rows, spec) if keep_rows else None
+
+
+def study_sample(
+    plan: Plan,
+    provenance: Provenance,
+    dataset: Dataset,
+    outcome: Outcome,
+    rows: Rows,
+    sample: Sample,
+    chosen: Mask | None = None,
+    test_rows: Rows | None = None,
+) -> tuple[Run, HeldOut | None]:
+    """Learn from the rows of a sample whose outcome is known, and test as the plan says.
+
+    `chosen` are the rows that meet --split, and `test_rows` those of --test.
+    """
+    known, steps = known_rows(sample.labels.classes), rows.steps
+    if len(known) < sample.examples.size:
+        sample = sample.take(known)
+        steps += (step(KNOWN_OUTCOME, sample.labels.patients),)
+    fitter = rule_fitter(plan, dataset, outcome)
+    validation = settled(plan.validation, outcome, sample.labels)
+    chosen = None if chosen is None else chosen[known]
+    held = held_parts(validation, sample.labels, chosen, plan.settings.seed)
+    suspects = dict(leaks(sample.examples, sample.labels))
+    for warning in suspects.values():
         log.warning(warning)
-    log.info(f"Learning from {len(train):,} rows.")
-    predictor = fit_predictor(dataset, outcome, labels, train, settings, by_hand)
 
-    if test_rows is None:
-        tested = from_same_table(predictor, rows, sample, train, held)
+    baselines = baselines_for(sample.examples, fitter.settings.adjust) if held[0].any() else {}
+    model, train, held_out = learn_and_test(outcome, sample, held, fitter, baselines)
+    model = _with_row_numbers(model, rows.numbers[known][train])
+    predictor = predictor_of(model, dataset, outcome, fitter.settings)
+    predictor, both = replace(predictor, min_cell=plan.min_cell), None
+    if test_rows:
+        held_out, both = on_test_file(predictor, dataset, sample, test_rows, plan.spec)
+
+    rules = plan.knowledge.rules
+    provenance = replace(
+        provenance,
+        holdout=validation.holdout,
+        validation=provenance.validation
+        or ("folds" if validation.folds else "random" if validation.holdout else None),
+        predictors=tuple(attribute.name for attribute in sample.examples.schema.attributes),
+        rules=str(rules) if isinstance(rules, str | os.PathLike) else "a list" if rules else None,
+    )
+    run = described(predictor, dataset, provenance, sample, train, held_out, both, steps)
+    if held_out and not test_rows:
+        held_out = replace(held_out, rows=known[held_out.rows])
+    return replace(run, leaks=suspects), held_out
+
+
+def _with_row_numbers(model: Model, numbers: Indices) -> Model:
+    """Make the listed exceptions name rows of the file, and not places among the training rows."""
+    rules = (
+        replace(rule, exception_rows=tuple(int(numbers[n - 1]) + 1 for n in rule.exception_rows))
+        for rule in model.rules
+    )
+    return replace(model, rules=tuple(rules))
+
+
+def _tested_table(run: Run, held_out: HeldOut | None, rows: Rows, spec: DataSpec) -> pd.DataFrame:
+    """Return the tested rows as they were read, with their number and their predictions."""
+    if held_out is None:
+        raise InputError("No rows are held out, so there are none to save.")
+    table, predictor = rows.table.iloc[held_out.rows].reset_index(drop=True), run.predictor
+    labels, own = held_out.sample.labels.described, held_out.predictions
+    if held_out.refits:  # each fold has rules of its own, so only the predictions can be given
+        found = pd.DataFrame(predictor.outcome.results(own.classes, own.expected))
+        found = found.assign(**dict(zip(predictor.class_columns(), own.expected.T, strict=False)))
     else:
-        tested = from_file(predictor, dataset, sample.take(train), test_rows, spec)
-    run = Run(
-        _with_row_numbers(predictor, rows.numbers),
-        tested.evaluation,
-        dataset.mapping,
-        dataset.ontology.extraction,
-        replace(
-            provenance,
-            predictors=tuple(attribute.name for attribute in dataset.examples.schema.attributes),
-            rules=None
-            if rules is None
-            else str(rules)
-            if isinstance(rules, str | OsPath)
-            else "a list",
-            cohort=record.methods if record else (),
-        ),
-        Flow(
-            _steps(record, rows.steps, labels, known),
-            step("Trained on", labels.patients[train]),
-            tested.steps,
-        ),
-        tested.table_one,
-        warnings,
-        _rule_counts(predictor.model, sample, train),
-    )
-    return run, tested.saved(predictor, spec) if keep_rows else None
-
-
-def _steps(
-    record: CohortRecord | None, steps: tuple[Step, ...], labels: Labels, known: np.ndarray
-) -> tuple[Step, ...]:
-    if record and record.attrition:
-        steps = (*record.attrition, *steps[1:])
-    if len(known) < len(labels.classes):
-        steps += (step(KNOWN_OUTCOME, labels.patients[known]),)
-    return steps
-
-
-def _rule_counts(model: Model, sample: Sample, train: np.ndarray) -> tuple[tuple[int, ...], ...]:
-    if len(model.baselines) <= 2:
-        return ()
-    examples = sample.examples.take(train).under(model.schema)
-    fired = (train[term_values([rule], examples)[:, 0] != 0] for rule in model.rules)
-    return tuple(class_counts(sample.labels, rows) for rows in fired)
-
-
-def _with_row_numbers(predictor: Predictor, numbers: np.ndarray) -> Predictor:
-    """Listed exceptions name rows of the file, and not of the part that --where kept."""
-    rules = tuple(
-        replace(
-            rule, exception_rows=tuple(int(numbers[row - 1]) + 1 for row in rule.exception_rows)
-        )
-        for rule in predictor.model.rules
-    )
-    return replace(predictor, model=replace(predictor.model, rules=rules))
-
-
-def fit_and_test(
-    dataset: Dataset, outcome: Outcome, labels: Labels, settings: Settings, share: float
-) -> tuple[Predictor, Evaluation | None]:
-    """The core of a study, for a dataset that is ready."""
-    train, test = split_rows(labels, known_rows(labels.classes), share, None, settings.seed)
-    log.info(f"Learning from {len(train):,} rows.")
-    predictor = fit_predictor(dataset, outcome, labels, train, settings)
-    if not len(test):
-        return predictor, None
-    return predictor, evaluate_model(
-        predictor.model, dataset.examples.take(test), labels.take(test)
-    )
+        long = None if spec.long is None else spec.read(spec.long)
+        found = predictor.predictions(table, long, InputWarnings(), False)
+        found = found.loc[:, "prediction":]
+    name = "prediction" if predictor.model.target.is_number else "probability"
+    for baseline, expected in held_out.baselines.items():
+        for label, column in zip(labels, expected.T, strict=True):
+            found[f"{baseline}_{name}" + f"_{label}" * (len(labels) > 1)] = column
+    found.insert(0, "row", rows.numbers[held_out.rows] + 1)
+    return table.join(found.rename(columns={name: f"ontokit_{name}" for name in table}))

@@ -7,21 +7,25 @@ import numpy as np
 
 from learner.data.examples import KNOWN, Examples, Floats, Mask, Sets
 from learner.data.schema import Attribute
+from ontokit.statistics.metric import Count, Exact, Metric, ratio
+from ontokit.statistics.sampling import Sampling
 from ontokit.study.baselines import comorbidities, diagnoses
-from ontokit.study.rows import UNKNOWN_GROUP
+from ontokit.study.rows import OTHER_GROUP, UNKNOWN_GROUP
 
 MOST_ATTRIBUTES = 40
 MOST_VALUES = 12
-OTHER = "(other)"
 COMORBIDITY = "Charlson's group"
 
 
 @dataclass(frozen=True)
 class Cell:
-    count: int
+    count: Count | None
     """The rows that have this value or, for a number, any value."""
-    share: float | None
-    quartiles: tuple[float, ...] = ()
+    share: Metric | None = None
+    quartiles: Exact[tuple[float, ...]] = ()
+
+    def to_json(self) -> dict[str, object]:
+        return vars(self) | {"share": self.share and self.share.estimate}
 
 
 @dataclass(frozen=True)
@@ -37,43 +41,53 @@ class Characteristic:
 
 @dataclass(frozen=True)
 class TableOne:
-    groups: dict[str, int]
+    groups: dict[str, Count | None]
     """The rows of each column: all, each class, then training and held out if both exist."""
     characteristics: tuple[Characteristic, ...]
     weighted: bool
     """Whether shares and quartiles are weighted. Counts never are."""
-    omitted: int
+    omitted: Exact[int]
     """The attributes that a long table leaves out. Those of the model come first."""
 
 
 def table_one(
-    examples: Examples, groups: Mapping[str, Mask], weights: Floats | None, used: Collection[str]
+    examples: Examples,
+    groups: Mapping[str, Mask],
+    sampling: Sampling,
+    used: Collection[str],
+    rare: Mapping[str, Collection[str]],
 ) -> TableOne:
+    """Describe each group of rows. The `rare` values of an attribute are counted as others."""
     attributes = [a for a in examples.schema.attributes if not (a.construction or a.first_of)]
     kept = {a.name for a in sorted(attributes, key=lambda a: a.name not in used)[:MOST_ATTRIBUTES]}
-    found = [row for a in attributes if a.name in kept for row in _described(a, examples)]
+    found = [
+        row
+        for a in attributes
+        if a.name in kept
+        for row in _described(a, examples, rare.get(a.name, ()))
+    ]
     if diagnoses(examples):
         titles, matrix = comorbidities("charlson", examples)
         found += [(COMORBIDITY, *pair) for pair in zip(titles, matrix.T.toarray(), strict=True)]
     dates = {attribute.name for attribute in attributes if attribute.is_date}
     return TableOne(
-        {title: int(rows.sum()) for title, rows in groups.items()},
+        {title: sampling.count(rows) for title, rows in groups.items()},
         tuple(
             Characteristic(
                 name,
                 value,
-                tuple(_cell(column, rows, weights) for rows in groups.values()),
+                tuple(_cell(column, rows, sampling) for rows in groups.values()),
                 name in dates,
             )
             for name, value, column in found
         ),
-        weights is not None,
+        not (sampling.weights == 1).all(),
         len(attributes) - len(kept),
     )
 
 
 def _described(
-    attribute: Attribute, examples: Examples
+    attribute: Attribute, examples: Examples, rare: Collection[str]
 ) -> Iterator[tuple[str, str | None, Floats | Mask]]:
     name, column = attribute.name, examples[attribute.name]
     if isinstance(column, Sets):
@@ -85,26 +99,25 @@ def _described(
         yield name, None, column.values
     else:
         counts = np.bincount(column.values[known & (column.values >= 0)].astype(np.intp))
-        common = np.sort(np.argsort(-counts, kind="stable")[:MOST_VALUES])
+        ranked = np.argsort(-counts, kind="stable")[:MOST_VALUES]
+        common = sorted(index for index in ranked if attribute.domain[index] not in rare)
         yield from ((name, attribute.domain[index], column.values == index) for index in common)
         if (rest := known & ~np.isin(column.values, common)).any():
-            yield name, OTHER, rest
+            yield name, OTHER_GROUP, rest
     if not known.all():
         yield name, UNKNOWN_GROUP, ~known
 
 
-def _cell(column: Floats | Mask, group: Mask, weights: Floats | None) -> Cell:
+def _cell(column: Floats | Mask, group: Mask, sampling: Sampling) -> Cell:
     if column.dtype == bool:
-        rows = group & column.astype(bool)
-        part, whole = (
-            np.count_nonzero(r) if weights is None else weights @ r for r in (rows, group)
-        )
-        return Cell(int(rows.sum()), float(part / whole) if whole else None)
+        count = sampling.count(group & column.astype(bool))
+        return Cell(count, ratio("share", "Share", count, sampling.count(group)))
     rows = group & ~np.isnan(column)
     if not rows.any():
-        return Cell(0, None)
-    cuts = [0.25, 0.5, 0.75]
-    if weights is None:
-        return Cell(int(rows.sum()), None, tuple(np.quantile(column[rows], cuts).tolist()))
-    found = np.quantile(column[rows], cuts, method="inverted_cdf", weights=weights[rows])
-    return Cell(int(rows.sum()), None, tuple(found.tolist()))
+        return Cell(Count(0))
+    cuts, weights = [0.25, 0.5, 0.75], sampling.weights[rows]
+    if (weights == 1).all():
+        found = np.quantile(column[rows], cuts)
+    else:
+        found = np.quantile(column[rows], cuts, method="inverted_cdf", weights=weights)
+    return Cell(sampling.count(rows), None, tuple(found.tolist()))

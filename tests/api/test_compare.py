@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 
 from ontokit.api.study import compare
-from ontokit.comparison import baselines
-from ontokit.study.baselines import BASELINES
+from ontokit.comparison import peers
 
 # Each code is too rare for a rule of its own, but together they are acute infarction (410).
 INFARCTS = [f"410.{site}{episode}" for site in range(10) for episode in range(3)]
@@ -21,7 +20,7 @@ HOSTILE = "@<script>alert(1)</script>"
 @pytest.fixture(scope="module", autouse=True)
 def _small_forest():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(baselines, "TREES", 40)
+        patch.setattr(peers, "TREES", 40)
         yield
 
 
@@ -49,7 +48,18 @@ def compared(table, tmp_path_factory):
 def test_every_method_with_ancestors_finds_the_group_that_plain_aq_cannot(compared):
     _, outcome = compared
     aucs = {name: result.metrics["auc"].mean for name, result in outcome.methods.items()}
-    assert list(aucs) == ["aq21", "aq21-og", "ensemble", "score", "forest", "logistic", *BASELINES]
+    assert list(aucs) == [
+        "aq21",
+        "aq21-og",
+        "ensemble",
+        "score",
+        "forest",
+        "logistic",
+        "plain",
+        "charlson",
+        "elixhauser",
+    ]
+    assert aucs.pop("plain") < 0.6
     assert aucs.pop("elixhauser") < 0.9  # infarction is a group of Charlson alone
     assert aucs.pop("aq21") < 0.7
     assert min(aucs.values()) > 0.9
@@ -72,7 +82,7 @@ def test_the_files_agree_with_the_result(compared):
     for name, result in outcome.methods.items():
         assert scores.f1[name] == pytest.approx(np.mean(saved[name]["splits"]["f1"]), abs=1e-6)
         assert scores["size"][name] == pytest.approx(result.size)
-    assert len(pd.read_csv(folder / "differences.csv")) == 5 * 28
+    assert len(pd.read_csv(folder / "differences.csv")) == 6 * 36
     assert scores.outcome.str.startswith("'@").all()
 
 
@@ -151,11 +161,10 @@ def test_small_cells_are_masked_in_every_file(table, cli):
     )
     was, now = (outcomes[0]["methods"]["aq21-og"] for outcomes in (plain, shut))
     assert 0 < was["rules"][0]["n"] < 11
-    assert [now["rules"][0][name] for name in "pnq"] == [None] * 3
-    assert (list(now["metrics"]), now["splits"], now["confusion"]) == (["auc", "brier"], {}, [])
-    assert (plain[1]["events"], shut[1]["events"]) == ({"yes": 7}, None)
-    assert {each["metric"] for each in shut[1]["differences"]} == {"auc"}
-    assert pd.read_csv("shut/comparison.csv").recall[1:].isna().all()
+    assert [now["rules"][0][name] for name in ("rows", "p", "n", "q")] == [60, 60, None, None]
+    assert (now["splits"], now["confusion"]) == ({}, [])
+    assert now["metrics"]["auc"]["mean"] == round(was["metrics"]["auc"]["mean"], 2)
+    assert (plain[1]["events"], shut[1]["events"]) == ({"yes": 7}, {"yes": None})
     for name in ("comparison.txt", "comparison.html"):
         assert re.search(r"\b7 with yes", Path("open", name).read_text())
         assert not re.search(r"\b7 with yes", Path("shut", name).read_text())

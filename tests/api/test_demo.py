@@ -50,6 +50,12 @@ def test_the_demo_says_that_it_is_synthetic_and_warns_of_nothing(shown):
     assert "Warning" not in result.output
 
 
+def test_the_demo_has_no_diagnoses_and_so_no_comorbidity_baseline(shown):
+    assert [*json.loads((shown[0] / "metrics.json").read_text())["held_out"]["baselines"]] == [
+        "plain"
+    ]
+
+
 def test_the_demo_leaves_no_decision_in_the_users_mirror(shown):
     assert info().decisions == 0
 
@@ -66,16 +72,21 @@ def test_the_printed_commands_write_the_same_files(shown, cli, tmp_path):
         assert (copy / name).read_bytes() == (folder / name).read_bytes()
 
 
-@pytest.mark.parametrize(("flag", "start"), [("--no-ontology", 1), ("--ontology", 5)])
+@pytest.mark.parametrize(("flag", "start"), [("--no-ontology", 1), ("--ontology", 6)])
 def test_the_table_is_what_learn_gives(shown, cli, flag, start):
     _, result = shown
     words = [
         word.replace("walking_after", "chair_after") for word in commands(result.stdout)["learn"]
     ]
-    cli(*words[:-1], "run", flag)
+    cli(*words[:-1], "run", flag, "--holdout", 0)
     best = max(json.loads(Path("run/model.json").read_text())["rules"], key=lambda r: r["q"])
     row = re.search(r"^chair .*", result.stdout, re.MULTILINE)[0].split()
-    assert row[start : start + 3] == [str(best["p"]), str(best["n"]), f"{best['q']:.3f}"]
+    assert row[start : start + 4] == [
+        str(best["p"]),
+        "of",
+        str(best["p"] + best["n"]),
+        f"{best['q']:.3f}",
+    ]
 
 
 def test_the_demo_runs_again_in_its_own_folder(shown, cli):

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -23,10 +24,10 @@ def texts(folder):
 
 
 def test_learn_prints_rules_in_disease_groups_with_held_out_counts(cli, data):
-    printed = cli("learn", data, *FLAGS, "-o", "run").stdout
+    printed = cli("learn", data, *FLAGS, "--holdout", 0.2, "-o", "run").stdout
     assert texts("run") == TRUTH
     assert all(rule in printed for rule in TRUTH)
-    assert printed.count("held out: p=") == 2
+    assert printed.count("held-out: ") == 2
     assert "The model beats chance" in printed
     assert Path("run/rules.txt").read_text() == printed
     assert json.loads(Path("run/metrics.json").read_text())["beats_chance"] is True
@@ -93,7 +94,7 @@ def test_test_scores_a_saved_model(cli, data):
     cli("learn", data, *FLAGS, "--holdout", 0, "-o", "run")
     assert json.loads(Path("run/metrics.json").read_text())["beats_chance"] is None
     stays(200, seed=1).to_csv("later.csv", index=False)
-    assert "precision 1.000, recall 1.000, F1 1.000" in cli("test", "run", "later.csv").stdout
+    assert re.search(r"F1 +1.000", cli("test", "run", "later.csv").stdout)
     flexible = json.loads(cli("test", "run", "later.csv", "--flexible", "--json").stdout)
     assert flexible["rows"] == 200
 
@@ -125,7 +126,7 @@ def test_patients_trained_on_are_known_however_the_test_file_writes_their_ids(ca
 def test_the_training_file_is_never_called_held_out(cli, data):
     cli("learn", data, *FLAGS, "-o", "run")
     printed = cli("test", "run", data).stdout
-    assert "learned from this very file" in printed
+    assert "learned from these very patients" in printed
     assert not any(word in printed for word in ("held", "beats chance"))
 
 
@@ -194,7 +195,7 @@ def test_no_rule_is_a_result_and_not_an_error(cli):
     table.to_csv("noise.csv", index=False)
     printed = cli("learn", "noise.csv", *FLAGS, "-o", "run").stdout
     assert "No rule was good enough to keep" in printed
-    assert "does not beat chance" in printed
+    assert "is no better than chance" in printed
     assert ontokit.predict("run", table).probability.round(1).unique().tolist() == [0.3]
 
 

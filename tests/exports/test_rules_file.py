@@ -62,8 +62,11 @@ def test_a_published_score_is_tested_as_it_is(cli):
     lines = "+2 [dx has 428]\r\n+1 each 10 of age [years] from 50 to 90\r\n-1 Seen in = a&e\r\n"
     Path("mine.txt").write_bytes(lines.encode("utf-16"))
     flags = ["stays.csv", "--target", "died=yes", "--codes", "dx*", "--rules", "mine.txt"]
-    assert "line 1: points need --method score" in cli("learn", *flags, status=1).stderr
-    cli("learn", *flags, "--method", "score", "-o", "run")
+    assert (
+        "line 1: points need --method score"
+        in cli("learn", *flags, "--method", "aq", status=1).stderr
+    )
+    cli("learn", *flags, "-o", "run")
     assert [r["points"] for r in json.loads(Path("run/model.json").read_bytes())["rules"]] == [
         2,
         1,

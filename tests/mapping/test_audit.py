@@ -1,7 +1,7 @@
 from learner.data.hierarchy import Hierarchy
-from ontokit.disclosure.small_cells import SmallCells
 from ontokit.hierarchy import Change, Extraction, Reason
 from ontokit.report.audit import changed_links
+from ontokit.statistics.small_cells import SmallCells
 
 
 def test_the_audit_lists_codes_placed_by_majority_unless_small_cells_are_masked():

@@ -24,7 +24,7 @@ def test_a_model_survives_its_file_and_holds_no_patient(predictor, tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda saved: saved.update(format=3), "newer ontokit"),
+        (lambda saved: saved.update(format=4), "newer ontokit"),
         (lambda saved: saved.pop("threshold"), "damaged"),
         (lambda saved: saved.update(concepts={}), "damaged"),
         (lambda saved: saved.update(codes={}), "damaged"),

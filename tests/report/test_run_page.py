@@ -32,7 +32,12 @@ def learned(folder, table=None, target="outcome=yes", **options):
     table = (
         cohort(2_000)[["id", "age", "dx1", "dx2", "outcome", "grade"]] if table is None else table
     )
-    defaults = {"codes": "dx*", "id": "id", "ignore": "grade" if "grade" not in target else None}
+    defaults = {
+        "holdout": 0.2,
+        "codes": "dx*",
+        "id": "id",
+        "ignore": "grade" if "grade" not in target else None,
+    }
     return ontokit.learn(table, target, output=folder, **defaults | options)
 
 
@@ -63,12 +68,12 @@ def test_every_view_draws_and_fits(open_report, ensemble, width):
 def test_rules_sort_by_number_and_are_searched_by_words(open_report, ensemble):
     folder, run = ensemble
     page, rules = open_report(folder), run.predictor.model.rules
-    counts = sorted(f"{rule.p:,}".rjust(9) for rule in rules if not rule.linear)
-    assert len(set(counts)) > 1
-    for order in (counts[::-1], counts):
-        page.locator("#rules").get_by_role("button", name="p", exact=False).first.click()
-        shown = page.locator(f"{RULES} td:nth-child(3)").all_inner_texts()
-        assert [text.rjust(9) for text in shown[: len(counts)]] == order
+    weights = sorted(round(rule.weight, 6) for rule in rules)
+    assert len(set(weights)) > 1
+    for order in (weights[::-1], weights):
+        page.locator("#rules").get_by_role("button", name="Weight").first.click()
+        cells = page.locator(f"{RULES} td:nth-child(3)").all()
+        assert [float(cell.get_attribute("data-value")) for cell in cells] == order
     page.get_by_label("Search the rules").fill("FAILURE heart")
     rows = page.locator("#rules .rules tbody tr").all_text_contents()
     wanted = sum("heart" in text.lower() and "failure" in text.lower() for text in rows)
@@ -86,8 +91,11 @@ def test_a_rule_links_to_the_hierarchy_around_its_concept(open_report, ensemble)
     card, lift = page.locator("#trees .card").first, lifts[number]
     expect(card).to_contain_text(lift.reason)
     parent = lift.up[0]
-    expected = [model.schema.hierarchy.name(parent.concept), f"{parent.p:,}", f"{parent.n:,}"]
-    assert card.locator(".up").first.locator("> span").all_inner_texts()[:3] == expected
+    expected = [
+        model.schema.hierarchy.name(parent.concept),
+        f"{parent.p:,} of {parent.p + parent.n:,}",
+    ]
+    assert card.locator(".up").first.locator("> span").all_inner_texts()[:2] == expected
 
 
 def test_the_plotted_roc_curve_has_the_reported_area(open_report, ensemble):
@@ -185,11 +193,13 @@ def test_a_scores_card_prints_on_one_page_with_the_risks_of_predict(open_report,
         row.locator("td").all_inner_texts()
         for row in page.locator("#card .score > div:last-child tbody tr").all()
     ]
-    card = {int(total): rest[:2] for total, *rest in rows}
+    card = {int(total.split()[0]): rest[:2] for total, *rest in rows}
     for total, group in held.groupby("points"):
         events = f"{(group.outcome == 'yes').sum()} of {len(group)}"
         assert card[total] == [percent(group.probability.iloc[0]), events]
-    assert page.locator("#card .score > div:first-child tbody tr").count() == len(run.rules)
+    assert page.locator("#card .score > div:first-child tbody tr:not(.band)").count() == len(
+        run.rules
+    )
     first, second, *_ = pdf_pages(page, tmp_path)
     assert "The log-odds is" in first
     assert second.split()[0] == "Rules"

@@ -16,7 +16,7 @@ import ontokit
 from ontokit.hierarchy import ancestry
 from ontokit.mapping import read_mapping
 from ontokit.mirror import open_mirror
-from ontokit.review.session import Change, ReviewSession, id_of, version_of
+from ontokit.review.session import ReviewSession, RowChange, id_of, version_of
 from tests.mirror.releases import write_release
 from tests.stays import stays
 
@@ -70,7 +70,7 @@ def curate():
     entries = {entry.value: entry for entry in read_mapping("mapping.csv").entries}
     with patch("ontokit.mapping.curation.history.study_name", return_value="/study/mapping.csv"):
         session.apply(
-            Change(id_of(entries[value]), version_of(entries[value]), action, targets, comment)
+            RowChange(id_of(entries[value]), version_of(entries[value]), action, targets, comment)
             for value, action, targets, comment in [
                 ("48699", "approve", entries["486"].targets, "Padded with nines"),
                 ("junk", "reject", None, "=not a code"),

@@ -87,7 +87,8 @@ def test_a_database_keeps_its_tables_and_history():
 
 def test_the_files_together_serve_a_new_study():
     files = {"mapping": "mapping.csv", "hierarchy": "hierarchy.tsv", "db": "mirror.db"}
-    run = ontokit.learn("stays.csv", "died=yes", codes="dx*", id="patient", strict=True, **files)
+    options = {"codes": "dx*", "id": "patient", "strict": True, "holdout": 0.2}
+    run = ontokit.learn("stays.csv", "died=yes", **options, **files)
     assert "[died = yes] <= [dx has Pneumonia and influenza (480-488)]" in run.rules
 
 

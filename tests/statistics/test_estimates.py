@@ -6,6 +6,7 @@ from sklearn.metrics import roc_auc_score
 from ontokit.statistics.estimates import auc, logit_interval, proportion
 from ontokit.statistics.sampling import Sampling
 from ontokit.study.baselines import against_baseline
+from tests.figures import OUTCOME, truth_of
 
 
 def stays(random, patients=250, each=4):
@@ -34,7 +35,7 @@ def test_the_intervals_agree_with_a_bootstrap_of_patients():
     )
     found = logit_interval(*auc(risks, positive, sampling.weights), sampling)
     assert found == pytest.approx(np.quantile(own, [0.025, 0.975]), abs=0.008)
-    gap = against_baseline(risks[:, None], worse[:, None], positive[:, None], sampling)
+    gap = against_baseline(OUTCOME, [truth_of(positive, sampling)], risks[:, None], worse[:, None])
     assert (gap.low, gap.high) == pytest.approx(np.quantile(own - other, [0.025, 0.975]), abs=0.005)
 
 

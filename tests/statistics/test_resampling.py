@@ -3,7 +3,6 @@ import pytest
 
 from learner.errors import InputError
 from ontokit.comparison.results import MethodResult, differences_of
-from ontokit.comparison.tasks import METRICS
 from ontokit.statistics.resampling import resampling_of
 
 PATIENTS = np.repeat(np.arange(100), 3)
@@ -57,8 +56,8 @@ def test_a_plan_that_cannot_work_is_refused(plan, words):
 
 def test_the_interval_of_a_difference_holds_only_what_is_possible():
     def result(values):
-        return MethodResult({}, dict.fromkeys(METRICS, values), [], 0, None, ())
+        return MethodResult({}, 0, None, (), {"auc": values})
 
     methods = {"aq21": result([0.2, 0.9]), "forest": result([0.9, 0.3])}
-    found = differences_of(methods, resampling_of(2, None, 1, seed=0))[0]
+    found = next(differences_of(methods, resampling_of(2, None, 1, seed=0)))
     assert (found.estimate.low, found.estimate.high, found.is_clear) == (-1, 1, False)

@@ -37,6 +37,6 @@ def test_a_group_that_is_met_through_its_own_code_alone_lists_no_members(cli, tm
     (tmp_path / "data.csv").write_text("\n".join(["dx,died", *rows]))
     (tmp_path / "rules.txt").write_text("dx has 518.5\ndx has 428")
     flags = "--target", "died=yes", "--codes", "dx", "--rules", "rules.txt"
-    text = cli("learn", "data.csv", *flags).stdout
+    text = cli("learn", "data.csv", *flags, "--verbose").stdout
     assert "In Heart failure (428)" in text
     assert "In Pulmonary" not in text

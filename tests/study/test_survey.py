@@ -1,5 +1,3 @@
-from dataclasses import astuple
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -52,7 +50,7 @@ def test_risks_and_odds_ratios_equal_those_of_rs_survey_package(shared, lonely, 
         visits, "ADMITHOS=1", split="YEAR>=2019", method="ensemble", rules=rules, **options
     )
     found = [(r.risk, r.low, r.high) for r in (run.held_out.classes["1"].base, *run.held_out.rules)]
-    found += [astuple(rule.odds_ratio)[:3] for rule in run.held_out.rules]
+    found += [(m.estimate, m.low, m.high) for m in (r.odds_ratio for r in run.held_out.rules)]
     assert np.array(found) == pytest.approx(np.array(R[lonely]), rel=1e-6)
     assert run.held_out.rules[0].p == len(visits.query("YEAR == 2019 & AGE >= 65 & ADMITHOS == 1"))
     assert not {"YEAR", *SURVEY.values()} & {*run.provenance.predictors}

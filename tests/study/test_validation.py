@@ -67,7 +67,7 @@ def test_a_test_file_gives_what_a_split_does(table):
 
 
 def test_table_one_counts_what_pandas_does(table):
-    found = ontokit.learn(table, "died=yes", **DESIGN).table_one
+    found = ontokit.learn(table, "died=yes", holdout=0.2, **DESIGN).table_one
     rows = {
         (row.name, row.value): dict(zip(found.groups, row.cells, strict=True))
         for row in found.characteristics

@@ -1,28 +1,30 @@
 """comparison.html"""
 
-from ontokit.comparison import baselines
+from ontokit.comparison import peers
 from ontokit.comparison.results import Comparison, OutcomeResult
-from ontokit.comparison.tasks import METHODS, METRICS
-from ontokit.disclosure.small_cells import MASKED, SmallCells
+from ontokit.comparison.tasks import METHODS
 from ontokit.report.comparison import text as words
 from ontokit.report.html import Json, plot, plot_text, render_page
+from ontokit.statistics.metric import MASKED
 from ontokit.statistics.resampling import Estimate
-from ontokit.study.baselines import BASELINES
+from ontokit.statistics.small_cells import SmallCells
+
+PAGE = "comparison.html"
 
 
 def comparison_page(comparison: Comparison) -> str:
+    """Return the page of a comparison that has been masked already."""
     against = words.reference(comparison)
     return render_page(
         "comparison.html",
         styles=["report.css", "print.css"],
         comparison=comparison,
         small=SmallCells(comparison.min_cell),
-        scores=[_scores(outcome) for outcome in comparison.outcomes],
+        figures=[_figures(outcome) for outcome in comparison.outcomes],
         gaps=[_gaps(outcome, against) for outcome in comparison.outcomes],
         words=words,
         paragraph=_paragraph(comparison),
         METHODS=METHODS,
-        METRICS=METRICS,
         MASKED=MASKED,
     )
 
@@ -39,37 +41,37 @@ def _paragraph(comparison: Comparison) -> str:
         f"Left out, also from every group above: {', '.join(provenance.excluded)}.": (
             provenance.excluded
         ),
-        f"The forest had {baselines.TREES} trees, each on a bootstrap sample of up to "
-        f"{baselines.TREE_ROWS:,} rows, with at least {baselines.LEAF_ROWS} in a leaf.": "forest"
+        f"The forest had {peers.TREES} trees, each on a bootstrap sample of up to "
+        f"{peers.TREE_ROWS:,} rows, with at least {peers.LEAF_ROWS} in a leaf.": "forest"
         in methods,
         "The regression's L1 penalty was chosen on inner folds.": "logistic" in methods,
-        "Charlson and Elixhauser are logistic models on those comorbidity groups "
-        "(Quan et al. 2005) and the plain columns.": {*BASELINES} & {*methods},
+        "The baselines on comorbidity groups (Quan et al. 2005) are regressions that also have "
+        "the plain columns.": {"charlson", "elixhauser"} & {*methods},
         f"Only rows with {provenance.columns.get('where')} were used.": "where"
         in provenance.columns,
-        "Fits and scores used the survey's weights, except AQ21's search. "
+        "Fits and figures used the survey's weights, except AQ21's search. "
         "The splits and intervals do not follow its design.": "weights" in provenance.columns,
         f"Every threshold was chosen on training rows. {words.CAUTION}": True,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
 
-def _scores(outcome: OutcomeResult) -> Json:
+def _figures(outcome: OutcomeResult) -> Json:
     points = {
-        metric: {name: each.metrics.get(metric) for name, each in outcome.methods.items()}
-        for metric in words.HEADLINES
+        title: {name: each.metrics.get(metric) for name, each in outcome.methods.items()}
+        for metric, title in words.plotted(outcome).items()
     }
-    return _intervals(points, "Held-out score")
+    return _intervals(points, "On held-out rows")
 
 
 def _gaps(outcome: OutcomeResult, against: str) -> Json:
     points = {
-        metric: {
+        title: {
             name: gap.estimate if (gap := outcome.difference(metric, name, against)) else None
             for name in outcome.methods
             if name != against
         }
-        for metric in words.HEADLINES
+        for metric, title in words.plotted(outcome).items()
     }
     return _intervals(points, f"Difference from {METHODS[against]}", rangemode="tozero")
 
@@ -78,7 +80,7 @@ def _intervals(points: dict[str, dict[str, Estimate | None]], title: str, **x: s
     """Draw a forest plot: a row for each method, with a point and its interval for each metric."""
     methods = list(next(iter(points.values())))
     traces = []
-    for shift, (metric, estimates) in zip((-0.14, 0.14), points.items(), strict=True):
+    for shift, (metric, estimates) in zip((-0.14, 0.14), points.items(), strict=False):
         shown = {methods.index(name) + shift: each for name, each in estimates.items() if each}
         bars = {
             "array": [each.high - each.mean for each in shown.values()],
@@ -86,7 +88,7 @@ def _intervals(points: dict[str, dict[str, Estimate | None]], title: str, **x: s
         }
         traces.append(
             {
-                "name": METRICS[metric],
+                "name": metric,
                 "mode": "markers",
                 "marker": {"size": 8, "symbol": "circle" if shift < 0 else "diamond"},
                 "x": [each.mean for each in shown.values()],

@@ -1,17 +1,23 @@
 """A comparison as the terminal shows it, and the words that its page shares."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 from textwrap import fill
 
-from learner.rules.notation import percent
-from ontokit.comparison.results import Comparison, Difference, MethodResult, OutcomeResult
-from ontokit.comparison.stability import RecurringRule
-from ontokit.comparison.tasks import METHODS, METRICS
-from ontokit.disclosure.small_cells import MASKED, SmallCells
+from ontokit.comparison.results import (
+    Comparison,
+    Difference,
+    MethodResult,
+    OutcomeResult,
+    RecurringRule,
+)
+from ontokit.comparison.tasks import METHODS
 from ontokit.report.text import WIDTH, aligned
+from ontokit.report.words import count_text
+from ontokit.statistics.metric import MASKED, NO_FIGURE
+from ontokit.statistics.small_cells import SmallCells
 from ontokit.study.baselines import BASELINES
 
-HEADLINES = ("auc", "f1")
 CAUTION = (
     "Intervals are corrected resampled t intervals (Nadeau and Bengio 2003), which allow for "
     "overlapping training sets. They are not adjusted for the number of comparisons."
@@ -53,13 +59,19 @@ def sources_words(comparison: Comparison) -> str:
     return ", ".join(f"{sab} ({release})" for sab, release in comparison.sources.items())
 
 
+def headlines(outcome: OutcomeResult) -> dict[str, str]:
+    """Return the titles of the two metrics that the terminal shows, by name."""
+    return dict([*outcome.titles.items()][:2])
+
+
+def plotted(outcome: OutcomeResult) -> dict[str, str]:
+    """Return the headlines that share a scale: those of a number do not."""
+    return dict([*outcome.titles.items()][: 2 if outcome.events else 1])
+
+
 def events_words(outcome: OutcomeResult) -> str:
-    if outcome.events is None:
-        return f"{outcome.rows:,} rows, events {MASKED}"
-    counts = (
-        f"{n:,} with {label} ({percent(n / outcome.rows)})" for label, n in outcome.events.items()
-    )
-    return f"{outcome.rows:,} rows, {', '.join(counts)}"
+    events = (f"{count_text(count)} with {label}" for label, count in outcome.events.items())
+    return ", ".join([f"{count_text(outcome.rows)} rows", *events])
 
 
 def size_words(method: str, result: MethodResult) -> str:
@@ -67,9 +79,13 @@ def size_words(method: str, result: MethodResult) -> str:
     return f"{result.size:,.{digits}f} {_UNITS.get(method, 'rules')}"
 
 
+def number_words(value: float, sign: str = "") -> str:
+    return f"{value:{sign}z,.{3 if abs(value) < 100 else 0}f}"
+
+
 def difference_words(difference: Difference) -> str:
-    estimate = difference.estimate
-    return f"{estimate.mean:+.3f} ({estimate.low:+.3f} to {estimate.high:+.3f})"
+    mean, low, high = (number_words(each, "+") for each in astuple(difference.estimate))
+    return f"{mean} ({low} to {high})"
 
 
 def ontology_words(outcome: OutcomeResult) -> str:
@@ -85,21 +101,13 @@ def ontology_words(outcome: OutcomeResult) -> str:
 
 
 def _outcome_text(outcome: OutcomeResult, against: str) -> str:
-    heading = ["method", "size"]
-    for metric in HEADLINES:
-        heading += [
-            METRICS[metric],
-            f"minus {METHODS[against]}" * (len(outcome.methods) > 1),
-        ]
-    rows = [heading]
+    rows, minus = [["method", "size"]], f"minus {METHODS[against]}" * (len(outcome.methods) > 1)
+    rows[0] += [text for title in headlines(outcome).values() for text in (title, minus)]
     for method, result in outcome.methods.items():
         rows.append([METHODS[method], size_words(method, result)])
-        for metric in HEADLINES:
-            score, gap = (
-                result.metrics.get(metric),
-                outcome.difference(metric, method, against),
-            )
-            rows[-1].append(f"{score.mean:.3f}" if score else MASKED)
+        for metric in headlines(outcome):
+            own, gap = result.metrics.get(metric), outcome.difference(metric, method, against)
+            rows[-1].append(number_words(own.mean) if own else NO_FIGURE)
             rows[-1].append(
                 difference_words(gap).replace(" to ", ",") + "*" * gap.is_clear if gap else ""
             )
@@ -113,21 +121,21 @@ def _best_rules(comparison: Comparison) -> str:
     if not methods:
         return ""
     quality = f"Q({comparison.settings['w']:g})"
-    rows = [["outcome", "method", "p", "n", quality, "recurs"]]
+    rows = [["outcome", "method", "events", quality, "recurs"]]
     for outcome in comparison.outcomes:
         for method in methods:
             best = _best(outcome.methods[method].rules, comparison.resampling.splits)
             rows.append([outcome.outcome * (method == methods[0]), METHODS[method], *best])
     return "The best rule from all rows, and the splits in which it recurs:\n" + aligned(
-        rows, "<<>>>>"
+        rows, "<<>>>"
     )
 
 
 def _best(rules: Sequence[RecurringRule], splits: int) -> list[str]:
-    """AQ lists each class's rules from the best down."""
+    """Return the cells of the best rule. AQ lists each class's rules from the best down."""
     if not rules:
-        return ["", "", "no rule", ""]
+        return ["no rule", "", ""]
     firsts = {rule.label: rule for rule in reversed(rules)}.values()
     best = max(firsts, key=lambda rule: 2 if rule.q is None else rule.q)
-    counts = [MASKED] * 3 if best.q is None else [f"{best.p:,}", f"{best.n:,}", f"{best.q:.3f}"]
-    return [*counts, f"{best.recurs} of {splits}"]
+    events = f"{count_text(best.p)} of {count_text(best.rows)}"
+    return [events, MASKED if best.q is None else f"{best.q:.3f}", f"{best.recurs} of {splits}"]

@@ -2,27 +2,24 @@
 "use strict";
 
 function setUpLevels(holder) {
-  const { rules, names } = embedded("levels");
+  const { rules, names, headings } = embedded("levels");
   const picker = document.querySelector("#hierarchy select");
   const cell = (text) => element("span", { className: "number" }, text);
-  const thousands = (count) => count.toLocaleString("en");
 
-  const line = ([place, p, n, q], className, best, parent) => {
+  const line = ([place, events, level, q], className, best, parent) => {
     const name = element("span", { className: "name" }, names[place]);
     if (names[place] === parent) name.append(element("span", { className: "faint" }, ", recorded as such"));
     const row = element("li", { className }, name);
-    if (p === undefined) {
-      row.append(element("span", { className: "number faint masked" }, "masked"));
-      return row;
+    row.append(cell(events), cell(level));
+    if (q !== null) {
+      row.append(element("span", { className: "quality" }, q.toFixed(3)));
+      row.lastChild.style.setProperty("--share", best ? q / best : 0);
     }
-    const quality = element("span", { className: "quality" }, q.toFixed(3));
-    quality.style.setProperty("--share", best ? q / best : 0);
-    row.append(cell(thousands(p)), cell(thousands(n)), cell(p + n ? percent(p / (p + n)) : ""), quality);
     return row;
   };
   const list = (title, lines) => {
-    const headings = [...["p", "n", "Risk"].map(cell), element("span", {}, holder.dataset.quality)];
-    const head = element("li", { className: "head" }, element("span", { className: "name" }, title), ...headings);
+    const cells = [...headings.slice(0, 2).map(cell), element("span", {}, headings[2])];
+    const head = element("li", { className: "head" }, element("span", { className: "name" }, title), ...cells);
     return element("ul", { className: "tree" }, head, ...lines);
   };
   const tree = ({ condition, reason, up, own, down, carriers }) => {

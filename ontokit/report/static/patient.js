@@ -47,14 +47,20 @@ function fieldOf(attribute, model) {
   return (attribute.ticks ? ticksField : codesField)(attribute, model);
 }
 
-function resultNodes(model, { terms, points, risks, prediction }) {
+function resultNodes(model, { terms, points, risks, prediction, expected }) {
   const nodes = (risks ?? []).map((risk, index) => {
     const figure = element("output", { value: percent(risk) });
     figure.dataset.probability = risk;
     const meter = element("meter", { value: risk, ariaHidden: true });
-    return element("p", { className: "outcome" }, figure, ` risk that ${model.outcomes[index]}`, meter);
+    return element("p", { className: "outcome" }, figure, ` ${model.outcomes[index]}`, meter);
   });
   if (risks) nodes.push(element("p", {}, "Prediction: ", element("b", { id: "prediction" }, prediction)));
+  if (risks) nodes.push(element("p", { className: "faint" }, predictionReason(model)));
+  if (expected !== undefined) {
+    const figure = element("output", { value: expected.toLocaleString("en", { maximumSignificantDigits: 3 }) });
+    figure.dataset.prediction = expected;
+    nodes.push(element("p", { className: "outcome" }, figure, ` is the predicted ${model.outcomes[0]}`));
+  }
   if (model.scored) {
     nodes.unshift(element("p", { className: "outcome" }, element("b", { id: "points" }, pointsText(points)), " in all"));
   }
@@ -63,7 +69,8 @@ function resultNodes(model, { terms, points, risks, prediction }) {
     const notes = model.labels.length > 1 ? [`for ${rule.label}`] : [];
     const added = (rule.points ?? rule.weight) * term;
     if (model.scored) notes.push(signed(added, pointsText(added)));
-    else if (risks && model.link === "logit") notes.push(`${signed(added, added.toFixed(2))} to the log-odds`);
+    else if (model.biases && model.link === "log") notes.push(`times ${Math.exp(added).toFixed(2)}`);
+    else if (model.biases) notes.push(`${signed(added, added.toPrecision(3))} to the ${model.linear_predictor}`);
     return element("li", {}, ...heading, rule.words, element("small", {}, notes.join(", ")));
   };
   const fired = model.rules.flatMap((rule, index) => {
@@ -71,10 +78,19 @@ function resultNodes(model, { terms, points, risks, prediction }) {
     const link = element("a", { href: `#rule-${index + 1}` }, `${kind} ${index + 1}`);
     return terms[index] ? line(rule, terms[index], link, " ") : [];
   });
-  const matched = model.parts.flatMap((part, index) => (terms[model.rules.length + index] ? line(part, 1) : []));
+  const matched = model.parts.flatMap((part, index) => {
+    const term = terms[model.rules.length + index];
+    return term ? line(part, term) : [];
+  });
   const listed = (heading, lines) => [element("h3", {}, heading), element("ul", { className: "fired" }, ...lines)];
   nodes.push(...listed(fired.length ? "What fires" : "No rule fires", fired));
   return matched.length ? [...nodes, ...listed("Single conditions that also count", matched)] : nodes;
+}
+
+function predictionReason(model) {
+  if (model.labels.length === 1) return `${model.labels[0]} is predicted from a risk of ${percent(model.threshold)} on.`;
+  const factors = model.labels.map((label, index) => `${label} ${Number(model.emphases[index].toPrecision(2))}`);
+  return `So that rare classes are found too, each risk is multiplied by a factor, and the highest wins: ${factors.join(", ")}.`;
 }
 
 function pointsText(points) {

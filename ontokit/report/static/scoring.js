@@ -5,6 +5,12 @@
 
 const IRRELEVANT = Symbol("meets every condition");
 const STEP_SLACK = 1e-9;
+const LINKS = {
+  logit: (sum) => 1 / (1 + Math.exp(-sum)),
+  "log-complement": (sum) => -Math.expm1(-sum),
+  identity: (sum) => sum,
+  log: (sum) => Math.exp(Math.min(sum, 700)),
+};
 
 function scorePatient(model, entered) {
   const attributes = new Map(model.attributes.map((attribute) => [attribute.name, attribute]));
@@ -55,12 +61,12 @@ function scorePatient(model, entered) {
   const terms = weighted.map(termOf);
   const points = weighted.reduce((sum, rule, index) => sum + rule.points * terms[index], 0);
   if (!model.biases) return { terms, points };
-  const scores = [...model.biases];
+  const sums = [...model.biases];
   weighted.forEach((rule, index) => {
-    scores[model.labels.indexOf(rule.label)] += rule.weight * terms[index];
+    sums[model.labels.indexOf(rule.label)] += rule.weight * terms[index];
   });
-  const link = (score) => (model.link === "logit" ? 1 / (1 + Math.exp(-score)) : -Math.expm1(-score));
-  const risks = scores.map(link);
+  const risks = sums.map(LINKS[model.link]);
+  if (!model.classes.length) return { terms, points, expected: risks[0] };
   if (risks.length === 1) {
     const [label] = model.labels;
     const prediction = risks[0] >= model.threshold ? label : model.classes.find((each) => each !== label);

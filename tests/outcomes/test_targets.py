@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import ontokit
-from ontokit.dataset.outcome import outcome_of
+from ontokit.outcomes.choice import outcome_of
 
 TABLE = pd.DataFrame(
     {

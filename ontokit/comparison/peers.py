@@ -1,12 +1,12 @@
-"""The models that rules are compared with: a forest, a lasso and the comorbidity baselines."""
+"""The models that rules are compared with: a forest and a lasso on every concept."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.metrics import log_loss
 
 from learner.coverage.rollup import Graph, Rollup
@@ -15,8 +15,10 @@ from learner.data.hierarchy import Hierarchy
 from learner.data.splits import folds
 from learner.ensemble.liblinear import fit_lasso
 from learner.rules.threshold import best_threshold
+from learner.settings import Settings
 from ontokit.dataset.matrix import indicators, plain_columns
-from ontokit.study.baselines import fit_baseline
+from ontokit.study.baselines import one_against_rest
+from ontokit.study.fitting import Fold, Trial
 
 TREES = 200
 LEAF_ROWS = 3
@@ -47,15 +49,34 @@ class PeerFit(NamedTuple):
     size: int
 
 
+@dataclass(frozen=True)
+class Peer:
+    """Fits a model of one outcome on columns to each consequent."""
+
+    fit: Callable[[Columns, Any, int], PeerFit]
+    settings: Settings
+
+    def __call__(self, fold: Fold) -> Trial:
+        (rows, labels), settings = fold.complete, self.settings
+        columns = columns_of(fold.examples, labels.patients, rows, fold.test, settings.min_depth)
+        if labels.weights is not None:
+            columns = replace(columns, weights=labels.weights / labels.weights.mean())
+        outcomes = labels.outcomes if labels.target.is_number else labels.positive
+        return one_against_rest(
+            fold, lambda label: self.fit(columns, outcomes(label), settings.seed)
+        )
+
+
 def columns_of(
     examples: Examples, patients: Indices, train: Indices, test: Indices, min_depth: int
 ) -> Columns:
+    """Return the plain columns and the concepts. `patients` are those of the `train` rows."""
     blocks = [sparse.csr_array(block) for block in _blocks(examples, train, min_depth)]
     whole = sparse.hstack(blocks, format="csr", dtype=np.float32)
     used = np.unique(whole[train].indices)
     whole = whole[:, used if len(used) else [0]]
     whole.indices, whole.indptr = sparse.safely_cast_index_arrays(whole)  # as scikit-learn needs
-    return Columns(whole[train], whole[test], patients[train])
+    return Columns(whole[train], whole[test], patients)
 
 
 def _blocks(examples: Examples, train: Indices, min_depth: int) -> Iterator[Any]:
@@ -75,35 +96,28 @@ def _concepts(sets: Sets, hierarchy: Hierarchy, train: Indices, min_depth: int) 
     return indicators(sets, hierarchy, [graph.nodes[head] for head in heads])
 
 
-def fit_forest(columns: Columns, positive: Mask, seed: int) -> PeerFit:
-    """Its threshold is chosen on out-of-bag risks, and its size is its number of leaves."""
-    train, test = columns.train, columns.test
+def fit_forest(columns: Columns, y: Mask | Floats, seed: int) -> PeerFit:
+    """Fit a random forest. Its threshold is chosen on out-of-bag risks; its size is its leaves."""
+    train, test, is_class = columns.train, columns.test, y.dtype == bool
     if np.prod(train.shape) <= _DENSE_CELLS:
         train, test = train.toarray(), test.toarray()
-    forest = RandomForestClassifier(
+    forest = (RandomForestClassifier if is_class else RandomForestRegressor)(
         TREES,
         min_samples_leaf=LEAF_ROWS,
-        max_samples=min(len(positive), TREE_ROWS),
-        oob_score=True,
+        max_features="sqrt",
+        max_samples=min(len(y), TREE_ROWS),
+        oob_score=is_class,
         random_state=seed,
-    ).fit(train, positive, columns.weights)
-    return PeerFit(
-        forest.predict_proba(test)[:, 1],
-        _threshold(forest.oob_decision_function_[:, 1], positive),
-        sum(int(tree.get_n_leaves()) for tree in forest.estimators_),
-    )
-
-
-def fit_comorbidities(columns: Columns, positive: Mask, _seed: int) -> PeerFit:
-    model = fit_baseline(columns.train, positive, columns.weights)
-    threshold = _threshold(model.predict_proba(columns.train)[:, 1], positive)
-    return PeerFit(
-        model.predict_proba(columns.test)[:, 1], threshold, int(np.count_nonzero(model.coef_))
-    )
+    ).fit(train, y, columns.weights)
+    size = sum(int(tree.get_n_leaves()) for tree in forest.estimators_)
+    if not is_class:
+        return PeerFit(forest.predict(test), np.inf, size)
+    threshold = _threshold(forest.oob_decision_function_[:, 1], y.astype(bool))
+    return PeerFit(forest.predict_proba(test)[:, 1], threshold, size)
 
 
 def fit_logistic(columns: Columns, positive: Mask, seed: int) -> PeerFit:
-    """Its L1 penalty and threshold are chosen on inner folds, and its size is its terms."""
+    """Fit a lasso. Its penalty and threshold are chosen on inner folds; its size is its terms."""
     penalty, risks, truth = _validated(columns, positive, seed)
     model = _lasso(columns.train, positive, penalty, seed, columns.weights)
     size = int(np.count_nonzero(model.coef_))

@@ -5,14 +5,14 @@ from scipy.sparse import csr_array
 from learner.data.examples import Examples, Sets, Values
 from learner.data.hierarchy import Hierarchy
 from learner.data.schema import Attribute, Schema
-from ontokit.comparison.baselines import Columns, columns_of, fit_forest, fit_logistic
+from ontokit.comparison.peers import Columns, columns_of, fit_forest, fit_logistic
 
 TRAIN, TEST = np.arange(8), np.arange(8, 10)
 
 
 def columns(attribute, column, hierarchy):
     examples = Examples(Schema((attribute,), hierarchy), {attribute.name: column}, 10)
-    return columns_of(examples, np.arange(10), TRAIN, TEST, min_depth=0)
+    return columns_of(examples, TRAIN, TRAIN, TEST, min_depth=0)
 
 
 def test_a_code_that_training_never_saw_counts_under_its_ancestor():

@@ -2,8 +2,7 @@ from learner.data.hierarchy import Hierarchy
 from learner.data.schema import Attribute, Consequent, Schema, Target
 from learner.rules.conditions import Between, Has
 from learner.rules.model import Model, Rule
-from ontokit.comparison.stability import RecurringTerm, recurring_rules
-from ontokit.dataset.ontology import Ontology
+from ontokit.study.stability import RecurringTerm, recurrences, recurring_terms
 
 TREE = Hierarchy({"heart": ["body"], "valve": ["heart"], "lung": ["body"]})
 SCHEMA = Schema((Attribute("dx", "set"), Attribute("age", "numeric")))
@@ -30,6 +29,7 @@ def test_concepts_recur_exactly_or_nearly_and_rules_as_a_whole():
         model((Has("dx", "heart", present=False), Has("dx", "lung"))),
         model(),
     ]
-    (rule,) = recurring_rules(model((heart, old)), splits, Ontology(TREE))
-    assert rule.terms == (RecurringTerm("dx has heart", 2, 3), RecurringTerm("age", 3, 3))
-    assert rule.recurs == 2
+    whole = model((heart, old))
+    terms = recurring_terms(whole.rules[0], SCHEMA, splits, TREE)
+    assert terms == (RecurringTerm("dx has heart", 2, 3), RecurringTerm("age", 3, 3))
+    assert recurrences(whole, splits, TREE) == [2]

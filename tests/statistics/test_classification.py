@@ -6,8 +6,8 @@ from scipy.stats import binomtest, fisher_exact
 from sklearn import metrics
 
 from learner.data.splits import folds, held_out
-from ontokit.statistics.estimates import Proportion
-from ontokit.study.figures import class_scores
+from ontokit.statistics.classification import permutation_p_value
+from tests.figures import OUTCOME, figures_of, truth_of
 
 
 @given(st.integers(0, 1000), st.sampled_from([1, 6]))
@@ -15,7 +15,7 @@ def test_the_scores_equal_scikit_learns(seed, digits):
     random = np.random.default_rng(seed)
     risks = random.random(300).round(digits)
     positive = random.random(300) < risks
-    scores = class_scores(risks, risks > 0.4, positive, np.arange(5))
+    scores = figures_of(risks, risks > 0.4, positive)
     assert scores.auc == pytest.approx(metrics.roc_auc_score(positive, risks))
     assert scores.brier == pytest.approx(metrics.brier_score_loss(positive, risks))
     expected = metrics.precision_recall_fscore_support(positive, risks > 0.4, average="binary")
@@ -25,16 +25,16 @@ def test_the_scores_equal_scikit_learns(seed, digits):
 
 def test_the_interval_is_wilsons():
     interval = binomtest(7, 40).proportion_ci(method="wilson")
-    assert (Proportion.of(7, 33).low, Proportion.of(7, 33).high) == pytest.approx(interval)
+    risk = OUTCOME.observe(truth_of(np.arange(40) < 7))
+    assert (risk.low, risk.high) == pytest.approx(interval)
 
 
 def test_for_one_rule_the_test_against_chance_is_fishers(monkeypatch):
-    monkeypatch.setattr("ontokit.study.figures._SHUFFLES", 1_000_000)
+    monkeypatch.setattr("ontokit.statistics.classification._SHUFFLES", 1_000_000)
     fired = np.arange(100) < 20
     positive = (np.arange(100) < 7) | (np.arange(100) >= 88)
-    scores = class_scores(0.1 + 0.3 * fired, fired, positive, np.arange(100))
     exact = fisher_exact([[7, 13], [12, 68]], alternative="greater").pvalue
-    assert scores.p_value == pytest.approx(exact, abs=0.001)
+    assert permutation_p_value(0.1 + 0.3 * fired, positive) == pytest.approx(exact, abs=0.001)
 
 
 @given(st.integers(0, 1000))

@@ -1,0 +1,1 @@
+"""The kinds of outcome. Each is one class, which reads, fits and measures it."""

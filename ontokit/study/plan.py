@@ -1,0 +1,69 @@
+"""What the user asks of a study, and the procedure that it comes to for one dataset."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from learner.errors import InputError
+from learner.methods import METHODS
+from learner.settings import Settings
+from ontokit.dataset.build import Dataset
+from ontokit.dataset.conditions import read_rules
+from ontokit.dataset.spec import DataSpec, given_options, split_options
+from ontokit.options import FollowUpOptions, Knowledge, Validation
+from ontokit.outcomes.kind import OutcomeKind
+from ontokit.study.fitting import RuleFitter
+from ontokit.tables import match_columns
+
+
+@dataclass(frozen=True)
+class Plan:
+    targets: Sequence[str]
+    spec: DataSpec
+    settings: Settings
+    method: str | None = None
+    """The method that the user named. Otherwise the outcome, or the given rules, decide."""
+    follow_up: FollowUpOptions = field(default_factory=FollowUpOptions)
+    knowledge: Knowledge = field(default_factory=Knowledge)
+    validation: Validation = field(default_factory=Validation)
+    min_cell: int = 1
+
+    @classmethod
+    def of(cls, targets: Sequence[str], options: Mapping[str, Any]) -> "Plan":
+        """Sort the keyword arguments of a public function."""
+        return cls(
+            targets,
+            *split_options(options),
+            options.get("method"),
+            FollowUpOptions(**given_options(options, FollowUpOptions)),
+            Knowledge(**given_options(options, Knowledge)),
+            Validation(**given_options(options, Validation)),
+            options.get("min_cell", 1),
+        )
+
+
+def rule_fitter(plan: Plan, dataset: Dataset, outcome: OutcomeKind) -> RuleFitter:
+    """Return the learner that the plan asks for, with the user's names read against the data."""
+    given, method = None, plan.method or outcome.methods[0]
+    if plan.knowledge.rules is not None:
+        given = read_rules(plan.knowledge.rules, dataset, outcome.target, plan.method, plan.spec)
+        if not plan.method and any(rule.linear or rule.points is not None for rule in given.rules):
+            method = given.method
+    if method not in outcome.methods:
+        raise InputError(
+            f"{METHODS[method].title} cannot learn {outcome.name}. "
+            f"Use --method {' or '.join(outcome.methods)}."
+        )
+    adjust = _adjusted(plan.settings.adjust, dataset)
+    return RuleFitter(replace(plan.settings, method=method, adjust=adjust), given)
+
+
+def _adjusted(patterns: Sequence[str], dataset: Dataset) -> tuple[str, ...]:
+    plain = [a.name for a in dataset.examples.schema.attributes if not a.holds_concepts]
+    named = [name for each in patterns for name in match_columns(dataset.encoder.header, each)]
+    if others := [name for name in named if name not in plain]:
+        raise InputError(
+            f"--adjust takes plain predictors, and {others[0]} is none: it holds codes, or is the "
+            "outcome or the id, or is left out."
+        )
+    return tuple(dict.fromkeys(named))
