@@ -1,0 +1,1 @@
+"""Estimates from follow-up times, with censoring and competing events."""

@@ -1,0 +1,115 @@
+"""How long each row was followed and how that ended, and the life table made from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from learner.data.examples import Floats, Indices, Mask
+
+CENSORED, EVENT, COMPETING = range(3)
+# A risk needs this many rows followed to the horizon, or this chance of being followed to the end.
+_ENOUGH_ROWS, _ENOUGH_SHARE = 10, 0.2
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """Every estimate ignores what happened after the horizon, but for the median follow-up."""
+
+    time: Floats
+    status: Indices
+    """`CENSORED`, `EVENT` or `COMPETING`."""
+    horizon: float
+
+    def take(self, rows: Indices | Mask) -> "FollowUp":
+        return FollowUp(self.time[rows], self.status[rows], self.horizon)
+
+    @cached_property
+    def event(self) -> Mask:
+        """The rows that had the event by the horizon."""
+        return np.asarray((self.status == EVENT) & (self.time <= self.horizon))
+
+    @cached_property
+    def competing(self) -> Mask:
+        """The rows that had a competing event by the horizon."""
+        return np.asarray((self.status == COMPETING) & (self.time <= self.horizon))
+
+    @cached_property
+    def censored(self) -> Mask:
+        """The rows that left before the horizon, so that their outcome is not known."""
+        return np.asarray((self.status == CENSORED) & (self.time < self.horizon))
+
+
+@dataclass(frozen=True)
+class LifeTable:
+    """The weight of the rows at each distinct time up to the horizon.
+
+    At one time, events come before censoring: a row censored then was still at risk.
+    """
+
+    times: Floats
+    place: Indices
+    """Each row's index into `times`."""
+    at_risk: Floats
+    events: Floats
+    competing: Floats
+    censored: Floats
+    rows_at_horizon: int
+
+    @classmethod
+    def of(cls, follow_up: FollowUp, weights: Floats) -> "LifeTable":
+        times, place = np.unique(np.minimum(follow_up.time, follow_up.horizon), return_inverse=True)
+        leaving, events, competing, censored = (
+            np.bincount(place, weights * rows).astype(float)
+            for rows in (True, follow_up.event, follow_up.competing, follow_up.censored)
+        )
+        at_risk, lasting = leaving[::-1].cumsum()[::-1], follow_up.time >= follow_up.horizon
+        return cls(times, place, at_risk, events, competing, censored, int(lasting.sum()))
+
+    @property
+    def reaches_horizon(self) -> bool:
+        """Whether follow-up is long enough to give a risk by the horizon."""
+        enough = self.rows_at_horizon >= _ENOUGH_ROWS or self.followed[-1] >= _ENOUGH_SHARE
+        return bool(enough and not self.censored[-1])
+
+    @cached_property
+    def hazard(self) -> Floats:
+        """The share of those at risk who have an event of either kind at each time."""
+        return np.minimum((self.events + self.competing) / self.at_risk, 1)
+
+    @cached_property
+    def event_free(self) -> Floats:
+        """The Kaplan-Meier chance of reaching each time with no event of either kind."""
+        return _chance_of_reaching(self.hazard)
+
+    @cached_property
+    def incidence(self) -> Floats:
+        """The Aalen-Johansen cumulative incidence of the event, up to and including each time."""
+        return np.minimum((self.event_free * self.events / self.at_risk).cumsum(), 1)
+
+    @cached_property
+    def followed(self) -> Floats:
+        """The reverse Kaplan-Meier chance of not being censored before each time."""
+        staying = np.append(self.at_risk[1:], 0)
+        return _chance_of_reaching(self.censored / np.maximum(self.censored + staying, 1e-300))
+
+
+def _chance_of_reaching(hazards: Floats) -> Floats:
+    return np.concatenate([[1], np.cumprod(1 - hazards[:-1])])
+
+
+def censoring_weights(follow_up: FollowUp, weights: Floats) -> Floats:
+    """Return `weights` over each row's chance of being followed until its outcome was known.
+
+    The censored get 0. Under these weights, the share with the event is Aalen-Johansen's.
+    """
+    table = LifeTable.of(follow_up, weights)
+    return np.where(follow_up.censored, 0.0, weights / table.followed[table.place])
+
+
+def median_follow_up(follow_up: FollowUp, weights: Floats) -> float | None:
+    """Return the reverse Kaplan-Meier median, or None if too few were censored to reach it."""
+    table = LifeTable.of(FollowUp(follow_up.time, follow_up.status, np.inf), weights)
+    after = np.append(table.followed[1:], 0 if table.censored[-1] else table.followed[-1])
+    times = table.times[after <= 0.5 + 1e-12]
+    return float(times[0]) if len(times) else None
