@@ -42,6 +42,35 @@ Construction = CountUnder | CountAcross | Equality
 
 
 @dataclass(frozen=True)
+class Step:
+    """One link of a path through a graph."""
+
+    predicate: str
+    backward: bool = False
+    label: str = field(default="", compare=False)
+
+
+Measure = Literal["ends", "codes", "count", "values", "value", "least", "greatest", "mean"]
+"""What a column says of a path: the things at its end with their classes, the codes there, the
+number of nodes or of values there, its only number, or a summary of several."""
+
+CLASS = "a "
+"""What a graph's class starts with as a concept. A node is `<IRI>`, and a value is in quotes."""
+
+
+@dataclass(frozen=True)
+class GraphPath:
+    """Where in a graph a column comes from. With no steps, it holds the node's own classes."""
+
+    steps: tuple[Step, ...]
+    measure: Measure
+    start: str = field(default="", compare=False)
+    """The IRI of a class that all the training nodes have, if there is one."""
+    noun: str = field(default="node", compare=False)
+    """What rules call such a node."""
+
+
+@dataclass(frozen=True)
 class Attribute:
     name: str
     kind: Kind
@@ -61,6 +90,7 @@ class Attribute:
     """Cut this numeric attribute only here: each number starts an interval."""
     is_month: bool = False
     """Each date is the first day of a month, and is written as that month."""
+    path: GraphPath | None = None
 
     @property
     def counts_concept(self) -> bool:

@@ -16,6 +16,7 @@ from learner.rules.conditions import (
     concepts_of,
 )
 from learner.rules.model import Linear, Model, Rule
+from learner.rules.path_words import measure_words, reaching_words
 from learner.rules.syntax import Clause, quoted
 
 EPOCH = date(1970, 1, 1)  # a date is the number of days since then
@@ -113,6 +114,10 @@ def condition_notation(condition: Condition, schema: Schema) -> str:
 
 def condition_words(condition: Condition, schema: Schema) -> str:
     attribute = schema[condition.attribute]
+    if attribute.path and (concepts := concepts_of(condition)):
+        names = {concept: schema.hierarchy.name(concept) for concept in concepts}
+        absent = isinstance(condition, Has) and not condition.present
+        return reaching_words(attribute.path, names, absent)
     subject, relation, operand = _Writer(schema, spoken=True).clause(condition)
     if isinstance(made := attribute.construction, CountUnder) and (relation, operand) == ("=", "0"):
         if made.concept:
@@ -191,7 +196,8 @@ class _Writer:
                 return f"the number of {{{names}}} that are {self._name(value, 'value')}"
             case Equality(left, right):
                 return f"whether {left} equals {right}"
-        return self._name(name, "column")
+        path = self.schema[name].path
+        return measure_words(path) if path and self.spoken else self._name(name, "column")
 
     def linear(self, linear: Linear) -> str:
         attribute = self.schema[linear.attribute]

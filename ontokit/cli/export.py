@@ -12,10 +12,13 @@ from ontokit.cli.options import db, system
 @click.argument("folder", metavar="DIR")
 @click.option(
     "--format",
-    type=click.Choice(["sql", "rules", "codes", "aq21", "sssom", "tables"], case_sensitive=False),
+    type=click.Choice(
+        ["sql", "sparql", "rules", "codes", "aq21", "sssom", "tables"], case_sensitive=False
+    ),
     required=True,
-    help="One SELECT that predicts; the rules, as --rules reads them; the codes under each "
-    "condition; an AQ21 project; the mapping; a manuscript's tables.",
+    help="One SELECT that predicts; the nodes of a graph that meet each rule; the rules, as "
+    "--rules reads them; the codes under each condition; "
+    "an AQ21 project; the mapping; a manuscript's tables.",
 )
 @click.option("-o", "--output", metavar="FILE", help="Default: standard output.")
 @click.option(
@@ -36,7 +39,7 @@ from ontokit.cli.options import db, system
 @click.option("--data", metavar="FILE", help="The rows of an AQ21 project. Default: the run's own.")
 @db
 def command(folder: str, format: str, output: str | None, **options: Any) -> None:
-    """Write a run as SQL, rules, a list of codes, an AQ21 project, SSSOM or tables.
+    """Write a run as SQL, SPARQL, rules, a list of codes, an AQ21 project, SSSOM or tables.
 
     \b
     ontokit export run --format sql --table stays -o model.sql

@@ -12,6 +12,7 @@ from learner.progress import log
 from ontokit.aq21 import project_text
 from ontokit.exports.code_list import code_list
 from ontokit.exports.rules_file import rules_file
+from ontokit.exports.sparql import rules_sparql
 from ontokit.exports.sql.query import model_sql
 from ontokit.exports.tables import export_tables
 from ontokit.files import PathLike, check_output, scratch_folder, write_text
@@ -27,6 +28,7 @@ from ontokit.study.result import Run
 from ontokit.tables import write_table
 
 _ENDINGS = {"sql": ".sql", "rules": ".txt", "codes": ".csv", "aq21": ".aq21", "sssom": ".tsv"}
+_ENDINGS |= {"sparql": ".rq"}
 _FORMATS = (*_ENDINGS, "tables")
 _FORMAT_OF = {"system": "sql", "data": "aq21", "db": "aq21"}
 
@@ -42,15 +44,16 @@ def export(
     data: PathLike | None = None,
     db: Database = None,
 ) -> None:
-    """Write a model as SQL, rules, a list of codes, an AQ21 project, SSSOM or tables.
+    """Write a model as SQL, SPARQL, rules, a list of codes, an AQ21 project, SSSOM or tables.
 
     Parameters
     ----------
     folder : path, Run or fitted estimator
         The model. A path names a run's folder or a model file. The last three formats need a run.
-    format : {"sql", "rules", "codes", "aq21", "sssom", "tables"}
-        One SELECT that predicts; the rules as `learn(rules=...)` reads them; every code under each
-        condition; an AQ21 project; the mapping; the tables of a manuscript.
+    format : {"sql", "sparql", "rules", "codes", "aq21", "sssom", "tables"}
+        One SELECT that predicts; a query for the nodes of a graph that meet each rule; the rules as
+        `learn(rules=...)` reads them; every code under each condition; an AQ21 project; the
+        mapping; the tables of a manuscript.
     output : path, optional
         The file to write. By default the text goes to standard output.
     table : str, default "data"
@@ -87,6 +90,8 @@ def export(
         path = scratch / f"export{_ENDINGS[format]}" if output is None else Path(output)
         if format == "sql":
             _write_sql(model_sql(predictor, table, long_table, heading), small, path)
+        elif format == "sparql":
+            write_text(path, rules_sparql(predictor, heading))
         elif format == "rules":
             write_text(path, rules_file(predictor, heading))
         elif format == "codes":
