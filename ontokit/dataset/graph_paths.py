@@ -139,7 +139,7 @@ def code_of(concept: str) -> str:
 @dataclass(frozen=True)
 class _GraphOntology(Ontology):
     def concepts(self, model: Model) -> dict[str, Concept]:
-        """Give a class its subclasses as members, and no nodes: a later graph says what they are."""
+        """Give a class its subclasses as members, but no nodes: a later graph types those."""
         found, hierarchy = super().concepts(model), self.hierarchy
         for concept in filter(is_concept, model.concepts()):
             below = {concept, *(c for c in hierarchy.below(concept) if c.startswith(CLASS))}

@@ -1,7 +1,9 @@
 """A model's rules as one SPARQL query, which selects each node with the rules that it meets."""
 
 import json
+import math
 import re
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from textwrap import indent
 
 from learner.data.schema import CLASS, CountAcross, Equality, GraphPath
@@ -10,7 +12,7 @@ from learner.rules.conditions import Among, Between, Condition, Conjunction, Has
 from learner.rules.model import Linear, Rule
 from learner.rules.notation import comparison, notation
 from learner.rules.prediction import STEP_SLACK
-from ontokit.graphs.columns import MEAN_DIGITS
+from ontokit.graphs.columns import MEAN_DIGITS, MEAN_SLACK
 from ontokit.graphs.terms import NODE, RDFS, XSD, is_iri, name_in
 from ontokit.mapping.systems import code_system
 from ontokit.predictor.code_lookup import lookup
@@ -54,7 +56,7 @@ def rules_sparql(predictor: Predictor, heading: str) -> str:
     union = " UNION ".join(f"{{\n{indent(block, '  ')}\n}}" for block in blocks)
     return (
         f"{_comment(heading)}\n"
-        "# One row for each node and each rule that it meets. The store must hold the classes too.\n"
+        "# One row for each node and each rule that it meets. The store needs the classes too.\n"
         f"PREFIX rdfs: <{RDFS}>\nPREFIX xsd: <{XSD}>\n"
         f"SELECT DISTINCT ?node ?rule WHERE {{\n{indent(union or 'FILTER(false)', '  ')}\n}}\n"
         "ORDER BY ?node ?rule\n"
@@ -76,11 +78,11 @@ class _RulePattern:
         return " && ".join(map(self._test, conditions))
 
     def _test(self, condition: Condition) -> str:
-        """Return an expression that is true where the condition holds, and else false or an error."""
+        """Return what is true where the condition holds, and false or an error elsewhere."""
         name, made = condition.attribute, self._schema[condition.attribute].construction
         match condition:
             case Between(_, low, high):
-                ends = [comparison(s, e) for s, e in ((">=", low), ("<=", high)) if e is not None]
+                ends = [(sign, end) for sign, end in ((">=", low), ("<=", high)) if end is not None]
                 return " && ".join(self._compared(name, *end) for end in ends)
             case Among(_, values) if isinstance(made, Equality):
                 sign = "=" if values == ("yes",) else "!="
@@ -114,16 +116,18 @@ class _RulePattern:
 
     def _compared(self, name: str, sign: str, bound: float) -> str:
         path = self._schema[name].path
-        if path and path.measure == "mean":  # the table has it rounded
-            slack = abs(bound) * 10.0 ** (1 - MEAN_DIGITS) / 2
-            bound += slack if sign in (">", "<=") else -slack
+        if path and path.measure == "mean":
+            bound = _before_rounding(sign, bound)
+        sign, bound = comparison(sign, bound)
         return f"{self._number(name)} {sign} {_double(bound)}"
 
     def _has_points(self, linear: Linear) -> str:
-        x, (low, high) = self._number(linear.attribute), map(_double, (linear.low, linear.high))
-        term = f"(IF({x} < {low}, {low}, IF({x} > {high}, {high}, {x})) - {_double(linear.centre)})"
-        steps = f"FLOOR({term} / {_double(linear.step)} + {STEP_SLACK})" if linear.step else term
-        return f"{steps} != 0"
+        """Return the test that a number is a whole step above the centre, or is below it."""
+        slack = STEP_SLACK * linear.step
+        above = math.nextafter(linear.centre + linear.step - slack, math.inf)
+        below = math.nextafter(linear.centre - slack, -math.inf)
+        sides = [(">=", above)] * (linear.high >= above) + [("<=", below)] * (linear.low <= below)
+        return " || ".join(self._compared(linear.attribute, *side) for side in sides) or "false"
 
     def _code(self, condition: Condition) -> str:
         """Return the filter for an end that is, or whose IRI ends in, a spelling of the codes."""
@@ -138,6 +142,15 @@ class _RulePattern:
         tests += [f"STRSTARTS(?code, {_string(p)})" for p, nodes in found.prefixes.items() if nodes]
         bind = f'BIND(REPLACE({text}, {_string(padding)}, "") AS ?code)'
         return f"{bind}\n  FILTER({' || '.join(tests)})"
+
+
+def _before_rounding(sign: str, bound: float) -> float:
+    """Return the bound that an exact mean meets if the table's rounded one meets this."""
+    digits = Context(MEAN_DIGITS, ROUND_CEILING if sign == ">=" else ROUND_FLOOR)
+    inside = digits.create_decimal(repr(float(bound)))
+    outside = digits.next_minus(inside) if sign == ">=" else digits.next_plus(inside)
+    halfway = float((inside + outside) / 2)
+    return halfway - abs(halfway) * MEAN_SLACK
 
 
 def _walk(path: GraphPath) -> str:

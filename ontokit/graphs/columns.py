@@ -20,7 +20,8 @@ from ontokit.hierarchy.cycles import cycle_cuts, lowest, reach
 from ontokit.tables.values import text_array
 
 SEPARATOR = ";"
-MEAN_DIGITS = 12  # so that the order of a sum does not show
+MEAN_DIGITS = 6
+MEAN_SLACK = 1e-11  # a mean halfway between two goes up, whatever the order of its sum
 # A cell lists only classes if a node has more ends than this, or if the path has that many and
 # hardly any are shared, as with visits.
 MOST_LISTED = 1_000
@@ -159,4 +160,5 @@ def number_columns(found: Reach, store: Store) -> Iterator[tuple[Measure, Floats
     yield "least", by_node(np.minimum, numbers)
     yield "greatest", by_node(np.maximum, numbers)
     means = by_node(np.add, numbers * walks.data) / by_node(np.add, walks.data)
+    means += abs(means) * MEAN_SLACK
     yield "mean", np.array([float(f"{mean:.{MEAN_DIGITS}g}") for mean in means.tolist()])

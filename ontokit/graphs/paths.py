@@ -113,10 +113,10 @@ def _reach(rows: Indices, terms: Indices, walks: np.ndarray, size: int) -> Reach
 
 
 def _passes_hub(reach: Reach, onward: Reach, listed: Mask) -> bool:
-    ends = int(np.diff(onward.walks.indptr)[reach.walks.indices].sum())
-    rows = int(np.count_nonzero(np.diff(reach.walks.indptr)))
+    by_row = reach.walks.astype(bool) @ np.diff(onward.walks.indptr).astype(np.int64)
+    ends, rows = int(by_row.sum()), int(np.count_nonzero(by_row))
     if ends <= 2 * onward.walks.nnz:  # it grows no faster than the graph
         return False
     if listed[onward.ends].any() and not listed[reach.ends].any():
-        return ends - reach.walks.nnz > PEERS * rows  # less the ways back to the node itself
+        return ends > PEERS * rows
     return ends > min(HUB_ENDS * rows, HUB_TOTAL)

@@ -76,7 +76,8 @@ class GraphTable:
     def __repr__(self) -> str:
         record = self.record
         paths = {path.steps for path in record.columns.values()} - {()}
-        text = f"{len(self.table):,} rows, and {len(record.columns):,} columns from {len(paths):,} paths."
+        text = f"{len(self.table):,} rows, with {len(record.columns):,} columns"
+        text += f" from {len(paths):,} paths."
         if record.hubs:
             names = ", ".join(map(path_name, record.hubs[:5])) + ", ..." * (len(record.hubs) > 5)
             text += f"\nLeft out, because they pass through a hub: {names}"

@@ -31,6 +31,7 @@ class Store:
     """For each term its number, or NaN."""
     links: dict[str, Pairs]
     """By predicate, with no pair twice."""
+    predicate_terms: dict[str, int]
     prefixes: dict[str, str]
     untyped: frozenset[str]
     """The predicates that come from a table."""
@@ -40,15 +41,17 @@ class Store:
         every = np.array([*chain.from_iterable(part.terms for part in parts)], object)
         places, distinct = pd.factorize(every)
         starts = np.cumsum([0, *(len(part.terms) for part in parts)])
-        pairs, untyped = defaultdict(list), set()
+        pairs, own, untyped = defaultdict(list), {}, set()
         for part, start in zip(parts, starts, strict=False):
             triples = places[start:].astype(np.int32)[part.triples]
             for term, rows in groups(triples[:, 1]):
                 pairs[predicate := distinct[term][1:]].append(triples[rows, ::2])
+                own[predicate] = term
                 untyped |= {predicate} if part.untyped else set()
         links = {name: _distinct(*np.concatenate(pairs[name]).T) for name in sorted(pairs)}
         prefixes = {short: iri for part in parts for short, iri in part.prefixes.items()}
-        return cls(distinct, np.full(len(distinct), np.nan), links, prefixes, frozenset(untyped))
+        numbers = np.full(len(distinct), np.nan)
+        return cls(distinct, numbers, links, own, prefixes, frozenset(untyped))
 
     def pairs(self, predicate: str) -> Pairs:
         return self.links.get(predicate, _NO_PAIRS)
@@ -94,9 +97,8 @@ class Store:
 
     @cached_property
     def predicate_labels(self) -> dict[str, str]:
-        places = self._exactly(self.predicates)
-        labels = self.labels(places)
-        return {name: labels[place] for name, place in zip(self.predicates, places, strict=True)}
+        labels = self.labels(self.predicate_terms.values())
+        return {name: labels[self.predicate_terms[name]] for name in self.predicates}
 
     def _exactly(self, names: Iterable[str]) -> Indices:
         """Return the place of each node, or -1. A name may be short, as ex:p1 is."""
