@@ -98,6 +98,11 @@ class Attribute:
         return isinstance(self.construction, CountUnder) and bool(self.construction.concept)
 
     @property
+    def is_countable(self) -> bool:
+        """Whether it is a set whose values can be counted. A graph's set lists classes too."""
+        return self.kind == "set" and not self.path
+
+    @property
     def holds_concepts(self) -> bool:
         return self.kind in ("structured", "set")
 

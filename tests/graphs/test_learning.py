@@ -61,7 +61,7 @@ def test_the_example_of_the_manual_finds_and_words_its_planted_rule(cli):
     ],
 )
 def test_a_rule_reads_as_the_graph_does(tmp_path, rule, words):
-    model = learned(tmp_path, {"rules": [rule]}, size=60).predictor.model
+    model = learned(tmp_path, {"rules": [rule]}, size=120).predictor.model
     assert premise_words(model.rules[0], model.schema) == words
 
 
