@@ -3,8 +3,9 @@
     python benchmarks/graphs.py quality [--peer PYTHON] [--tasks hepatitis,mammographic]
     python benchmarks/graphs.py scale FOLDER [--triples 10000000]
 
-`quality` needs ONTOKIT_SHARED. Every method has its default settings and the same five folds, and
-F1 is the mean over them. PYTHON is an interpreter that has Ontolearn. `scale` makes a synthetic
+`quality` needs ONTOKIT_SHARED. Every method has the same five folds, and its default settings but
+for EvoLearner's time limit. F1 is the mean over the folds.
+PYTHON is an interpreter that has Ontolearn. `scale` makes a synthetic
 graph and one a tenth of its size, and turns each into a table.
 """
 
@@ -33,6 +34,7 @@ TASKS = {  # the graph, the nodes, and the positive class
     "mammographic": ("mammographic.owl.gz", "mammographic_nodes.csv", "yes"),
 }
 TRIPLES_EACH = 50
+PEER_SECONDS = 60  # for a fold. Its default, 5, ends the search after a few generations
 
 
 def quality(tasks, peer):
@@ -121,7 +123,8 @@ def evolearner(owl, result):
     base, nodes = KnowledgeBase(path=owl), list(map(OWLNamedIndividual, job["iris"]))
     for train, test in job["folds"]:
         yes, no = ({nodes[i] for i in train if job["truth"][i] == side} for side in (True, False))
-        learner = EvoLearner(knowledge_base=base).fit(PosNegLPStandard(pos=yes, neg=no))
+        learner = EvoLearner(knowledge_base=base, max_runtime=PEER_SECONDS)
+        learner.fit(PosNegLPStandard(pos=yes, neg=no))
         covered = set(base.individuals(learner.best_hypotheses()))
         called.append([nodes[i] in covered for i in test])
     Path(result).write_text(json.dumps([called, time.perf_counter() - start]))

@@ -151,6 +151,8 @@ def _project(
     source: ModelSource, predictor: Predictor, scratch: Path, data: PathLike | None, db: Database
 ) -> str:
     provenance = saved_provenance(source)
+    if any(attribute.path for attribute in predictor.model.schema.attributes):
+        raise InputError("An AQ21 project has no place for a graph's paths. Use --format sparql.")
     if provenance is None:
         raise InputError(f"An AQ21 project needs a whole run, and this model has no {METRICS}.")
     if isinstance(source, Run) and source.mapping.entries:

@@ -114,7 +114,7 @@ def graph(
     followed, hidden = _narrowed(store, listed, only, exclude)
     kept = _items(keep)
     found, hubs = follow_paths(store, listed, followed, links, lambda s: path_name(s) in kept)
-    if len(found) == 1:
+    if len(found) == 1 and followed:
         log.warning("No link leads to or from the listed nodes.")
 
     columns = _Columns(Classes(store, hidden), [*map(str, table)])
