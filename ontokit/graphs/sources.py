@@ -14,6 +14,7 @@ from numbers import Real
 from operator import attrgetter
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
+from unicodedata import normalize
 from xml.parsers import expat
 
 import numpy as np
@@ -179,11 +180,23 @@ def _from_table(table: pd.DataFrame, source: object) -> Triples:
         found += map(term, texts)
     if len(partial := np.flatnonzero(known[2] & ~(known[0] & known[1]))):
         raise InputError(f"Row {partial[0] + 1:,} of the links lacks its subject or predicate.")
+    _warn_of_lookalikes(found)
     # A node whose only value is unknown is still in the graph, so `found` keeps it.
     return Triples(found, np.stack(places, axis=1)[known[2]], untyped=True)
 
 
+def _warn_of_lookalikes(found: list[str]) -> None:
+    """Warn of names that differ only as typing does. They may be a class and one of its nodes."""
+    seen: dict[str, str] = {}
+    for name in (term[1:] for term in found if "://" not in term):
+        other = seen.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
+        if other != name and not is_placeholder(name):
+            log.warning(f"In the links, {other!a} and {name!a} look alike but are two names.")
+            return
+
+
 def node_term(name: str) -> str:
+    name = name if "://" in name else normalize("NFC", name)  # an IRI is exact
     return NODE + (name[1:-1] if name[:1] + name[-1:] == "<>" else name)
 
 

@@ -75,6 +75,12 @@ def test_a_table_may_have_decimal_commas_but_no_text_among_numbers():
         table_of(table.assign(Object=["4", "5", "high"]))
 
 
+def test_names_that_look_alike_in_a_table_are_one_or_are_warned_of(caplog):
+    table = links("ann takes cr\u00e8me, bob takes cre\u0300me, Ann age 3")
+    assert table_of(table)["takes"].nunique() == 1
+    assert "'Ann' and 'ann' look alike" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("name", "text", "line"),
     [
