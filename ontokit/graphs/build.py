@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, count
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -93,7 +94,7 @@ def graph(
     >>> list(made.table)
     ['patient', 'takes', 'number of takes', 'takes/contains', 'number of takes/contains']
     """
-    sources = list(graph) if isinstance(graph, list | tuple) else [graph]
+    sources: list[Any] = list(graph) if isinstance(graph, list | tuple) else [graph]
     check_output(output, sources, nodes)
     check_output(output and f"{output}.json", sources, nodes)
     if not 1 <= links <= MAX_LINKS:
@@ -234,7 +235,7 @@ def _predicates(store: Store, texts: Texts, flag: str) -> set[str]:
 
 
 def _systems(store: Store, codes: Texts) -> dict[str, str]:
-    systems = {}
+    systems: dict[str, str] = {}
     for text in _items(codes):
         name, _, system = text.rpartition(":")
         if not name or not re.fullmatch(r"[\w.-]+", system):

@@ -1,7 +1,7 @@
 """Give the table of a later graph the columns that a model learned from."""
 
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -48,7 +48,7 @@ def table_for(model: Model, data: Data | GraphTable) -> Data | pd.DataFrame:
     frame = read_table(table)
     if lost := [name for name in sources.values() if name and name not in frame]:
         raise InputError(f"The model needs {lost[0]}, which is no longer in the table. {_AGAIN}.")
-    columns = {
+    columns: dict[str, Any] = {
         attribute.name: frame[name] if name else _EMPTY.get(paths[attribute].measure, np.nan)
         for attribute, name in sources.items()
     }
@@ -57,8 +57,9 @@ def table_for(model: Model, data: Data | GraphTable) -> Data | pd.DataFrame:
 
 def _column(path: GraphPath, by_path: dict[GraphPath, str]) -> str | None:
     """Return the path's column. A node's only number is also its least, greatest and mean."""
-    other = {"value": "mean"}.get(path.measure, "value" if path.measure in _NUMBERS else None)
-    return by_path.get(path) or by_path.get(replace(path, measure=other or path.measure))
+    if path in by_path or path.measure not in _NUMBERS:
+        return by_path.get(path)
+    return by_path.get(replace(path, measure="mean" if path.measure == "value" else "value"))
 
 
 def _fault(

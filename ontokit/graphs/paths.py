@@ -81,7 +81,8 @@ class _Adjacency:
 
 
 def _adjacency(store: Store, predicates: Collection[str]) -> tuple[list[Step], _Adjacency]:
-    steps, sources, targets = [], [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
+    none: Indices = np.zeros(0, np.int32)
+    steps, sources, targets = [], [none], [none]
     for predicate in predicates:
         subjects, objects = store.links[predicate]
         nodes = store.is_node[objects]  # two things with the same value are not linked by it

@@ -92,9 +92,10 @@ def _from_rdf(path: Path, encoding: str | None) -> Triples:
         except SyntaxError as error:
             line = error.lineno or _failing_line(path, format, encoding)
             raise _syntax_error(path, line, error.msg, format) from error
-    if imported := [t for t in found.terms if t == ox.NamedNode(f"{terms.OWL}imports")]:
-        log.info(f"{path} has {imported[0].value}, which are not fetched. Name those files too.")
-    return replace(found, terms=list(map(_term, found.terms)), prefixes=parser.prefixes)
+    names = list(map(_term, found.terms))
+    if f"{NODE}{terms.OWL}imports" in names:
+        log.info(f"{path} imports other files, which are not fetched. Name any that you need.")
+    return replace(found, terms=names, prefixes=parser.prefixes)
 
 
 def _checked_xml(path: Path, encoding: str | None) -> ox.RdfFormat:

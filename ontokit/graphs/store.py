@@ -117,14 +117,14 @@ class Store:
     def nodes(self, names: Sequence[str]) -> Indices:
         """Return the place of each node, which is named by its IRI or by the IRI's end."""
         places = self._exactly(names)
-        absent = {names[row]: row for row in np.flatnonzero(places < 0)}
+        absent = {names[row]: row for row in np.flatnonzero(places < 0).tolist()}
         for place in np.flatnonzero(self.kinds == NODE) if absent else ():
             if (name := terms.local_name(self.terms[place][1:])) in absent:
                 if (other := places[absent[name]]) >= 0:
                     both = " or ".join(term[1:] for term in self.terms[[other, place]])
                     raise InputError(f"The node {name} could be {both}. Write its whole IRI.")
                 places[absent[name]] = place
-        if unknown := [names[row] for row in np.flatnonzero(places < 0)]:
+        if unknown := [name for name, row in absent.items() if places[row] < 0]:
             more = f" and {len(unknown) - 5:,} more" * (len(unknown) > 5)
             raise InputError(
                 f"The graph has no node {', '.join(unknown[:5])}{more}. Spell each as the graph "
