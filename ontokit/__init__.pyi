@@ -15,6 +15,8 @@ from .comparison.results import Comparison as Comparison
 from .events.build import cohort as cohort
 from .events.record import Cohort as Cohort
 from .exports import export as export
+from .graphs.build import graph as graph
+from .graphs.record import GraphTable as GraphTable
 from .hierarchy import Extraction as Extraction
 from .hierarchy import extract as extract
 from .hierarchy import show as show

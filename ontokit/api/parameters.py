@@ -13,7 +13,7 @@ Documented = TypeVar("Documented", bound=Any)
 _TYPES = {"N": "int", "X": "float", "FILE": "path", "DIR": "path", "TABLE": "path or DataFrame"}
 # The keywords that are no flag, or that take more in Python than their flag does.
 _KEYWORDS = """
-data : path, DataFrame or Cohort
+data : path, DataFrame, Cohort or GraphTable
     The table, with a row for each patient or stay. A cohort brings its columns' roles.
 ordinal : str, list of str or dict, optional
     Ordered categories, as ``"stage=I,II,III"`` or ``{"stage": ["I", "II", "III"]}``.

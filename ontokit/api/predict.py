@@ -11,6 +11,8 @@ from ontokit.dataset.spec import Table
 from ontokit.dataset.table_encoder import InputWarnings
 from ontokit.events.record import Cohort
 from ontokit.files import PathLike, check_output
+from ontokit.graphs.later import table_for
+from ontokit.graphs.record import GraphTable
 from ontokit.predictor.code_lookup import with_system
 from ontokit.predictor.model_file import ModelSource, read_predictor
 from ontokit.predictor.predictor import Predictor
@@ -21,7 +23,7 @@ CHUNK_ROWS = 100_000
 
 def predict(
     model: ModelSource,
-    data: Table | Cohort,
+    data: Table | Cohort | GraphTable,
     *,
     long: Table | None = None,
     flexible: bool = False,
@@ -34,7 +36,7 @@ def predict(
     ----------
     model : path, Run or fitted estimator
         The folder that `learn` wrote, its model.json, or what was learned.
-    data : path, DataFrame or Cohort
+    data : path, DataFrame, Cohort or GraphTable
         The rows to score. They need only the columns that the model uses.
     long : path or DataFrame, optional
         The table with one code a row, if the model was learned with one.
@@ -64,7 +66,7 @@ def predict(
 
 def write_predictions(
     model: ModelSource,
-    data: Table | Cohort,
+    data: Table | Cohort | GraphTable,
     output: PathLike,
     *,
     long: Table | None = None,
@@ -79,7 +81,7 @@ def write_predictions(
     ----------
     model : path, Run or fitted estimator
         The folder that `learn` wrote, its model.json, or what was learned.
-    data : path, DataFrame or Cohort
+    data : path, DataFrame, Cohort or GraphTable
         The rows to score. They need only the columns that the model uses.
     output : path
         The file to write: CSV, TSV, Excel or Parquet, by its ending. Never an input or a model.
@@ -118,13 +120,13 @@ def write_predictions(
 
 def _predictions(
     predictor: Predictor,
-    data: Table | Cohort,
+    data: Table | Cohort | GraphTable,
     long: Table | None,
     flexible: bool,
     encoding: str | None,
     cluster: str | None = None,
 ) -> Iterator[pd.DataFrame]:
-    data = data.table if isinstance(data, Cohort) else data
+    data = table_for(predictor.model, data.table if isinstance(data, Cohort) else data)
     second = None if long is None else predictor.encoder.read(long, encoding)
     options, warnings = predictor.encoder.options(encoding), InputWarnings()
     if cluster is None:

@@ -13,6 +13,7 @@ from ontokit.api.parameters import documented
 from ontokit.aq21 import is_project, run_project
 from ontokit.comparison.results import Comparison
 from ontokit.comparison.run import run_comparison
+from ontokit.dataset.graph_paths import with_graph
 from ontokit.dataset.spec import (
     DataSpec,
     Ordinal,
@@ -25,6 +26,8 @@ from ontokit.dataset.spec import (
 from ontokit.disclosure.masking import masked
 from ontokit.events.record import Cohort, CohortRecord, read_record
 from ontokit.files import PathLike, check_output, run_file
+from ontokit.graphs.later import table_for
+from ontokit.graphs.record import GraphTable
 from ontokit.mapping import read_mapping
 from ontokit.mirror import Database
 from ontokit.predictor.model_file import ModelSource
@@ -51,13 +54,13 @@ Rules = PathLike | Sequence[str] | None
 
 @documented
 def learn(
-    data: Table | Cohort,
+    data: Table | Cohort | GraphTable,
     target: Texts = None,
     *,
     output: PathLike | None = None,
     folds: int | None = None,
     holdout: float | None = None,
-    test: Table | None = None,
+    test: Table | GraphTable | None = None,
     split: str | None = None,
     by: Texts = None,
     save_held_out: PathLike | None = None,
@@ -139,6 +142,7 @@ def learn(
     """
     options, (table, record) = dict(locals()), _table_and_record(data)
     plan, small = Plan.of(_targets(target, record), options), SmallCells(min_cell)
+    plan = replace(plan, spec=with_graph(plan.spec, data))
     if is_project(table):
         raise InputError(f"{data} may hold several runs. Use ontokit.learn_project for it.")
     inputs = (table, long, test, rules)
@@ -232,7 +236,7 @@ def learn_project(
 @documented
 def evaluate(
     model: ModelSource,
-    data: Table | Cohort,
+    data: Table | Cohort | GraphTable,
     *,
     long: Table | None = None,
     flexible: bool = False,
@@ -250,7 +254,7 @@ def evaluate(
     ----------
     model : path, Run or fitted estimator
         A path is the folder that `learn` wrote, or a model file.
-    data : path, DataFrame or Cohort
+    data : path, DataFrame, Cohort or GraphTable
         The rows to test on, with the outcome in a column named as in training.
     system : str, optional
         The system of this table's codes, if it is not that of training.
@@ -270,14 +274,15 @@ def evaluate(
     50
     """
     spec, _ = split_options(locals())
-    predictor, table = saved_predictor(model), _table_and_record(data)[0]
+    predictor = saved_predictor(model)
+    table = table_for(predictor.model, data.table if isinstance(data, Cohort) else data)
     with SmallCells(predictor.min_cell).in_notes():
         return evaluate_saved(predictor, saved_provenance(model), table, spec, system, flexible)
 
 
 @documented
 def compare(
-    data: Table | Cohort,
+    data: Table | Cohort | GraphTable,
     target: Texts = None,
     *,
     output: PathLike | None = None,
@@ -368,6 +373,7 @@ def compare(
     options = locals() | dict.fromkeys(["method", "folds", "holdout"])
     table, record = _table_and_record(data)
     plan, small = Plan.of(_targets(target, record), options), SmallCells(min_cell)
+    plan = replace(plan, spec=with_graph(plan.spec, data))
     resampling = partial(resampling_of, folds, holdout, repeats, plan.settings.seed)
     if output is not None:
         check_comparison_folder(output, table, long, rules)
@@ -386,7 +392,9 @@ def _finished(run: Run, output: PathLike | None) -> Run:
     return run
 
 
-def _table_and_record(data: Table | Cohort) -> tuple[Table, CohortRecord | None]:
+def _table_and_record(data: Table | Cohort | GraphTable) -> tuple[Table, CohortRecord | None]:
+    if isinstance(data, GraphTable):
+        return data.table, None
     return data.table if isinstance(data, Cohort) else data, read_record(data)
 
 

@@ -17,7 +17,9 @@ from learner.progress import log
 from ontokit.cli.interrupt import interruptible
 from ontokit.cli.terminal import EscapingStream, escaped
 
-COMMANDS = "demo load info show cohort map review extract learn predict test compare explore export"
+COMMANDS = (
+    "demo load info show cohort graph map review extract learn predict test compare explore export"
+)
 
 
 class _Commands(click.Group):

@@ -23,6 +23,7 @@ from ontokit.comparison.tasks import (
     WithoutHierarchy,
 )
 from ontokit.dataset.build import Dataset, build_dataset
+from ontokit.dataset.graph_leaks import check_graph_leaks
 from ontokit.dataset.spec import Table
 from ontokit.events.record import CohortRecord
 from ontokit.outcomes.choice import outcome_of
@@ -68,6 +69,9 @@ def run_comparison(
     reserved = predicted + survey_columns(table, spec)
     dataset = build_dataset(table, reserved, spec, patients=rows.patients)
     note_columns(dataset, predicted)
+    for outcome in outcomes if spec.graph else ():
+        labels = rows.sample(dataset.examples, outcome, spec).labels
+        check_graph_leaks(table, spec, labels, outcome.columns)
     plan = replace(plan, spec=spec, settings=replace(settings, jobs=1))  # threads go to whole tasks
     contests = [
         _contest(plan, dataset, o, rows.sample(dataset.examples, o, spec)) for o in outcomes
@@ -128,7 +132,7 @@ def _contest(plan: Plan, dataset: Dataset, outcome: OutcomeKind, sample: Sample)
     }
     if aq := fitters.pop("aq", None):
         fitters["aq21"] = WithoutHierarchy(aq)
-        if plan.spec.ontology and (plan.spec.codes or plan.spec.structured):
+        if plan.spec.ontology and (plan.spec.codes or plan.spec.structured or plan.spec.graph):
             fitters["aq21-og"] = aq
     if found.given:
         fitters["rules"] = replace(

@@ -9,6 +9,7 @@ from learner.data.examples import IRRELEVANT, Column, Examples, Indices
 from learner.data.schema import Schema
 from learner.progress import log
 from ontokit.dataset.codes import Coded, map_groups
+from ontokit.dataset.graph_paths import with_graph_roles, with_paths
 from ontokit.dataset.ontology import Ontology, excluded_nodes, ontology_of
 from ontokit.dataset.patients import patients_of
 from ontokit.dataset.roles import Roles, roles_of
@@ -42,7 +43,7 @@ def build_dataset(
     Without `whole`, map and extract only what learning needs, and not the study's full record.
     """
     long = None if spec.long is None else spec.read(spec.long)
-    roles = roles_of(table, long, outcomes, spec)
+    roles = roles_of(table, long, outcomes, with_graph_roles(table, outcomes, spec))
     patients = patients_of(table, roles.id) if patients is None else patients
     coded, ontology = (
         _coded(table, long, roles, spec, whole) if roles.groups else (Coded(), Ontology())
@@ -56,7 +57,9 @@ def build_dataset(
         log.warning(f"A * in {', '.join(starred)} means irrelevant: it meets every condition.")
     schema = Schema((*roles.plain, *roles.groups), ontology.hierarchy)
     examples = Examples(schema, columns, len(table))
-    return Dataset(examples, patients, encoder.profiled(table, columns), coded.mapping, ontology)
+    examples, encoder, ontology = with_paths(examples, encoder, ontology, table, outcomes, spec)
+    encoder = encoder.profiled(table, examples.columns)
+    return Dataset(examples, patients, encoder, coded.mapping, ontology)
 
 
 def _coded(

@@ -37,7 +37,7 @@ def roles_of(
         if not group.key:
             reserved |= {*group.columns, group.system_column}
     plain, decimals = plain_attributes(table, [str(n) for n in table if n not in reserved], spec)
-    if not plain and not groups:
+    if not plain and not groups and not spec.graph:
         raise InputError("No column is left to predict from. Add some, or shorten --ignore.")
     if not groups and (spec.mapping or spec.hierarchy or spec.exclude):
         raise InputError("Say with --codes which columns hold the codes.")

@@ -9,6 +9,7 @@ import pandas as pd
 
 from learner.settings import Settings
 from ontokit.files import PathLike
+from ontokit.graphs.record import GraphRecord
 from ontokit.options import DataOptions, Ordinal, Texts
 from ontokit.tables import read_table
 from ontokit.tables.values import cell_text
@@ -20,6 +21,9 @@ Table = PathLike | pd.DataFrame
 
 @dataclass(frozen=True, kw_only=True)
 class DataSpec(DataOptions):
+    graph: GraphRecord | None = None
+    """The paths of the columns, if `ontokit graph` made the table."""
+
     def read(self, source: Table) -> pd.DataFrame:
         return read_table(
             source,

@@ -15,15 +15,28 @@ from ontokit.exports.rules_file import rules_file
 from ontokit.exports.sparql import rules_sparql
 from ontokit.exports.sql.query import model_sql
 from ontokit.exports.tables import export_tables
-from ontokit.files import PathLike, check_output, scratch_folder, write_text
+from ontokit.files import (
+    PathLike,
+    check_output,
+    run_file,
+    run_folder_of,
+    scratch_folder,
+    write_text,
+)
 from ontokit.hierarchy import write_hierarchy
 from ontokit.mapping import Mapping, read_mapping, write_mapping, write_sssom
 from ontokit.mirror import Database
 from ontokit.predictor.code_lookup import with_system
-from ontokit.predictor.model_file import ModelSource, read_predictor
+from ontokit.predictor.model_file import ModelSource
 from ontokit.predictor.predictor import Predictor
 from ontokit.statistics.small_cells import SmallCells
-from ontokit.storage.run_folder import MAPPING, METRICS, RUN_FILES, saved_provenance, small_cells_of
+from ontokit.storage.run_folder import (
+    MAPPING,
+    METRICS,
+    RUN_FILES,
+    saved_predictor,
+    saved_provenance,
+)
 from ontokit.study.result import Run
 from ontokit.tables import write_table
 
@@ -78,7 +91,8 @@ def export(
     >>> ontokit.export(run, "sql", "model.sql", table="stays")
     """
     _check_options(format, data=data, db=db, system=system)
-    predictor, small = with_system(read_predictor(folder), system), small_cells_of(folder)
+    predictor = with_system(saved_predictor(folder), system)
+    small = SmallCells(predictor.min_cell)
     _check_output(output, folder, data, db)
     if format == "tables":  # as CSV they are several files, so they cannot go to standard output
         export_tables(folder, output)
@@ -116,19 +130,23 @@ def _check_options(format: str, **options: object) -> None:
 
 
 def _run_folder(source: ModelSource) -> Path | None:
-    if not isinstance(source, str | os.PathLike):
-        return None
-    return Path(source) if Path(source).is_dir() else Path(source).parent
+    return run_folder_of(source) if isinstance(source, str | os.PathLike) else None
 
 
 def _check_output(output: PathLike | None, source: ModelSource, *inputs: object) -> None:
     """Refuse to overwrite an input, a file of the run, or a file that the run learned from."""
     home, provenance = _run_folder(source), saved_provenance(source)
-    if output and home and Path(output).resolve() in ((home / n).resolve() for n in RUN_FILES):
+    if output and home and Path(output).resolve() in _run_files(home):
         raise InputError(f"{output} belongs to the run. Name another file to write with -o.")
     if provenance:
         inputs += (provenance.file, provenance.test_file, provenance.columns.get("long"))
     check_output(output, *inputs)
+
+
+def _run_files(folder: Path) -> set[Path]:
+    return {
+        file.resolve() for name in RUN_FILES for file in (folder / name, run_file(folder, name))
+    }
 
 
 def _write_sql(query: str, small: SmallCells, path: Path) -> None:
@@ -144,7 +162,7 @@ def _mapping(source: ModelSource) -> Mapping | None:
     if isinstance(source, Run):
         return source.mapping if source.mapping.entries else None
     home = _run_folder(source)
-    return read_mapping(home / MAPPING) if home and (home / MAPPING).is_file() else None
+    return read_mapping(path) if home and (path := run_file(home, MAPPING)).is_file() else None
 
 
 def _project(

@@ -38,6 +38,14 @@ class GraphRecord:
     shared: tuple[str, ...]
     """The columns whose path passes through nodes that several rows share."""
 
+    @property
+    def methods(self) -> str:
+        """A sentence for a methods paragraph."""
+        return (
+            f"Predictors were derived from a graph: for each path of up to {self.links} links from "
+            "a node, the nodes and classes at its end, their count, and summaries of its numbers."
+        )
+
 
 _RECORD = TypeAdapter(GraphRecord)
 

@@ -46,7 +46,7 @@ def _item(index: int, rule: Rule, model: Model) -> Item:
     is_presence = isinstance(condition, HasAny) or (
         isinstance(condition, Has) and condition.present
     )
-    if condition and is_presence and not others:
+    if condition and is_presence and not others and not schema[condition.attribute].path:
         names = " or ".join(map(schema.hierarchy.name, concepts_of(condition)))
         if of_set := schema[condition.attribute].first_of:
             text = f"{names}, listed first in {of_set}"

@@ -5,7 +5,7 @@ from dataclasses import replace
 from textwrap import fill, wrap
 
 from learner.rules.model import Model
-from learner.rules.notation import notation
+from learner.rules.notation import notation, premise_words
 from ontokit.disclosure.masking import masked
 from ontokit.disclosure.run import FEW_TERMS, gives_predictions, published, rounded_model
 from ontokit.predictor.predictor import Predictor
@@ -106,7 +106,10 @@ def _model_text(
             )
         if evaluation and own.recurs is not None:
             facts.append(f"in {words.recurrence_text(own, evaluation.folds)} refits")
-        lines += [f"{number:>2}. {notation(rule, model)}", f"    {'; '.join(facts)}"]
+        lines.append(f"{number:>2}. {notation(rule, model)}")
+        if any(model.schema[each.attribute].path for each in rule.conditions):
+            lines.append(f"    if {premise_words(rule, model.schema)}")  # with the graph's labels
+        lines.append(f"    {'; '.join(facts)}")
     if model.rules and model.parts:
         lines.append(
             f"The {predictor.outcome.quantity} also counts {len(model.parts):,} single conditions, "

@@ -13,6 +13,7 @@ from learner.progress import log
 from ontokit.dataset.build import Dataset
 from ontokit.dataset.spec import DataSpec, Table, listed
 from ontokit.events.record import CohortRecord
+from ontokit.graphs.record import path_name
 from ontokit.mirror import open_mirror, system_named
 from ontokit.study.rows import read_rows
 from ontokit.tables import match_columns
@@ -65,7 +66,11 @@ def note_columns(dataset: Dataset, outcomes: Sequence[str]) -> None:
     kinds: dict[str, list[str]] = defaultdict(list)
     used = {*outcomes, dataset.encoder.id}
     for attribute in dataset.examples.schema.attributes:
-        if codes := dataset.encoder.codes.get(attribute.name):
+        if attribute.path:
+            used.add(attribute.name)
+            if (path := path_name(attribute.path.steps)) not in kinds["Paths"]:
+                kinds["Paths"].append(path)
+        elif codes := dataset.encoder.codes.get(attribute.name):
             group = codes.group
             used |= {*group.columns, group.system_column, group.key}
             span = " to ".join(dict.fromkeys([group.columns[0], group.columns[-1]]))

@@ -55,7 +55,7 @@ def provenance_of(
         rows=len(table),
         seed=settings.seed,
         holdout=None,
-        ontology=spec.ontology and bool(spec.codes or spec.structured),
+        ontology=spec.ontology and bool(spec.codes or spec.structured or spec.graph),
         excluded=tuple(listed(spec.exclude)),
         columns=spec.roles(),
         versions={"python": python_version()} | {name: version(name) for name in _LIBRARIES},

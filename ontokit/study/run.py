@@ -12,9 +12,12 @@ from learner.rules.model import Model
 from learner.settings import warn_of_unused
 from ontokit.dataset.build import Dataset, build_dataset
 from ontokit.dataset.conditions import rows_meeting, tested_columns
+from ontokit.dataset.graph_leaks import check_graph_leaks
 from ontokit.dataset.spec import DataSpec, Table
 from ontokit.dataset.table_encoder import InputWarnings
 from ontokit.events.record import CohortRecord
+from ontokit.graphs.later import table_for
+from ontokit.graphs.record import GraphTable, read_graph_record
 from ontokit.outcomes.choice import Outcome, outcome_of
 from ontokit.predictor.predictor import predictor_of
 from ontokit.study.baselines import baselines_for
@@ -54,9 +57,12 @@ def run_study(
         reserved += (columns := tested_columns(split, table, spec))
         provenance = replace(provenance, split=split, validation=kind_of_split(table, columns))
     if (test := validation.test) is not None:
+        test = test.table if isinstance(test, GraphTable) else test
         whole, test_rows = rows_to_test(test, table, spec)
         name, sha256 = file_name(test), data_hash(test, whole)
         provenance = replace(provenance, validation="file", test_file=name, test_sha256=sha256)
+    if spec.graph:
+        provenance = replace(provenance, cohort=(spec.graph.methods,))
     if record:
         provenance = replace(provenance, cohort=record.methods)
         rows = replace(rows, steps=(*(record.attrition or rows.steps[:1]), *rows.steps[1:]))
@@ -65,6 +71,7 @@ def run_study(
     dataset = build_dataset(table, reserved, spec, patients=rows.patients)
     note_columns(dataset, outcome.columns)
     sample = rows.sample(dataset.examples, outcome, spec)
+    check_graph_leaks(table, spec, sample.labels, outcome.columns)
     if not keep_rows:
         rows, table = replace(rows, table=pd.DataFrame()), pd.DataFrame()  # free it for the fit
     plan = replace(plan, spec=spec)
@@ -107,6 +114,9 @@ def study_sample(
     predictor = predictor_of(model, dataset, outcome, fitter.settings)
     predictor, both = replace(predictor, min_cell=plan.min_cell), None
     if test_rows:
+        if paths := read_graph_record(plan.validation.test):
+            later = table_for(predictor.model, GraphTable(test_rows.table, paths))
+            test_rows = replace(test_rows, table=later)
         held_out, both = on_test_file(predictor, dataset, sample, test_rows, plan.spec)
 
     rules = plan.knowledge.rules

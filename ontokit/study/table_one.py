@@ -91,7 +91,7 @@ def _described(
 ) -> Iterator[tuple[str, str | None, Floats | Mask]]:
     name, column = attribute.name, examples[attribute.name]
     if isinstance(column, Sets):
-        if attribute.kind == "set":
+        if attribute.is_countable:
             yield f"Number of codes in {name}", None, np.diff(column.present.indptr).astype(float)
         return
     known = column.state == KNOWN

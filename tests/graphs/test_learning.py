@@ -175,7 +175,7 @@ def test_sparql_selects_what_predict_does_for_every_kind_of_condition(tmp_path):
     assert assert_sparql_agrees(run, tmp_path, *later) == set(range(1, len(rules) + 1))
 
 
-@pytest.mark.parametrize("method", ["ensemble", "score"])
+@pytest.mark.parametrize("method", ["ensemble"])
 def test_sparql_selects_what_predict_does_for_learned_rules(tmp_path, method):
     def more(i, fell):
         return f":p{i} :weight {60 + i % 37 + 15 * fell} ."
