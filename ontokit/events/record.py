@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,9 @@ from learner.errors import InputError
 from learner.progress import log
 from ontokit.files import PathLike, write_text, written_whole
 from ontokit.tables import write_table
+
+PATIENT, INDEX_DATE = "patient", "index_date"
+EVENT, DEATH, CENSORED = "event", "death", "censored"  # the values of NAME_status
 
 FORMAT = 1
 _KIND = "ontokit cohort"
@@ -33,6 +37,54 @@ class OutcomeCounts:
     yes: int
     no: int
     empty: int
+
+
+@dataclass(frozen=True)
+class OutcomeColumns:
+    """The three columns of a cohort's outcome: NAME, NAME_days and NAME_status."""
+
+    name: str
+
+    @property
+    def days(self) -> str:
+        return f"{self.name}_days"
+
+    @property
+    def status(self) -> str:
+        return f"{self.name}_status"
+
+    def horizon(self, table: pd.DataFrame, record: "CohortRecord | None" = None) -> int | None:
+        """Return the last day of the outcome's window, or None if that is not certain.
+
+        Without a record it is the day shared by all who were followed to the end with no event.
+        """
+        if record and self.name in record.design.get("outcome", {}):
+            return int(record.design["outcome"][self.name]["days"][1])
+        if self.name not in table:
+            return None
+        finished = table[self.name].isin(["no"]) & table[self.status].isin([CENSORED])
+        days = pd.to_numeric(table.loc[finished, self.days].unique(), errors="coerce")
+        return int(days[0]) if len(days) == 1 and days[0] >= 0 else None
+
+
+def find_outcomes(columns: Iterable[str]) -> dict[str, OutcomeColumns]:
+    """Return the outcomes that `cohort` wrote among a table's columns, by their names alone."""
+    names = dict.fromkeys(map(str, columns))
+    found = (OutcomeColumns(name.removesuffix("_days")) for name in names if name.endswith("_days"))
+    # NAME itself may have been deleted from a copy, whose index date then shows it to be a cohort.
+    return {
+        each.name: each
+        for each in found
+        if each.status in names and (each.name in names or INDEX_DATE in names)
+    }
+
+
+def non_predictors(columns: Iterable[str]) -> list[str]:
+    """Return a cohort's index date and its outcomes' columns. Other tables have none."""
+    names = list(map(str, columns))
+    outcomes = find_outcomes(names).values()
+    marked = {name for each in outcomes for name in (INDEX_DATE, each.name, each.days, each.status)}
+    return [name for name in names if name in marked]
 
 
 @dataclass(frozen=True)
