@@ -9,13 +9,15 @@ import pandas as pd
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.events import wording
-from ontokit.events.columns import INDEX_DATE, PATIENT, check_names, cohort_table
-from ontokit.events.design import CohortDesign, read_design
+from ontokit.events.columns import check_names, cohort_table
+from ontokit.events.design import CohortDesign
+from ontokit.events.design_file import read_design
 from ontokit.events.extent import check_extent
 from ontokit.events.index import select_cohort
+from ontokit.events.leaks import check_leaks
 from ontokit.events.omop import is_omop_file
 from ontokit.events.reading.files import paths_of
-from ontokit.events.record import Cohort, CohortRecord, OutcomeCounts
+from ontokit.events.record import INDEX_DATE, PATIENT, Cohort, CohortRecord, non_predictors
 from ontokit.events.sources import Sources, open_sources
 from ontokit.files import PathLike, check_output, write_text
 from ontokit.mirror import Database
@@ -58,22 +60,17 @@ def cohort(
     ...     "index": {"events": "stays", "pick": "first"},
     ...     "outcome": {"back": {"events": "stays", "days": [1, 30]}},
     ... })
-    >>> list(result.table["back"])
-    ['yes', '']
+    >>> result.table[["back", "back_days", "back_status"]].to_numpy().tolist()
+    [['yes', 19, 'event'], ['', 16, 'censored']]
     """
     plan, published, folder = read_design(design)
     check_output(output, design, db, _inputs(plan, folder))
-    for leak in wording.leaks(plan):
-        log.warning(leak)
+    check_leaks(plan)
     with open_sources(plan, folder, db) as sources:
         check_names(sources, plan)
         selected, attrition = select_cohort(sources, plan)
         check_extent(sources, plan, selected)
-        table = cohort_table(sources, plan, selected)
-    outcomes = {
-        name: OutcomeCounts(*(int(table[name].eq(answer).sum()) for answer in ("yes", "no", "")))
-        for name in plan.outcome
-    }
+        table, outcomes = cohort_table(sources, plan, selected)
     roles, methods = _roles(sources, plan, table), wording.methods(plan)
     record = CohortRecord(roles, outcomes, published, attrition, methods, _vocabulary(sources))
     result = Cohort(table, record)
@@ -106,7 +103,7 @@ def _inputs(design: CohortDesign, folder: Path) -> list[Path]:
 
 
 def _roles(sources: Sources, design: CohortDesign, table: pd.DataFrame) -> dict[str, Any]:
-    codes, ignored = [], [INDEX_DATE, *design.outcome]
+    codes, ignored = [], non_predictors(table.columns) or [INDEX_DATE]
     for name, window in design.history.items():
         if table[name].ne("").any():
             codes.append(f"{name}:{sources.events[window.events].system}")

@@ -1,28 +1,35 @@
-"""The design of a cohort: its keys, and the checks that need no data."""
+"""The design of a cohort: its sections and their keys."""
 
 import re
-import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
-from difflib import get_close_matches
+from functools import cached_property
 from math import inf
 from os import PathLike as AnyPath
-from pathlib import Path
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal
 
 import pandas as pd
-from pydantic import BaseModel, BeforeValidator, Field, PlainValidator, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, PlainValidator
 
 from learner.errors import InputError
-from ontokit.files import PathLike
-from ontokit.mirror.database import database_url, is_url, shown
-from ontokit.tables.text import read_text
 
 DEATH = "death"
 FOREVER = 300_000  # days that stand for inf: longer than any life, and still within the calendar
 
 Limits = tuple[int, int]
+Check = Literal[
+    "data_range",
+    "early_deaths",
+    "impossible_ages",
+    "look_ahead",
+    "no_ancestors",
+    "one_era",
+    "other_era",
+    "placeholder_death",
+    "two_deaths",
+    "undated_events",
+]
 
 
 def _listed(value: Any) -> list[Any]:
@@ -92,11 +99,28 @@ class Patients(Source):
     keep: TextList = []
 
 
+class DatedBy(_Section):
+    events: str
+    key: str
+
+
 class Events(Source):
-    date: str
+    date: str | None = None
+    end: str | None = None
+    dated_by: DatedBy | None = None
     codes: Annotated[str, BeforeValidator(lambda v: ",".join(map(str, _listed(v))))] | None = None
     system_column: str | None = None
     icd10_from: Day | None = None
+    case_sensitive: bool | None = None
+
+    @property
+    def spans_eras(self) -> bool:
+        return bool(self.system_column or self.icd10_from)
+
+    def roles(self) -> list[str]:
+        """Return the columns that have a role other than codes."""
+        key = self.dated_by.key if self.dated_by else None
+        return [name for name in (self.id, self.date, self.end, self.system_column, key) if name]
 
     def columns_and_system(self) -> tuple[list[str], str]:
         wanted, colon, system = (self.codes or "").rpartition(":")
@@ -106,8 +130,24 @@ class Events(Source):
         return columns, re.sub(r"^icd-?(9|10)-?", r"icd\1", system.strip().lower())
 
 
+OMOP_ID = "person_id"
+OMOP_EVENTS = {
+    name: Events(table=[table], id=OMOP_ID, date=day, end=end, codes=f"{code}_concept_id:omop")
+    for name, table, day, end, code in [
+        ("conditions", "condition_occurrence", "condition_start_date", None, "condition"),
+        ("drugs", "drug_exposure", "drug_exposure_start_date", None, "drug"),
+        ("procedures", "procedure_occurrence", "procedure_date", None, "procedure"),
+        ("visits", "visit_occurrence", "visit_start_date", "visit_end_date", "visit"),
+        ("measurements", "measurement", "measurement_date", None, "measurement"),
+        ("observations", "observation", "observation_date", None, "observation"),
+        ("devices", "device_exposure", "device_exposure_start_date", None, "device"),
+    ]
+}
+
+
 class Observation(_Section):
     gap: Days = 0
+    since: date | None = None
     until: date | None = None
 
 
@@ -118,6 +158,10 @@ class EventFilter(_Section):
 
 class Index(EventFilter):
     pick: Literal["first", "last", "all"] = "first"
+    at: Literal["start", "end"] | None = None
+    as_day_0: bool | None = None
+    washout: Days = 0
+    keep: TextList = []
     observed_before: Days = 0
     dates: tuple[date, date] | None = None
     age: LimitsKey | None = None
@@ -131,9 +175,30 @@ class Count(Window):
     per: Literal["row", "day"] = "row"
 
 
+class Requirement(Count):
+    at_least: Annotated[int, Field(ge=1, le=FOREVER, strict=True)] = 1
+
+
+class Outcome(_Section):
+    events: Annotated[TextList, Field(min_length=1)]
+    has: Terms | None = None
+    days: LimitsKey
+
+    def parts(self) -> list[Window]:
+        """Return a window for each table of events. Among several, a death needs no code."""
+        uncoded = DEATH if len(set(self.events)) > 1 else None
+        return [
+            Window.model_construct(
+                events=name, has=None if name == uncoded else self.has, days=self.days
+            )
+            for name in dict.fromkeys(self.events)
+        ]
+
+
 class CohortDesign(_Section):
+    accept: Annotated[list[Check], BeforeValidator(_listed)] = []
     omop: Place | None = None
-    omop_schema: str | None = None
+    omop_schema: TextList = []
     mapping: Place | None = None
     patients: Patients | None = None
     periods: Periods | None = None
@@ -141,103 +206,62 @@ class CohortDesign(_Section):
     events: dict[str, Events] = {}
     index: Index
     exclude: dict[str, Window] = {}
+    require: dict[str, Requirement] = {}
     history: dict[str, Window] = {}
     count: dict[str, Count] = {}
-    outcome: dict[str, Window] = {}
+    outcome: dict[str, Outcome] = {}
 
     def windows(self, *kinds: str) -> Iterator[tuple[str, Window]]:
         """Yield the sections of these kinds, each with its heading, such as [history.dx]."""
         for kind in kinds:
             yield from ((f"[{kind}.{name}]", part) for name, part in getattr(self, kind).items())
 
-    def selections(self) -> list[tuple[str, EventFilter]]:
-        return [("[index]", self.index), *self.windows("exclude", "history", "count", "outcome")]
+    def outcomes(self) -> list[tuple[str, Outcome]]:
+        return [(f"[outcome.{name}]", outcome) for name, outcome in self.outcome.items()]
 
+    def filters(self) -> Iterator[tuple[str, EventFilter]]:
+        """Yield each use of a table of events, with the heading of its section."""
+        yield "[index]", self.index
+        yield from self.windows("require", "exclude", "history", "count")
+        yield from ((heading, part) for heading, each in self.outcomes() for part in each.parts())
 
-def read_design(source: PathLike | Mapping[str, Any]) -> tuple[CohortDesign, dict[str, Any], Path]:
-    """Return a design, a copy of it that is safe to publish, and the folder of its paths."""
-    given = dict(source) if isinstance(source, Mapping) else _read_toml(Path(source))
-    try:
-        design = CohortDesign.model_validate(given)
-    except ValidationError as error:
-        # The cause is left off, as it would show the URL with its password.
-        raise InputError(_fault(error)) from None
-    _check(design)
-    if design.omop and is_url(design.omop):
-        given["omop"] = shown(database_url(design.omop))
-    folder = Path() if isinstance(source, Mapping) else Path(source).parent
-    return design, _plain(given), folder
+    @cached_property
+    def tables(self) -> dict[str, Events]:
+        """The tables of events that sections may name: OMOP's, and the design's own."""
+        return (OMOP_EVENTS if self.omop else {}) | self.events
 
+    def dated_from(self, name: str) -> str:
+        """Return the events whose dates the events `name` have: their own, or `dated_by`."""
+        link = self.tables[name].dated_by if name in self.tables else None
+        return link.events if link else name
 
-def _read_toml(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        raise InputError(f"There is no file {path}. Check the name and the folder.")
-    try:
-        return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f"{path} is not TOML: {error}. Put text in straight quotes, and write / in "
-            "paths. For a design to start from, run: ontokit cohort --example FOLDER"
-        ) from None
+    def dated_like_index(self, name: str) -> bool:
+        return self.dated_from(name) == self.dated_from(self.index.events)
 
+    def has_episodes(self, name: str) -> bool:
+        return name in self.tables and bool(self.tables[self.dated_from(name)].end)
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _plain(part) for key, part in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_plain, value))
-    if isinstance(value, pd.DataFrame):
-        return "a DataFrame"
-    return value if isinstance(value, int) else str(value)
+    def joins_selected(self, name: str) -> bool:
+        """Return whether only the rows that `has` selects are joined into episodes.
 
+        OMOP's visits are of every kind, and a year in a nursing home would hide the stays in it.
+        """
+        return name not in self.events and self.has_episodes(name)
 
-def _fault(error: ValidationError) -> str:
-    """Return one line that names the key at fault and its section."""
-    # A mistyped key is also a missing one, and the first is the cause.
-    fault = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-    path = [str(part) for part in fault["loc"]]
-    section, depth = _section_at(path)
-    where = f"[{'.'.join(path[:depth])}]" if depth else "the design"
-    if len(path) == depth and fault["type"] == "model_type":
-        return f"Give [{path[0]}] a name, as in [{path[0]}.NAME], and put {path[1]} under that."
-    key = path[depth] if len(path) > depth else ""
-    if fault["type"] == "extra_forbidden":
-        near = get_close_matches(key.lower(), section.model_fields, n=1)
-        keys = ", ".join(section.model_fields)
-        hint = f"Did you mean {near[0]!r}?" if near else f"The keys are {keys}."
-        return f"Unknown key {key!r} in {where}. {hint}"
-    if fault["type"] == "missing" and len(path) == depth + 1:
-        return f"The key {key!r} is missing from {where}."
-    problem = fault["msg"].removeprefix("WrittenCode error, ")
-    return f"Check {key + ' in ' if key else ''}{where}: {problem[0].lower()}{problem[1:]}."
+    @property
+    def index_at_end(self) -> bool:
+        """Whether day 0 is an episode's last day. For OMOP's visits it is only if `at` says so."""
+        name = self.index.events
+        by_default = self.has_episodes(name) and not self.joins_selected(name)
+        return self.index.at == "end" if self.index.at else by_default
 
+    def unit_of(self, count: Count) -> str:
+        """Return what a section counts: episodes, days or records."""
+        if count.events in self.tables and self.tables[count.events].end:
+            return "episodes"
+        return "days" if count.per == "day" else "records"
 
-def _section_at(path: list[str]) -> tuple[Any, int]:
-    """Return the section that a path of keys leads into, and the number of keys in its heading."""
-    if len(path) == 1:
-        return CohortDesign, 0
-    kind = CohortDesign.model_fields[path[0]].annotation
-    if get_origin(kind) is dict:
-        return get_args(kind)[1], 2
-    return (*get_args(kind), kind)[0], 1
-
-
-def _check(design: CohortDesign) -> None:
-    patients = design.patients
-    if design.omop and (patients or design.periods):
-        raise InputError("omop stands for [patients] and [periods]. Remove those, or omop.")
-    if not design.omop and not patients:
-        raise InputError('The design needs [patients], or omop = "FOLDER" at its top.')
-    if patients and bool(patients.observed) == bool(design.periods):
-        raise InputError(
-            "Say once when patients are observed: with observed = [START, END] in [patients], "
-            "or with a table of [periods]."
-        )
-    if patients and design.index.age and not patients.birth:
-        raise InputError("age in [index] needs birth in [patients].")
-    for name, events in design.events.items():
-        if events.system_column and events.icd10_from:
-            raise InputError(f"In [events.{name}], give system_column or icd10_from, not both.")
-    for heading, outcome in design.windows("outcome"):
-        if FOREVER in map(abs, outcome.days):
-            raise InputError(f"days in {heading} must have two ends, or nobody could count as no.")
+    def stop_unless_accepted(self, check: Check, message: str, purpose: str = "To go on") -> None:
+        if check not in self.accept:
+            accept = ", ".join(f'"{name}"' for name in [*self.accept, check])
+            raise InputError(f"{message} {purpose}, put accept = [{accept}] at the design's top.")

@@ -1,33 +1,26 @@
 """A table of dated events: its codes, the events that a section selects, and its faults."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
-from typing import NamedTuple
 
 import pyarrow as pa
 
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.events.concepts import CodeMatcher, WrittenCode
-from ontokit.events.design import Events
+from ontokit.events.concepts import CodeMatcher
+from ontokit.events.episodes import in_episodes
 from ontokit.events.patients import Population, check_zeros
 from ontokit.events.reading.engines import Engine
-from ontokit.events.reading.table import Table
+from ontokit.events.spellings import WrittenCode
 from ontokit.tables import is_placeholder
 from ontokit.tables.codes.groups import group_of
 from ontokit.tables.codes.spelling import system_meant
 
 MAX_CELLS = 5_000_000  # distinct ones, which are held in memory
 _NO_CONCEPT = ("omop", "0")
-
-
-class Extent(NamedTuple):
-    events: int
-    dated: int
-    first: date | None
-    last: date | None
+_UNDATED_SHARE, _UNDATED_ROWS = 0.1, 10  # real claims have a few rows with no date
 
 
 @dataclass
@@ -35,19 +28,42 @@ class EventTable:
     engine: Engine
     name: str
     rows: str
-    """A subquery with id, day, and the cells of codes as k0, k1 and so on."""
+    """A subquery with id, the row's own start and stop, day, last_day, has_end, the `code_columns`
+    and the `carried` ones. Where codes span two eras, a cell starts with its system and a tab."""
     matcher: CodeMatcher
-    width: int = 0
+    code_columns: list[str] = field(default_factory=list)
+    carried: list[str] = field(default_factory=list)
+    """The keys of `dated_by`, and the `kept` columns as v0, v1 and so on."""
+    kept: list[str] = field(default_factory=list)
     system: str = ""
-    spans_eras: bool = False
-    """Each cell then starts with what names its system, and a tab."""
-    cell_type: pa.DataType = pa.string()  # noqa: RUF009 (immutable)
+    cell_type: pa.DataType = pa.string()
+    daily_counts: dict[date, int] = field(default_factory=dict)
+    """The observed events on each day, as `check` found them."""
+    _episodes: dict[str, str] = field(default_factory=dict)
+    _matched: dict[tuple[str, ...], set[WrittenCode]] = field(default_factory=dict)
 
     @property
     def cell(self) -> str:
         """SQL for the cells of the event `e`, one a row."""
-        cells = ", ".join(f"e.k{place}" for place in range(self.width))
-        return cells if self.width == 1 else f"unnest(ARRAY[{cells}])"
+        cells = ", ".join(f"e.{column}" for column in self.code_columns)
+        return cells if len(self.code_columns) == 1 else f"unnest(ARRAY[{cells}])"
+
+    def having(self, has: list[str] | None) -> str:
+        """Return a subquery of the rows with a code at or under one of `has`.
+
+        Where rows have an end, `day` and `last_day` are those of their episode.
+        """
+        design, rows = self.matcher.design, self.rows
+        if self.name in design.events and design.events[self.name].end:
+            rows = self._in_episodes(rows, "")
+        rows = f"(SELECT * FROM {rows} AS e WHERE {self.condition(has)})"
+        return self._in_episodes(rows, repr(has)) if design.joins_selected(self.name) else rows
+
+    def _in_episodes(self, rows: str, key: str) -> str:
+        if key not in self._episodes:
+            columns = [*self.code_columns, *self.carried]
+            self._episodes[key] = in_episodes(self.engine, rows, columns)
+        return self._episodes[key]
 
     def condition(self, has: list[str] | None) -> str:
         """Return the SQL that is true of an event `e` with a code at or under one of `has`."""
@@ -56,7 +72,7 @@ class EventTable:
         values = self.values(has)
         cells = [cell for cell, held in self._cells.items() if not values.isdisjoint(held)]
         chosen = self.engine.upload(cell=pa.array(cells, self.cell_type))
-        tests = (f"e.k{place} IN (SELECT cell FROM {chosen})" for place in range(self.width))
+        tests = (f"e.{column} IN (SELECT cell FROM {chosen})" for column in self.code_columns)
         return f"({' OR '.join(tests)})"
 
     def lookup(self, has: list[str] | None) -> tuple[str, list[str]]:
@@ -74,25 +90,26 @@ class EventTable:
         return self.engine.upload(cell=cells, code=codes), list(numbers)
 
     def values(self, has: list[str] | None) -> set[WrittenCode]:
-        held: Counter[WrittenCode] = Counter()
-        for cell, values in self._cells.items():
-            held.update(dict.fromkeys(values, self._counts[cell]))
-        return set(held) if has is None else self.matcher.under(has, held, self.name)
+        """Return the table's codes that lie at or under one of `has`, or all of them."""
+        if has is None:
+            return set(self._held)
+        if tuple(has) not in self._matched:
+            self._matched[tuple(has)] = self.matcher.under(has, self._held, self.name)
+        return self._matched[tuple(has)]
 
     def check(self, population: Population) -> None:
-        """Count the events with no patient, with no date, or outside observation."""
-        total = self.extent.events
+        """Report the events with no patient, with no date, or outside observation."""
+        (total,) = self.engine.row(f"SELECT count(*) FROM {self.rows} AS e")
         # In DuckDB, an inner join with sums takes a third of the time of an outer one with FILTER.
-        tests = {
-            "known": "p.is_first",
-            "dated": "p.is_first AND e.day IS NOT NULL",
-            "observed": "e.day >= p.start AND e.day <= p.stop",
-        }
-        sums = ", ".join(f"sum(CAST({test} AS INTEGER)) AS {name}" for name, test in tests.items())
-        query = f"SELECT {sums} FROM {self.rows} AS e JOIN {population.periods} AS p ON p.id = e.id"
-        known, dated, observed = (
-            int(n or 0) for n in self.engine.row(query, f"Checking {self.name}")
-        )
+        days = self.engine.fetch(
+            "SELECT e.day, sum(CAST(p.is_first AS INTEGER)) AS known, "
+            "sum(CAST(e.day >= p.start AND e.day <= p.stop AS INTEGER)) AS observed "
+            f"FROM {self.rows} AS e JOIN {population.periods} AS p ON p.id = e.id GROUP BY e.day",
+            f"Checking {self.name}",
+        ).to_pylist()
+        self.daily_counts = {row["day"]: int(row["observed"]) for row in days if row["observed"]}
+        known = sum(int(row["known"]) for row in days)
+        undated = sum(int(row["known"]) for row in days if row["day"] is None)
         if total > known:
             check_zeros(self.engine, self.rows, population.people, f"the events {self.name}")
         if total and not known:
@@ -100,18 +117,36 @@ class EventTable:
                 f"No id of the events {self.name} is a patient's. Check id, and that both tables "
                 "write it alike."
             )
+        design = self.matcher.design
+        if undated and undated >= min(known, max(_UNDATED_ROWS, known * _UNDATED_SHARE)):
+            parent = design.dated_from(self.name)
+            cause = "its date" if parent == self.name else f"that {parent} has their keys"
+            design.stop_unless_accepted(
+                "undated_events",
+                f"A tenth or more of the events {self.name} have no date. Check {cause}.",
+                "To leave them out",
+            )
+        unobserved = known - undated - sum(self.daily_counts.values())
         faults = {
             "with no patient in the table of patients (left out)": total - known,
-            "with no date (left out)": known - dated,
-            "dated outside observation (never an index date or an outcome)": dated - observed,
+            "with no date (left out)": undated,
+            "dated outside observation (never an index date or an outcome)": unobserved,
         }
         if found := [f"{count:,} {fault}" for fault, count in faults.items() if count]:
-            log.warning(f"Of {total:,} events in {self.name}: {'; '.join(found)}.")
+            log.warning(f"Of {total:,} rows in {self.name}: {'; '.join(found)}.")
 
     @cached_property
-    def extent(self) -> Extent:
-        counts = "count(*), count(day) AS dated, min(day), max(day)"
-        return Extent(*self.engine.row(f"SELECT {counts} FROM {self.rows} AS e"))
+    def _spans_eras(self) -> bool:
+        return self.matcher.design.tables[self.name].spans_eras
+
+    @cached_property
+    def _held(self) -> Counter[WrittenCode]:
+        held: Counter[WrittenCode] = Counter()
+        for cell, values in self._cells.items():
+            for value in values:
+                held[value] += self._counts[cell]
+        self.matcher.check_eras(held, self.name)
+        return held
 
     @cached_property
     def _counts(self) -> dict[str | int, int]:
@@ -139,11 +174,11 @@ class EventTable:
         }
 
     def _mark_and_text(self, cell: str) -> tuple[str, str]:
-        mark, _, text = cell.partition("\t") if self.spans_eras else ("", "", cell)
+        mark, _, text = cell.partition("\t") if self._spans_eras else ("", "", cell)
         return mark, text.strip()
 
     def _system(self, mark: str) -> str:
-        system = system_meant(mark, self.system) if self.spans_eras else self.system
+        system = system_meant(mark, self.system) if self._spans_eras else self.system
         if system is None:
             raise InputError(
                 f"An event of {self.name} with codes has {mark!r} in its system_column, which "
@@ -152,26 +187,4 @@ class EventTable:
         return system
 
     def _written(self, system: str, code: str) -> str:
-        return f"{system}:{code}" if self.spans_eras or system != self.system else code
-
-
-def event_table(
-    name: str, events: Events, table: Table, key: str, matcher: CodeMatcher
-) -> EventTable:
-    day = table.date(events.date)
-    wanted, system = events.columns_and_system()
-    others = table.names([events.id, events.date, *filter(None, [events.system_column])])
-    columns = [column for column in table.names(wanted) if column not in others]
-    mark = None
-    if events.system_column:
-        mark = f"coalesce({table.value(events.system_column)}, '')"
-    elif events.icd10_from:
-        change = table.engine.bind(events.icd10_from)
-        mark = f"CASE WHEN {day} >= {change} THEN '10' WHEN {day} < {change} THEN '9' END"
-    integers = not mark and all(table.kind(column) == "integer" for column in columns)
-    cells = [table.raw(column) if integers else table.text(column) for column in columns]
-    if mark:
-        cells = [f"{mark} || chr(9) || {cell}" for cell in cells]
-    rows = table.select(id=key, day=day, **{f"k{place}": cell for place, cell in enumerate(cells)})
-    cell_type = pa.int64() if integers else pa.string()
-    return EventTable(table.engine, name, rows, matcher, len(cells), system, bool(mark), cell_type)
+        return f"{system}:{code}" if self._spans_eras or system != self.system else code

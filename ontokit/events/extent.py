@@ -1,52 +1,83 @@
-"""Warn where observation reaches beyond the days that a table of events covers."""
+"""Stop where observation reaches beyond the days that a table of events covers.
+
+Enrolment often starts before the claims that a researcher was given, and ends after them.
+"""
 
 from datetime import date
+from typing import NamedTuple
 
-from learner.progress import log
+import numpy as np
+from numpy.typing import NDArray
+
 from ontokit.events.design import CohortDesign
 from ontokit.events.sources import Sources
 
-_QUIET_DAYS = 90
-_USUAL_EVENTS = 50  # in that many days; at this rate, a stretch with none is not chance
+_BUSY_DAYS = 30  # with events, from which their usual spacing is taken
+_SPACINGS = 10  # by chance, one gap in 20,000 is so many times the usual one
+_LEAST_GAP = 31  # days, since some tables give only the month
+_STRAY_SHARE = 0.02  # of the events may be misdated
+
+
+class Edge(NamedTuple):
+    """A table's first or last day, and how many days may pass by chance without an event."""
+
+    day: date
+    lull: int
 
 
 def check_extent(sources: Sources, design: CohortDesign, cohort: str) -> None:
-    """Warn if a look-back starts before a table's events, or an outcome runs past them."""
-    bind, row = sources.engine.bind, sources.engine.row
-    if dates := _extent(sources, design.index.events):
-        first = dates[0]
-        (early,) = row(
-            f"SELECT count(*) FROM {cohort} "
-            f"WHERE day - {bind(first)} < {bind(design.index.observed_before)} "
-            f"AND days_observed - (day - {bind(first)}) > {_QUIET_DAYS}"
-        )
-        if early:
-            log.warning(
-                f"The events {design.index.events} start on {first}, long after observation. For "
-                f"{early:,} index dates, observed_before counts earlier days. If the data does not "
-                "cover those, start observation later, or set dates in [index]."
+    """Stop if a look-back starts before a table's events, or an outcome runs past them."""
+
+    def overrun(edge: Edge, needed: int, distance: str, observed: str) -> bool:
+        bind = sources.engine.bind
+        distance = distance.format(bind(edge.day))
+        return bool(
+            sources.engine.row(
+                f"SELECT 1 FROM {cohort} WHERE {bind(needed)} - ({distance}) > {bind(edge.lull)} "
+                f"AND {observed} - ({distance}) > {_LEAST_GAP} LIMIT 1"
             )
-    for heading, outcome in design.windows("outcome"):
-        if not (dates := _extent(sources, outcome.events)):
-            continue
-        last = dates[1]
-        (late,) = row(
-            f"SELECT count(*) FROM {cohort} WHERE {bind(last)} - day < {bind(outcome.days[1])} "
-            f"AND id IN (SELECT id FROM {sources.population.periods} "
-            f"WHERE stop - {bind(last)} > {_QUIET_DAYS})"
         )
-        if late:
-            log.warning(
-                f"The events {outcome.events} end on {last}, long before observation. For "
-                f"{late:,} index dates, {heading} runs past that day and can count as no. If the "
-                f"data ends there, add [observation] until = {last}."
-            )
+
+    name, look_back = design.index.events, design.index.observed_before
+    first = _edge(sources.events[name].daily_counts, -1)
+    if first and look_back and overrun(first, look_back, "day - {}", "days_before"):
+        design.stop_unless_accepted(
+            "data_range",
+            f"The events {name} start on {first.day}, long after observation does, so "
+            "observed_before would count days with no data. If the data starts there, add "
+            f"[observation] since = {first.day}.",
+        )
+    for heading, outcome in design.outcomes():
+        for name in outcome.events:
+            last = _edge(sources.events[name].daily_counts, 1)
+            if last and overrun(last, outcome.days[1], "{} - day", "days_after"):
+                design.stop_unless_accepted(
+                    "data_range",
+                    f"The events {name} end on {last.day}, long before observation does, so "
+                    f"unfinished windows of {heading} would count as no. If the data ends there, "
+                    f"add [observation] until = {last.day}.",
+                )
 
 
-def _extent(sources: Sources, name: str) -> tuple[date, date] | None:
-    """Return a table's first and last date, if its events are frequent enough to mark its ends."""
-    _, dated, first, last = sources.events[name].extent
-    if first is None or last is None:
+def _edge(daily_counts: dict[date, int], direction: int) -> Edge | None:
+    """Return where a table's events end (1) or start (-1), ignoring stray dates.
+
+    It is None if they fall on too few days to tell.
+    """
+    if len(daily_counts) < _BUSY_DAYS:
         return None
-    days = max((last - first).days, _QUIET_DAYS)
-    return (first, last) if dated * _QUIET_DAYS >= _USUAL_EVENTS * days else None
+    dates = sorted(daily_counts, reverse=direction < 0)
+    counts = np.array([daily_counts[day] for day in dates])
+    days: NDArray[np.int64] = direction * np.array([day.toordinal() for day in dates])
+    # The median event's day is a usual one, however many days have a stray event.
+    usual = np.sort(counts)[np.searchsorted(np.sort(counts).cumsum(), counts.sum() / 2)]
+    busy = counts >= min(usual, np.sort(counts)[-_BUSY_DAYS]) * _STRAY_SHARE
+    days, counts = days[busy], counts[busy]
+    strays = max(counts.sum() * _STRAY_SHARE, 3)
+    inner = int(np.searchsorted(counts.cumsum(), counts.sum() - strays))
+    recent = days[: inner + 1][-_BUSY_DAYS:]
+    if len(recent) < _BUSY_DAYS / 2:
+        return None
+    lull = round(_SPACINGS * np.diff(recent).mean())
+    gaps = np.diff(days[inner:], append=np.inf) > max(lull, _LEAST_GAP)
+    return Edge(date.fromordinal(abs(days[inner + gaps.argmax()])), lull)

@@ -5,24 +5,11 @@ from functools import cached_property
 from pathlib import Path
 
 from learner.errors import InputError
-from ontokit.events.design import Events, Source
+from ontokit.events.design import OMOP_EVENTS, OMOP_ID, Source
 from ontokit.events.reading.engines import DuckDB, Engine, PostgreSQL
 from ontokit.events.reading.files import open_files
 from ontokit.events.reading.table import Kind, Table
 
-ID = "person_id"
-EVENTS = {
-    name: Events(table=[table], id=ID, date=date, codes=f"{code}_concept_id:omop")
-    for name, table, date, code in [
-        ("conditions", "condition_occurrence", "condition_start_date", "condition"),
-        ("drugs", "drug_exposure", "drug_exposure_start_date", "drug"),
-        ("procedures", "procedure_occurrence", "procedure_date", "procedure"),
-        ("visits", "visit_occurrence", "visit_start_date", "visit"),
-        ("measurements", "measurement", "measurement_date", "measurement"),
-        ("observations", "observation", "observation_date", "observation"),
-        ("devices", "device_exposure", "device_exposure_start_date", "device"),
-    ]
-}
 _ANCESTRY = ["ancestor_concept_id", "descendant_concept_id"]
 _KINDS: dict[object, Kind] = {  # PostgreSQL's numbers for its types
     **dict.fromkeys([20, 21, 23], "integer"),
@@ -33,7 +20,7 @@ _KINDS: dict[object, Kind] = {  # PostgreSQL's numbers for its types
 
 def is_omop_file(path: Path) -> bool:
     """Say whether a file is named like a table that a cohort may be built from."""
-    tables = [str(events.table[0]) for events in EVENTS.values()]
+    tables = [str(events.table[0]) for events in OMOP_EVENTS.values()]
     return _stem(path) in [*tables, "person", "observation_period", "death", "concept_ancestor"]
 
 
@@ -57,13 +44,21 @@ class OmopSource:
     def table(self, name: str, columns: list[str]) -> Table:
         if table := self.find(name, columns):
             return table
-        hint = "" if isinstance(self.engine, DuckDB) else ' Name its schema: omop_schema = "cdm".'
+        schemas = ' Name every schema in use, as in omop_schema = ["cdm", "vocabulary"].'
+        hint = "" if isinstance(self.engine, DuckDB) else schemas
         raise InputError(f"{self.place} has no table {name.upper()}.{hint}")
 
-    def descendants(self, concept: str) -> set[str]:
-        """Return the ids that the source's own CONCEPT_ANCESTOR puts under a concept."""
-        query = f"SELECT below FROM {self._ancestry} AS a WHERE above = {self.engine.bind(concept)}"
-        return set(self.engine.fetch(query, "Reading CONCEPT_ANCESTOR")["below"].to_pylist())
+    def descendants(self, concept: str) -> set[str] | None:
+        """Return the ids that CONCEPT_ANCESTOR puts under a concept, or None if it lacks it."""
+        given = self.engine.bind(concept)
+        links = self.engine.fetch(
+            f"SELECT above, below FROM {self._ancestry} AS a WHERE {given} IN (above, below)",
+            "Reading CONCEPT_ANCESTOR",
+        ).to_pylist()
+        return {link["below"] for link in links if link["above"] == concept} if links else None
+
+    def has_ancestors(self) -> bool:
+        return bool(self.engine.row(f"SELECT 1 FROM {self._ancestry} AS a LIMIT 1"))
 
     @cached_property
     def _ancestry(self) -> str:
@@ -80,7 +75,7 @@ class OmopSource:
             raise InputError(f"{folder} has both {found[0]} and {found[1]}. Keep one of them.")
         if not found:
             return None
-        return open_files(engine, Source(table=[*found], id=ID), folder, name.upper(), columns)
+        return open_files(engine, Source(table=[*found], id=OMOP_ID), folder, name.upper(), columns)
 
     def _relation(self, engine: PostgreSQL, name: str, columns: list[str]) -> Table | None:
         found = engine.row(

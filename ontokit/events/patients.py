@@ -1,17 +1,19 @@
 """Who the patients are, and when each is observed."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import date
 
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.events.design import Observation
+from ontokit.events.design import CohortDesign, Observation
 from ontokit.events.reading.engines import Engine
 from ontokit.events.reading.table import Table
 
 NO_DATE = "CAST(NULL AS DATE)"
-_NEVER = date(2999, 1, 1)  # databases write "still enrolled" as 9999-12-31, 4712-12-31 and the like
+NEVER = date(2999, 1, 1)  # databases write "still enrolled" as 9999-12-31, 4712-12-31 and the like
 _SHARED_DEATHS = 10  # so many on one day before observation, and a tenth of all, are a filler
+_DAYS_TO_DEATH = 31  # enrolment often ends with the last full month before a death
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Population:
     people: str
     """id, birth as the number YYYYMMDD, death, and the kept columns as k0, k1 and so on."""
     periods: str
-    """id, start, stop. `merge_patients` adds death, and is_first for a patient's first period."""
+    """id, start, stop. `merge_patients` adds is_first, for a patient's first period."""
     kept: list[str]
     has_birth: bool
     has_death: bool
@@ -35,7 +37,12 @@ def date_number(day: str) -> str:
 
 
 def period_rows(table: Table, key: str, observed: tuple[date | str, date | str]) -> str:
+    """Return a subquery of id, start and stop. A month or a year is observed to its last day."""
     start, stop = (table.date(b) if isinstance(b, str) else table.engine.bind(b) for b in observed)
+    form = table.date_format or ""
+    if isinstance(observed[1], str) and form and not re.search("%-?[dejcxDF]", form):
+        unit = "month" if re.search("%-?[mbB]", form) else "year"
+        stop = f"CAST({stop} + INTERVAL '1 {unit}' AS DATE) - 1"
     return table.select(id=key, start=start, stop=stop)
 
 
@@ -60,7 +67,7 @@ def check_zeros(engine: Engine, rows: str, people: str, label: str) -> None:
         )
 
 
-def merge_patients(engine: Engine, rows: Population, observation: Observation) -> Population:
+def merge_patients(engine: Engine, rows: Population, design: CohortDesign) -> Population:
     """Return the patients with one row each, and periods that neither touch nor pass a death.
 
     A patient who is never observed has one period with no dates.
@@ -74,58 +81,69 @@ def merge_patients(engine: Engine, rows: Population, observation: Observation) -
     if total > named:
         log.warning(f"Rows of the table of patients with no id, left out: {total - named:,}.")
     if total > size:
-        people = _one_row_each(engine, people, rows.kept)
+        people = _one_row_each(engine, people, rows.kept, design)
     if rows.has_death:
-        _check_deaths(engine, people, rows.periods, size)
-    periods = _periods(engine, people, rows.periods, observation)
+        _drop_placeholder_death(engine, people, rows.periods, size, design)
+    periods = _periods(engine, people, rows.periods, design.observation)
     return replace(rows, people=people, periods=periods, size=size)
 
 
-def _one_row_each(engine: Engine, people: str, kept: list[str]) -> str:
+def _one_row_each(engine: Engine, people: str, kept: list[str], design: CohortDesign) -> str:
     """Merge a patient's rows. Empty cells are ignored, as only one yearly file has a death."""
     columns = {"birth": "birth", "death": "death"} | {f"k{i}": name for i, name in enumerate(kept)}
     grouped = f"FROM {people} WHERE id IS NOT NULL GROUP BY id"
     for column, name in columns.items():
-        if clash := engine.row(
-            f"SELECT id, min({column}) AS low, max({column}) AS high, count(*) OVER () AS patients "
-            f"{grouped} HAVING min({column}) <> max({column}) ORDER BY id LIMIT 1"
-        ):
-            patient, one, other, patients = clash
-            raise InputError(
-                f"Patient {patient} stands twice with different values of {name}: {one} and "
-                f"{other} (patients like that: {patients:,}). Give each patient one value, or "
-                "leave that column out of [patients]."
-            )
+        clash = engine.row(
+            f"SELECT id, min({column}) AS low, max({column}) AS high {grouped} "
+            f"HAVING min({column}) <> max({column}) ORDER BY id LIMIT 1"
+        )
+        if not clash:
+            continue
+        message = (
+            f"Patient {clash[0]} stands twice with different values of {name}: {clash[1]} and "
+            f"{clash[2]}. Give each patient one value"
+        )
+        if column != "death":
+            raise InputError(message + ", or leave it out of [patients]" * (not design.omop) + ".")
+        design.stop_unless_accepted("two_deaths", f"{message}.", "To take the earlier date")
     merged = ", ".join(f"min({column}) AS {column}" for column in columns)
     return engine.store(f"SELECT id, {merged} {grouped}", "Merging the patients' rows")
 
 
-def _check_deaths(engine: Engine, people: str, periods: str, size: int) -> None:
-    """Stop at a date such as 1900-01-01 that stands for none, and would leave only the dead."""
+def _drop_placeholder_death(
+    engine: Engine, people: str, periods: str, size: int, design: CohortDesign
+) -> None:
+    """Stop at a date of death such as 1900-01-01 that stands for none, or if accepted, clear it."""
     found = engine.row(
         f"SELECT death, count(*) AS n FROM {people} "
         f"WHERE death < (SELECT min(start) FROM {periods} AS g) "
         "GROUP BY death ORDER BY n DESC LIMIT 1"
     )
     if found and found[1] >= max(_SHARED_DEATHS, size / 10):
-        raise InputError(
-            f"{found[1]:,} patients died on {found[0]}, before anyone was observed. If that stands "
-            f'for no death, leave it empty, or add missing = "{found[0]}" to [patients].'
+        design.stop_unless_accepted(
+            "placeholder_death",
+            f"Many patients died on {found[0]}, before anyone was observed.",
+            "If that date stands for no death",
         )
+        engine.run(f"UPDATE {people} SET death = NULL WHERE death = {engine.bind(found[0])}")
 
 
 def _periods(engine: Engine, people: str, given: str, observation: Observation) -> str:
-    until = engine.bind(observation.until) if observation.until else NO_DATE
+    since, until = (
+        engine.bind(day) if day else NO_DATE for day in (observation.since, observation.until)
+    )
     # `least` passes over NULL.
     periods = engine.store(
-        f"SELECT p.id, g.start, least(g.stop, p.death, {until}) AS stop, p.death, "
+        f"SELECT p.id, CASE WHEN g.start < {since} THEN {since} ELSE g.start END AS start, "
+        f"least(g.stop, p.death, {until}) AS stop, p.death, "
         "g.stop < g.start OR (g.start IS NULL AND g.stop IS NOT NULL) AS is_faulty, "
-        f"true AS is_first FROM {people} AS p LEFT JOIN {given} AS g ON g.id = p.id",
+        "true AS is_first, true AS is_last "
+        f"FROM {people} AS p LEFT JOIN {given} AS g ON g.id = p.id",
         "Reading the periods of observation",
     )
     total, patients, endless, faulty = engine.row(
         f"SELECT count(*), (SELECT count(*) FROM {people}) AS patients, "
-        f"count(start) FILTER (WHERE stop IS NULL OR stop >= {engine.bind(_NEVER)}) AS endless, "
+        f"count(start) FILTER (WHERE stop IS NULL OR stop >= {engine.bind(NEVER)}) AS endless, "
         f"count(*) FILTER (WHERE is_faulty) AS faulty FROM {periods}"
     )
     if endless:
@@ -135,7 +153,14 @@ def _periods(engine: Engine, people: str, given: str, observation: Observation) 
         )
     if faulty:
         log.warning(f"Periods with no start, or that end before it, left out: {faulty:,}.")
-    return periods if total == patients else _merged(engine, people, periods, observation.gap)
+    if total > patients:
+        periods = _merged(engine, people, periods, observation.gap)
+    dies_soon = (
+        f"is_last AND start <= stop AND death - stop <= {_DAYS_TO_DEATH} "
+        f"AND (death > {until}) IS NOT TRUE"
+    )
+    stop = f"CASE WHEN {dies_soon} THEN death ELSE stop END"
+    return f"(SELECT id, start, {stop} AS stop, is_first FROM {periods})"
 
 
 def _merged(engine: Engine, people: str, periods: str, gap: int) -> str:
@@ -155,7 +180,8 @@ def _merged(engine: Engine, people: str, periods: str, gap: int) -> str:
         ), merged AS (
             SELECT id, min(start) AS start, max(stop) AS stop, gaps FROM numbered GROUP BY id, gaps
         )
-        SELECT p.id, m.start, m.stop, p.death, coalesce(m.gaps, 0) = 0 AS is_first
+        SELECT p.id, m.start, m.stop, p.death, coalesce(m.gaps, 0) = 0 AS is_first,
+            m.gaps = max(m.gaps) OVER (PARTITION BY p.id) AS is_last
         FROM {people} AS p LEFT JOIN merged AS m ON m.id = p.id
         """,
         "Joining the periods of observation",

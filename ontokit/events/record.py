@@ -16,9 +16,9 @@ from ontokit.files import PathLike, write_text, written_whole
 from ontokit.tables import write_table
 
 PATIENT, INDEX_DATE = "patient", "index_date"
-EVENT, DEATH, CENSORED = "event", "death", "censored"  # the values of NAME_status
+CENSORED, EVENT, DEATH = STATUSES = ("censored", "event", "death")  # in the order of `FollowUp`
 
-FORMAT = 1
+FORMAT = 2
 _KIND = "ontokit cohort"
 _PIPE = re.compile(r"/dev/(std|null|fd/)|/proc/")  # no record is written beside these
 
@@ -37,6 +37,8 @@ class OutcomeCounts:
     yes: int
     no: int
     empty: int
+    risk: float | None = None
+    """By the window's end, after Aalen and Johansen. None if nobody was followed so long."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,10 @@ class OutcomeColumns:
     @property
     def status(self) -> str:
         return f"{self.name}_status"
+
+    @property
+    def names(self) -> tuple[str, str, str]:
+        return self.name, self.days, self.status
 
     def horizon(self, table: pd.DataFrame, record: "CohortRecord | None" = None) -> int | None:
         """Return the last day of the outcome's window, or None if that is not certain.
@@ -83,7 +89,7 @@ def non_predictors(columns: Iterable[str]) -> list[str]:
     """Return a cohort's index date and its outcomes' columns. Other tables have none."""
     names = list(map(str, columns))
     outcomes = find_outcomes(names).values()
-    marked = {name for each in outcomes for name in (INDEX_DATE, each.name, each.days, each.status)}
+    marked = {name for each in outcomes for name in (INDEX_DATE, *each.names)}
     return [name for name in names if name in marked]
 
 
@@ -112,7 +118,8 @@ class Cohort:
     Attributes
     ----------
     table : DataFrame
-        `patient`, `index_date`, `age`, the kept columns, and the histories, counts and outcomes.
+        `patient`, `index_date`, `age`, the kept columns, the histories and counts, and for each
+        outcome NAME, NAME_days and NAME_status.
     record : CohortRecord
         The columns' roles, the design and the attrition.
     """
@@ -144,24 +151,18 @@ class Cohort:
             rows = f" {step.rows:>11,}" if repeated and step is not before else ""
             lines.append(f"{step.label:<{width}} {step.patients:>10,} {lost:>10}{rows}".rstrip())
         outcomes = self.record.outcomes
-        lines += [""] * bool(outcomes) + [_risk(name, counts) for name, counts in outcomes.items()]
-        if any(counts.empty for counts in outcomes.values()):
-            lines += [
-                "An outcome is empty if observation ended before its window did. Those who leave",
-                "early thus count only if they had the event, which tends to raise the risk.",
-            ]
+        lines += [""] * bool(outcomes)
+        for name, counts in outcomes.items():
+            lines.append(_risk(name, counts, self.record.design["outcome"][name]["days"][1]))
         return "\n".join(lines)
 
 
-def _risk(name: str, counts: OutcomeCounts) -> str:
-    yes, no, empty = counts.yes, counts.no, counts.empty
-    line = f"{name}: {yes:,} yes, {no:,} no, {empty:,} empty."
-    if yes + no:
-        line += f" Risk {yes / (yes + no):.1%}."
-    if empty:
-        rows = yes + no + empty
-        line += f" Were the empty all no, {yes / rows:.1%}; all yes, {1 - no / rows:.1%}."
-    return line
+def _risk(name: str, counts: OutcomeCounts, last_day: int) -> str:
+    line = f"{name}: {counts.yes:,} yes, {counts.no:,} no, {counts.empty:,} censored."
+    if counts.risk is None:
+        return f"{line} Nobody was followed to day {last_day}, so the risk is unknown."
+    method = " (Aalen-Johansen)" * bool(counts.empty)
+    return f"{line} Risk by day {last_day}: {counts.risk:.1%}{method}."
 
 
 def record_path(table: PathLike) -> Path:

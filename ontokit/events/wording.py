@@ -1,17 +1,18 @@
-"""A design in words: for the attrition, for a methods paragraph, and for warnings of leaks."""
+"""A design in words: for the attrition, and for a methods paragraph."""
 
 from collections.abc import Iterator
 
-from ontokit.events.design import DEATH, FOREVER, CohortDesign, EventFilter, Limits
+from ontokit.events.design import DEATH, FOREVER, CohortDesign, Count, EventFilter, Limits
 
 _PICKS = {"first": "each patient's first", "last": "each patient's last", "all": "every"}
 
 
-def event(selection: EventFilter) -> str:
+def event(design: CohortDesign, selection: EventFilter) -> str:
     if selection.events == DEATH:
         return "a death"
     codes = f" that has {' or '.join(selection.has)}" if selection.has else ""
-    return f"an event in {selection.events}{codes}"
+    kind = "episode" if design.has_episodes(selection.events) else "event"
+    return f"an {kind} in {selection.events}{codes}"
 
 
 def ages(span: Limits) -> str:
@@ -31,14 +32,32 @@ def days(span: Limits) -> str:
 
 
 def methods(design: CohortDesign) -> tuple[str, ...]:
-    return (*_selection(design), *_columns(design))
+    return (*_index_date(design), *_selection(design), *_columns(design))
+
+
+def _index_date(design: CohortDesign) -> Iterator[str]:
+    index = design.index
+    source = "OMOP's common data model" if design.omop else "tables of patients and dated events"
+    yield f"The cohort was built from {source}."
+    used = dict.fromkeys(design.dated_from(part.events) for _, part in design.filters())
+    if joined := [name for name in used if design.has_episodes(name)]:
+        yield (
+            f"Records of {' and of '.join(joined)} that overlapped or met were joined into "
+            "episodes, each counted by its first day."
+        )
+    day = f"{_PICKS[index.pick]} day with {event(design, index)}"
+    if design.has_episodes(index.events):
+        episode = f"{_PICKS[index.pick]} {event(design, index).removeprefix('an ')}"
+        day = f"the {'last' if design.index_at_end else 'first'} day of {episode}"
+    yield f"The index date (day 0) was {day}."
+    if index.as_day_0 and design.index_at_end:
+        yield "The index episode itself counted on day 0."
+    if index.washout:
+        yield f"One less than {index.washout} days after the patient's previous one was skipped."
 
 
 def _selection(design: CohortDesign) -> Iterator[str]:
     index = design.index
-    source = "OMOP's common data model" if design.omop else "tables of patients and dated events"
-    yield f"The cohort was built from {source}."
-    yield f"The index date (day 0) was {_PICKS[index.pick]} day with {event(index)}."
     needs = ["to be observed on that day"]
     if index.observed_before:
         needs[0] += f" and for the {index.observed_before} days before it"
@@ -49,10 +68,14 @@ def _selection(design: CohortDesign) -> Iterator[str]:
     yield f"Patients then had {', and '.join(needs)}."
     if gap := design.observation.gap:
         yield f"Gaps in observation of up to {gap} days counted as observed."
+    if since := design.observation.since:
+        yield f"Observation started on {since} at the earliest."
     if until := design.observation.until:
         yield f"Observation ended on {until} at the latest."
+    for need in design.require.values():
+        yield f"They needed {need.at_least} or more {_counted(design, need)} {days(need.days)}."
     for window in design.exclude.values():
-        yield f"Those with {event(window)} {days(window.days)} were excluded."
+        yield f"Those with {event(design, window)} {days(window.days)} were excluded."
 
 
 def _columns(design: CohortDesign) -> Iterator[str]:
@@ -60,34 +83,20 @@ def _columns(design: CohortDesign) -> Iterator[str]:
         under = f" under {' or '.join(window.has)}" if window.has else ""
         yield f"The predictor {name} held the codes{under} of {window.events} {days(window.days)}."
     for name, count in design.count.items():
-        unit = "days" if count.per == "day" else "records"
-        yield f"The predictor {name} counted the {unit} with {event(count)} {days(count.days)}."
-    for name, window in design.outcome.items():
-        yield f"The outcome {name} was {event(window)} {days(window.days)}, while observed."
+        yield f"The predictor {name} counted the {_counted(design, count)} {days(count.days)}."
+    for name, outcome in design.outcome.items():
+        either = " or ".join(event(design, part) for part in outcome.parts())
+        early = " A death on day 0 counted too." * (
+            DEATH in outcome.events and outcome.days[0] == 1
+        )
+        yield f"The outcome {name} was {either} {days(outcome.days)}.{early}"
     if design.outcome:
         yield (
-            "Without such an event, an outcome was absent if the patient was observed to the end "
-            "of its window or to their death in it, and otherwise unknown."
+            "Follow-up ended at the outcome, at death, at the end of unbroken observation, or at "
+            "the end of the outcome's window."
         )
 
 
-def leaks(design: CohortDesign) -> Iterator[str]:
-    """Yield a warning for each way in which the design lets the future into the study."""
-    index = design.index
-    for target, outcome in design.windows("outcome"):
-        low, high = outcome.days
-        for heading, window in design.windows("history", "count"):
-            if window.days[1] >= low:
-                how = "overlaps" if window.days[0] <= high else "lies after"
-                yield (
-                    f"The window of {heading} {how} that of {target}, so the outcome can leak "
-                    f"into the predictors. End it before day {low}."
-                )
-        same = outcome.events == index.events and outcome.has in (None, index.has)
-        if same and low <= 0 <= high:
-            yield f"The index event itself counts as {target}. Start its days at 1."
-        if same and index.pick == "last" and high > 0:
-            yield f'pick = "last" chooses the index date by what follows it, which biases {target}.'
-    for heading, window in design.windows("exclude"):
-        if window.days[1] > 0:
-            yield f"{heading} looks past the index date, so it selects patients by their future."
+def _counted(design: CohortDesign, count: Count) -> str:
+    codes = f" with {' or '.join(count.has)}" if count.has else ""
+    return f"{design.unit_of(count)} in {count.events}{codes}"
