@@ -38,6 +38,8 @@ class EventReader:
     def read(self, name: str, table: Table, parent: EventTable | None) -> EventTable:
         """Return the events of a table. `parent` holds the events that it is dated by."""
         events, engine = self.design.tables[name], table.engine
+        if name not in self.design.events and events.end not in map(str.lower, table.kinds):
+            events = events.model_copy(update={"end": None})  # an export of OMOP may lack it
         kept = table.names(_kept(self.design, name))
         cells, cell_type = _cells(events, table)
         carried = {key: table.key(column) for key, column in _keys_into(self.design, name).items()}
@@ -50,7 +52,7 @@ class EventReader:
             carried[key] = table.key(events.dated_by.key)
             rows = _dated_by(table.select(**own, **{key: carried[key]}), parent, key, name)
         else:
-            rows = self._dated(name, table, own)
+            rows = _dated(name, events, table, own)
         mark = "system" if events.system_column else None
         if events.icd10_from:  # an inpatient claim is in the era of its discharge
             is_later = f"coalesce(stop, start) >= {engine.bind(events.icd10_from)}"
@@ -64,16 +66,15 @@ class EventReader:
             engine, name, rows, self.matcher, [*cells], [*carried], kept, system, cell_type
         )
 
-    def _dated(self, name: str, table: Table, own: dict[str, str]) -> str:
-        events = self.design.tables[name]
-        start, stop = table.date(events.date or ""), NO_DATE
-        if events.end and (name in self.design.events or events.end in map(str.lower, table.kinds)):
-            end, never = table.date(events.end), table.engine.bind(NEVER)
-            stop = f"CASE WHEN {end} >= {start} AND {end} < {never} THEN {end} END"
-            _check_ends(table, name, start, end, stop)
-        return table.select(
-            **own, start=start, stop=stop, day=start, last_day=start, has_end="true"
-        )
+
+def _dated(name: str, events: Events, table: Table, own: dict[str, str]) -> str:
+    """Return a subquery of the `own` columns and the dates. An unusable end is NULL."""
+    start, stop = table.date(events.date or ""), NO_DATE
+    if events.end:
+        end, never = table.date(events.end), table.engine.bind(NEVER)
+        stop = f"CASE WHEN {end} >= {start} AND {end} < {never} THEN {end} END"
+        _check_ends(table, name, start, end, stop)
+    return table.select(**own, start=start, stop=stop, day=start, last_day=start, has_end="true")
 
 
 def _cells(events: Events, table: Table) -> tuple[dict[str, str], pa.DataType]:

@@ -16,6 +16,7 @@ _BUSY_DAYS = 30  # with events, from which their usual spacing is taken
 _SPACINGS = 10  # by chance, one gap in 20,000 is so many times the usual one
 _LEAST_GAP = 31  # days, since some tables give only the month
 _STRAY_SHARE = 0.02  # of the events may be misdated
+_COVERED = "If it covers all of observation"
 
 
 class Edge(NamedTuple):
@@ -46,6 +47,7 @@ def check_extent(sources: Sources, design: CohortDesign, cohort: str) -> None:
             f"The events {name} start on {first.day}, long after observation does, so "
             "observed_before would count days with no data. If the data starts there, add "
             f"[observation] since = {first.day}.",
+            _COVERED,
         )
     for heading, outcome in design.outcomes():
         for name in outcome.events:
@@ -56,6 +58,7 @@ def check_extent(sources: Sources, design: CohortDesign, cohort: str) -> None:
                     f"The events {name} end on {last.day}, long before observation does, so "
                     f"unfinished windows of {heading} would count as no. If the data ends there, "
                     f"add [observation] until = {last.day}.",
+                    _COVERED,
                 )
 
 

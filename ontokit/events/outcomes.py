@@ -49,7 +49,7 @@ class Observed:
 
 
 def _exclusion(last_day: int) -> str:
-    return f'[exclude.dead] with events = "death" and days = [0, {last_day}]'
+    return f'[exclude.death] with events = "death" and days = [0, {last_day}]'
 
 
 def outcome_counts(follow_up: FollowUp) -> OutcomeCounts:

@@ -3,6 +3,7 @@ import re
 import shlex
 import subprocess
 import sys
+import tomllib
 from datetime import date
 from pathlib import Path
 
@@ -36,15 +37,24 @@ NOBODY_DIED = "id,born,sex,died\n" + "".join(f"{n},1940-05-05,F,1900-01-01\n" fo
         ({"people": PEOPLE + "a,1940-05-05,M\n"}, "a stands twice.* of sex: F and M"),
         ({"people": OPEN_ENDED, "patients": COLUMNS}, "no end, .*: 1.*until"),
         ({"people": "id,from,to\na,2009-01-01,9999-12-31\n", "patients": COLUMNS}, "9999.*until"),
-        ({"people": NOBODY_DIED, "patients": {"death": "died"}}, 'missing = "1900-01-01"'),
+        ({"people": NOBODY_DIED, "patients": {"death": "died"}}, "died on 1900-01-01"),
+        ({"outcome": {"back": {"days": [-1, 9]}}}, "start at 0 or later"),
+        ({"outcome": {"back": {"events": ["stays", "dead"]}}}, "the events 'dead'"),
+        ({"count": {"back_days": {"events": "stays", "days": [-1, 0]}}}, "named 'back_days'"),
+        ({"index": {"washout": 9}}, 'needs pick = "all"'),
+        ({"index": {"at": "end"}}, "stays have none"),
+        ({"index": {"accept": ["look_ahead"]}}, "to the top of the design"),
+        ({"accept": ["all"]}, "accept in the design.*'data_range'"),
+        ({"source": {"dated_by": "stays"}}, r"write dated_by = \{events"),
+        ({"source": {"date": None, "dated_by": {"events": "stays", "key": "id"}}}, "of their own"),
         (
             {"people": PEOPLE + "007,1940-05-05,F\n", "stays": STAYS + "7,2009-03-01,4280\n"},
             "The id 7 of the events stays is no patient's, but 007 is",
         ),
         ({"stays": "id,day,dx\na,01/02/2009,4280\n"}, r"day of \[events.stays\] is ambiguous"),
         ({"stays": "id,day,dx\nc,2009-02-01,4280\n"}, "No id of the events stays"),
-        ({"stays": "id,day,dx\n"}, 'empty: 2 patients came to the step "With an event'),
-        ({"index": {"observed_before": 100}}, 'empty: 2 .*"Observed for 100 days'),
+        ({"stays": "id,day,dx\n"}, 'no patient passed the step "With an event'),
+        ({"index": {"observed_before": 100}}, 'empty: .*"Observed for 100 days'),
         ({"output": "stays.csv"}, "is an input"),
     ],
 )
@@ -61,28 +71,55 @@ def test_a_fault_in_the_design_does_not_show_its_password():
     assert caught.value.__suppress_context__
 
 
+def window(*days):
+    return {"events": "stays", "days": days}
+
+
 @pytest.mark.parametrize(
-    ("changes", "warning"),
+    ("changes", "message", "answers"),
     [
-        ({"history": {"dx": {"days": [-9, 1]}}}, "[history.dx] overlaps that of [outcome.back]"),
-        ({"history": {"dx": {"days": [40, 400]}}}, "lies after"),
-        ({"outcome": {"back": {"days": [0, 9]}}}, "The index event itself counts"),
-        ({"exclude": {"x": {"events": "stays", "days": [1, 2]}}}, "by their future"),
-        (
-            {"stays": STAYS + "c,2009-01-01,\n,2009-01-01,\na,,4280\n" + "b,2010-01-01,\n" * 3},
-            "Of 10 events in stays: 2 with no patient in the table of patients (left out); "
-            "1 with no date (left out); 3 dated outside observation",
-        ),
+        ({"history": {"dx": window(-9, 1)}}, r"history.dx\] overlaps", ["yes", "no"]),
+        ({"history": {"dx": window(40, 400)}}, "lies after", ["yes", "no"]),
+        ({"outcome": {"back": window(0, 9)}}, "End it before day 0", ["no", "no"]),
+        ({"exclude": {"x": window(1, 20)}}, "by their future", ["no"]),
+        ({"require": {"x": window(1, 20)}}, "by their future", ["yes"]),
+        ({"index": {"pick": "last"}}, "biases", ["no", ""]),
+        ({"people": NOBODY_DIED, "patients": {"death": "died"}}, "no death", ["yes", "no"]),
+        ({"stays": STAYS + "a,,4280\n" * 10}, "have no date", ["yes", "no"]),
+        ({"stays": STAYS + "a,2009-03-02,I509\n"}, "icd10cm codes, such as I509", ["yes", "no"]),
+        ({"people": PEOPLE.replace("1940", "1840"), "index": {"age": [18, 999]}}, "120", ["no"]),
     ],
 )
-def test_a_risk_to_the_study_brings_a_warning(build, changes, warning, caplog):
-    build(**changes)
-    assert warning in caplog.text
+def test_a_wrong_result_is_stopped_and_the_key_in_the_message_goes_on(
+    build, changes, message, answers
+):
+    with pytest.raises(InputError, match=message) as caught:
+        build(**changes)
+    advice = tomllib.loads(re.search(r"accept = \[.*?\]", str(caught.value))[0])
+    assert list(build(**changes, **advice).table.back) == answers
 
 
-def test_a_date_that_stands_for_no_death_can_be_called_missing(build):
-    table = build(NOBODY_DIED, patients={"death": "died", "missing": "1900-01-01"}).table
-    assert list(table["back"]) == ["yes", "no"]
+def test_predictors_and_exclusions_may_use_the_days_before_a_later_window(build):
+    parts = {"history": {"dx": window(0, 9)}, "exclude": {"x": window(1, 9)}}
+    assert list(build(**parts, outcome={"back": window(10, 30)}).table.back_days) == [19, 30]
+
+
+def test_events_that_cannot_be_used_are_counted(build, caplog):
+    build(stays=STAYS + "c,2009-01-01,\n,2009-01-01,\na,,4280\n" + "b,2010-01-01,\n" * 3)
+    assert (
+        "Of 10 rows in stays: 2 with no patient in the table of patients (left out); "
+        "1 with no date (left out); 3 dated outside observation"
+    ) in caplog.text
+
+
+def test_an_impossible_age_is_unknown(build):
+    assert list(build(PEOPLE.replace("1940", "1840")).table.age.fillna(-1)) == [-1, 59]
+
+
+@pytest.mark.parametrize(("form", "last", "days"), [("%b %Y", "Feb 2009", 14), ("%Y", "2009", 30)])
+def test_a_period_of_months_or_years_runs_to_its_last_day(build, form, last, days):
+    changes = COLUMNS | {"date_format": form}
+    assert list(build(f"id,from,to\nb,{last},{last}\n", patients=changes).table.back_days) == [days]
 
 
 def test_a_sound_design_brings_no_warning(build, caplog):
@@ -90,13 +127,11 @@ def test_a_sound_design_brings_no_warning(build, caplog):
     assert not caplog.text
 
 
-def test_the_summary_gives_the_attrition_and_what_empty_outcomes_do_to_the_risk(build):
+def test_the_summary_gives_the_attrition_and_the_risk(build):
     dates = [date(2009, 3, 1), date(2009, 12, 31)]
     result = build(index={"pick": "all", "dates": dates})
     assert [step.rows for step in result.record.attrition] == [2, 4, 3, 3]
-    assert "1 yes, 1 no, 1 empty. Risk 50.0%. Were the empty all no, 33.3%; all yes, 66.7%" in repr(
-        result
-    )
+    assert "1 yes, 1 no, 1 censored. Risk by day 30: 50.0% (Aalen-Johansen)." in repr(result)
 
 
 def test_periods_may_come_from_a_table_of_their_own_and_be_open_ended(build, tmp_path):
@@ -117,7 +152,7 @@ def test_the_record_beside_the_file_is_the_cohorts_own(build):
     assert record.roles == {
         "id": "patient",
         "codes": ["dx:icd9cm"],
-        "ignore": ["index_date", "back"],
+        "ignore": ["index_date", "back", "back_days", "back_status"],
     }
     assert record.attrition[-1] == Step("Observed on the index date", 2, 2)
     assert read_record("stays.csv") is None
@@ -132,7 +167,7 @@ def test_an_edited_cohort_keeps_its_roles_and_loses_its_attrition(build, caplog)
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"format": 2}, "newer"), ({"roles": 1}, "damaged")]
+    ("change", "message"), [({"format": 3}, "newer"), ({"roles": 1}, "damaged")]
 )
 def test_a_record_that_cannot_be_read_is_refused(build, change, message):
     build(output="cohort.csv")

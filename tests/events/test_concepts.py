@@ -60,9 +60,38 @@ def test_codes_of_two_eras_each_name_their_system(build, source):
     assert list(result.table["dx"]) == ["icd9cm:4280", "icd10cm:I509;icd9cm:4280"]
 
 
-def test_naming_one_era_of_two_brings_a_warning(build, caplog):
-    build(stays=ERAS, source={"system_column": "icd"}, index={"has": "428.0"})
-    assert "stays holds icd10cm codes too" in caplog.text
+def test_naming_one_era_of_two_is_refused_even_if_the_other_need_not_match(build):
+    eras = {"stays": ERAS, "source": {"system_column": "icd"}}
+    with pytest.raises(InputError, match="hold icd10cm codes too"):
+        build(**eras, index={"has": "428.0"})
+    assert len(build(**eras, index={"has": "428.0 or I11.0"}).table) == 1
+    assert len(build(**eras, index={"has": "428.0"}, accept="one_era").table) == 1
+
+
+def test_the_advice_for_two_eras_in_one_column_works(build):
+    changes = {"stays": ERAS, "index": {"has": "ccs:108", "pick": "all"}}
+    with pytest.raises(InputError, match=r"icd9cm codes, such as 4280.*icd10_from"):
+        build(**changes, source={"codes": "dx:icd10cm"})
+    assert len(build(**changes, source={"icd10_from": date(2009, 6, 1)}).table) == 2
+
+
+@pytest.mark.parametrize(
+    ("system", "has"), [("plain", "x9Ab."), ("prefix", "x9A"), ("prefix", "x9A-x9B")]
+)
+def test_codes_that_differ_only_in_case_need_a_decision(build, system, has):
+    def history(**keys):
+        stays = "id,day,dx\na,2009-03-01,x9Ab.\na,2009-03-01,X9ab.\n"
+        source = {"codes": f"dx:{system}", **keys}
+        return build(stays=stays, source=source, history={"dx": {"has": has}}).table.dx[0]
+
+    with pytest.raises(InputError, match="case_sensitive"):
+        history()
+    assert history(case_sensitive=True) == "x9Ab."
+    assert history(case_sensitive=False) == "X9ab.;x9Ab."
+
+
+def test_case_does_not_count_in_words(under):
+    assert under("inpatient", ["Inpatient", "Office"], "plain") == "Inpatient"
 
 
 def test_a_code_of_both_eras_must_name_its_system(build):

@@ -1,30 +1,42 @@
 import pandas as pd
 import pytest
 
+from learner.errors import InputError
+
 DAYS = pd.date_range("2009-01-01", "2009-12-31").strftime("%Y-%m-%d")
 PEOPLE = "id,born,sex\n" + "".join(f"p{n},1940-05-05,F\n" for n in range(365))
 STAYS = "id,day,dx\n" + "".join(f"p{n},{day},4280\n" for n, day in enumerate(DAYS))
+STRAYS = "p0,1900-01-01,\np1,2006-05-05,\np2,2011-02-02,\np3,2012-12-30,\np4,2099-01-01,\n"
+LONG = {"patients": {"observed": ["2005-01-01", "2012-12-31"]}}
 
 
-@pytest.mark.parametrize(
-    ("observed", "warning"),
-    [
-        (["2009-01-01", "2012-12-31"], "For 30 index dates, [outcome.back] runs past that day"),
-        (["2005-01-01", "2009-12-31"], "For 20 index dates, observed_before counts earlier days"),
-    ],
-)
-def test_observation_beyond_the_data_brings_a_warning(build, caplog, observed, warning):
-    build(PEOPLE, STAYS, patients={"observed": observed}, index={"observed_before": 20})
-    assert warning in caplog.text
+@pytest.mark.parametrize("strays", ["", STRAYS])
+def test_observation_beyond_the_data_is_stopped_and_the_advice_mends_it(build, strays):
+    def table(**changes):
+        index = {"observed_before": 20, "has": "428"}
+        return build(PEOPLE, STAYS + strays, index=index, **LONG, **changes).table
+
+    with pytest.raises(InputError, match="since = 2009-01-01"):
+        table()
+    with pytest.raises(InputError, match="until = 2009-12-31"):
+        table(observation={"since": "2009-01-01"})
+    mended = table(observation={"since": "2009-01-01", "until": "2009-12-31"})
+    assert (len(mended), mended.back.eq("").sum()) == (345, 30)
+    assert list(table(accept="data_range").back) == ["no"] * 365
 
 
-def test_the_end_that_the_warning_asks_for_mends_it(build, caplog):
-    observed = {"observed": ["2009-01-01", "2012-12-31"]}
-    result = build(PEOPLE, STAYS, patients=observed, observation={"until": "2009-12-31"})
-    assert result.table.back.eq("").sum() == 30
-    assert not caplog.text
+def test_a_trickle_of_misdated_rows_does_not_hide_the_end(build):
+    later = pd.date_range("2010-01-05", "2012-12-31", freq="5D").strftime("%Y-%m-%d")
+    stays = STAYS + STAYS.partition("\n")[2] * 99 + "".join(f"p0,{day},\n" for day in later)
+    with pytest.raises(InputError, match="until = 2009-12-31"):
+        build(PEOPLE, stays, **LONG)
+
+
+def test_windows_that_end_within_the_data_are_sound(build):
+    result = build(PEOPLE, STAYS, index={"dates": ["2009-01-01", "2009-11-30"]}, **LONG)
+    assert len(result.table) == 334
 
 
 def test_a_few_events_say_nothing_of_where_the_data_ends(build, caplog):
-    build(patients={"observed": ["2005-01-01", "2012-12-31"]}, index={"pick": "all"})
+    build(index={"pick": "all"}, **LONG)
     assert not caplog.text
