@@ -13,6 +13,7 @@ from ontokit.cli import options
 @click.option(
     "--example", metavar="FOLDER", help="Write synthetic claims and a design for them, and stop."
 )
+@options.flags("min_cell")
 @options.db
 @click.option(
     "-o",
@@ -22,7 +23,9 @@ from ontokit.cli import options
     metavar="FILE",
     help="The cohort. Beside it goes FILE.json, which learn reads.",
 )
-def command(design: str | None, example: str | None, db: str | None, output: str) -> None:
+def command(
+    design: str | None, example: str | None, min_cell: int, db: str | None, output: str
+) -> None:
     """Build a table of patients from dated events or an OMOP source.
 
     \b
@@ -37,7 +40,7 @@ def command(design: str | None, example: str | None, db: str | None, output: str
         return
     if example or not design:
         raise click.UsageError("Give either a DESIGN file or --example FOLDER.")
-    result = cohort(design, output=output, db=db)
+    result = cohort(design, output=output, min_cell=min_cell, db=db)
     click.echo(result)
     log.info(f"Wrote {output}.")
     record = result.record

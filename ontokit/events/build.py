@@ -23,12 +23,17 @@ from ontokit.files import PathLike, check_output, write_text
 from ontokit.mirror import Database
 from ontokit.mirror.database import is_url
 from ontokit.resources import EXAMPLES
+from ontokit.statistics.small_cells import SmallCells
 
 _EXAMPLE = "claims_"
 
 
 def cohort(
-    design: PathLike | Mapping[str, Any], *, output: PathLike | None = None, db: Database = None
+    design: PathLike | Mapping[str, Any],
+    *,
+    output: PathLike | None = None,
+    min_cell: int = 1,
+    db: Database = None,
 ) -> Cohort:
     """Build a table of patients from tables of dated events, or from an OMOP source.
 
@@ -39,6 +44,9 @@ def cohort(
         `table` may be a DataFrame.
     output : path, optional
         Write the table here, and beside it the record that `learn` reads.
+    min_cell : int, default 1
+        In all that is printed, hide counts of fewer patients and round the others. `learn` then
+        does the same. The table and the record stay exact.
     db : path or URL, optional
         The mirror whose hierarchy `has` follows. An OMOP source has its own.
 
@@ -66,13 +74,22 @@ def cohort(
     plan, published, folder = read_design(design)
     check_output(output, design, db, _inputs(plan, folder))
     check_leaks(plan)
-    with open_sources(plan, folder, db) as sources:
+    small = SmallCells(min_cell)
+    with small.in_notes(), open_sources(plan, folder, db) as sources:
         check_names(sources, plan)
         selected, attrition = select_cohort(sources, plan)
         check_extent(sources, plan, selected)
         table, outcomes = cohort_table(sources, plan, selected)
     roles, methods = _roles(sources, plan, table), wording.methods(plan)
-    record = CohortRecord(roles, outcomes, published, attrition, methods, _vocabulary(sources))
+    record = CohortRecord(
+        roles,
+        outcomes,
+        published,
+        attrition,
+        methods,
+        _vocabulary(sources),
+        min_cell if small else None,
+    )
     result = Cohort(table, record)
     if output is not None:
         result.write(output)

@@ -95,20 +95,20 @@ class CodeMatcher:
     ) -> set[WrittenCode]:
         concept = term.lower().removeprefix("omop:")
         below = omop.descendants(concept)
-        if below is None and ("omop", concept) not in values and omop.has_ancestors():
+        if not below and ("omop", concept) not in values and omop.has_ancestors():
             raise InputError(
-                f"has = {term} is neither in those events nor in CONCEPT_ANCESTOR. "
+                f"has = {term} is neither in those events nor an ancestor in CONCEPT_ANCESTOR. "
                 "Give the concept_id of a standard concept."
             )
-        if below is None and concept != "0":
-            fault = f"lacks {term}" if omop.has_ancestors() else "is empty"
+        if not below and 2 * omop.count_in_hierarchy([code for _, code in values]) < len(values):
+            fault = "lacks most concepts of those events" if omop.has_ancestors() else "is empty"
             self.design.stop_unless_accepted(
                 "no_ancestors",
                 f"CONCEPT_ANCESTOR {fault}, so has = {term} would miss the concepts under it. "
                 "Fill that table from Athena's download.",
                 "To match the id alone",
             )
-        return {("omop", code) for code in {concept, *(below or ())}} & values.keys()
+        return {("omop", code) for code in below | {concept}} & values.keys()
 
 
 def _nodes_under(mirror: Mirror, term: str, held: set[str]) -> set[str]:

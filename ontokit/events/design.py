@@ -147,6 +147,7 @@ OMOP_EVENTS = {
 
 class Observation(_Section):
     gap: Days = 0
+    whole_months: bool | None = None
     since: date | None = None
     until: date | None = None
 

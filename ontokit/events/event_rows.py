@@ -38,7 +38,7 @@ class EventReader:
     def read(self, name: str, table: Table, parent: EventTable | None) -> EventTable:
         """Return the events of a table. `parent` holds the events that it is dated by."""
         events, engine = self.design.tables[name], table.engine
-        if name not in self.design.events and events.end not in map(str.lower, table.kinds):
+        if name not in self.design.events and events.end not in {*map(str.lower, table.kinds)}:
             events = events.model_copy(update={"end": None})  # an export of OMOP may lack it
         kept = table.names(_kept(self.design, name))
         cells, cell_type = _cells(events, table)

@@ -38,7 +38,7 @@ class EventTable:
     system: str = ""
     cell_type: pa.DataType = pa.string()
     daily_counts: dict[date, int] = field(default_factory=dict)
-    """The observed events on each day, as `check` found them."""
+    """The patients' events on each day of observation, as `check` found them."""
     _episodes: dict[str, str] = field(default_factory=dict)
     _matched: dict[tuple[str, ...], set[WrittenCode]] = field(default_factory=dict)
 
@@ -100,16 +100,16 @@ class EventTable:
     def check(self, population: Population) -> None:
         """Report the events with no patient, with no date, or outside observation."""
         (total,) = self.engine.row(f"SELECT count(*) FROM {self.rows} AS e")
-        # In DuckDB, an inner join with sums takes a third of the time of an outer one with FILTER.
-        days = self.engine.fetch(
-            "SELECT e.day, sum(CAST(p.is_first AS INTEGER)) AS known, "
-            "sum(CAST(e.day >= p.start AND e.day <= p.stop AS INTEGER)) AS observed "
-            f"FROM {self.rows} AS e JOIN {population.periods} AS p ON p.id = e.id GROUP BY e.day",
+        # Reading each patient's own period here would take a quarter of the whole run.
+        found = self.engine.fetch(
+            f"SELECT e.day, count(*) AS n FROM {self.rows} AS e "
+            f"JOIN {population.people} AS p ON p.id = e.id GROUP BY e.day",
             f"Checking {self.name}",
-        ).to_pylist()
-        self.daily_counts = {row["day"]: int(row["observed"]) for row in days if row["observed"]}
-        known = sum(int(row["known"]) for row in days)
-        undated = sum(int(row["known"]) for row in days if row["day"] is None)
+        )
+        counts = dict(zip(found["day"].to_pylist(), found["n"].to_pylist(), strict=True))
+        known, undated = sum(counts.values()), counts.pop(None, 0)
+        first, last = population.observed
+        self.daily_counts = {day: n for day, n in counts.items() if first <= day <= last}
         if total > known:
             check_zeros(self.engine, self.rows, population.people, f"the events {self.name}")
         if total and not known:
@@ -130,10 +130,10 @@ class EventTable:
         faults = {
             "with no patient in the table of patients (left out)": total - known,
             "with no date (left out)": undated,
-            "dated outside observation (never an index date or an outcome)": unobserved,
+            "dated when nobody is observed (never an index date or an outcome)": unobserved,
         }
-        if found := [f"{count:,} {fault}" for fault, count in faults.items() if count]:
-            log.warning(f"Of {total:,} rows in {self.name}: {'; '.join(found)}.")
+        if parts := [f"{count:,} {fault}" for fault, count in faults.items() if count]:
+            log.warning(f"Of {total:,} rows in {self.name}: {'; '.join(parts)}.")
 
     @cached_property
     def _spans_eras(self) -> bool:

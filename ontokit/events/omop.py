@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import pyarrow as pa
+
 from learner.errors import InputError
 from ontokit.events.design import OMOP_EVENTS, OMOP_ID, Source
 from ontokit.events.reading.engines import DuckDB, Engine, PostgreSQL
@@ -48,14 +50,16 @@ class OmopSource:
         hint = "" if isinstance(self.engine, DuckDB) else schemas
         raise InputError(f"{self.place} has no table {name.upper()}.{hint}")
 
-    def descendants(self, concept: str) -> set[str] | None:
-        """Return the ids that CONCEPT_ANCESTOR puts under a concept, or None if it lacks it."""
-        given = self.engine.bind(concept)
-        links = self.engine.fetch(
-            f"SELECT above, below FROM {self._ancestry} AS a WHERE {given} IN (above, below)",
-            "Reading CONCEPT_ANCESTOR",
-        ).to_pylist()
-        return {link["below"] for link in links if link["above"] == concept} if links else None
+    def descendants(self, concept: str) -> set[str]:
+        """Return the ids that the source's own CONCEPT_ANCESTOR puts under a concept."""
+        query = f"SELECT below FROM {self._ancestry} AS a WHERE above = {self.engine.bind(concept)}"
+        return set(self.engine.fetch(query, "Reading CONCEPT_ANCESTOR")["below"].to_pylist())
+
+    def count_in_hierarchy(self, concepts: list[str]) -> int:
+        """Return how many of these ids CONCEPT_ANCESTOR puts under any concept."""
+        given = self.engine.upload(id=pa.array(concepts, pa.string()))
+        query = f"SELECT count(DISTINCT id) FROM {self._ancestry} AS a JOIN {given} ON id = below"
+        return int(self.engine.row(query, "Reading CONCEPT_ANCESTOR")[0])
 
     def has_ancestors(self) -> bool:
         return bool(self.engine.row(f"SELECT 1 FROM {self._ancestry} AS a LIMIT 1"))

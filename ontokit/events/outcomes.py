@@ -43,8 +43,8 @@ class Observed:
         on_day_0 = np.count_nonzero(deaths == 0)
         if on_day_0 and design.outcome and all(each.days[0] for each in design.outcome.values()):
             log.warning(
-                f"Patients who died on day 0: {on_day_0:,}. They count as yes for death in a "
-                f"window from day 1, and otherwise as no. To leave them out, add {_exclusion(0)}."
+                f"Patients who died on day 0: {on_day_0:,}. They count as yes for an outcome of "
+                f"death, and as no for others. To leave them out, add {_exclusion(0)}."
             )
 
 

@@ -13,6 +13,7 @@ from ontokit.events.reading.table import Table
 NO_DATE = "CAST(NULL AS DATE)"
 NEVER = date(2999, 1, 1)  # databases write "still enrolled" as 9999-12-31, 4712-12-31 and the like
 _SHARED_DEATHS = 10  # so many on one day before observation, and a tenth of all, are a filler
+_MONTHS_SHOWN = 4  # so many different ends, all on a 1st, are not chance
 _DAYS_TO_DEATH = 31  # enrolment often ends with the last full month before a death
 
 
@@ -23,11 +24,13 @@ class Population:
     people: str
     """id, birth as the number YYYYMMDD, death, and the kept columns as k0, k1 and so on."""
     periods: str
-    """id, start, stop. `merge_patients` adds is_first, for a patient's first period."""
+    """id, start, stop."""
     kept: list[str]
     has_birth: bool
     has_death: bool
     size: int = 0
+    observed: tuple[date, date] = (date.min, date.max)
+    """The first and last day on which anyone is observed."""
 
 
 def date_number(day: str) -> str:
@@ -42,8 +45,13 @@ def period_rows(table: Table, key: str, observed: tuple[date | str, date | str])
     form = table.date_format or ""
     if isinstance(observed[1], str) and form and not re.search("%-?[dejcxDF]", form):
         unit = "month" if re.search("%-?[mbB]", form) else "year"
-        stop = f"CAST({stop} + INTERVAL '1 {unit}' AS DATE) - 1"
+        stop = _last_day(stop, unit)
     return table.select(id=key, start=start, stop=stop)
+
+
+def _last_day(day: str, unit: str) -> str:
+    """Return the SQL for the last day of a date's month or year."""
+    return f"CAST(date_trunc('{unit}', {day}) + INTERVAL '1 {unit}' AS DATE) - 1"
 
 
 def check_zeros(engine: Engine, rows: str, people: str, label: str) -> None:
@@ -84,8 +92,11 @@ def merge_patients(engine: Engine, rows: Population, design: CohortDesign) -> Po
         people = _one_row_each(engine, people, rows.kept, design)
     if rows.has_death:
         _drop_placeholder_death(engine, people, rows.periods, size, design)
-    periods = _periods(engine, people, rows.periods, design.observation)
-    return replace(rows, people=people, periods=periods, size=size)
+    given = _in_whole_months(engine, rows.periods, design.observation)
+    periods = _periods(engine, people, given, design.observation)
+    first, last = engine.row(f"SELECT min(start), max(stop) FROM {periods} AS p")
+    observed = first or date.min, last or date.max
+    return replace(rows, people=people, periods=periods, size=size, observed=observed)
 
 
 def _one_row_each(engine: Engine, people: str, kept: list[str], design: CohortDesign) -> str:
@@ -128,6 +139,23 @@ def _drop_placeholder_death(
         engine.run(f"UPDATE {people} SET death = NULL WHERE death = {engine.bind(found[0])}")
 
 
+def _in_whole_months(engine: Engine, periods: str, observation: Observation) -> str:
+    """Return the periods, run to their month's end if so designed. Ask where all end on a 1st."""
+    if observation.whole_months:
+        return f"(SELECT id, start, {_last_day('stop', 'month')} AS stop FROM {periods} AS g)"
+    ends = f"FROM {periods} AS g WHERE stop < {engine.bind(NEVER)}"
+    if (
+        observation.whole_months is None
+        and not engine.row(f"SELECT 1 {ends} AND EXTRACT(day FROM stop) > 1 LIMIT 1")
+        and engine.row(f"SELECT count(DISTINCT stop) {ends}")[0] >= _MONTHS_SHOWN
+    ):
+        raise InputError(
+            "Every period of observation ends on the 1st of a month. If that stands for the whole "
+            "month, add [observation] whole_months = true, and otherwise false."
+        )
+    return periods
+
+
 def _periods(engine: Engine, people: str, given: str, observation: Observation) -> str:
     since, until = (
         engine.bind(day) if day else NO_DATE for day in (observation.since, observation.until)
@@ -137,8 +165,7 @@ def _periods(engine: Engine, people: str, given: str, observation: Observation) 
         f"SELECT p.id, CASE WHEN g.start < {since} THEN {since} ELSE g.start END AS start, "
         f"least(g.stop, p.death, {until}) AS stop, p.death, "
         "g.stop < g.start OR (g.start IS NULL AND g.stop IS NOT NULL) AS is_faulty, "
-        "true AS is_first, true AS is_last "
-        f"FROM {people} AS p LEFT JOIN {given} AS g ON g.id = p.id",
+        f"true AS is_last FROM {people} AS p LEFT JOIN {given} AS g ON g.id = p.id",
         "Reading the periods of observation",
     )
     total, patients, endless, faulty = engine.row(
@@ -160,7 +187,7 @@ def _periods(engine: Engine, people: str, given: str, observation: Observation) 
         f"AND (death > {until}) IS NOT TRUE"
     )
     stop = f"CASE WHEN {dies_soon} THEN death ELSE stop END"
-    return f"(SELECT id, start, {stop} AS stop, is_first FROM {periods})"
+    return f"(SELECT id, start, {stop} AS stop FROM {periods})"
 
 
 def _merged(engine: Engine, people: str, periods: str, gap: int) -> str:
@@ -180,7 +207,7 @@ def _merged(engine: Engine, people: str, periods: str, gap: int) -> str:
         ), merged AS (
             SELECT id, min(start) AS start, max(stop) AS stop, gaps FROM numbered GROUP BY id, gaps
         )
-        SELECT p.id, m.start, m.stop, p.death, coalesce(m.gaps, 0) = 0 AS is_first,
+        SELECT p.id, m.start, m.stop, p.death,
             m.gaps = max(m.gaps) OVER (PARTITION BY p.id) AS is_last
         FROM {people} AS p LEFT JOIN merged AS m ON m.id = p.id
         """,

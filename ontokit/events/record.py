@@ -13,6 +13,7 @@ import pandas as pd
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.files import PathLike, write_text, written_whole
+from ontokit.statistics.small_cells import SmallCells
 from ontokit.tables import write_table
 
 PATIENT, INDEX_DATE = "patient", "index_date"
@@ -105,6 +106,8 @@ class CohortRecord:
     """Sentences for a methods paragraph. They hold no counts, so they need no masking."""
     vocabulary: str | None = None
     """What `ontokit load` takes to give the mirror the cohort's OMOP concepts."""
+    min_cell: int | None = None
+    """The --min-cell that the cohort was built with, which `learn` then uses too."""
 
     def roles_only(self) -> "CohortRecord":
         """Return the record without the attrition and methods, for a table that was edited."""
@@ -142,27 +145,53 @@ class Cohort:
                 write_text(record_path(path), text + "\n")
 
     def __repr__(self) -> str:
-        steps = self.record.attrition
-        width = max(len(step.label) for step in steps)
-        repeated = any(step.rows != step.patients for step in steps)
-        lines = [f"{'':<{width}} {'patients':>10} {'left out':>10}" + f" {'rows':>11}" * repeated]
-        for before, step in zip((steps[0], *steps), steps, strict=False):
-            lost = "" if step is before else f"{before.patients - step.patients:,}"
-            rows = f" {step.rows:>11,}" if repeated and step is not before else ""
-            lines.append(f"{step.label:<{width}} {step.patients:>10,} {lost:>10}{rows}".rstrip())
-        outcomes = self.record.outcomes
-        lines += [""] * bool(outcomes)
-        for name, counts in outcomes.items():
-            lines.append(_risk(name, counts, self.record.design["outcome"][name]["days"][1]))
-        return "\n".join(lines)
+        small = SmallCells(self.record.min_cell or 1)
+        risks = [self._risk(name, counts, small) for name, counts in self.record.outcomes.items()]
+        parts = [
+            _attrition_lines(self.record.attrition, small),
+            risks,
+            [small.note()] * bool(small),
+        ]
+        return "\n\n".join("\n".join(lines) for lines in parts if lines)
+
+    def _risk(self, name: str, counts: OutcomeCounts, small: SmallCells) -> str:
+        def shown(rows: int, answer: str) -> int | None:
+            if not small:
+                return rows
+            return small.count(rows, self.table[PATIENT][self.table[name] == answer].nunique())
+
+        yes, no, empty = shown(counts.yes, "yes"), shown(counts.no, "no"), shown(counts.empty, "")
+        texts = (f"<{small.least} patients" if n is None else f"{n:,}" for n in (yes, no, empty))
+        line = "{}: {} yes, {} no, {} censored.".format(name, *texts)
+        last_day, risk = OutcomeColumns(name).horizon(self.table, self.record), counts.risk
+        if risk is None:
+            return f"{line} Nobody was followed to day {last_day}, so the risk is unknown."
+        if yes is None or no is None:
+            return f"{line} The risk is masked."
+        if small:  # as a ratio of rounded counts, so that it gives no exact one back
+            rows = counts.yes + counts.no + counts.empty
+            expected, free = (small.count(round(share * rows)) or 0 for share in (risk, 1 - risk))
+            risk = expected / (expected + free)
+        method = " (Aalen-Johansen)" * bool(counts.empty)
+        return f"{line} Risk by day {last_day}: {risk:.1%}{method}."
 
 
-def _risk(name: str, counts: OutcomeCounts, last_day: int) -> str:
-    line = f"{name}: {counts.yes:,} yes, {counts.no:,} no, {counts.empty:,} censored."
-    if counts.risk is None:
-        return f"{line} Nobody was followed to day {last_day}, so the risk is unknown."
-    method = " (Aalen-Johansen)" * bool(counts.empty)
-    return f"{line} Risk by day {last_day}: {counts.risk:.1%}{method}."
+def _attrition_lines(steps: tuple[Step, ...], small: SmallCells) -> list[str]:
+    def shown(rows: int, patients: int) -> str:
+        count = small.count(rows, patients)
+        return f"<{small.least}" if count is None else f"{count:,}"
+
+    width = max(len(step.label) for step in steps)
+    repeated = any(step.rows != step.patients for step in steps)
+    lines = [f"{'':<{width}} {'patients':>10} {'left out':>10}" + f" {'rows':>11}" * repeated]
+    for before, step in zip((None, *steps), steps, strict=False):
+        cells = f"{step.label:<{width}} {shown(step.patients, step.patients):>10}"
+        if before:
+            lost = before.patients - step.patients
+            cells += f" {shown(lost, lost):>10}"
+            cells += f" {shown(step.rows, step.patients):>11}" * repeated
+        lines.append(cells)
+    return lines
 
 
 def record_path(table: PathLike) -> Path:
@@ -206,6 +235,7 @@ def _from_json(saved: dict[str, Any]) -> CohortRecord:
         tuple(Step(**step) for step in saved["attrition"]),
         tuple(saved["methods"]),
         saved["vocabulary"],
+        saved.get("min_cell"),
     )
 
 

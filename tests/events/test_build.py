@@ -108,7 +108,7 @@ def test_events_that_cannot_be_used_are_counted(build, caplog):
     build(stays=STAYS + "c,2009-01-01,\n,2009-01-01,\na,,4280\n" + "b,2010-01-01,\n" * 3)
     assert (
         "Of 10 rows in stays: 2 with no patient in the table of patients (left out); "
-        "1 with no date (left out); 3 dated outside observation"
+        "1 with no date (left out); 3 dated when nobody is observed"
     ) in caplog.text
 
 
@@ -120,6 +120,33 @@ def test_an_impossible_age_is_unknown(build):
 def test_a_period_of_months_or_years_runs_to_its_last_day(build, form, last, days):
     changes = COLUMNS | {"date_format": form}
     assert list(build(f"id,from,to\nb,{last},{last}\n", patients=changes).table.back_days) == [days]
+
+
+def test_periods_that_all_end_on_a_first_need_a_decision(build):
+    people = "id,month\n" + "".join(f"b,2008-{month}-01\n" for month in (10, 11, 12))
+    changes = {"people": people + "b,2009-02-01\n"}
+    changes["patients"] = COLUMNS | {"observed": ["month", "month"]}
+    with pytest.raises(InputError, match="whole_months = true"):
+        build(**changes)
+    assert list(build(**changes, observation={"whole_months": True}).table.back_days) == [14]
+
+
+def test_min_cell_hides_a_few_patients_and_rounds_the_rest(build, cli):
+    people = "id,born,sex\n" + "".join(f"p{n},1940-05-05,F\n" for n in range(103))
+    stays = [f"p{n},2009-03-01,4280\n" for n in range(101)] + ["x,2009-03-01,\n"] * 3
+    stays += [f"p{n},2009-04-{day:02},4280\n" for n in range(4) for day in range(1, 8)]
+    stays += [f"p{n},2009-12-01,4280\n" for n in range(22)]
+    build(people, "id,day,dx\n" + "".join(stays))
+    design = Path("design.toml").read_text().replace("[index]", '[index]\npick = "all"')
+    Path("design.toml").write_text(
+        design + '[outcome.later]\nevents = "stays"\ndays = [100, 280]\n'
+    )
+    result = cli("cohort", "design.toml", "--min-cell", "11")
+    assert re.search(r"Patients +105\nWith an event in stays +100 +<11 +150\n", result.stdout)
+    assert "back: <11 patients yes, 125 no, 0 censored. The risk is masked." in result.stdout
+    assert "later: 50 yes, 80 no, 20 censored. Risk by day 280: 40.0%" in result.stdout
+    assert "<11 with no patient" in result.stderr
+    assert read_record("cohort.csv").min_cell == 11
 
 
 def test_a_sound_design_brings_no_warning(build, caplog):

@@ -24,7 +24,7 @@ SMALL = {
     "death": "person_id,death_date\n2,2010-06-20\n",
     "drug_exposure": "person_id,drug_concept_id,drug_exposure_start_date\n"
     "1,11,2010-06-01\n1,0,2010-05-01\n1,77,2010-05-01\n2,12,2010-06-01\n10,10,2010-06-01\n",
-    "concept_ancestor": "ancestor_concept_id,descendant_concept_id\n10,11\n10,12\n77,77\n",
+    "concept_ancestor": "ancestor_concept_id,descendant_concept_id\n10,11\n10,12\n",
 }
 HOSTILE = "x'; DROP TABLE person; -- :a $p1 %s"
 SMALL_DESIGN = {
@@ -71,7 +71,7 @@ def test_a_missing_table_is_named(small):
         cohort(small | {"index": {"events": "visits"}})
 
 
-@pytest.mark.parametrize(("links", "fault"), [("", "is empty"), ("5,6\n", "lacks 10")])
+@pytest.mark.parametrize(("links", "fault"), [("", "is empty"), ("5,6\n", "lacks most")])
 def test_a_hierarchy_that_was_not_filled_is_refused(source, links, fault):
     design = source(concept_ancestor="ancestor_concept_id,descendant_concept_id\n" + links)
     design["index"] = {"events": "drugs", "has": 10}
