@@ -53,7 +53,7 @@ def _index_date(design: CohortDesign) -> Iterator[str]:
     if index.as_day_0 and design.index_at_end:
         yield "The index episode itself counted on day 0."
     if index.washout:
-        yield f"One less than {index.washout} days after the patient's previous one was skipped."
+        yield f"Dates under {index.washout} days after a patient's last index date were skipped."
 
 
 def _selection(design: CohortDesign) -> Iterator[str]:
