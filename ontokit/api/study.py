@@ -141,6 +141,7 @@ def learn(
     1.0
     """
     options, (table, record) = dict(locals()), _table_and_record(data)
+    options["min_cell"] = min_cell = _min_cell(min_cell, record)
     plan, small = Plan.of(_targets(target, record), options), SmallCells(min_cell)
     plan = replace(plan, spec=with_graph(plan.spec, data))
     if is_project(table):
@@ -372,6 +373,7 @@ def compare(
     """
     options = locals() | dict.fromkeys(["method", "folds", "holdout"])
     table, record = _table_and_record(data)
+    options["min_cell"] = min_cell = _min_cell(min_cell, record)
     plan, small = Plan.of(_targets(target, record), options), SmallCells(min_cell)
     plan = replace(plan, spec=with_graph(plan.spec, data))
     resampling = partial(resampling_of, folds, holdout, repeats, plan.settings.seed)
@@ -396,6 +398,11 @@ def _table_and_record(data: Table | Cohort | GraphTable) -> tuple[Table, CohortR
     if isinstance(data, GraphTable):
         return data.table, None
     return data.table if isinstance(data, Cohort) else data, read_record(data)
+
+
+def _min_cell(given: int, record: CohortRecord | None) -> int:
+    """Return the --min-cell that was given, or else the one that the cohort was built with."""
+    return record.min_cell if given == 1 and record and record.min_cell else given
 
 
 def _targets(target: Texts, record: CohortRecord | None) -> list[str]:

@@ -11,7 +11,7 @@ from learner.errors import InputError
 from learner.progress import log
 from ontokit.events.concepts import CodeMatcher
 from ontokit.events.episodes import in_episodes
-from ontokit.events.patients import Population, check_zeros
+from ontokit.events.patients import Population, check_id_spelling
 from ontokit.events.reading.engines import Engine
 from ontokit.events.spellings import WrittenCode
 from ontokit.tables import is_placeholder
@@ -36,7 +36,7 @@ class EventTable:
     """The keys of `dated_by`, and the `kept` columns as v0, v1 and so on."""
     kept: list[str] = field(default_factory=list)
     system: str = ""
-    cell_type: pa.DataType = pa.string()
+    cell_type: pa.DataType = field(default_factory=pa.string)
     daily_counts: dict[date, int] = field(default_factory=dict)
     """The patients' events on each day of observation, as `check` found them."""
     _episodes: dict[str, str] = field(default_factory=dict)
@@ -111,11 +111,15 @@ class EventTable:
         first, last = population.observed
         self.daily_counts = {day: n for day, n in counts.items() if first <= day <= last}
         if total > known:
-            check_zeros(self.engine, self.rows, population.people, f"the events {self.name}")
+            check_id_spelling(self.engine, self.rows, population.people, f"the events {self.name}")
         if total and not known:
+            (theirs,), (ours,) = (
+                self.engine.row(f"SELECT min(id) FROM {rows} AS r")
+                for rows in (self.rows, population.people)
+            )
             raise InputError(
-                f"No id of the events {self.name} is a patient's. Check id, and that both tables "
-                "write it alike."
+                f"No id of the events {self.name} is a patient's: they have {theirs or 'none'}, "
+                f"and the patients {ours}. Check id, and that both tables write it alike."
             )
         design = self.matcher.design
         if undated and undated >= min(known, max(_UNDATED_ROWS, known * _UNDATED_SHARE)):

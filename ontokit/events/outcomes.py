@@ -56,5 +56,5 @@ def outcome_counts(follow_up: FollowUp) -> OutcomeCounts:
     """Return the rows with each answer, and the Aalen-Johansen risk by the window's end."""
     rows, yes, empty = len(follow_up.time), follow_up.event.sum(), follow_up.censored.sum()
     table = LifeTable.of(follow_up, np.ones(rows))
-    risk = None if table.censored[-1] else float(table.incidence[-1])
+    risk = float(table.incidence[-1]) if table.reaches_horizon else None
     return OutcomeCounts(int(yes), int(rows - yes - empty), int(empty), risk)

@@ -54,24 +54,26 @@ def _last_day(day: str, unit: str) -> str:
     return f"CAST(date_trunc('{unit}', {day}) + INTERVAL '1 {unit}' AS DATE) - 1"
 
 
-def check_zeros(engine: Engine, rows: str, people: str, label: str) -> None:
-    """Stop if an id matches a patient's only when leading zeros are ignored."""
+def check_id_spelling(engine: Engine, rows: str, people: str, label: str) -> None:
+    """Stop if an id matches a patient's but for leading zeros or separators of thousands."""
     ids = engine.row(f"SELECT id FROM {people} AS p WHERE id IS NOT NULL LIMIT 1")
     if not ids or isinstance(ids[0], int):
         return
+    separators = engine.bind(",.' \u00a0\u202f\u2019")
+    stray, own = (f"ltrim(translate({id}, {separators}, ''), '0')" for id in ("s.id", "p.id"))
     found = engine.row(
         f"""
         SELECT s.id AS stray, p.id FROM (
             SELECT DISTINCT e.id FROM {rows} AS e
             WHERE NOT EXISTS (SELECT 1 FROM {people} AS p WHERE p.id = e.id)
-        ) AS s JOIN {people} AS p ON ltrim(p.id, '0') = ltrim(s.id, '0') ORDER BY 1, 2 LIMIT 1
+        ) AS s JOIN {people} AS p ON {own} = {stray} ORDER BY 1, 2 LIMIT 1
         """,
         f"Checking the ids of {label}",
     )
     if found:
         raise InputError(
-            f"The id {found[0]} of {label} is no patient's, but {found[1]} is. One table has lost "
-            "its leading zeros: export it again, with the ids as text."
+            f"The id {found[0]} of {label} is no patient's, but {found[1]} is. One table has held "
+            "its ids as numbers: export it again, with the ids as text."
         )
 
 

@@ -39,7 +39,7 @@ class OutcomeCounts:
     no: int
     empty: int
     risk: float | None = None
-    """By the window's end, after Aalen and Johansen. None if nobody was followed so long."""
+    """By the window's end, after Aalen and Johansen. None if too few were followed so long."""
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,7 @@ class Cohort:
         line = "{}: {} yes, {} no, {} censored.".format(name, *texts)
         last_day, risk = OutcomeColumns(name).horizon(self.table, self.record), counts.risk
         if risk is None:
-            return f"{line} Nobody was followed to day {last_day}, so the risk is unknown."
+            return f"{line} Too few were followed to day {last_day} to give a risk."
         if yes is None or no is None:
             return f"{line} The risk is masked."
         if small:  # as a ratio of rounded counts, so that it gives no exact one back

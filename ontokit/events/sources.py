@@ -14,7 +14,7 @@ from ontokit.events.omop import OmopSource
 from ontokit.events.patients import (
     NO_DATE,
     Population,
-    check_zeros,
+    check_id_spelling,
     date_number,
     merge_patients,
     period_rows,
@@ -117,7 +117,7 @@ class _Opener:
         )
         observed = period_rows(spans, spans.key(periods.id, integers), periods.observed)
         if periods is not patients:
-            check_zeros(self.engine, observed, selected, "[periods]")
+            check_id_spelling(self.engine, observed, selected, "[periods]")
         rows = Population(selected, observed, kept, bool(patients.birth), bool(patients.death))
         return rows, integers
 

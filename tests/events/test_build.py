@@ -51,8 +51,12 @@ NOBODY_DIED = "id,born,sex,died\n" + "".join(f"{n},1940-05-05,F,1900-01-01\n" fo
             {"people": PEOPLE + "007,1940-05-05,F\n", "stays": STAYS + "7,2009-03-01,4280\n"},
             "The id 7 of the events stays is no patient's, but 007 is",
         ),
+        (
+            {"people": PEOPLE + "1001,1940-05-05,F\n", "stays": STAYS + "1 001,2009-03-01,4280\n"},
+            "The id 1 001 of the events stays is no patient's, but 1001 is",
+        ),
         ({"stays": "id,day,dx\na,01/02/2009,4280\n"}, r"day of \[events.stays\] is ambiguous"),
-        ({"stays": "id,day,dx\nc,2009-02-01,4280\n"}, "No id of the events stays"),
+        ({"stays": "id,day,dx\nc,2009-02-01,4280\n"}, "they have c, and the patients a"),
         ({"stays": "id,day,dx\n"}, 'no patient passed the step "With an event'),
         ({"index": {"observed_before": 100}}, 'empty: .*"Observed for 100 days'),
         ({"output": "stays.csv"}, "is an input"),
@@ -146,7 +150,8 @@ def test_min_cell_hides_a_few_patients_and_rounds_the_rest(build, cli):
     assert "back: <11 patients yes, 125 no, 0 censored. The risk is masked." in result.stdout
     assert "later: 50 yes, 80 no, 20 censored. Risk by day 280: 40.0%" in result.stdout
     assert "<11 with no patient" in result.stderr
-    assert read_record("cohort.csv").min_cell == 11
+    run = cli("learn", "cohort.csv", "--target", "later=yes", "--holdout", "0", "-o", "run")
+    assert Path("run/private/model.json").exists(), run.output
 
 
 def test_a_sound_design_brings_no_warning(build, caplog):

@@ -86,7 +86,7 @@ def test_the_risk_is_that_of_aalen_and_johansen():
 
 def test_no_risk_is_given_for_a_day_that_nobody_reached(build):
     result = build(stays=ONE_STAY, outcome={"back": {"days": [1, 900]}})
-    assert "Nobody was followed to day 900" in repr(result)
+    assert "Too few were followed to day 900" in repr(result)
 
 
 def test_a_table_alone_shows_its_outcomes_and_their_horizon(build):
