@@ -7,6 +7,8 @@ from .api.estimators import RuleEnsembleClassifier as RuleEnsembleClassifier
 from .api.explore import explore as explore
 from .api.predict import predict as predict
 from .api.predict import write_predictions as write_predictions
+from .api.regressors import RiskScoreRegressor as RiskScoreRegressor
+from .api.regressors import RuleEnsembleRegressor as RuleEnsembleRegressor
 from .api.study import compare as compare
 from .api.study import evaluate as evaluate
 from .api.study import learn as learn

@@ -96,7 +96,9 @@ def test_the_python_reference_is_current():
     assert (ROOT / "docs/reference.md").read_text(encoding="utf-8") == python_reference()
 
 
-CALLED = [n for n in ontokit.__all__ if n.islower() or n.endswith(("Classifier", "Encoder"))]
+CALLED = [
+    n for n in ontokit.__all__ if n.islower() or n.endswith(("Classifier", "Regressor", "Encoder"))
+]
 
 
 @pytest.mark.parametrize("name", CALLED)

@@ -1,149 +1,37 @@
-"""What the classifiers share: fitting, predicting, explaining, saving and loading."""
+"""What the classifiers share: their classes and probabilities."""
 
-import gc
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
-from typing import Any, ClassVar, Self
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
-from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted
 
-from learner.data.examples import Examples, Floats, Indices
+from learner.data.examples import Floats
 from learner.data.labels import Labels
 from learner.errors import InputError
-from learner.rules.importance import contributions, feature_importances
-from learner.rules.notation import notation
-from learner.rules.prediction import Prediction, predict
-from learner.settings import Settings, warn_of_unused
-from ontokit.api.base import Features, TableEstimator
-from ontokit.dataset.build import build_dataset
-from ontokit.dataset.spec import Ordinal, Texts, listed
-from ontokit.dataset.table_encoder import InputWarnings
-from ontokit.files import PathLike, write_text
+from ontokit.api.base import Features
+from ontokit.api.rule_estimator import RuleEstimator
+from ontokit.files import PathLike
 from ontokit.outcomes.classes import Classes
 from ontokit.outcomes.targets import rarer_of, target_of
-from ontokit.predictor.model_file import model_json, read_predictor
-from ontokit.predictor.predictor import Predictor, predictor_of
-from ontokit.study.fitting import Fold
-from ontokit.study.plan import Plan, rule_fitter
 from ontokit.tables.values import cell_text
-
-_NAMES = {
-    "aq": "AQClassifier",
-    "ensemble": "RuleEnsembleClassifier",
-    "score": "RiskScoreClassifier",
-}
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A fit makes many small objects. Searching them for cycles would take a third of its time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
-    _method: ClassVar[str]
-
-    structured: Texts = None
-    nominal: Texts = None
-    ordinal: Ordinal = None
-    ignore: Texts = None
-    id: str | None = None
+class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
     positive: object = None
-    max_rules: int | None = None
-    max_conditions: int | None = None
-    min_support: int | None = None
-    min_depth: int = Settings.min_depth
-    adjust: Texts = None
-    construct: bool = False
-    chimerge: int | None = None
-    max_attributes: int | None = None
-    w: float = Settings.w
-    random_state: Any = Settings.seed
-    n_jobs: int | None = None
-
-    def fit(self, X: Features, y: ArrayLike) -> Self:
-        """Map the code columns, extract their hierarchy and learn the rules.
-
-        Parameters
-        ----------
-        X : DataFrame or array
-            Read codes as text (``dtype=str``), or pandas strips their zeros.
-        y : array-like
-            The class of each row.
-        """
-        return self._fit(X, y, None)
-
-    def _fit(self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None) -> Self:
-        if y is None:
-            raise ValueError("This classifier requires y to be passed, but the target y is None.")
-        table = self._table(X, reset=True)
-        outcome, classes = self._outcome(y)
-        check_consistent_length(table, classes)
-        weights = None if sample_weight is None else _weights(sample_weight, classes)
-        seed, jobs = self.random_state, self.n_jobs or 1
-        if not isinstance(seed, int | np.integer):
-            seed = check_random_state(seed).randint(2**31)
-        jobs = jobs if jobs > 0 else max((os.cpu_count() or 1) + 1 + jobs, 1)
-        plan = Plan.of((), self.get_params() | {"method": self._method, "seed": seed, "jobs": jobs})
-        spec, rows = plan.spec, np.arange(len(table))
-        warn_of_unused(asdict(plan.settings))
-        with _collector_paused():
-            read = spec.read(table) if spec.missing else table
-            dataset = build_dataset(read, (), spec, whole=False)
-            labels = Labels(outcome.target, classes, dataset.patients, weights)
-            fitter = rule_fitter(plan, dataset, outcome)
-            model = fitter.fit(Fold(outcome, dataset.examples, rows, rows[:0], labels))
-            self._keep(predictor_of(model, dataset, outcome, fitter.settings), [*map(str, table)])
-        self._places = np.arange(len(self.classes_))
-        return self
 
     @classmethod
     def from_file(cls, path: PathLike) -> Self:
-        """Load a saved model, ready to predict. It finds the columns of a DataFrame by name.
-
-        Its settings are restored. To fit it again, give it the columns' roles as well.
-
-        Parameters
-        ----------
-        path : path
-            What `save` wrote, or the folder that `learn` wrote.
-        """
-        predictor = read_predictor(path)
-        if (method := predictor.model.method) != cls._method:
-            raise InputError(
-                f"{path} holds another method's model. Use {_NAMES[method]}.from_file."
-            )
-        saved: dict[str, Any] = asdict(predictor.settings) | {
-            "random_state": predictor.settings.seed
-        }
-        loaded = cls(**{name: saved[name] for name in cls._get_param_names() if name in saved})
-        names = [name for name in predictor.encoder.header if name not in predictor.outcome.columns]
-        loaded.feature_names_in_, loaded.n_features_in_ = np.array(names, object), len(names)
-        labels = _typed(predictor.model.target.classes)
+        loaded = super().from_file(path)
+        labels = _typed(loaded.predictor.model.target.classes)
         loaded.classes_, loaded._places = np.unique(labels, return_index=True)
-        loaded._keep(predictor, names)
-        loaded._by_name = True
         return loaded
-
-    @property
-    def predictor(self) -> Predictor:
-        check_is_fitted(self)
-        return self._predictor
 
     def predict(self, X: Features) -> NDArray[Any]:
         """Return each row's class. With two classes, by the threshold chosen in training."""
@@ -154,49 +42,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         """Return each row's probability of each of `classes_`."""
         return self._prediction(X).probabilities[:, self._places]
 
-    def explain(self, X: Features) -> pd.DataFrame:
-        """Return each class's bias and what each term adds to it, for each row.
-
-        For a logistic model, a class's columns add up exactly to its log-odds against the rest.
-        """
-        examples, model = self._examples(X), self.predictor.model
-        parts = contributions(model, examples, flexible=getattr(self, "flexible", False))
-        biases = [f"bias of {consequent.label}" for consequent in model.target.consequents]
-        values = np.hstack([np.tile(parts.biases, (examples.size, 1)), parts.terms])
-        index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(
-            values, index, [*biases, *(notation(term, model) for term in model.terms)]
-        )
-
-    def save(self, path: PathLike) -> None:
-        """Write a model file for `from_file`, `predict` and `export`. It outlasts a pickle."""
-        write_text(path, model_json(self.predictor))
-
-    def _keep(self, predictor: Predictor, names: Sequence[str]) -> None:
-        self._predictor, self.rules_, model = predictor, predictor.texts(), predictor.model
-        found = feature_importances(model)
-        self.importances_ = pd.Series({f.words(model.schema): found[f] for f in found}, dtype=float)
-        shares = pd.Series(0.0, list(names))
-        for feature in (feature for feature in found if feature.concept is None):
-            codes, sources = predictor.encoder.codes, model.schema.sources(feature.attribute)
-            read = [c for s in sources for c in (codes[s].group.columns if s in codes else [s])]
-            shares[shares.index.isin(read)] += found[feature] / len(read)
-        self.feature_importances_ = shares.to_numpy() / (shares.sum() or 1)
-        if predictor.edited:  # they rest on training counts, which may no longer be true
-            self.feature_importances_ = self.feature_importances_ * np.nan
-            self.importances_ = self.importances_ * np.nan
-
-    def _prediction(self, X: Features) -> Prediction:
-        flexible = getattr(self, "flexible", False)
-        return predict(self.predictor.model, self._examples(X), flexible=flexible)
-
-    def _examples(self, X: Features) -> Examples:
-        warnings = InputWarnings()
-        examples = self.predictor.examples(self._table(X, reset=False), None, warnings)
-        warnings.warn(listed(self.accept))
-        return examples
-
-    def _outcome(self, y: ArrayLike) -> tuple[Classes, Indices]:
+    def _outcome(self, y: ArrayLike) -> tuple[Classes, Labels]:
         name, positive = str(getattr(y, "name", None) or "y"), self.positive
         found, distinct = pd.factorize(
             y if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
@@ -217,39 +63,9 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         if len(labels) == 2:
             own = rarer_of(classes) if positive is None else self.classes_.tolist().index(positive)
             described = (labels[own],)
-        return Classes(target_of(name, labels, described), positive is not None, True), classes
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class WeightedClassifier(RuleClassifier):
-    def fit(self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Map the code columns, extract their hierarchy and learn the model.
-
-        Parameters
-        ----------
-        X : DataFrame or array
-            Read codes as text (``dtype=str``), or pandas strips their zeros.
-        y : array-like
-            The class of each row.
-        sample_weight : array-like, optional
-            A survey's weights. Only their ratios count: a weight of 2 is no second patient.
-        """
-        return self._fit(X, y, sample_weight)
-
-
-def _weights(given: ArrayLike, classes: Indices) -> Floats:
-    weights = np.array(given, np.float64)
-    if weights.shape != classes.shape:
-        raise InputError("sample_weight needs one number for each row.")
-    if not np.isfinite(weights).all() or (weights < 0).any():
-        raise InputError(
-            "sample_weight has a missing or negative value. Mend it, or leave that row out."
-        )
-    if not np.bincount(classes, weights).all():
-        raise InputError(
-            "sample_weight is zero for every row of a class. Give each class some weight."
-        )
-    return weights
+        self._places, target = np.arange(len(labels)), target_of(name, labels, described)
+        outcome = Classes(target, positive is not None, True)
+        return outcome, Labels(target, classes, np.arange(len(classes)))
 
 
 def _typed(labels: Sequence[str]) -> NDArray[Any]:

@@ -1,17 +1,17 @@
 """The methods as scikit-learn classifiers."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from learner.data.examples import Indices
+from learner.data.labels import Labels
 from learner.errors import InputError
 from learner.settings import Settings
 from ontokit.api.base import Features
-from ontokit.api.classifier import RuleClassifier, WeightedClassifier
+from ontokit.api.classifier import RuleClassifier
 from ontokit.api.parameters import documented
+from ontokit.api.rule_estimator import Pointed, Weighted
 from ontokit.outcomes.classes import Classes
 
 
@@ -59,10 +59,22 @@ class AQClassifier(RuleClassifier):
     exceptions: bool = False
     flexible: bool = False
 
+    def fit(self, X: Features, y: ArrayLike) -> Self:
+        """Map the code columns, extract their hierarchy and learn the rules.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+            Read codes as text (``dtype=str``), or pandas strips their zeros.
+        y : array-like
+            The class of each row.
+        """
+        return self._fit(X, y, None)
+
 
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
-class RuleEnsembleClassifier(WeightedClassifier):
+class RuleEnsembleClassifier(RuleClassifier, Weighted):
     """A few weighted rules whose sum is the log-odds.
 
     It takes the same data as `AQClassifier`, and has the same attributes and methods.
@@ -89,7 +101,7 @@ class RuleEnsembleClassifier(WeightedClassifier):
 
 @documented
 @dataclass(kw_only=True, eq=False, repr=False)
-class RiskScoreClassifier(WeightedClassifier):
+class RiskScoreClassifier(RuleClassifier, Pointed, Weighted):
     """A points score: a few items with whole points from -10 to 10, whose total gives the risk.
 
     It is for two classes. It takes the same data as `AQClassifier`, and has the same attributes
@@ -116,22 +128,14 @@ class RiskScoreClassifier(WeightedClassifier):
 
     _method = "score"
 
-    @property
-    def points_(self) -> NDArray[np.int64]:
-        return np.array([rule.points for rule in self.predictor.model.rules], np.int64)
-
-    def points(self, X: Features) -> NDArray[np.int64]:
-        """Return each row's total."""
-        return np.rint(self._prediction(X).terms @ self.points_).astype(np.int64)
-
-    def _outcome(self, y: ArrayLike) -> tuple[Classes, Indices]:
-        outcome, classes = super()._outcome(y)
+    def _outcome(self, y: ArrayLike) -> tuple[Classes, Labels]:
+        outcome, labels = super()._outcome(y)
         if len(self.classes_) > 2:
             raise InputError(
                 "Only binary classification is supported. A score gives the risk of one class: "
                 "pass y == that class, or use RuleEnsembleClassifier."
             )
-        return outcome, classes
+        return outcome, labels
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

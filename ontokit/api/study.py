@@ -58,6 +58,9 @@ def learn(
     target: Texts = None,
     *,
     output: PathLike | None = None,
+    time: str | None = None,
+    horizon: float | None = None,
+    censored: Texts = None,
     folds: int | None = None,
     holdout: float | None = None,
     test: Table | GraphTable | None = None,
@@ -122,7 +125,8 @@ def learn(
     ----------
     target : str or list of str
         ``COLUMN[=VALUE]``, or several that must all hold. ``COLUMN=*`` gives rules for every
-        class, and a number takes a bound, as in ``"care_days>=8"``.
+        class. A column of over ten different numbers is predicted as a number, unless it has a
+        bound, as in ``"care_days>=8"``.
 
     Returns
     -------
@@ -287,6 +291,9 @@ def compare(
     target: Texts = None,
     *,
     output: PathLike | None = None,
+    time: str | None = None,
+    horizon: float | None = None,
+    censored: Texts = None,
     method: Texts = None,
     folds: int | None = None,
     holdout: float | None = None,

@@ -52,6 +52,8 @@ def project_text(
         if not data.is_file() or file_hash(data) != provenance.sha256:
             raise InputError("The run's data has moved or changed. Name its rows with --data.")
     spec, outcome = _spec(provenance, folder, db), predictor.outcome
+    if type(outcome) is not Classes:
+        raise InputError(f"An AQ21 project holds classes, and the model is of {outcome.name}.")
     table, dataset = _dataset(data, outcome.columns, spec, provenance.split)
     log.warning("An AQ21 project holds a line for each patient. Guard it as you do the data.")
     if spec.weights or provenance.only or provenance.rules or predictor.model.method != "aq":

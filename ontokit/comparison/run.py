@@ -64,7 +64,9 @@ def run_comparison(
     resampling = resampling_for(len(rows.table))
     provenance = replace(provenance_of(data, table, spec, settings), holdout=resampling.holdout)
     table, each = rows.table, [[target] for target in plan.targets] or [[]]
-    outcomes = [*dict.fromkeys(outcome_of(table, one, spec, plan.follow_up) for one in each)]
+    outcomes = [
+        *dict.fromkeys(outcome_of(table, one, spec, plan.follow_up, record) for one in each)
+    ]
     predicted = [name for outcome in outcomes for name in outcome.columns]
     reserved = predicted + survey_columns(table, spec)
     dataset = build_dataset(table, reserved, spec, patients=rows.patients)

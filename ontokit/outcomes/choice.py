@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ontokit.dataset.spec import DataSpec
+from ontokit.events.record import CohortRecord
 from ontokit.options import FollowUpOptions
 from ontokit.outcomes.classes import Classes
+from ontokit.outcomes.number import Number, number_of
 from ontokit.outcomes.targets import classes_of
 
-Outcome = Classes
+Outcome = Classes | Number
 """Every kind. model.json tells them apart by their field `kind`."""
 
 
@@ -18,6 +20,7 @@ def outcome_of(
     targets: Sequence[str],
     spec: DataSpec | None = None,
     follow_up: FollowUpOptions | None = None,
+    record: CohortRecord | None = None,
 ) -> Outcome:
     """Return the outcome that `--target` and the options of follow-up name in this table."""
-    return classes_of(table, targets, spec)
+    return number_of(table, targets, spec) or classes_of(table, targets, spec)

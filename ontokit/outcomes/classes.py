@@ -13,7 +13,6 @@ from learner.data.labels import Labels
 from learner.data.schema import Attribute, Schema
 from learner.errors import InputError
 from learner.progress import log
-from learner.regression.ridge import fit_glm
 from learner.rules.notation import consequent_clauses, outcome_words
 from learner.rules.parser import plain_condition
 from learner.rules.syntax import Clause
@@ -98,6 +97,8 @@ class Classes(OutcomeKind):
         return found
 
     def regression(self, columns: Any, labels: Labels, label: str) -> Callable[[Any], Floats]:
+        from learner.regression.ridge import fit_glm  # it loads the compiler
+
         return fit_glm(columns, labels.outcomes(label), "logit", labels.weights).expected
 
     def results(self, classes: Indices, expected: Floats) -> dict[str, Any]:

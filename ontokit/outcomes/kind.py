@@ -33,6 +33,11 @@ class Truth:
     def positive(self) -> Mask:
         return self.labels.positive(self.label)
 
+    @property
+    def values(self) -> Floats:
+        """Each row's number or, for a class, 1 or 0."""
+        return self.labels.outcomes(self.label)
+
     def called(self, classes: Indices) -> Mask:
         """Say for each row whether its predicted class is this one. A number has none."""
         names = self.labels.target.classes
@@ -201,7 +206,13 @@ class OutcomeKind(ABC):
         mean = float(np.average(expected, weights=sampling.weights))
         name, title = _mean_name(base), "Mean prediction"
         return Metric(
-            name, title, mean, counts=level.counts, is_percent=level.is_percent, in_subgroups=True
+            name,
+            title,
+            mean,
+            counts=level.counts,
+            is_percent=level.is_percent,
+            decimals=level.decimals,
+            in_subgroups=True,
         )
 
     def observe_bins(

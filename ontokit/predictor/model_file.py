@@ -150,8 +150,10 @@ def _checked(predictor: Predictor) -> Predictor:
     model = predictor.model
     labels = {consequent.label for consequent in model.target.consequents}
     fits = [
-        labels == model.baselines.keys() and labels <= {*model.target.classes},
-        len(model.target.classes) == max(len(labels), 2) and bool(labels),
+        labels == model.baselines.keys() and bool(labels),
+        model.target.is_number or labels <= {*model.target.classes},
+        model.target.is_number or len(model.target.classes) == max(len(labels), 2),
+        model.target.is_number == (model.link in ("identity", "log")),
         all(rule.label in labels for rule in model.terms),
         model.link != "log-complement" or all(rule.weight >= 0 for rule in model.terms),
         model.scale is None or all(rule.points is not None for rule in model.terms),

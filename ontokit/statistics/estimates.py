@@ -87,6 +87,13 @@ def logit_interval(
     return ends if ends[0] is None else (float(expit(ends[0])), float(expit(ends[1])))
 
 
+def mean_of(values: Floats, weights: Floats) -> Linearised:
+    """Return the weighted mean."""
+    shares = weights / weights.sum()
+    mean = float(shares @ values)
+    return Linearised(mean, shares * (values - mean))
+
+
 def auc(risks: Floats, positive: Mask, weights: Floats) -> Linearised | None:
     """Return the weighted AUC, or None if the rows are all on one side.
 

@@ -1,4 +1,4 @@
-"""Logistic regressions on held-out rows: the rules' odds ratios, and the calibration line."""
+"""Regressions on the tested rows: the rules' adjusted effects, and the calibration line."""
 
 from collections.abc import Sequence
 from math import exp
@@ -16,6 +16,7 @@ from ontokit.statistics.sampling import Sampling
 # A Wald interval needs about this many rows in each cell of a rule's table.
 ENOUGH_IN_CELL = 5
 MOST_TERMS = 300
+NO_ROW, SAME_ROWS = "it covers no row", "other rules cover the same rows"
 # A coefficient that runs off to infinity stops with a standard error far above this.
 _SEPARATED = 50
 
@@ -69,6 +70,29 @@ def calibration_line(
     return slope, _fit(ones, positive, sampling, offset=log_odds)[0]
 
 
+def linear_regression(columns: Any, y: Floats, sampling: Sampling) -> list[Coefficient]:
+    """Return the least squares coefficients, with sandwich errors since y is seldom normal."""
+    columns, multiplier = sparse.csr_array(columns), sampling.multiplier
+    if multiplier is None or columns.shape[1] > min(MOST_TERMS, len(y) - 2):
+        return [Coefficient(note="too few rows for so many terms")] * columns.shape[1]
+    scale = np.maximum(abs(columns).max(axis=0).toarray().ravel(), 1e-300)
+    columns = columns @ sparse.diags_array(1 / scale)
+    weighted = sparse.diags_array(sampling.weights) @ columns
+    products = (columns.T @ weighted).toarray()
+    inverse = linalg.pinvh(products, rtol=1e-11)
+    estimates = inverse @ (weighted.T @ y)
+    influences = sparse.diags_array(y - columns @ estimates) @ weighted
+    errors = np.sqrt(abs(np.diag(inverse @ sampling.covariance(influences) @ inverse)))
+    identified = np.diag(inverse @ products) > 1 - 1e-6
+    notes = np.select([~products.any(axis=0), ~identified], [NO_ROW, SAME_ROWS], "")
+    return _coefficients(estimates / scale, multiplier * errors / scale, notes)
+
+
+def _coefficients(values: Floats, margins: Floats, notes: Any) -> list[Coefficient]:
+    rows = zip(values.tolist(), margins.tolist(), notes.tolist(), strict=True)
+    return [Coefficient(note=note) if note else Coefficient(x, x - e, x + e) for x, e, note in rows]
+
+
 def _fit(
     columns: Any, positive: Mask, sampling: Sampling, offset: Floats | None = None
 ) -> list[Coefficient]:
@@ -104,15 +128,10 @@ def _fit(
     )
     notes = np.select(
         [~patterns.any(axis=0), ~identified, separated],
-        ["it covers no row", "other rules cover the same rows", "separation"],
+        [NO_ROW, SAME_ROWS, "separation"],
         "",
     )
-    return [
-        Coefficient(note=note) if note else Coefficient(value, value - margin, value + margin)
-        for value, margin, note in zip(
-            values.tolist(), margins.tolist(), notes.tolist(), strict=True
-        )
-    ]
+    return _coefficients(values, margins, notes)
 
 
 def row_space(columns: Floats) -> tuple[Floats, Mask]:

@@ -17,6 +17,10 @@ _UNLIKELY = 1e-6
 def leaks(examples: Examples, labels: Labels) -> Iterator[tuple[str, str]]:
     """Yield each suspect column with a warning, which holds no count."""
     sides = {label: labels.positive(label) for label in labels.target.classes}
+    described = labels.described
+    if labels.values is not None:
+        described = ["above its median"]
+        sides = {described[0]: labels.values > np.median(labels.values)}
     sides = {label: rows for label, rows in sides.items() if rows.sum() >= _RARE}
     advice = "If it is not known when the prediction is made, leave it out with --ignore."
     for attribute in examples.schema.attributes:
@@ -30,8 +34,7 @@ def leaks(examples: Examples, labels: Labels) -> Iterator[tuple[str, str]]:
             values = np.where(filled, column.values, -np.inf)
             _, levels = np.unique(values, return_inverse=True)
             ordered = attribute.kind != "nominal"
-            described = (sides[label] for label in labels.described if label in sides)
-            if any(_gives_away(levels, ordered, rows) for rows in described):
+            if any(_gives_away(levels, ordered, sides[c]) for c in described if c in sides):
                 yield name, f"{name} all but gives the outcome away. {advice}"
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from learner.errors import InputError
 from learner.methods import METHODS
+from learner.progress import log
 from learner.settings import Settings
 from ontokit.dataset.build import Dataset
 from ontokit.dataset.conditions import read_rules
@@ -53,6 +54,10 @@ def rule_fitter(plan: Plan, dataset: Dataset, outcome: OutcomeKind) -> RuleFitte
         raise InputError(
             f"{METHODS[method].title} cannot learn {outcome.name}. "
             f"Use --method {' or '.join(outcome.methods)}."
+        )
+    if not plan.method and method != Settings.method and not given:
+        log.info(
+            f"{outcome.name} is a number, so the method is the {METHODS[method].title.lower()}."
         )
     adjust = _adjusted(plan.settings.adjust, dataset)
     return RuleFitter(replace(plan.settings, method=method, adjust=adjust), given)

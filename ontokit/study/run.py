@@ -49,7 +49,7 @@ def run_study(
     provenance = provenance_of(data, table, spec, plan.settings)
     rows, validation = select_rows(table, spec), plan.validation
     table = rows.table
-    outcome = outcome_of(table, plan.targets, spec, plan.follow_up)
+    outcome = outcome_of(table, plan.targets, spec, plan.follow_up, record)
     reserved, chosen, test_rows = [*outcome.columns, *survey_columns(table, spec)], None, None
     if split := validation.split:
         chosen = rows_meeting(split, table, spec, outcomes=outcome.columns, flag="--split")

@@ -9,6 +9,7 @@ Accept = str | Iterable[str] | None
 """Names of checks: a list, or a text with commas between them."""
 
 CHECKS = (
+    "coded-outcome",
     "empty-column",
     "group-numbers",
     "missing-codes",

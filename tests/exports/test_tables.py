@@ -31,7 +31,9 @@ def test_the_workbook_has_the_runs_figures_as_text(table, tmp_path):
 
 def test_the_csv_files_of_a_masked_run_hold_no_small_count(table, tmp_path):
     ontokit.export(
-        ontokit.learn(table, "died=yes", min_cell=11, **DESIGN), "tables", tmp_path / "t.csv"
+        ontokit.learn(table, "died=yes", min_cell=11, holdout=0.2, **DESIGN),
+        "tables",
+        tmp_path / "t.csv",
     )
     text = "".join(path.read_text() for path in tmp_path.glob("t-*.csv"))
     assert "masked" in text

@@ -5,11 +5,19 @@ from learner.rules.model import Link, Model, Rule
 from learner.rules.notation import notation
 from ontokit.exports.sql import syntax as sql
 from ontokit.exports.sql.conditions import SqlReading
+from ontokit.outcomes.classes import Classes
 from ontokit.predictor.predictor import Predictor
 
 # Beyond this score a risk is 0 or 1 to sixteen places.
 _LARGEST_SCORE = 40
 _POWER = 16
+# Each link's inverse, where the power is exp(-score).
+_LINKS = {
+    "logit": "1 / (1 + {power})",
+    "log-complement": "1 - {power}",
+    "identity": "score",
+    "log": "1 / ({power})",
+}
 
 
 def model_sql(predictor: Predictor, table: str, long_table: str, heading: str) -> str:
@@ -35,12 +43,12 @@ def model_sql(predictor: Predictor, table: str, long_table: str, heading: str) -
     steps = [
         *reading.steps,
         sql.step("_sums", "The rules.", sql.select(sums, reading.source)),
-        sql.step("_scores", "With the baseline.", sql.select(["*", *scores], "FROM _sums")),
-        *_risk_steps(model.link, places),
+        sql.step("_scores", "With the intercept.", sql.select(["*", *scores], "FROM _sums")),
+        *_expected_steps(model.link, places),
     ]
     names = map(sql.identifier, predictor.identifier_names(reading.identifiers))
     result = [f"{own} AS {name}" for own, name in zip(ids, names, strict=True)]
-    result += _one_class(predictor) if len(places) == 1 else _every_class(predictor)
+    result += _results(predictor)
     if scale:
         result.append("CASE WHEN readable = 1 THEN CAST(sum_1 AS BIGINT) END AS points")
     notes = [
@@ -54,7 +62,7 @@ def model_sql(predictor: Predictor, table: str, long_table: str, heading: str) -
             "WITH RECURSIVE",
             ",\n".join(steps),
             "SELECT\n  " + ",\n  ".join(result),
-            "FROM _risks\nORDER BY owner;\n",
+            "FROM _expected\nORDER BY owner;\n",
         ]
     )
 
@@ -83,9 +91,13 @@ def _term(rule: Rule, reading: SqlReading) -> str:
     return f"CASE {excepted}WHEN {met(rule.conditions)} THEN {weight} ELSE 0 END"
 
 
-def _risk_steps(link: Link, places: range) -> list[str]:
-    """Return the twin of `risks_of`. Not every SQLite has EXP, so it is worked out."""
-    small, roots, risks = ["*"], ["*"], ["*"]
+def _expected_steps(link: Link, places: range) -> list[str]:
+    """Return the twin of `expected_of`. Not every SQLite has EXP, so it is worked out."""
+    formula = _LINKS[link]
+    if "{power}" not in formula:
+        sums = (f"CASE WHEN readable = 1 THEN score_{i} END AS expected_{i}" for i in places)
+        return [sql.step("_expected", "The sum itself.", sql.select(["*", *sums], "FROM _scores"))]
+    small, roots, results = ["*"], ["*"], ["*"]
     for place in places:
         score, x, top = f"score_{place}", f"x_{place}", _LARGEST_SCORE
         clipped = f"WHEN {score} > {top} THEN {top} WHEN {score} < -{top} THEN -{top} ELSE {score}"
@@ -94,33 +106,40 @@ def _risk_steps(link: Link, places: range) -> list[str]:
         odd = f"{x} * (332640 + {x} * {x} * (10080 + {x} * {x} * 42))"
         roots.append(f"({even} + {odd})\n      / ({even} - {odd}) AS e_{place}")
         power = " * ".join([f"e_{place}"] * _POWER)
-        risk = f"1 / (1 + {power})" if link == "logit" else f"1 - {power}"
-        risks.append(f"{risk} AS risk_{place}")
-    formula = "1 / (1 + exp(-score))" if link == "logit" else "1 - exp(-score)"
+        results.append(f"{formula.format(power=power)} AS expected_{place}")
+    about = f"{formula.format(power='exp(-score)')}."
     return [
         sql.step("_small", f"x = -score / {_POWER}.", sql.select(small, "FROM _scores")),
         sql.step("_roots", "exp(x), by its Pade approximant.", sql.select(roots, "FROM _small")),
-        sql.step("_risks", f"risk = {formula}.", sql.select(risks, "FROM _roots")),
+        sql.step("_expected", about, sql.select(results, "FROM _roots")),
     ]
 
 
-def _one_class(predictor: Predictor) -> list[str]:
-    model = predictor.model
+def _results(predictor: Predictor) -> list[str]:
+    outcome = predictor.outcome
+    if not isinstance(outcome, Classes):
+        return ["expected_1 AS prediction"]
+    if len(predictor.model.baselines) > 1:
+        return _every_class(predictor)
+    return _one_class(predictor.model, outcome.named)
+
+
+def _one_class(model: Model, named: bool) -> list[str]:
     (label,) = model.baselines
     (other,) = (sql.literal(each) for each in model.target.classes if each != label)
-    called, spared = (f"risk_1 {sign} {sql.real(model.threshold)}" for sign in (">=", "<"))
-    of_prediction = f"CASE WHEN {called} THEN risk_1 ELSE 1 - risk_1 END"
+    called, spared = (f"expected_1 {sign} {sql.real(model.threshold)}" for sign in (">=", "<"))
+    of_prediction = f"CASE WHEN {called} THEN expected_1 ELSE 1 - expected_1 END"
     prediction = f"CASE WHEN {called} THEN {sql.literal(label)} WHEN {spared} THEN {other} END"
     return [
         f"{prediction} AS prediction",
-        f"{'risk_1' if predictor.outcome.named else of_prediction} AS probability",
+        f"{'expected_1' if named else of_prediction} AS probability",
     ]
 
 
 def _every_class(predictor: Predictor) -> list[str]:
-    """The first class that no later one exceeds is the first of the highest."""
+    """Return SQL that picks the highest weighted risk; ties go to the first class."""
     baselines = predictor.model.baselines
-    risks = [f"risk_{place}" for place in range(1, len(baselines) + 1)]
+    risks = [f"expected_{place}" for place in range(1, len(baselines) + 1)]
     emphases = (sql.real(baseline.emphasis) for baseline in baselines.values())
     claims = [f"{risk} * {emphasis}" for risk, emphasis in zip(risks, emphases, strict=True)]
     wins = [
