@@ -51,19 +51,22 @@ COPY (
     WITH first AS (
         SELECT id, min(day) AS day FROM 'events.parquet' WHERE dx LIKE '428%' GROUP BY id
     ), cohort AS MATERIALIZED (
-        SELECT id, day, born, died, sex, least(ended, died) AS stop
-        FROM first JOIN 'people.parquet' USING (id)
-        WHERE day BETWEEN enrolled + 180 AND least(ended, died)
+        SELECT id, day, born, died, sex, if(died - ended <= 31, died, ended) AS stop
+        FROM first JOIN 'people.parquet' USING (id) WHERE day BETWEEN enrolled + 180 AND stop
     ), history AS (
         SELECT id, array_to_string(list_sort(list(DISTINCT dx)), ';') AS dx
         FROM 'events.parquet' AS e JOIN cohort AS c USING (id)
         WHERE e.day BETWEEN c.day - 180 AND c.day GROUP BY id
     ), back AS (
-        SELECT DISTINCT id, 'yes' AS back FROM 'events.parquet' AS e JOIN cohort AS c USING (id)
+        SELECT id, min(e.day - c.day) AS days
+        FROM 'events.parquet' AS e JOIN cohort AS c USING (id)
         WHERE e.day BETWEEN c.day + 1 AND least(c.day + 90, stop) AND dx >= '410' AND dx < '415'
+        GROUP BY id
     )
     SELECT CAST(id AS TEXT) AS patient, day AS index_date, year(age(day, born)) AS age, sex, dx,
-        coalesce(back, if(stop >= day + 90 OR (stop = died AND died > day), 'no', '')) AS back
+        if(days > 0, 'yes', if(stop >= day + 90 OR stop = died, 'no', '')) AS back,
+        coalesce(days, least(stop - day, 90)) AS back_days,
+        if(days > 0, 'event', if(stop = died AND died <= day + 90, 'death', 'censored')) AS status
     FROM cohort JOIN history USING (id) LEFT JOIN back USING (id) ORDER BY id
 ) TO 'by_hand.parquet'
 """

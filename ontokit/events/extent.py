@@ -39,16 +39,21 @@ def check_extent(sources: Sources, design: CohortDesign, cohort: str) -> None:
             )
         )
 
-    name, look_back = design.index.events, design.index.observed_before
-    first = _edge(sources.events[name].daily_counts, -1)
-    if first and look_back and overrun(first, look_back, "day - {}", "days_before"):
-        design.stop_unless_accepted(
-            "data_range",
-            f"The events {name} start on {first.day}, long after observation does, so "
-            "observed_before would count days with no data. If the data starts there, add "
-            f"[observation] since = {first.day}.",
-            _COVERED,
-        )
+    observed_before = design.index.observed_before
+    look_backs = [(design.index.events, observed_before)] + [
+        (window.events, min(observed_before, -window.days[0]))
+        for _, window in design.windows("require", "exclude", "history", "count")
+    ]
+    for name, days in look_backs:
+        first = _edge(sources.events[name].daily_counts, -1)
+        if first and days > 0 and overrun(first, days, "day - {}", "days_before"):
+            design.stop_unless_accepted(
+                "data_range",
+                f"The events {name} start on {first.day}, long after observation does, so "
+                "observed_before would count days with no data. If the data starts there, add "
+                f"[observation] since = {first.day}.",
+                _COVERED,
+            )
     for heading, outcome in design.outcomes():
         for name in outcome.events:
             last = _edge(sources.events[name].daily_counts, 1)

@@ -32,6 +32,14 @@ def test_a_trickle_of_misdated_rows_does_not_hide_the_end(build):
         build(PEOPLE, stays, **LONG)
 
 
+def test_a_history_whose_table_starts_late_is_stopped(build):
+    visits = pd.DataFrame({"id": "p0", "day": DAYS[200:], "dx": "4019"})
+    events = {"visits": {"table": visits, "id": "id", "date": "day", "codes": "dx"}}
+    history = {"dx": {"events": "visits"}}
+    with pytest.raises(InputError, match="visits start on 2009-07-20"):
+        build(PEOPLE, STAYS, events=events, history=history, index={"observed_before": 90})
+
+
 def test_windows_that_end_within_the_data_are_sound(build):
     result = build(PEOPLE, STAYS, index={"dates": ["2009-01-01", "2009-11-30"]}, **LONG)
     assert len(result.table) == 334
