@@ -20,9 +20,12 @@ def reaching_words(path: GraphPath, names: Mapping[str, str], absent: bool) -> s
     if not path.steps:
         return f"the {path.noun} is {'not ' * absent}{end}"
     first, *rest = path.steps
+    last, noun = path.steps[-1], _verb_and_noun(path.steps[-1])[1]
+    bare = f"has {noun} {' or '.join(names.values())}"  # has shape round
+    clause = bare if noun and not last.backward else _linked(last, end)
     if not rest and not absent:
-        return f"the {path.noun} {_linked(first, end)}"
-    clause = _linked(rest[-1], end) if rest else f"is {end}"
+        return f"the {path.noun} {clause}"
+    clause = clause if rest else f"is {end}"
     for step in reversed(rest[:-1]):
         clause = _linked(step, f"that {clause}", "some")
     return f"the {path.noun} {_linked(first, f'that {clause}', 'no' if absent else 'some')}"
@@ -50,9 +53,7 @@ def _linked(step: Step, other: str, quantifier: str = "") -> str:
     """Return what a node does to `other`, which after "some" or "no" is a relative clause."""
     verb, noun = _verb_and_noun(step)
     if noun and not step.backward:
-        if quantifier:
-            return f"has {f'no {noun}' if quantifier == 'no' else _indefinite(noun)} {other}"
-        return f"has {other} as {noun}"
+        return f"has {f'no {noun}' if quantifier == 'no' else _indefinite(noun)} {other}"
     other = f"{quantifier}thing {other}" if quantifier else other
     if not step.backward:
         return f"{verb} {other}"

@@ -18,8 +18,7 @@ from learner.progress import log
 from ontokit.dataset.graph_paths import path_sets, used_paths
 from ontokit.dataset.parse_columns import read_numbers
 from ontokit.dataset.spec import DataSpec, listed
-from ontokit.graphs.columns import SEPARATOR
-from ontokit.graphs.record import GraphRecord, path_name, step_name
+from ontokit.graphs.record import SEPARATOR, GraphRecord, path_name, step_name
 from ontokit.graphs.terms import local_name, name_in
 from ontokit.hierarchy.cycles import reach
 from ontokit.tables import CodeGroup, gather

@@ -14,8 +14,7 @@ from learner.rules.model import Model
 from ontokit.dataset.ontology import Concept, Ontology
 from ontokit.dataset.spec import DataSpec, listed
 from ontokit.dataset.table_encoder import Codes, TableEncoder
-from ontokit.graphs.columns import SEPARATOR
-from ontokit.graphs.record import GraphRecord, read_graph_record
+from ontokit.graphs.record import SEPARATOR, GraphRecord, read_graph_record
 from ontokit.graphs.terms import cell_code, is_concept
 from ontokit.mapping import CodeReader, normalise
 from ontokit.mapping.codebook import Codebook

@@ -12,7 +12,7 @@ from learner.rules.conditions import Among, Between, Condition, Conjunction, Has
 from learner.rules.model import Linear, Rule
 from learner.rules.notation import comparison, notation
 from learner.rules.prediction import STEP_SLACK
-from ontokit.graphs.columns import MEAN_DIGITS, MEAN_SLACK
+from ontokit.graphs.record import MEAN_DIGITS, MEAN_SLACK
 from ontokit.graphs.terms import NODE, RDFS, XSD, is_iri, name_in
 from ontokit.mapping.systems import code_system
 from ontokit.predictor.code_lookup import lookup

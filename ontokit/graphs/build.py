@@ -123,7 +123,7 @@ def graph(
         columns.add(steps, reach, systems, whole=path_name(steps) in kept)
     hierarchy = columns.hierarchy(listed)
     start, noun = _common_class(columns.classes, listed, hierarchy)
-    shared = {steps for steps, reach in found.items() if reach.walks.nnz > len(reach.ends)}
+    shared = {steps for steps, reach in found.items() if reach.walks.nnz > 2 * len(reach.ends)}
     record = GraphRecord(
         id=id,
         columns={n: replace(path, start=start, noun=noun) for n, path in columns.paths.items()},

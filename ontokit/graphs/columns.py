@@ -15,13 +15,11 @@ from learner.data.hierarchy import Hierarchy
 from learner.data.schema import Measure
 from ontokit.graphs import terms
 from ontokit.graphs.paths import Reach
+from ontokit.graphs.record import MEAN_DIGITS, MEAN_SLACK, SEPARATOR
 from ontokit.graphs.store import Store
 from ontokit.hierarchy.cycles import cycle_cuts, lowest, reach
 from ontokit.tables.values import text_array
 
-SEPARATOR = ";"
-MEAN_DIGITS = 6
-MEAN_SLACK = 1e-11  # a mean halfway between two goes up, whatever the order of its sum
 # A cell lists only classes if a node has more ends than this, or if the path has that many and
 # hardly any are shared, as with visits.
 MOST_LISTED = 1_000

@@ -14,6 +14,10 @@ from ontokit.files import PathLike, write_text, written_whole
 from ontokit.tables import write_table
 
 FORMAT = 1
+SEPARATOR = ";"  # between the codes of a cell
+MEAN_DIGITS = 6
+MEAN_SLACK = 1e-11  # a mean halfway between two goes up, whatever the order of its sum
+
 _KIND = "ontokit graph"
 _PIPE = re.compile(r"/dev/(std|null|fd/)|/proc/")  # which has nothing beside it
 _EXCEL_CELL = 32_767  # characters
@@ -36,7 +40,7 @@ class GraphRecord:
     classes_only: tuple[str, ...]
     """The columns that list their ends' classes, and not the ends."""
     shared: tuple[str, ...]
-    """The columns whose path passes through nodes that several rows share."""
+    """The columns whose path passes through nodes that over two rows share, on average."""
 
     @property
     def methods(self) -> str:

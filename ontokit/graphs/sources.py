@@ -1,5 +1,6 @@
 """Read the triples of an RDF file, a table of links or a networkx graph. Nothing is fetched."""
 
+import gzip
 import io
 import lzma
 import re
@@ -70,7 +71,7 @@ def read_triples(source: Source, encoding: str | None) -> Triples:
         if isinstance(source, pd.DataFrame) or ending(Path(source)) not in _FORMATS:
             return _from_table(read_table(source, encoding=encoding), source)
         return _from_rdf(Path(source), encoding)
-    except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise InputError(f"{source} is damaged or cut short. Copy it again.") from error
 
 

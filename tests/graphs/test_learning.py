@@ -50,7 +50,7 @@ def test_the_example_of_the_manual_finds_and_words_its_planted_rule(cli):
         ("[takes has d1]", "the patient takes d1"),
         ("[takes has no d1]", "the patient takes nothing that is d1"),
         ("[takes/contains has no opioid]", "the patient takes nothing that contains an opioid"),
-        ("[sex has f]", "the patient has f as sex"),
+        ("[sex has f]", "the patient has sex f"),
         ("[^treats has gp1]", "the patient is linked by 'treats' from gp1"),
         ("[age >= 70]", "the age of the patient is at least 70"),
         ("[number of takes >= 2]", "the count of what the patient takes is at least 2"),
