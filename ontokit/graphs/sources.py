@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import lzma
 import re
 import zipfile
@@ -85,6 +86,8 @@ def _from_rdf(path: Path, encoding: str | None) -> Triples:
     format = _FORMATS[ending(path)]
     if format == ox.RdfFormat.RDF_XML:
         format = _checked_xml(path, encoding)
+    elif format == ox.RdfFormat.JSON_LD:
+        _check_json(path, encoding)
     with open_text(path, encoding) as stream:
         try:
             parser = ox.parse(stream, format, base_iri=_BASE, rename_blank_nodes=True)
@@ -117,6 +120,17 @@ def _checked_xml(path: Path, encoding: str | None) -> ox.RdfFormat:
             cause = expat.ErrorString(error.code)
             raise _syntax_error(path, error.lineno, cause, ox.RdfFormat.RDF_XML) from error
     return ox.RdfFormat.RDF_XML
+
+
+def _check_json(path: Path, encoding: str | None) -> None:
+    """Refuse JSON that is nested so deeply that the RDF parser would crash."""
+    with open_text(path, encoding) as stream:
+        try:
+            json.load(stream, object_pairs_hook=len)  # which keeps no object
+        except json.JSONDecodeError as error:
+            raise _syntax_error(path, error.lineno, error.msg, ox.RdfFormat.JSON_LD) from error
+        except RecursionError as error:
+            raise InputError(f"{path} is nested too deeply. Save it flattened.") from error
 
 
 class _LineReader(io.RawIOBase):

@@ -102,6 +102,12 @@ def test_a_packed_file_that_is_cut_short_is_refused(tmp_path):
         table_of(tmp_path / "g.ttl.gz")
 
 
+def test_deep_nesting_is_refused(tmp_path):
+    (tmp_path / "g.jsonld").write_text(f'{{"{EX}k":' * 50_000 + "1" + "}" * 50_000)
+    with pytest.raises(InputError, match="nested too deeply"):
+        table_of(tmp_path / "g.jsonld")
+
+
 def test_entities_do_not_expand_without_limit(tmp_path):
     entities = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(7))
     text = f'<!DOCTYPE r [<!ENTITY e0 "0123456789">{entities}]>{XML}{ANN}<e:k>&e7;</e:k>'
