@@ -13,8 +13,10 @@ from learner.errors import InputError
 from learner.progress import log
 from ontokit.files import PathLike, check_output
 from ontokit.mapping.curation.history import remember, signed
-from ontokit.mapping.curation.mapping_file import read_mapping, write_mapping
-from ontokit.mapping.curation.studies import other_rows
+from ontokit.mapping.curation.journal import Journal
+from ontokit.mapping.curation.mapping_file import read_with_records, write_mapping
+from ontokit.mapping.curation.record import Key, Record
+from ontokit.mapping.curation.studies import other_rows, own_rows
 from ontokit.mapping.entries import Mapping
 from ontokit.mapping.groups import map_counts
 from ontokit.mapping.systems import ICD, code_system, normalise
@@ -85,7 +87,7 @@ def map_codes(
     2  428.7  flagged    428
     """
     check_output(output, source, long, db)
-    earlier = _earlier(output)
+    earlier, records = _earlier(output)
     specs = [codes] if isinstance(codes, str) else list(codes or ())
     # Without `codes`, any column may hold them, so read stored values and not their labels.
     read = partial(read_table, encoding=encoding, missing=missing, keys=[key], codes=specs or ["*"])
@@ -107,14 +109,17 @@ def map_codes(
         mapping += map_counts(mirror, group, counts, earlier, source=origin)
     for warning in mapping.wrong_systems():
         log.warning(f"{warning} As it is, every value is flagged.")
-    return mapping if output is None else _saved(mirror, mapping, earlier, origin, output)
+    if output is None:
+        return mapping
+    journal = Journal(output, earlier.entries, records)
+    return _saved(mirror, mapping, earlier, journal, origin, output)
 
 
-def _earlier(output: PathLike | None) -> Mapping:
+def _earlier(output: PathLike | None) -> tuple[Mapping, dict[Key, Record]]:
     if output is None or not Path(output).is_file() or not Path(output).stat().st_size:
-        return Mapping()
+        return Mapping(), {}
     try:
-        return read_mapping(output)
+        return read_with_records(output)
     except InputError as error:
         raise InputError(f"{error} Or write to a new file with -o.") from error
 
@@ -129,7 +134,12 @@ def _origin(source: Table, output: PathLike | None) -> str:
 
 
 def _saved(
-    mirror: Mirror, mapping: Mapping, earlier: Mapping, origin: str, output: PathLike
+    mirror: Mirror,
+    mapping: Mapping,
+    earlier: Mapping,
+    journal: Journal,
+    origin: str,
+    output: PathLike,
 ) -> Mapping:
     """Write the mapping beside the file's other groups, and sign what was decided by editing it."""
     mapping = replace(mapping, entries=tuple(e._replace(source=origin) for e in mapping.entries))
@@ -137,6 +147,12 @@ def _saved(
     decided = Mapping(tuple(signed(entry, entry.curator) for entry in typed))
     mapping += decided
     write_mapping(other_rows(earlier, mapping, origin) + mapping, output)
+    for key in {entry.key[:2] for entry in mapping.entries}:
+        group = [entry for entry in mapping.entries if entry.key[:2] == key]
+        if own_rows(earlier, *key, {e.value: e.cells for e in group if e.cells}, origin):
+            journal.follow(group)
+    journal.save()
+    journal.warn()
     remember(mirror, decided.entries, output)
     return mapping
 

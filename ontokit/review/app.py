@@ -10,7 +10,6 @@ from werkzeug.exceptions import HTTPException
 
 from learner.errors import InputError
 from ontokit.mapping import Entry, MappedConcept, flags
-from ontokit.mapping.curation.history import targets_of
 from ontokit.mapping.names import best_vocabulary, vocabulary_of
 from ontokit.review import lookup
 from ontokit.review.session import Conflict, ReviewSession, RowChange, Snapshot, version_of
@@ -71,12 +70,11 @@ def review_app(session: ReviewSession, token: str) -> Flask:
 
     @app.post("/api/changes")
     def changes() -> Json:
-        step, saved = session.apply(_CHANGES.validate_json(request.get_data()))
-        return {"step": step} | _rows(saved)
+        return _step(*session.apply(_CHANGES.validate_json(request.get_data())))
 
     @app.post("/api/undo/<step>")
     def undo(step: str) -> Json:
-        return _rows(session.undo(step))
+        return _step(*session.undo(step))
 
     @app.post("/api/dismiss")
     def dismiss() -> Json:
@@ -124,6 +122,10 @@ def _system_to_search(session: ReviewSession, entry: Entry) -> str:
     return vocabulary_of(group) or best_vocabulary(session.mirror, [row.value for row in group])
 
 
+def _step(step: str, saved: Snapshot) -> Json:
+    return {"step": step} | _rows(saved)
+
+
 def _rows(snapshot: Snapshot) -> Json:
     rows: dict[str, Json] = {
         key: {"id": key, "version": version_of(entry), "lost": None}
@@ -131,6 +133,6 @@ def _rows(snapshot: Snapshot) -> Json:
         for key, entry in snapshot.entries.items()
     }
     for key in rows.keys() & snapshot.lost:
-        found, certain = snapshot.lost[key]
-        rows[key]["lost"] = found._asdict() | {"targets": targets_of(found), "certain": certain}
+        ruling, comment, _ = snapshot.lost[key]
+        rows[key]["lost"] = {"decision": ruling and ruling._asdict(), "comment": comment}
     return {"revision": snapshot.revision, "rows": list(rows.values())}

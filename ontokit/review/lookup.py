@@ -21,12 +21,12 @@ _MOST_PRECEDENTS = 5
 
 
 def candidates(mirror: Mirror, entry: Entry, mapping_path: PathLike) -> dict[str, Any]:
-    """Return a value's candidates, and how other studies decided it."""
+    """Return a value's candidates, and how it was decided before. Those choices come first."""
     spelling = normalise(entry.system, entry.value)
     elsewhere = [
         decision
         for decision in standing_decisions(mirror, entry.system, [spelling])
-        if decision.study != study_name(mapping_path)
+        if decision.study != study_name(mapping_path) or not entry.is_curated
     ][:_MOST_PRECEDENTS]
     suggested = [target for decision in elsewhere for target in targets_of(decision)]
     choices = Choices(mirror, entry.system, [*entry.candidates, *entry.targets, *suggested])
@@ -34,7 +34,7 @@ def candidates(mirror: Mirror, entry: Entry, mapping_path: PathLike) -> dict[str
     offered = [choices.current(target) or target for target in entry.candidates]
     precedents = list(filter(None, map(choices.current, suggested)))
     # A code with several concepts has a card for each of those, and none of its own.
-    targets = distinct([*offered, *(t for t in chosen if t.cui or not offered), *precedents])
+    targets = distinct([*precedents, *offered, *(t for t in chosen if t.cui or not offered)])
     return {
         "cards": [
             card(mirror, target) | {"chosen": target in chosen, "precedent": target in precedents}

@@ -11,17 +11,18 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from learner.errors import InputError
+from learner.progress import log
 from ontokit.files import PathLike, scratch_folder
-from ontokit.mapping import Entry, MappedConcept, flags, normalise, read_mapping, write_mapping
+from ontokit.mapping import Entry, MappedConcept, flags, normalise, write_mapping
 from ontokit.mapping.curation.history import remember, signed
+from ontokit.mapping.curation.journal import Journal, Saved, journal_path, merged_comment, ruling_of
+from ontokit.mapping.curation.mapping_file import read_with_records
 from ontokit.mapping.entries import distinct
 from ontokit.mirror import Mirror
-from ontokit.review.outside_edits import Lost, current_targets, lost_decisions, with_checked_targets
+from ontokit.review.targets import current_targets, with_checked_targets
 
 MAX_COMMENT = 2_000
 MAX_TARGETS = 50
-
-_DECIDED = ("status", "targets", "flags", "curator", "decided", "comment")  # what undo puts back
 
 
 class Conflict(Exception):
@@ -33,9 +34,10 @@ class RowChange(NamedTuple):
 
     id: str
     version: str
-    action: Literal["approve", "reject", "comment"]
+    action: Literal["approve", "reject", "comment", "restore"]
     targets: tuple[MappedConcept, ...] | None = None
     comment: str | None = None
+    replaces: str = ""  # the comment that `comment` was typed over
 
 
 def id_of(entry: Entry) -> str:
@@ -58,7 +60,7 @@ class Snapshot(NamedTuple):
 
     revision: int
     entries: dict[str, Entry]
-    lost: dict[str, Lost]
+    lost: dict[str, Saved]
 
 
 class ReviewSession:
@@ -70,6 +72,7 @@ class ReviewSession:
         self._steps: dict[str, list[tuple[Entry, str]]] = {}  # as it was, and its version after
         self._stored: dict[str, Entry] = {}  # as in the file; `_now` has them as checked
         self._now = Snapshot(0, {}, {})
+        self._seen: list[tuple[int, ...]] = []
         self._read()
         with suppress(OSError), scratch_folder(self.path.resolve().parent):
             pass  # this removes scratch files left by a server that was killed while saving
@@ -100,7 +103,10 @@ class ReviewSession:
     def apply(self, changes: Iterable[RowChange]) -> tuple[str, Snapshot]:
         """Make all of the changes or none. Return the step to give `undo`, and the new rows."""
         with self._lock:
-            before = [(self.entry(change.id, change.version), change) for change in changes]
+            # A comment cannot conflict, since it is merged with one that was saved meanwhile.
+            before = [
+                (self.entry(c.id, None if c.action == "comment" else c.version), c) for c in changes
+            ]
             chosen = [(entry.system, _chosen(entry, change)) for entry, change in before]
             current = current_targets(self.mirror, chosen)
             if unknown := [target for (_, target), found in current.items() if not found]:
@@ -112,35 +118,40 @@ class ReviewSession:
             after: dict[str, Entry] = {}
             for entry, change in before:
                 found = distinct(current[entry.system, t] or t for t in _chosen(entry, change))
-                after[change.id] = _commented(after.get(change.id, entry), change.comment)
-                if change.action != "comment":
+                after[change.id] = _commented(after.get(change.id, entry), change)
+                if change.action == "restore":
+                    lost = self._now.lost.get(change.id, Saved())
+                    after[change.id] = lost.restore(after[change.id])
+                elif change.action != "comment":
                     for row_id in self._spellings[_spelling(entry)]:
                         row = after.get(row_id, self._now.entries[row_id])
                         after[row_id] = signed(_decided(row, found), self.curator)
-            step, stored = secrets.token_hex(8), self._stored
-            saved = self._save(list(after.values()))
-            self._steps[step] = [(stored[key], version_of(e)) for key, e in saved.entries.items()]
-            return step, saved
+            return self._save(list(after.values()))
 
-    def undo(self, step: str) -> Snapshot:
-        """Put back the rows that a step changed, unless one has changed again. Return them."""
+    def undo(self, step: str) -> tuple[str, Snapshot]:
+        """Put back a step's rows, unless one has changed again. This is itself a step."""
         with self._lock:
             if step not in self._steps:
                 raise Conflict("That step cannot be undone any more.")
-            restored = [
-                self.entry(id_of(old), version)._replace(**{f: getattr(old, f) for f in _DECIDED})
-                for old, version in self._steps[step]
-            ]
-            saved = self._save(restored)
-            del self._steps[step]
-            return saved
+            return self._save(
+                [
+                    self.entry(id_of(old), version)._replace(
+                        comment=old.comment, **ruling_of(old)._asdict()
+                    )
+                    for old, version in self._steps[step]
+                ]
+            )
 
     def dismiss(self, row_ids: Iterable[str]) -> None:
-        """Stop offering to restore these rows, by recording their present state in the history."""
+        """Stop offering to restore these rows, and record their present state in the history."""
         with self._lock:
             lost = self.snapshot().lost
-            rows = [signed(self.entry(key), self.curator) for key in row_ids if key in lost]
-            remember(self.mirror, rows, self.path)
+            rows = [self.entry(key) for key in row_ids if key in lost]
+            for row in rows:
+                self._journal.dismiss(row.key)
+            self._journal.save()
+            withdrawn = [signed(row, self.curator) for row in rows if lost[id_of(row)].ruling]
+            remember(self.mirror, withdrawn, self.path)
             self._read()
 
     def finish(self) -> None:
@@ -148,23 +159,31 @@ class ReviewSession:
         with self._lock:
             self._steps.clear()
 
-    def _save(self, changed: list[Entry]) -> Snapshot:
-        """Write the file with these rows replaced, and return the changed rows."""
-        revision, earlier, lost = self._now
+    def _save(self, changed: list[Entry]) -> tuple[str, Snapshot]:
+        """Write the file with these rows replaced. Return the step, and the changed rows."""
+        step, earlier = secrets.token_hex(8), self._now.entries
         shown = {id_of(entry): entry for entry in with_checked_targets(self.mirror, changed)}
         stored = self._stored | {id_of(entry): entry for entry in changed}
+        if self._stamp() != self._seen:
+            raise Conflict("The file was changed by another program, so nothing was saved.")
         write_mapping(replace(self._mapping, entries=tuple(stored.values())), self.path)
+        self._steps[step] = [(self._stored[key], version_of(e)) for key, e in shown.items()]
+        for key in shown:
+            self._journal.note(self._stored[key], stored[key])
+        try:
+            self._journal.save()
+        except OSError as error:  # the change itself is saved
+            log.warning(f"{journal_path(self.path)} was not written ({error.strerror}).")
         self._stored, self._seen = stored, self._stamp()
+        self._publish(earlier | shown)
         # An undo is signed too, by whoever withdrew the decision.
-        events = {key: e for key, e in shown.items() if e.decided or earlier[key].decided}
-        lost = {key: found for key, found in lost.items() if key not in events}
-        self._now = Snapshot(revision + 1, earlier | shown, lost)
-        remember(self.mirror, [signed(e, self.curator) for e in events.values()], self.path)
-        return self._now._replace(entries=shown)
+        events = [entry for key, entry in shown.items() if entry.decided or earlier[key].decided]
+        remember(self.mirror, [signed(entry, self.curator) for entry in events], self.path)
+        return step, self._now._replace(entries=shown)
 
     def _read(self) -> None:
         seen = self._stamp()
-        mapping = read_mapping(self.path)
+        mapping, records = read_with_records(self.path)
         stored: dict[str, Entry] = {}
         spellings = defaultdict(list)
         for entry in mapping.entries:
@@ -172,13 +191,18 @@ class ReviewSession:
                 raise InputError(f"{self.path} has two rows for {entry.value!r}. Remove one.")
             spellings[_spelling(entry)].append(key)
         shown = with_checked_targets(self.mirror, list(stored.values()))
-        lost = {id_of(e): x for e, x in lost_decisions(self.mirror, shown, self.path).items()}
-        self._now = Snapshot(self._now.revision + 1, dict(zip(stored, shown, strict=True)), lost)
+        self._journal = Journal(self.path, mapping.entries, records)
+        self._publish(dict(zip(stored, shown, strict=True)))
         self._mapping, self._stored, self._spellings, self._seen = mapping, stored, spellings, seen
 
-    def _stamp(self) -> tuple[int, ...]:
-        status = self.path.stat() if self.path.exists() else None
-        return (status.st_mtime_ns, status.st_size, status.st_ino) if status else ()
+    def _publish(self, entries: dict[str, Entry]) -> None:
+        lost = {_digest(key): saved for key, saved in self._journal.lost.items()}
+        self._now = Snapshot(self._now.revision + 1, entries, lost)
+
+    def _stamp(self) -> list[tuple[int, ...]]:
+        """Return what changes whenever the mapping or its journal is saved."""
+        found = [path.stat() for path in (self.path, journal_path(self.path)) if path.exists()]
+        return [(status.st_mtime_ns, status.st_size, status.st_ino) for status in found]
 
 
 def _spelling(entry: Entry) -> tuple[str, str, str]:
@@ -186,15 +210,16 @@ def _spelling(entry: Entry) -> tuple[str, str, str]:
     return entry.group, entry.system, normalise(entry.system, entry.value)
 
 
-def _commented(entry: Entry, comment: str | None) -> Entry:
-    if comment is None:
+def _commented(entry: Entry, change: RowChange) -> Entry:
+    if change.comment is None:
         return entry
-    if len(comment) > MAX_COMMENT:
+    if len(change.comment) > MAX_COMMENT:
         raise InputError(
             f"Not saved: a comment may have {MAX_COMMENT:,} characters, and that on "
-            f"{entry.value} has {len(comment):,}. Shorten it."
+            f"{entry.value} has {len(change.comment):,}. Shorten it."
         )
-    return entry._replace(comment=" ".join(comment.replace("\0", "").split()))
+    typed = change.comment.replace("\0", "")
+    return entry._replace(comment=merged_comment(entry.comment, change.replaces, typed))
 
 
 def _decided(entry: Entry, targets: tuple[MappedConcept, ...]) -> Entry:

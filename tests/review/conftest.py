@@ -1,8 +1,11 @@
+import shutil
+
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 from ontokit.mapping import map_codes, read_mapping
+from ontokit.mirror import open_mirror
 from ontokit.review.server import serving
 from ontokit.review.session import ReviewSession
 from tests.mapping.columns import copy_of
@@ -10,12 +13,22 @@ from tests.mapping.columns import copy_of
 MARKUP = "<img src=x onerror=alert(1)>"
 CELLS = {"4280": 90, "389": 60, "4111": 50, "42": 40, "junk": 30, MARKUP: 20, "4O19": 10}
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=6_000)
 
 
-@pytest.fixture(scope="module")
-def mirror(sample, tmp_path_factory):
-    return copy_of(sample, tmp_path_factory.mktemp("mirror"))
+@pytest.fixture(scope="session")
+def unused_mirror(sample, tmp_path_factory):
+    return copy_of(sample, tmp_path_factory.mktemp("mirror")).location
+
+
+@pytest.fixture
+def mirror(unused_mirror, tmp_path_factory):
+    """A mirror with no history, since earlier choices are listed first."""
+    folder = tmp_path_factory.mktemp("mirror")
+    opened = open_mirror(shutil.copy(unused_mirror, folder))
+    yield opened
+    opened.engine.dispose()
+    shutil.rmtree(folder)
 
 
 @pytest.fixture
@@ -33,18 +46,22 @@ def open_tab(browser, session):
     faults = []
     with serving(session) as link, browser.new_context() as context:
 
-        def opened(width=1280, height=720):
+        def opened(width=1280, height=720, first="389"):
             page = context.new_page()
             page.set_viewport_size({"width": width, "height": height})
             page.on("pageerror", lambda error: faults.append(error))
             page.on("dialog", lambda dialog: faults.append(dialog))
             page.on("console", lambda note: "Content Security" in note.text and faults.append(note))
             page.goto(link)
-            expect(page.locator("#value")).to_have_text("389")
+            expect(page.locator("#value")).to_have_text(first)
             return page
 
         yield opened
     assert faults == []
+
+
+def comments(session):
+    return {e.value: e.comment for e in read_mapping(session.path).entries if e.comment}
 
 
 def decisions(session):

@@ -124,9 +124,9 @@ def lost(client):
 def test_a_lost_decision_is_offered_until_it_is_dismissed(client, session):
     client.post("/api/changes", json=[change(client, "42", "reject")])
     stale = session.path.read_bytes()
-    client.post("/api/changes", json=[change(client, v, "approve") for v in ("389", "4O19")])
+    client.post("/api/changes", json=[change(client, "389", "approve")])
     session.path.write_bytes(stale)
-    edit(session.path, {"4O19": {"code": "401.1"}})  # a person's own word is no loss
+    edit(session.path, {"42": {"code": "042"}})  # made on top of the page's decision: no loss
     assert lost(client) == ["389"]
     client.post("/api/dismiss", json=[change(client, "389", "")["id"]])
     assert (lost(client), saved(session, "389").status) == ([], "flagged")

@@ -92,12 +92,14 @@ def test_the_main_path_works_in_firefox(firefox, session):
         firefox.double_click("#approve")
         firefox.shows("#value", "4111")
         firefox.type("12", holding=SHIFT)
-        firefox.type("ar")
+        firefox.type(f"a{ENTER}r")
         firefox.shows("#value", "junk")
         firefox.type(f"casked the ward{ENTER}/sciatica{ENTER}1")
         firefox.shows("#value", MARKUP)
-        firefox.type("ru")
+        firefox.type(f"r{ENTER}u")
         firefox.shows("#message", "Undid")
+        firefox.type(f"{ENTER}arthritis")
+        firefox.shows("#cards", "rthritis")
     chosen = {"389": ["038.9"], "4111": ["411.1", "041.11"], "42": [], "junk": ["724.3"]}
     assert decisions(session) == chosen
     assert "asked the ward" in session.path.read_text()

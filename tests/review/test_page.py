@@ -15,7 +15,7 @@ def test_flags_are_cleared_by_keyboard_and_learn_uses_the_decisions(open_tab, se
     expect(page.locator("article")).to_contain_text(["038Septicemia", "389.0"])
 
     # Typed at once, faster than they are saved: approve, replace, reject.
-    page.keyboard.type("a2r")
+    page.keyboard.type("a\n2\nr\n")
     expect(page.locator("#value")).to_have_text("junk")
     page.keyboard.type("c=asked the ward\n/sciatica\n1")
     expect(page.locator("#value")).to_have_text(MARKUP)
@@ -39,7 +39,7 @@ def test_flags_are_cleared_by_keyboard_and_learn_uses_the_decisions(open_tab, se
 
 def test_bulk_approval_takes_only_proposals_and_several_concepts_can_be_ticked(open_tab, session):
     page = open_tab()
-    for key in ["Shift+X", "Shift+A", "Shift+Digit1", "Shift+Digit2", "a"]:
+    for key in ["Shift+X", "Shift+A", "Enter", "Shift+Digit1", "Shift+Digit2", "a"]:
         page.keyboard.press(key)
     expect(page.locator("#remaining")).to_contain_text("3 values left")
     assert decisions(session) == {"389": ["038.9"], "4O19": ["401.9"], "4111": ["411.1", "041.11"]}
@@ -89,16 +89,6 @@ def test_typing_the_name_of_a_reason_filters_the_list(open_tab, session):
     assert decisions(session) == {}
 
 
-def test_words_typed_outside_a_field_are_not_commands(open_tab, session):
-    page = open_tab()
-    page.keyboard.type("heart 2")
-    expect(page.locator("#message")).to_contain_text("looks like typing")
-    for key in ["Escape", "j"]:
-        page.keyboard.press(key)
-    expect(page.locator("#value")).to_have_text("4111")
-    assert decisions(session) == {}
-
-
 def search(page, text):
     page.keyboard.type(f"/{text}\n")
     expect(page.locator("#cards-title")).to_contain_text("Found")
@@ -138,21 +128,6 @@ def test_a_proposal_that_is_scrolled_away_does_not_join_a_tick(open_tab):
     expect(ticked(page)).to_have_text(["389"])
 
 
-def test_decisions_lost_to_a_stale_spreadsheet_are_offered_back(open_tab, session):
-    in_the_spreadsheet = session.path.read_bytes()
-    page = open_tab()
-    page.keyboard.type("cchecked\nar")
-    expect(page.locator("#value")).to_have_text("42")
-    session.path.write_bytes(in_the_spreadsheet)
-    expect(page.locator("#lost")).to_contain_text("2 values (389, 4111)")
-    expect(page.locator("[data-tab=decided] span")).to_have_text("0")
-    assert decisions(session) == {}
-    page.locator("#restore").click()
-    expect(page.locator("#lost")).to_be_hidden()
-    assert decisions(session) == {"389": ["038.9"], "4111": []}
-    assert "checked" in session.path.read_text()
-
-
 def test_a_comment_that_is_too_long_is_refused_and_kept(open_tab, session):
     page, text = open_tab(), "r" * 2001
     page.keyboard.type("c")
@@ -188,6 +163,32 @@ def test_a_file_that_cannot_be_read_is_named_until_it_is_mended(open_tab, sessio
     expect(page.locator("#trouble")).to_contain_text("has the status 'fine'")
     session.path.write_bytes(whole)
     expect(page.locator("#trouble")).to_be_hidden()
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_new_cards_open_in_sight_and_b_goes_back(open_tab, session, width):
+    page = open_tab(width=width, height=600)
+    page.locator("#mark-all").dblclick()  # which leaves the focus in the list
+    page.keyboard.type("a\n")
+    expect(page.locator("#value")).to_have_text("4111")
+    expect(page.locator(".top").first).to_be_in_viewport(ratio=1)
+    search(page, "fracture")
+    page.keyboard.type("m\n")
+    expect(page.locator(".top").nth(9)).to_be_in_viewport(ratio=1)
+    found = page.locator(".top code").all_inner_texts()
+    parent = page.locator("article").last.locator(".parents button")
+    name = parent.get_attribute("title").removeprefix("Show ")
+    parent.click()
+    expect(page.locator("h4").first).to_have_text(name)
+    expect(page.locator("h4").first).to_be_in_viewport()
+
+    page.keyboard.type("b\n")
+    expect(page.locator(".top code")).to_have_text(found)
+    page.locator("#back").click()
+    expect(page.locator("#value")).to_have_text("389")
+    page.keyboard.type("r\n")
+    expect(page.locator("#value")).to_have_text("4111")
+    assert decisions(session) == {"389": []}
 
 
 @pytest.mark.parametrize("width", [1280, 360])

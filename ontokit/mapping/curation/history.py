@@ -69,7 +69,7 @@ def targets_of(decision: Decision) -> list[MappedConcept]:
 def with_suggestions(
     mirror: Mirror, system: str, entries: list[Entry], earlier: Mapping
 ) -> list[Entry]:
-    """Add what curators chose before to the candidates of one system's doubtful entries.
+    """Put what curators chose before first among the candidates of doubtful entries.
 
     It is never the proposal: 389 may mean something else in this study.
     """
@@ -95,7 +95,7 @@ def with_suggestions(
         return entry._replace(
             status="flagged",
             flags=(*reasons, flags.SUGGESTED),
-            candidates=distinct([*entry.candidates, *found]),
+            candidates=distinct([*found, *entry.candidates]),
         )
 
     return list(map(suggested, entries))

@@ -1,62 +1,57 @@
-"""The mapping as a table that people can edit.
+"""The mapping as a table that people can edit."""
 
-A spreadsheet turns 038.9 into 38.9 and 428.0 into 428, so each row has a `record` of what was
-written. It restores the value, and tells a person's edit from a spreadsheet's damage.
-"""
-
-import json
 import re
 from itertools import zip_longest
-from typing import NamedTuple
+from pathlib import Path
 
 import pandas as pd
 
 from learner.errors import InputError
 from ontokit.files import PathLike
 from ontokit.mapping import flags
+from ontokit.mapping.curation.journal import Journal
+from ontokit.mapping.curation.record import (
+    COLUMNS,
+    Key,
+    Record,
+    Row,
+    code_cells,
+    column_name,
+    is_header,
+    read_record,
+    record_text,
+)
+from ontokit.mapping.curation.workbook import mapping_sheet
 from ontokit.mapping.entries import STATUSES, Entry, MappedConcept, Mapping, Status
 from ontokit.mapping.spreadsheets import NUMBER, is_date_or_number
-from ontokit.mapping.systems.icd import category_of
 from ontokit.mirror import code_node, split_node, system_named
 from ontokit.tables import read_table, unescape, write_table
 from ontokit.tables.values import cell_text
 
-FORMAT = 1
 MAX_ROWS = 500_000
-COLUMNS = [
-    *("value", "system", "code", "cui", "name", "status", "flags", "candidates", "count"),
-    *("proposal", "group", "curator", "decided", "comment", "release", "record"),
-]
 
 _CANDIDATE = re.compile(r"(?:([a-z][^:\s]*):(.+?) )?\[(\S*)\] ?(.*)", re.DOTALL)
 
-Row = dict[str, str]
-
-
-class _Record(NamedTuple):
-    value: str
-    status: str
-    code: str
-    proposal: str
-    targets: tuple[MappedConcept, ...]
-    source: str
-
 
 def write_mapping(mapping: Mapping, path: PathLike) -> None:
-    """Write a mapping as CSV, or as TSV, Excel or Parquet if the name ends so."""
+    """Write a mapping as CSV, or as TSV, Excel or Parquet if the name ends so.
+
+    In a workbook that holds a mapping, only that sheet's cells change.
+    """
     release = "; ".join(f"{sab}={release}" for sab, release in sorted(mapping.sources.items()))
     extras = list(dict.fromkeys(name for entry in mapping.entries for name, _ in entry.extra))
     rows = [
         [*_cells(entry, release), *(dict(entry.extra).get(name, "") for name in extras)]
         for entry in mapping.entries
     ]
-    write_table(pd.DataFrame(rows, columns=COLUMNS + extras), path)
+    if sheet := mapping_sheet(Path(path)):
+        sheet.update([dict(zip(COLUMNS + extras, row, strict=True)) for row in rows])
+    else:
+        write_table(pd.DataFrame(rows, columns=COLUMNS + extras), path)
 
 
 def _cells(entry: Entry, release: str) -> list[str | int]:
-    code, proposal = _code_cells(entry.system, entry.status, entry.targets)
-    record = [FORMAT, entry.value, entry.status, [target[:3] for target in entry.targets]]
-    record += [entry.source] * bool(entry.source)
+    code, proposal = code_cells(entry.system, entry.status, entry.targets)
     return [
         *(entry.value, entry.system, code),
         "|".join(target.cui for target in entry.targets),
@@ -64,20 +59,8 @@ def _cells(entry: Entry, release: str) -> list[str | int]:
         *(entry.status, "; ".join(entry.flags)),
         " | ".join(map(_candidate_text, entry.candidates)),
         *(entry.cells, proposal, entry.group, entry.curator, entry.decided, entry.comment, release),
-        json.dumps(record, separators=(",", ":")) if entry.exact else "",
+        record_text(entry) if entry.exact else "",
     ]
-
-
-def _code_cells(system: str, status: str, targets: tuple[MappedConcept, ...]) -> tuple[str, str]:
-    """Return `code`, which only ever holds a sure code, and `proposal`."""
-    text = "|".join(
-        category_of(target.code)
-        if system == "text" or target.system in (system, "")
-        else code_node(target.system, target.code)
-        for target in targets
-        if target.code
-    )
-    return ("", text) if status == "flagged" else (text, "")
 
 
 def _candidate_text(target: MappedConcept) -> str:
@@ -90,19 +73,15 @@ def read_mapping(path: PathLike) -> Mapping:
 
     An edited target is taken as it was typed. Mapping again checks it against the mirror.
     """
-    table = read_table(path)
-    if len(table) > MAX_ROWS:
-        raise InputError(f"{path} has {len(table):,} rows, and a mapping may have {MAX_ROWS:,}.")
-    names = [str(n).lower() if str(n).lower() in COLUMNS else str(n) for n in table.columns]
-    if "value" not in names or not {"code", "cui"} & set(names):
-        raise InputError(
-            f"{path} is not a mapping: it needs a column named value, and code or cui. "
-            "Make one with: ontokit map FILE"
-        )
-    columns = [[unescape(cell_text(cell)) for cell in table[name].tolist()] for name in table]
-    blank = dict.fromkeys(COLUMNS, "")
-    rows = [blank | dict(zip(names, cells, strict=True)) for cells in zip(*columns, strict=True)]
-    records = [_record(row, path) for row in rows]
+    mapping, records = read_with_records(path)
+    Journal(path, mapping.entries, records).warn()
+    return mapping
+
+
+def read_with_records(path: PathLike) -> tuple[Mapping, dict[Key, Record]]:
+    """Return a mapping, and what ontokit last wrote in each of its rows."""
+    rows = [dict.fromkeys(COLUMNS, "") | row for row in _rows(path)]
+    records = [read_record(row, path) for row in rows]
     intact = {
         _ending(written)
         for row, record in zip(rows, records, strict=True)
@@ -110,44 +89,31 @@ def read_mapping(path: PathLike) -> Mapping:
         for cell, written in [(row["code"], record.code), (row["proposal"], record.proposal)]
         if cell == written and NUMBER.fullmatch(written)
     }
-    entries = [
-        _entry(row, record, intact, path)
+    read = [
+        (_entry(row, record, intact, path), record)
         for row, record in zip(rows, records, strict=True)
         if row["value"] or record
     ]
     releases = (part.partition("=") for row in rows[:1] for part in row["release"].split("; "))
-    return Mapping(tuple(entries), {sab: release for sab, _, release in releases if sab})
+    sources = {sab: release for sab, _, release in releases if sab}
+    return Mapping(tuple(e for e, _ in read), sources), {e.key: r for e, r in read if r}
 
 
-def _record(row: Row, path: PathLike) -> _Record | None:
-    """Return what ontokit wrote in this row, or None for a row that a person added or copied."""
-    if not row["record"]:
-        return None
-    try:
-        version, value, status, triples, *source = json.loads(row["record"])
-        newer = version > FORMAT
-        names = row["name"].split("|")[: len(triples)]
-        targets = tuple(
-            MappedConcept._make([*map(str, triple), name])
-            for triple, name in zip_longest(triples, names, fillvalue="")
-        )
-        same = _is_same_value(row["value"], value)
-    except (AttributeError, RecursionError, TypeError, ValueError):
+def _rows(path: PathLike) -> list[Row]:
+    sheet = mapping_sheet(Path(path))
+    table = pd.DataFrame() if sheet else read_table(path)
+    if (size := len(sheet.cells) - sheet.header if sheet else len(table)) > MAX_ROWS:
+        raise InputError(f"{path} has {size:,} rows, and a mapping may have {MAX_ROWS:,}.")
+    if sheet:
+        return list(sheet.rows().values())
+    names = [column_name(str(name)) for name in table.columns]
+    if not is_header(names):
         raise InputError(
-            f"In {path}, the record of {row['value']!r} is damaged. Empty that cell."
-        ) from None
-    if newer:
-        raise InputError(f"{path} was written by a newer ontokit. Upgrade ontokit.")
-    cells = _code_cells(row["system"], status, targets)
-    return _Record(value, status, *cells, targets, "".join(map(str, source[:1]))) if same else None
-
-
-def _is_same_value(cell: str, written: str) -> bool:
-    """Return whether a spreadsheet or a change of encoding could turn `written` into `cell`."""
-    if cell == written or not cell or not written.isascii() or is_date_or_number(cell):
-        return True
-    digits = [re.sub(r"[\W_]", "", text).strip("0").upper() for text in (cell, written)]
-    return digits[0] == digits[1] or is_date_or_number(written) or written[:1] in "=+-@"
+            f"{path} is not a mapping: it needs a column named value, and code or cui. "
+            "Make one with: ontokit map FILE"
+        )
+    columns = [[unescape(cell_text(cell)) for cell in table[name].tolist()] for name in table]
+    return [dict(zip(names, cells, strict=True)) for cells in zip(*columns, strict=True)]
 
 
 def _ending(number: str) -> str:
@@ -169,7 +135,7 @@ def _is_edit(cell: str, written: str, intact: set[str]) -> bool:
     return not is_date_or_number(cell)
 
 
-def _entry(row: Row, record: _Record | None, intact: set[str], path: PathLike) -> Entry:
+def _entry(row: Row, record: Record | None, intact: set[str], path: PathLike) -> Entry:
     status = _status(row, path)
     entry = Entry(
         group=row["group"],
@@ -222,7 +188,7 @@ def _by_hand(entry: Entry, row: Row) -> Entry:
     return entry._replace(status=status, targets=targets, flags=_with_edited(entry.flags))
 
 
-def _with_edits(entry: Entry, row: Row, record: _Record, intact: set[str]) -> Entry:
+def _with_edits(entry: Entry, row: Row, record: Record, intact: set[str]) -> Entry:
     code = row["code"] if _is_edit(row["code"], record.code, intact) else None
     if not code and row["proposal"] and _is_edit(row["proposal"], record.proposal, intact):
         code = row["proposal"]

@@ -57,16 +57,17 @@ def _rank(
 
     then, now = totals((row.value, row.cells) for row in rows), totals(counts.items())
     shared = [value for value in now if value in then]
+    origin = max(rows, key=lambda row: row.cells).source
     then, overlap = +then, _Overlap.NONE
     grown = sum(now[value] >= then[value] > 0 for value in shared) >= 0.8 * len(then)
     shrunk = sum(now[value] <= then[value] for value in shared) >= 0.8 * len(now)
     if not then:  # made by hand
         overlap = _Overlap.PART if same_name or shared else overlap
-    elif source and source == rows[0].source and 2 * len(shared) > min(len(then), len(now)):
+    elif source and source == origin and 2 * len(shared) > min(len(then), len(now)):
         overlap = _Overlap.SAME_COLUMNS if same_name else _Overlap.SAME_DATA
     elif sum(now[value] == then[value] for value in shared) >= 0.9 * len(then | now):
         overlap = _Overlap.SAME_DATA
-    elif (grown or shrunk) and (source is None or (same_name and not (source and rows[0].source))):
+    elif (grown or shrunk) and (source is None or (same_name and not (source and origin))):
         overlap = _Overlap.PART
     return overlap, same_name, len(shared)
 
@@ -89,12 +90,13 @@ def other_rows(earlier: Mapping, mapping: Mapping, source: str) -> Mapping:
     """Return the earlier rows that the new mapping does not replace.
 
     An earlier group with a new group's name but other data is renamed, if a curator worked on it.
+    A value that has left the data stays, with a count of 0, if a curator wrote in its row.
     """
     groups: dict[tuple[str, str], dict[str, int]] = {}
     for entry in mapping.entries:
         if entry.cells:
             groups.setdefault(entry.key[:2], {})[entry.value] = entry.cells
-    rows = list(earlier.entries)
+    rows, noted = list(earlier.entries), list[Entry]()
     for (group, system), counts in groups.items():
         own, numbers = own_rows(earlier, group, system, counts, source), set(map(as_number, counts))
         # Under another name, it may be another column of the same file.
@@ -106,10 +108,15 @@ def other_rows(earlier: Mapping, mapping: Mapping, source: str) -> Mapping:
         ):
             replaced = set(own)
             rows = [row for row in rows if row not in replaced]
+            noted += [
+                row._replace(group=group, system=system, cells=0, source=source)
+                for row in own
+                if _has_notes(row) and row.exact and not row.is_curated and row.value not in counts
+            ]
     for group, system in groups:
         displaced = [row for row in rows if row.key[:2] == (group, system)]
         rows = [row for row in rows if row.key[:2] != (group, system)]
-        if any(row.is_curated or row.comment or row.extra for row in displaced):
+        if any(row.is_curated or _has_notes(row) for row in displaced):
             name = f"{group} ({displaced[0].source or 'earlier'})"
             while any(row.key[:2] == (name, system) for row in rows):
                 name += "'"
@@ -118,4 +125,8 @@ def other_rows(earlier: Mapping, mapping: Mapping, source: str) -> Mapping:
                 f"The mapping's rows for {group} were made for other data, so their decisions are "
                 f"offered for review and not applied. They stay in the file, as the group {name}."
             )
-    return Mapping(tuple(rows), earlier.sources if rows else {})
+    return Mapping(tuple(rows + noted), earlier.sources if rows else {})
+
+
+def _has_notes(row: Entry) -> bool:
+    return bool(row.comment) or any(text for _, text in row.extra)

@@ -21,9 +21,31 @@ async function show(row = null) {
   Object.assign(state, { query: queryOf(row), ticks: new Map(), unseenUntil: 0 });
   // Whoever is typing already, ahead of a save, is typing about this row.
   if (document.activeElement !== $("search")) $("search").value = "";
-  if (!isCommenting()) $("comment").value = state.drafts.get(row?.id) ?? row?.comment ?? "";
-  for (const draw of [drawTotals, drawQueue, drawRow, drawCards]) draw();
-  scrollToTop();
+  for (const draw of [fillComment, drawTotals, drawQueue, drawRow, drawCards, scrollToTop]) draw();
+  keepPlace();
+}
+
+// Show a value, and remember the way back.
+async function goTo(row) {
+  if (state.current && row !== state.current) leaveTrail();
+  await show(row);
+}
+
+function leaveTrail() {
+  const { current, tab, found, query } = state;
+  state.trail.push({ row: current, tab, found, query });
+}
+
+// Return to the last value, even if it is decided, or to the cards before a click on a relative.
+async function goBack() {
+  const { row, tab, found, query } = state.trail.pop() ?? {};
+  if (!row) return say("There is nothing to go back to.");
+  if (!state.rows.has(row.id)) return goBack();
+  state.tab = tab;
+  relist();
+  if (row !== state.current) await show(row);
+  Object.assign(state, { found, query });
+  for (const draw of [drawTotals, drawQueue, drawCards, scrollToTop]) draw();
 }
 
 // Only the list itself scrolls to its row: in a narrow window, the page scrolls too.
@@ -34,8 +56,12 @@ function scrollToTop() {
     list.scrollTop = Math.min(top, Math.max(list.scrollTop, top - room));
   }
   $("work").parentElement.scrollTop = 0;
-  if (!document.activeElement.matches("nav *")) $("value").scrollIntoView({ block: "nearest" });
+  if (document.activeElement.matches("#filter, #reason")) return;
+  scrollToCard(0);
+  $("value").scrollIntoView({ block: "nearest" });
 }
+
+const scrollToCard = (place) => $("cards").children[place]?.scrollIntoView({ block: "nearest" });
 
 async function showList(tab = state.tab) {
   Object.assign(state, { tab, drawn: PAGE });
@@ -43,46 +69,46 @@ async function showList(tab = state.tab) {
   await show(state.listed[0]);
 }
 
+// The listed values after the current one, or before it. It need not be listed itself.
+function listedFrom(by) {
+  const [rows, listed] = [[...state.rows.values()], new Set(state.listed)];
+  if (by < 0) rows.reverse();
+  return rows.slice(rows.indexOf(state.current) + 1).filter((row) => listed.has(row));
+}
+
 async function move(by) {
-  const next = state.listed[state.listed.indexOf(state.current) + by];
-  if (next) await show(next);
+  const [next] = listedFrom(by);
+  if (next) await goTo(next);
 }
 
 async function save(changes) {
   const saved = await post("changes", changes);
   state.steps.push(saved.step);
-  for (const { id, comment } of changes) if (comment === state.drafts.get(id)) state.drafts.delete(id);
+  for (const { id, comment } of changes) if (comment === state.drafts.get(id)?.comment) state.drafts.delete(id);
+  keepPlace();
   return saved.rows;
 }
-
-// A comment that is not saved yet goes with the decision, or holds it up.
-const changeOf = ({ id, version }, fields) => ({ id, version, comment: state.drafts.get(id), ...fields });
 
 async function decide(rows, change, summary) {
   if (Date.now() < state.unseenUntil && rows.includes(state.current)) {
     const stands = `This is how ${state.current.value} stands now.`;
     throw new Error(`The file was changed in another tab or program, so nothing was saved. ${stands}`);
   }
-  const later = state.listed.slice(Math.max(state.listed.indexOf(state.current), 0));
+  const later = [state.current, ...listedFrom(1)];
   const decided = new Set((await save(rows.map((row) => changeOf(row, change)))).map((row) => row.id));
   const others = decided.size - rows.length;
-  say(`${summary}${others > 0 ? ` So too for ${count(others, "other spelling")}.` : ""} Saved; U undoes it.`);
+  say(`${summary}${others > 0 ? ` So too for ${count(others, "other spelling")}.` : ""} Saved; U undoes it, B goes back.`);
   relist();
   const listed = new Set(state.listed);
   const next = later.find((row) => listed.has(row) && !decided.has(row.id)) ?? state.listed.at(-1);
-  await show(next).catch(() => show()); // saved all the same; the next check names the trouble
+  await goTo(next).catch(() => show()); // saved all the same; the next check names the trouble
 }
 
 async function restore(rows) {
-  const changes = rows.map((row) => {
-    const { status, targets, comment } = row.lost;
-    const action = status === "approved" ? "approve" : "reject";
-    return changeOf(row, { action, targets, comment: row.comment || comment });
-  });
-  await save(changes);
-  say(`Restored the decision on ${count(rows.length, "value")}. Saved; U undoes it.`);
+  await save(rows.map((row) => changeOf(row, { action: "restore" })));
+  say(`Restored ${count(rows.length, "value")}. Saved; U undoes it.`);
   relist();
-  await show(state.listed.includes(state.current) ? state.current : state.listed[0]);
+  await goTo(state.listed.includes(state.current) ? state.current : state.listed[0]);
 }
 
 async function dismiss(rows) {
@@ -115,22 +141,6 @@ async function decideMarked(action) {
   await decide(rows, { action }, `${done}${left ? `, leaving ${left} with no proposal` : ""}.`);
 }
 
-async function saveComment(row, byKey) {
-  const comment = state.drafts.get(row?.id);
-  if (comment === undefined) return;
-  if (comment.trim() === row.comment) return void state.drafts.delete(row.id);
-  try {
-    await save([changeOf(row, { action: "comment" })]);
-  } catch (fault) {
-    if (fault.status !== 400) throw fault;
-    if (byKey && row === state.current) $("comment").focus(); // mending it is typing, not commands
-    return say(fault.message, true);
-  }
-  if (row === state.current && !isCommenting()) $("comment").value = row.comment;
-  drawTotals();
-  say(`Saved the comment on ${row.value}.`);
-}
-
 async function undo() {
   if (!state.steps.length) return say("There is nothing to undo.");
   // A step that conflicts is spent. One that failed for another reason can be tried again.
@@ -147,6 +157,7 @@ async function search(text) {
   if (!state.current) return;
   if (text.trim()) await addResults([], { text, start: 0 });
   else endSearch();
+  scrollToCard(0);
 }
 
 async function addResults(shown, query) {
@@ -160,6 +171,7 @@ async function addResults(shown, query) {
 async function moreResults() {
   const shown = cardsShown();
   while (state.query && cardsShown().length === shown.length) await addResults(shown, state.query);
+  scrollToCard(shown.length);
 }
 
 function endSearch() {
@@ -170,8 +182,11 @@ function endSearch() {
 async function browseTo([system, code, cui, name]) {
   const card = await get("card", { system, code, cui, name });
   const others = cardsShown().filter((other) => keyOf(other.target) !== keyOf(card.target));
+  leaveTrail();
   state.found = [card, ...others];
+  drawTotals();
   drawCards();
+  scrollToCard(0);
 }
 
 function toggleMark(row) {
@@ -185,7 +200,7 @@ function toggleAllMarks() {
   drawQueue();
 }
 
-function back() {
+function leaveSearch() {
   if (!state.found) state.marked.clear();
   $("search").value = "";
   drawQueue();

@@ -14,14 +14,14 @@ let surprises = 0;
 // those that were waiting behind a fault or an outside change are dropped, since they might not.
 function inTurn(action) {
   const before = surprises;
-  turn = turn
-    .then(() => before === surprises && action())
-    .catch(async (fault) => {
-      if (fault.status === 409) await loadRows().catch(() => {});
-      surprises += 1;
-      state.unseenUntil = 0;
-      say(fault.message, true);
-    });
+  turn = turn.then(() => before === surprises && action()).catch(report);
+}
+
+async function report(fault) {
+  if (fault.status === 409) await loadRows().catch(() => {});
+  surprises += 1;
+  state.unseenUntil = 0;
+  say(fault.message, true);
 }
 
 // A click is meant for the value that was drawn under the pointer, and never for the next one.
@@ -50,6 +50,7 @@ const get = (path, query) => ask(`${path}?${new URLSearchParams(query)}`, {}, ST
 async function post(path, body) {
   const saved = await ask(path, { method: "POST", body: JSON.stringify(body) }, NOT_KNOWN);
   for (const row of saved.rows ?? []) Object.assign(state.rows.get(row.id) ?? {}, row);
+  if (saved.step) state.saves.push(saved.step);
   if (saved.revision === state.revision + 1) state.revision += 1; // else more has changed
   return saved;
 }
@@ -70,8 +71,12 @@ async function loadRows() {
     for (const draw of [drawTotals, drawQueue, drawRow]) draw();
     return;
   }
-  await reveal(row);
-  if (!was) return;
+  if (was) await changedOutside(was, row);
+  else await reveal();
+}
+
+async function changedOutside(was, row) {
+  if (was === state.current) await reveal(row);
   // Whoever overrules another's decision must have been told of it.
   state.unseenUntil = Date.now() + (row && TABS.decided.includes(row.status) ? Infinity : TO_NOTICE);
   surprises += 1;
@@ -86,6 +91,26 @@ async function checkFile() {
     if ($("trouble").textContent !== fault.message) $("trouble").textContent = fault.message;
     $("trouble").hidden = false;
   }
+}
+
+// The tab's own storage outlives a reload, and no other tab or later visitor can read it.
+const PLACE = `review of ${document.body.dataset.file}`;
+
+function keepPlace() {
+  const { tab, current, steps, drafts } = state;
+  sessionStorage.setItem(PLACE, JSON.stringify({ token: TOKEN, tab, id: current?.id, steps, drafts: [...drafts] }));
+}
+
+async function resume() {
+  const { token, tab, id, steps, drafts = [] } = JSON.parse(sessionStorage.getItem(PLACE)) ?? {};
+  state.drafts = new Map(drafts.map(([key, typed]) => [key, { ...typed, isRefused: true }]));
+  await checkFile();
+  if (token !== TOKEN) return drawDrafts(); // the file may now be another study's
+  Object.assign(state, { tab, steps });
+  relist();
+  await show(state.rows.get(id) ?? state.listed[0]);
+  for (const key of [...state.drafts.keys()]) await saveComment(state.rows.get(key));
+  drawDrafts();
 }
 
 function followFile() {

@@ -17,10 +17,12 @@ const state = {
   precedents: [],
   query: null, // the text that `found` is for, and where its next page starts; null at the end
   ticks: new Map(), // {card, on} by `keyOf`, where the curator has ticked or unticked one
-  drafts: new Map(), // comments that are typed but not saved, by the row's id
+  drafts: new Map(), // {value, comment, replaces, isRefused} by the row's id: typed but not saved
   revision: null, // of the server's rows
   unseenUntil: 0, // the current row was changed from outside: no decision on it until this time
   steps: [], // for undo
+  saves: [], // every step, undoing included
+  trail: [], // the values and cards that were left, for going back
 };
 
 const $ = (id) => document.getElementById(id);
@@ -73,21 +75,37 @@ function drawTotals() {
     button.lastElementChild.textContent = rowsIn(button.dataset.tab).length.toLocaleString("en");
   }
   $("undo").disabled = !state.steps.length;
+  $("back").disabled = !state.trail.length;
   drawLost();
+  drawDrafts();
 }
+
+// A decision that was typed into the file is overruled only on its own page.
+const isOverruled = (row) => row.lost.decision && TABS.decided.includes(row.status) && !row.decided;
 
 function drawLost() {
   const rows = [...state.rows.values()].filter((row) => row.lost);
-  const values = rows.slice(0, 5).map((row) => row.value).join(", ") + (rows.length > 5 ? ", …" : "");
-  const certain = rows.filter((row) => row.lost.certain);
+  const part = (name) => {
+    const values = rows.filter((row) => row.lost[name]).map((row) => row.value);
+    const named = values.slice(0, 5).join(", ") + (values.length > 5 ? ", …" : "");
+    return values.length > 0 && `the ${name} on ${count(values.length, "value")} (${named})`;
+  };
+  const plain = rows.filter((row) => !isOverruled(row));
   $("lost").hidden = !rows.length;
   $("lost").firstElementChild.textContent =
-    `The file has lost the decision on ${count(rows.length, "value")} (${values}), ` +
-    "perhaps because an older copy was saved over it. The history has what was decided." +
-    (certain.length < rows.length ? " A value that several groups hold is restored on its own page." : "");
-  $("restore").hidden = !certain.length;
-  $("restore").onclick = () => inTurn(() => restore(certain));
+    `The file has lost ${["decision", "comment"].map(part).filter(Boolean).join(" and ")}, ` +
+    "perhaps because an older copy was saved over it." +
+    (plain.length < rows.length ? " A value that was decided in that copy is restored on its own page." : "");
+  $("restore").hidden = !plain.length;
+  $("restore").onclick = () => inTurn(() => restore(plain));
   $("dismiss").onclick = () => inTurn(() => dismiss(rows));
+}
+
+function lostText({ decision, comment }) {
+  const { status, targets, curator, decided } = decision ?? {};
+  const meaning = status === "approved" ? ` as ${targets.map((t) => `${labelOf(t)} ${t[3]}`).join(" + ")}` : "";
+  const text = decision && `${status}${meaning}${decided && ` by ${curator} on ${dayOf(decided)}`}`;
+  return [text, comment && `“${comment}”`].filter(Boolean).join(": ");
 }
 
 function drawQueue() {
@@ -141,8 +159,8 @@ function drawRow() {
     `${status}${name && ` as ${name.replaceAll("|", " + ")}`} by ${curator} on ${dayOf(decided)}` +
     `, in ${study.split(/[\\/]/).slice(-2).join("/")}${comment && `: “${comment}”`}`;
   $("reasons").replaceChildren(
-    ...(row.lost ? [reason("lost from the file", precedent(row.lost), " ", again)] : []),
+    ...(row.lost ? [reason("lost from the file", lostText(row.lost), " ", again)] : []),
     ...row.flags.map((flag) => reason(flag, state.meanings[flag])),
-    ...state.precedents.map((decision) => reason("another study", precedent(decision))),
+    ...state.precedents.map((decision) => reason("decided before", precedent(decision))),
   );
 }
