@@ -21,6 +21,7 @@ OTHER_SYSTEM = "another system"
 OBSOLETE = "obsolete"
 RETIRED = "retired"
 NEAR_MATCH = "near match only"
+EVERYDAY = "everyday name"
 INCLUSION_TERM = "inclusion term"
 WIDE_CUI = "CUI shared with a wide group"
 SPREADSHEET = "date or number"
@@ -53,6 +54,8 @@ DOUBTS = {
     OBSOLETE: "The source marks this code as obsolete.",
     RETIRED: "UMLS has retired this CUI.",
     NEAR_MATCH: "No name matches exactly. These are the nearest.",
+    EVERYDAY: "It is a common name or abbreviation of the proposed code, or a survey's question "
+    "about it.",
     INCLUSION_TERM: "The vocabulary files this name under the proposed code, which may be wider "
     "or narrower.",
     WIDE_CUI: "This narrow code shares its concept with a whole range of codes.",

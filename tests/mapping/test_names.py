@@ -3,6 +3,7 @@ import pytest
 from learner.errors import InputError
 from ontokit.mapping.codes import Value
 from ontokit.mapping.names import map_names, name_index, ranked_concepts
+from ontokit.mapping.names.everyday import common_conditions, condition_named
 from ontokit.mapping.names.wording import parts_of
 from ontokit.mirror import load, open_mirror, search_names
 from tests.mapping.columns import codes, mapped, rows_of
@@ -24,6 +25,13 @@ CONDITIONS = {
     "Sciatica": ("M54.3",),
     "Stroke": ("I63",),
 }
+
+
+NOT_HAD = [
+    *("Family history of diabetes", "No history of stroke", "never had asthma", "denies HTN"),
+    *("HIV-", "?MI", "possible stroke", "mother had cancer", "Other cancer", "non-diabetic"),
+    *("diabetes medication", "age at diagnosis of diabetes", "E10 diabetes", "cancer-free"),
+]
 
 
 def named(mirror, names, vocabulary=None, earlier=()):
@@ -61,6 +69,12 @@ def test_everyday_names_get_the_right_first_candidate_in_one_vocabulary(sample, 
         ("overactive thyroid", "E05.9"),
         ("heart burn", "R12"),
         ("migrane", "G43"),
+        ("osteoperosis", "M81"),  # the common disease, though osteopetrosis is as near
+        ("emphazema", "J43"),
+        ("MS", "G35"),
+        ("larynx ca", "C32"),
+        ("laryngostenosis", "J38.6"),
+        ("esophageal moniliasis", "B37.81"),  # moniliasis is a name of the heading
     ],
 )
 def test_the_first_candidate_is_as_wide_as_the_name(sample, name, code):
@@ -70,6 +84,50 @@ def test_the_first_candidate_is_as_wide_as_the_name(sample, name, code):
 @pytest.mark.parametrize("name", ["CHF with COPD", "COPD and CHF", "CHF COPD", "chf/copd"])
 def test_two_conditions_in_one_name_bring_candidates_for_each(sample, name):
     assert {code[:3] for code in offered(named(sample, [name])[name])[:2]} == {"I50", "J44"}
+
+
+@pytest.mark.parametrize(
+    ("name", "icd10", "icd9"),
+    [
+        ("Hypertension", "I10", "401"),
+        ("Heart attack", "I21", "410"),
+        ("MCQ160e - Ever told you had heart attack", "I21", "410"),
+        (
+            "Has a doctor or other health professional ever told you that you have gout?",
+            "M10",
+            "274",
+        ),
+        ("hx_sciatica", "M54.3", "724.3"),  # which is not listed as common
+        ("asthma (yes/no)", "J45", "493"),
+        ("Stroke (CVA)", "I63", "434.91"),
+        ("Cancer, other than skin", "C80.1", "199.1"),
+        ("NSTEMI", "I21.4", "410.7"),
+        ("breast ca", "C50", "174"),
+        ("ca prostate", "C61", "185"),
+        ("HIV", "B20", "042"),
+    ],
+)
+def test_survey_wording_and_shorthand_get_a_proposal_to_check(sample, name, icd10, icd9):
+    for system, code in [("icd10cm", icd10), ("icd9cm", icd9)]:
+        entry = named(sample, [name], system)[name]
+        assert (entry.status, codes(entry.targets)) == ("flagged", [code])
+        assert entry.candidates[0] == entry.targets[0]
+
+
+def test_each_common_condition_has_its_codes_and_no_name_of_another(sample):
+    conditions = common_conditions()
+    for system, without in [("icd10cm", []), ("icd9cm", ["COVID-19"])]:
+        index = name_index(sample, system)
+        held = {concept.code for concept in index.concepts}
+        assert [c.title for c in conditions if c.codes[system] not in held] == without
+    assert all(condition_named(name)[0] == c for c in conditions for name in c.names)
+
+
+def test_an_everyday_name_reaches_another_vocabulary_by_its_clinical_name(tmp_path):
+    atoms = [atom("CL1", "Myocardial infarction", "OWN", "X1")]
+    load(write_release(tmp_path, MRCONSO=atoms), db=tmp_path / "own.sqlite")
+    entries = named(open_mirror(tmp_path / "own.sqlite"), ["heart attack", "MI"], "own")
+    assert [codes(entry.targets) for entry in entries.values()] == [["X1"], ["X1"]]
 
 
 def test_an_abbreviation_is_a_whole_word(sample):
@@ -121,7 +179,9 @@ def test_exact_normalised_and_compound_names_are_sure(sample, name, expected):
     assert (entry.status, codes(entry.targets)) == ("mapped", expected)
 
 
-@pytest.mark.parametrize("name", ["diabetis melitus", "No asthma", "CHF", "Asthma-"])
+@pytest.mark.parametrize(
+    "name", ["diabetis melitus", "No asthma", "Asthma-", *NOT_HAD, "MS", "osteoperosis"]
+)
 def test_a_near_match_is_never_proposed(sample, name):
     entry = mapped(sample, [name], "text")[name]
     assert (entry.status, entry.flags, entry.targets) == ("flagged", ("near match only",), ())

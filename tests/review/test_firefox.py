@@ -98,8 +98,8 @@ def test_the_main_path_works_in_firefox(firefox, session):
         firefox.shows("#value", MARKUP)
         firefox.type(f"r{ENTER}u")
         firefox.shows("#message", "Undid")
-        firefox.type(f"{ENTER}arthritis")
-        firefox.shows("#cards", "rthritis")
+        firefox.type(f"{ENTER}radiculitis")
+        firefox.shows("#message", "it went to the search")
     chosen = {"389": ["038.9"], "4111": ["411.1", "041.11"], "42": [], "junk": ["724.3"]}
     assert decisions(session) == chosen
     assert "asked the ward" in session.path.read_text()

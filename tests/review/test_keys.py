@@ -7,8 +7,14 @@ from tests.review.conftest import decisions
 WORDS = ["arthritis", "ra", "trauma", "ulcer", "acute mi", "kidney", "ARDS", "428", "555", "j44"]
 
 
+def without_results(page):
+    """Spare the seconds that indexing the names takes."""
+    page.route("**/api/search?*", lambda route: route.fulfill(json={"cards": [], "more": False}))
+    return page
+
+
 def test_words_and_codes_typed_outside_a_field_go_to_the_search(open_tab, session):
-    page = open_tab()
+    page = without_results(open_tab())
     page.keyboard.type("r\nx\n")  # something to undo, and something marked
     expect(page.locator("#value")).to_have_text("42")
     before = session.path.stat().st_mtime_ns
@@ -23,7 +29,7 @@ def test_words_and_codes_typed_outside_a_field_go_to_the_search(open_tab, sessio
 
 
 def test_what_a_slow_typists_first_letters_did_is_undone(open_tab, session):
-    page = open_tab()
+    page = without_results(open_tab())
     page.keyboard.type("r\n")
     expect(page.locator("#value")).to_have_text("4111")
     before = session.path.read_bytes()

@@ -7,7 +7,7 @@ it narrower. Rare words weigh more. Among equals, the concept with more under it
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache, partial, reduce
 from itertools import chain
 from typing import NamedTuple
 
@@ -16,11 +16,13 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
 from ontokit.mapping.entries import MappedConcept
+from ontokit.mapping.names.everyday import Condition, common_conditions
 from ontokit.mapping.names.lexicon import Lexicon
 from ontokit.mapping.names.vocabulary import Name, NamedConcepts, read_vocabulary
 from ontokit.mapping.names.wording import words_of
 from ontokit.mirror import Mirror, code_node
 from ontokit.mirror.codes import source_of
+from ontokit.mirror.words import normal_words
 
 # Chosen on the development names of benchmarks/names.py.
 _NARROWER = 0.6  # the most that a name loses by words of its own
@@ -28,10 +30,12 @@ _OPTIONAL = 0.01  # the weight of a word that does not narrow a name, against on
 _GENERALITY = 0.012  # gained for each factor of e in the concepts below
 _INDIRECTION = 3  # times the weight, for the words in _INDIRECT
 _SPECIAL = 0.9  # this and the next few are factors of the score
+_COMMON = 1.04
 _RANGE = 0.95
 _FILED = 0.97
 _SUPPRESSED = 0.9
 _REWORDED = 0.95
+_INHERITED = 0.7  # the credit for a word that only another name, or an ancestor, holds
 _KNOWN = 0.9  # a score that shows that the vocabulary has the name
 _LEAST_SCORE = 0.12
 
@@ -44,9 +48,12 @@ _INDIRECT = ("other", "history", "screening", "encounter", "sequela", "aftercare
 # ICD's chapters on pregnancy, newborns, external causes and reasons for contact.
 _SPECIAL_CHAPTERS = re.compile(r"icd10cm:[OPV-Z]|icd9cm:([EV]|6[3-7]|7[67])")
 _KEPT_INDEXES = 4
+_RESCORED = 300  # names that may gain by inherited words
+_ANCESTORS = 6
 _DEEPEST = 40
 
 Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
 
 
 class Hit(NamedTuple):
@@ -86,12 +93,43 @@ class NameIndex:
         self._exact = defaultdict(list)
         for name in self.names:
             self._exact[_folded(name.text)].append(name)
-        self.descendant_counts = _descendants(len(self.concepts), self._parents)
+        self._by_code = {(c.system, c.code): n for n, c in reversed(list(enumerate(self.concepts)))}
+        self._common = [
+            (condition, concept)
+            for condition in common_conditions()
+            if (concept := self.concept_of(condition)) is not None
+        ]
+        self.names += [
+            Name(name, concept, "everyday", "N")
+            for condition, concept in self._common
+            for name in condition.names
+            if not name.isupper()
+        ]
+        self._up = np.full(len(self.concepts), -1)  # one parent of each concept
+        self._up[list(self._parents)] = [min(found) for found in self._parents.values()]
+        self.descendant_counts = _descendants(self._up)
         self._postings = lru_cache(maxsize=1 << 11)(self._find_postings)
 
     def exact(self, text: str) -> list[Name]:
         """Return the names that differ from `text` at most in case and spacing."""
         return self._exact.get(_folded(text), [])
+
+    def with_words(self, text: str) -> list[Name]:
+        """Return the vocabulary's own names that have the same `normal_words` as `text`."""
+        known, matrix, words = self._lexicon.columns, self._matrix[0], normal_words(text)
+        columns = [known[word] for word in words_of(text)[0] if word in known]
+        holders = [matrix.indices[matrix.indptr[c] : matrix.indptr[c + 1]] for c in columns]
+        rows = reduce(partial(np.intersect1d, assume_unique=True), holders) if holders else []
+        names = (self.names[row] for row in rows)
+        return [n for n in names if n.kind != "everyday" and normal_words(n.text) == words]
+
+    def concept_of(self, condition: Condition) -> int | None:
+        """Return a common condition's concept: by its code in ICD, and elsewhere by its title."""
+        for system, code in condition.codes.items():
+            if (system, code) in self._by_code:
+                return self._by_code[system, code]
+        same = {n.concept for n in self.exact(condition.title) if n[2:] == ("synonym", "N")}
+        return same.pop() if len(same) == 1 else None
 
     def is_under(self, concept: int, heading: int) -> bool:
         """Return whether a concept is this heading or one of its descendants."""
@@ -136,21 +174,47 @@ class NameIndex:
         essential, optional = words_of(text)
         asked = dict.fromkeys(optional, 0.5) | dict.fromkeys(essential, 1.0)
         found, explained = np.zeros((2, len(self.names)))
-        wanted = 0.0
+        wanted = {}
         for word, share in asked.items():
             forms = self._lexicon.forms(word)
             weight = share * (weights[next(iter(forms))] if forms else weights.max(initial=1) / 2)
-            wanted += weight
+            wanted[word] = weight
             rows, credits, narrowing = self._postings(word)
             np.add.at(found, rows, credits * weight)
             np.add.at(explained, rows, narrowing)
         rows = np.flatnonzero(found > found.max(initial=0) / 3)
         narrower = 1 - np.minimum(explained[rows] / totals[rows], 1)
+        factors = (1 - _NARROWER * narrower**0.7) * priors[rows] / (sum(wanted.values()) or 1)
         scores = np.zeros(len(self.names))
-        scores[rows] = found[rows] / wanted * (1 - _NARROWER * narrower**0.7) * priors[rows]
+        scores[rows] = found[rows] * factors
+        if len(wanted) > 1 and scores.max(initial=0) < _KNOWN:
+            best = np.argsort(-scores[rows], kind="stable")[:_RESCORED]
+            scores[rows[best]] += self._inherited(rows[best], wanted) * factors[best]
         return scores
 
-    def _find_postings(self, word: str) -> tuple[NDArray[np.intp], Floats, Floats]:
+    def _inherited(self, rows: Indices, weights: dict[str, float]) -> Floats:
+        """Return what names gain by words in their concept's other names, or its ancestors'.
+
+        So "esophageal moniliasis" finds "Candidal esophagitis", whose heading includes moniliasis.
+        """
+        lineage = [self._concept_of_name[rows]]
+        for _ in range(_ANCESTORS):
+            lineage.append(np.where(self._up[lineage[-1]] < 0, lineage[-1], self._up[lineage[-1]]))
+        gains = np.zeros(len(rows))
+        for word, weight in weights.items():
+            holders, credits, _ = self._postings(word)
+            by_name, by_concept = np.zeros(len(self.names)), np.zeros(len(self.concepts))
+            by_name[holders] = credits
+            np.maximum.at(by_concept, self._concept_of_name[holders], credits)
+            inherited = _INHERITED * by_concept[np.array(lineage)].max(axis=0)
+            gains += weight * np.maximum(inherited - by_name[rows], 0)
+        return gains
+
+    @cached_property
+    def _concept_of_name(self) -> Indices:
+        return np.array([name.concept for name in self.names], np.intp)
+
+    def _find_postings(self, word: str) -> tuple[Indices, Floats, Floats]:
         """Return the names that hold a word, with the credit and the weight of their best form."""
         forms = self._lexicon.forms(word)
         held = self._matrix[0][:, list(forms)]
@@ -185,7 +249,8 @@ class NameIndex:
         nodes = (code_node(system, code) for system, code, _, _ in self.concepts)
         priors[[bool(_SPECIAL_CHAPTERS.match(node)) for node in nodes]] *= _SPECIAL
         priors[list(map(is_range, self.concepts))] *= _RANGE
-        priors = priors[[name.concept for name in self.names]]
+        priors[[concept for _, concept in self._common]] *= _COMMON
+        priors = priors[self._concept_of_name]
         priors[[name.kind != "synonym" for name in self.names]] *= _FILED
         priors[[name.suppress != "N" for name in self.names]] *= _SUPPRESSED
         return matrix, weights, matrix.sum(axis=1), priors
@@ -200,10 +265,9 @@ def _folded(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-def _descendants(size: int, parents: dict[int, list[int]]) -> Floats:
-    """Count the concepts below each, by way of one parent apiece. A cycle ends at `_DEEPEST`."""
-    up = np.full(size, -1)
-    up[list(parents)] = [min(found) for found in parents.values()]
+def _descendants(up: Indices) -> Floats:
+    """Count the concepts below each, given each one's parent. A cycle ends at `_DEEPEST`."""
+    size = len(up)
     counts, level = np.zeros(size), up
     for _ in range(_DEEPEST):
         level = level[level >= 0]

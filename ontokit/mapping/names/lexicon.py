@@ -31,6 +31,8 @@ class Lexicon:
         self.parsed = [words_of(name.text) for name in names]
         self._sorted = sorted(set(chain.from_iterable(chain.from_iterable(self.parsed))))
         self.columns = {word: column for column, word in enumerate(self._sorted)}
+        everyday = (w for n, w in zip(names, self.parsed, strict=True) if n.kind == "everyday")
+        self._common = sorted({word for essential, _ in everyday for word in essential})
         self.forms = lru_cache(maxsize=1 << 14)(self._find_forms)
 
     def _find_forms(self, word: str) -> dict[int, float]:
@@ -43,6 +45,11 @@ class Lexicon:
         elif max_edits := min(len(word) // (9 if known else 5), 1 if known else 2):
             near = process.extract(word, self._sorted, scorer=OSA.distance, score_cutoff=max_edits)
             credits |= {form: (0.8 if known else 1) - 0.07 * edits for form, edits, _ in near}
+        if not known and len(word) >= 5:
+            # A misspelling is more often of a common word, so that may be one edit further off.
+            cutoff = min(len(word) // 5 + 1, 3)
+            near = process.extract(word, self._common, scorer=OSA.distance, score_cutoff=cutoff)
+            credits |= {form: 1 - 0.06 * edits for form, edits, _ in near if form[0] == word[0]}
         ranked = sorted((credits | {word: 1.0}).items(), key=lambda form: -form[1])
         return {self.columns[form]: credit for form, credit in ranked if form in self.columns}
 
@@ -66,15 +73,21 @@ class Lexicon:
         """Yield rewordings, then the text with words joined, parted or read as initials."""
         reworded = rewordings(text)
         yield from reworded
-        text = text.lower()
+        text = text.lower().replace("non-", "non")
         words = re.findall(r"[^\W\d_]+", text)
         for one, other in pairwise(words):
             if one + other in self.columns:
                 yield re.sub(rf"\b{one}\W+{other}\b", one + other, text)
         for word in words:
-            if not self._is_known(word) and len(rewordings(word)) == 1:
+            if word != "non" and not self._is_known(word) and len(rewordings(word)) == 1:
                 halves = [(word[:cut], word[cut:]) for cut in range(4, min(len(word), 40) - 3)]
                 readings = [" ".join(pair) for pair in halves if all(map(self._is_known, pair))]
+                # A combining form is joined by an o: laryngostenosis.
+                readings += [
+                    f"{first[:-1]} {second}"
+                    for first, second in halves
+                    if len(first) > 5 and first[-1] == "o" and self._is_known(second)
+                ]
                 if len(word) <= _MOST_INITIALS and (len(word) > 2 or len(words) == 1):
                     readings += self._initials.get(word, [])[:_MOST_READINGS]
                 yield from (re.sub(rf"\b{word}\b", reading, text) for reading in readings)
@@ -88,7 +101,9 @@ class Lexicon:
         short = [
             (name.kind != "synonym", len(self._concepts[name.concept].code), name.text, essential)
             for name, (essential, _) in zip(self._names, self.parsed, strict=True)
-            if 2 <= len(essential) <= _MOST_INITIALS and "other" not in essential
+            if 2 <= len(essential) <= _MOST_INITIALS
+            and "other" not in essential
+            and name.kind != "everyday"
         ]
         found: dict[str, dict[str, None]] = defaultdict(dict)
         for *_, text, essential in sorted(short):

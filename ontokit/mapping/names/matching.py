@@ -11,18 +11,19 @@ from learner.progress import log, progress_bar
 from ontokit.mapping import flags
 from ontokit.mapping.codes import Value
 from ontokit.mapping.entries import Entry, MappedConcept, distinct
+from ontokit.mapping.names.everyday import condition_named, without_survey_wording
 from ontokit.mapping.names.index import Hit, NameIndex, is_range, name_index
 from ontokit.mapping.names.vocabulary import Name, best_vocabulary, vocabulary_of
-from ontokit.mapping.names.wording import parts_of, spaced
+from ontokit.mapping.names.wording import parts_of, spaced, written_out
 from ontokit.mirror import Mirror, system_named
 from ontokit.mirror.codes import source_of
-from ontokit.mirror.words import normal_words
 
 MOST_CANDIDATES = 10
 _GOOD_SCORE = 0.75  # from here on, a concept accounts for a whole name, or for a part of one
 _LONG_TITLE = 8  # words
 
 _SIGNS = re.compile(r"[+<>%]|-(?!\w)")
+_GLOSSED = re.compile(r"([^()]+)\(([^()]+)\)[\s?]*")
 _RELATIONS = re.compile(r"\b(with|without|due|to|from|after|not|no|non)\b", re.IGNORECASE)
 
 
@@ -87,6 +88,25 @@ def _vocabulary(
 
 
 def _find(index: NameIndex, name: str, limit: int = MOST_CANDIDATES) -> _NameMatch:
+    """Find the concepts of a name, or else those of the condition that it asks about."""
+    whole = _find_all(index, name, limit)
+    if whole.chosen:
+        return whole
+    asked = without_survey_wording(name)
+    found = whole if asked == name else _find_all(index, asked, limit)
+    if not found.chosen and (glossed := _GLOSSED.fullmatch(asked)):  # as in "Stroke (CVA)"
+        one, other = map(condition_named, glossed.groups())
+        if one and other and one[0] == other[0]:
+            found = _find_all(index, one[0].title, limit)
+    if found is whole:
+        return whole
+    candidates = distinct(
+        [*found.candidates[:1], *_interleaved(whole.candidates, found.candidates)]
+    )
+    return found._replace(candidates=candidates, doubt=found.doubt or flags.EVERYDAY)
+
+
+def _find_all(index: NameIndex, name: str, limit: int) -> _NameMatch:
     """Find the concept of a name, or one for each of the conditions that it lists."""
     whole, hits = _find_one(index, name, limit)
     if whole.doubt != flags.NEAR_MATCH or not hits:
@@ -112,12 +132,28 @@ def _find_one(index: NameIndex, name: str, limit: int) -> tuple[_NameMatch, list
     if (found := _sole_concept(index, exact, "")) and not found.doubt:
         return found, []
     hits = index.search(name, limit)
-    words = normal_words(name)
-    alike = [n for n, _ in hits if normal_words(n.text) == words and _agrees(name, n.text)]
+    alike = [n for n in index.with_words(name) if _agrees(name, n.text)]
     if not any(match.kind == "synonym" for match in exact):
         found = _sole_concept(index, exact + alike, flags.NORMALISED)
     found = found or _NameMatch((), (), flags.NEAR_MATCH)
+    if found.doubt and (common := _common_condition(index, name)):
+        if common.chosen and common.chosen == found.chosen:
+            common = found  # the vocabulary's own word for it is the better reason
+        found = common._replace(candidates=common.candidates + found.candidates)
     return found._replace(candidates=distinct([*found.candidates, *_concepts(index, hits)])), hits
+
+
+def _common_condition(index: NameIndex, name: str) -> _NameMatch | None:
+    """Propose the concept that an everyday name stands for. If it is ambiguous, only offer it."""
+    named = condition_named(name) or condition_named(written_out(name))
+    if not named or (concept := index.concept_of(named[0])) is None:
+        return None
+    found = (index.concepts[concept],)
+    if (
+        named[1] and not _SIGNS.search(name) and name[0] != "?"
+    ):  # "HIV-" and "?MI" mean no and maybe
+        return _NameMatch(found, found, flags.EVERYDAY)
+    return _NameMatch((), found, flags.NEAR_MATCH)
 
 
 def _sole_concept(index: NameIndex, same: list[Name], repair: str) -> _NameMatch | None:

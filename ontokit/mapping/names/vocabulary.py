@@ -21,12 +21,12 @@ class Name(NamedTuple):
     """A name of the concept at index `concept`.
 
     A synonym means that very concept. An inclusion term, or the name of an ontology's term that
-    cites the code, is only filed under it.
+    cites the code, is only filed under it. An everyday name comes from common_conditions.csv.
     """
 
     text: str
     concept: int
-    kind: Literal["synonym", "filed"]
+    kind: Literal["synonym", "filed", "everyday"]
     suppress: str
 
 

@@ -3,57 +3,37 @@
 import re
 from functools import lru_cache
 
+from ontokit.mapping.names.everyday import condition_named
 from ontokit.mirror.words import normal_words
 
 NEGATED = "-"  # before a word that a name rules out, as "without coma" does
 
 _MOST_PARTS = 8
 
-# Classifications use neither abbreviations nor lay words. These only ever bring candidates.
+# Shorthand for a part of a name. That for whole conditions is in common_conditions.csv.
 _SHORTHAND = {
-    "adhd": "attention deficit disorder with hyperactivity",
-    "af": "atrial fibrillation",
-    "afib": "atrial fibrillation",
-    "aki": "acute kidney failure",
-    "als": "amyotrophic lateral sclerosis",
-    "ami": "acute myocardial infarction",
-    "ards": "acute respiratory distress syndrome",
-    "arthritis": "osteoarthritis",
-    "bph": "hyperplasia of prostate",
-    "cad": "coronary atherosclerosis",
-    "chd": "ischemic heart disease",
-    "chf": "congestive heart failure",
-    "ckd": "chronic kidney disease",
-    "copd": "chronic obstructive pulmonary disease",
-    "coronary artery disease": "coronary atherosclerosis",
-    "cva": "cerebral infarction",
-    "dm": "diabetes mellitus",
-    "dvt": "deep vein thrombosis",
-    "esrd": "end stage renal disease",
-    "flu": "influenza",
-    "gerd": "esophageal reflux",
+    "abd": "abdominal",
+    "ac": "acute",
+    "bilat": "bilateral",
+    "bp": "blood pressure",
+    "ca": "cancer",
+    "chr": "chronic",
+    "cns": "central nervous system",
+    "d/o": "disorder",
+    "dis": "disease",
+    "dz": "disease",
+    "etoh": "alcohol",
+    "fhx": "family history",
+    "fx": "fracture",
     "gi": "gastrointestinal",
-    "heart attack": "acute myocardial infarction",
-    "hf": "heart failure",
-    "htn": "essential hypertension",
-    "ibd": "noninfectious enteritis and colitis",
-    "ibs": "irritable bowel syndrome",
-    "ihd": "ischemic heart disease",
-    "mi": "acute myocardial infarction",
-    "oa": "osteoarthritis",
-    "osa": "obstructive sleep apnea",
-    "pad": "peripheral vascular disease",
-    "pe": "pulmonary embolism",
-    "ptsd": "posttraumatic stress disorder",
-    "pvd": "peripheral vascular disease",
-    "ra": "rheumatoid arthritis",
-    "sle": "systemic lupus erythematosus",
-    "stroke": "cerebral infarction",
-    "t1dm": "type 1 diabetes mellitus",
-    "t2dm": "type 2 diabetes mellitus",
-    "tb": "tuberculosis",
-    "tia": "transient cerebral ischemia",
-    "uti": "urinary tract infection",
+    "hep": "hepatitis",
+    "infxn": "infection",
+    "insuff": "insufficiency",
+    "lt": "left",
+    "pulm": "pulmonary",
+    "resp": "respiratory",
+    "rt": "right",
+    "synd": "syndrome",
 }
 _ANY_SHORTHAND = re.compile(rf"\b({'|'.join(_SHORTHAND)})\b", re.IGNORECASE | re.ASCII)
 
@@ -61,11 +41,24 @@ _ANY_SHORTHAND = re.compile(rf"\b({'|'.join(_SHORTHAND)})\b", re.IGNORECASE | re
 _EQUIVALENTS = """
     kidney renal, liver hepatic, heart cardiac, lung pulmonary, stomach gastric, brain cerebral,
     skin cutaneous, eye ocular, mouth oral, nose nasal, womb uterus uterine, bowel intestine,
-    spine spinal vertebra, tooth teeth dental, vein venous, throat pharynx, foot feet,
-    1 i, 2 ii, 3 iii,
+    spine spinal vertebra, tooth teeth dental, vein venous, throat pharynx pharyngeal, foot feet,
+    larynx laryngeal, spleen splenic, penis penile, testis testicle testicular, ovary ovarian,
+    anus anal, ileum ileal, ear auditory aural otic, bone osseous, joint articular,
+    muscle muscular, nerve neural, bile biliary, tongue lingual, lip labial, gum gingival,
+    eyelid palpebral lid, chest thorax thoracic, rectum rectal, pelvis pelvic, cervix cervical,
+    breast mammary, bladder vesical, thymus thymic, meninges meningeal, appendix appendiceal,
+    urogenital genitourinary, newborn neonatal, fetus fetal, child childhood juvenile infantile,
+    fungal mycosis mycotic, virus viral, candida candidal candidiasis moniliasis, alcohol ethanol,
+    1 i, 2 ii, 3 iii, 4 iv, 5 v,
+    regurgitation insufficiency incompetence, stenosis stricture narrowing, palsy paralysis paresis,
+    absence agenesis aplasia, infection infectious infestation, radiation irradiation,
+    postoperative postprocedural postsurgical, senile age, angioma hemangioma, swelling edema,
+    hyperfunction overactivity, vasculitis angiitis,
+    arthritis osteoarthritis, tendinitis tendonitis, injury trauma,
     broken fracture, bleed bleeding hemorrhage, clot thrombosis, stone calculus, ache pain,
     blocked blockage obstruction, enlarged hypertrophy, tumor tumour neoplasm,
-    disease disorder syndrome condition problem, addiction dependence, inherited hereditary familial
+    disease disorder syndrome condition problem dysfunction,
+    addiction dependence, inherited hereditary familial
 """
 EQUIVALENTS = {
     word: [other for other in group if other != word]
@@ -75,6 +68,7 @@ EQUIVALENTS = {
 _MALIGNANT = re.compile(r"\b(\w*carcinoma|cancer|malignancy)s?\b", re.IGNORECASE)
 _EXCESS = re.compile(r"\b(?:(high|raised|overactive)|low|underactive) (\w+)", re.IGNORECASE)
 
+_WORD_AND_NUMBER = re.compile(r"\b([^\W\d]\w*?)(\d*)\b")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _NEGATION = re.compile(r"\b(?:without|w/o|except|excluding|other than|not|no)\b")
 _DEFAULT = re.compile(r"^\s*(unspecified|uncomplicated)\b|\bunspecified\s*$")
@@ -115,12 +109,26 @@ def _clause_words(clause: str, follows: bool) -> tuple[Words, Words]:
     return ((), words + negated) if follows and _DEFAULT.search(stated) else (words, negated)
 
 
+def written_out(name: str) -> str:
+    """Return a name with its shorthand written out: "breast cancer" for "breast ca"."""
+    return _ANY_SHORTHAND.sub(lambda match: _SHORTHAND[match[1].lower()], name)
+
+
 def rewordings(name: str) -> list[str]:
     """Return the name, then what it may stand for in a classification's words."""
-    longer = _ANY_SHORTHAND.sub(lambda match: _SHORTHAND[match[1].lower()], name)
+    longer = _WORD_AND_NUMBER.sub(_unabbreviated, written_out(name))
+    clinical = found[0].title if (found := condition_named(longer)) else longer
     malignant = _MALIGNANT.sub("malignant neoplasm", longer)
     prefixed = _EXCESS.sub(lambda match: ("hyper" if match[1] else "hypo") + match[2], longer)
-    return list(dict.fromkeys([name, longer, malignant, prefixed]))
+    return list(dict.fromkeys([name, longer, clinical, malignant, prefixed]))
+
+
+def _unabbreviated(word: re.Match[str]) -> str:
+    """Write out an abbreviation, also before a number: CKD3. "All" and "as" are plain words."""
+    for short, number in [(word[0], ""), (word[1], word[2])]:
+        if (found := condition_named(short)) and short.upper() in found[0].names:
+            return f"{found[0].title} {number}".strip() if found[1] or short.isupper() else word[0]
+    return word[0]
 
 
 def parts_of(label: str) -> list[str]:

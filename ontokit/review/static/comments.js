@@ -95,5 +95,6 @@ addEventListener("pagehide", () => {
 });
 addEventListener("beforeunload", (event) => {
   const cannotSave = (typed) => typed.isRefused || !$("trouble").hidden;
-  if ([...state.drafts.values()].some(cannotSave)) event.preventDefault();
+  const isWaiting = writing && !writing.row; // behind a slow save or search
+  if (isWaiting || [...state.drafts.values()].some(cannotSave)) event.preventDefault();
 });
