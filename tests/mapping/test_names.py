@@ -74,7 +74,8 @@ def test_everyday_names_get_the_right_first_candidate_in_one_vocabulary(sample, 
         ("MS", "G35"),
         ("larynx ca", "C32"),
         ("laryngostenosis", "J38.6"),
-        ("esophageal moniliasis", "B37.81"),  # moniliasis is a name of the heading
+        ("splenic tuberculosis", "A18.85"),
+        ("south african tick-bite fever", "A77.1"),  # words from several names of the code
     ],
 )
 def test_the_first_candidate_is_as_wide_as_the_name(sample, name, code):

@@ -195,7 +195,7 @@ class NameIndex:
     def _inherited(self, rows: Indices, weights: dict[str, float]) -> Floats:
         """Return what names gain by words in their concept's other names, or its ancestors'.
 
-        So "esophageal moniliasis" finds "Candidal esophagitis", whose heading includes moniliasis.
+        So a title need not repeat what its heading or its inclusion terms say.
         """
         lineage = [self._concept_of_name[rows]]
         for _ in range(_ANCESTORS):
