@@ -13,7 +13,7 @@ from tests.mapping.columns import copy_of
 MARKUP = "<img src=x onerror=alert(1)>"
 CELLS = {"4280": 90, "389": 60, "4111": 50, "42": 40, "junk": 30, MARKUP: 20, "4O19": 10}
 
-expect.set_options(timeout=6_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="session")

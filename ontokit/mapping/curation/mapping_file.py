@@ -47,7 +47,19 @@ def write_mapping(mapping: Mapping, path: PathLike) -> None:
     if sheet := mapping_sheet(Path(path)):
         sheet.update([dict(zip(COLUMNS + extras, row, strict=True)) for row in rows])
     else:
-        write_table(pd.DataFrame(rows, columns=COLUMNS + extras), path)
+        table = pd.DataFrame(rows, columns=COLUMNS + extras)
+        if notes := _note_rows(path):
+            table = pd.concat([table, pd.DataFrame(notes)]).fillna("").astype(str)
+        write_table(table, path)
+
+
+def _note_rows(path: PathLike) -> list[Row]:
+    """Return the rows of an existing mapping in which a person wrote, but that have no value."""
+    try:
+        rows = _rows(path) if Path(path).is_file() else []
+    except InputError:  # it is no mapping
+        return []
+    return [row for row in rows if not row["value"] and not row.get("record") and any(row.values())]
 
 
 def _cells(entry: Entry, release: str) -> list[str | int]:
