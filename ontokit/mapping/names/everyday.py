@@ -14,7 +14,8 @@ _AROUND = """
     diagnosis diagnosed dx comorbidity comorbid baseline flag indicator status
 """
 _BEFORE = r"""
-    or\sother has have had having do does did are is was were you your a an any the that with of from or by
+    or\sother has have had having do does did are is was were
+    you your a an any the that with of from or by
     been be told said say suffer suffers suffered suffering treated for patient respondent doctor
     physician nurse health care professional provider medical personal h/o pmh
 """
