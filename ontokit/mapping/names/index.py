@@ -70,12 +70,13 @@ def name_index(mirror: Mirror, system: str) -> "NameIndex":
     """Return the index of a system's names. The last few are kept."""
     key = mirror.stamp, system
     if (index := _indexes.get(key)) is None:
-        # In UMLS the two ICDs share concepts, and so synonyms. In the sample they do not.
-        needs_synonyms = system == "icd9cm" and mirror.is_sample and source_of(mirror, "icd10cm")
-        fallback = partial(name_index, mirror, "icd10cm") if needs_synonyms else None
         if len(_indexes) >= _KEPT_INDEXES:
             _indexes.clear()
-        index = _indexes[key] = NameIndex(read_vocabulary(mirror, system), fallback)
+        index = _indexes[key] = NameIndex(read_vocabulary(mirror, system))
+    # In UMLS the two ICDs share concepts, and so synonyms. In the sample they do not.
+    if system == "icd9cm" and mirror.is_sample and source_of(mirror, "icd10cm"):
+        # Set it each time: the index may be from a copy of this mirror that has since gone.
+        index.fallback = partial(name_index, mirror, "icd10cm")
     return index
 
 
@@ -85,10 +86,8 @@ class NameIndex:
     A query with no good match is looked up in `fallback`, and the title found there is tried too.
     """
 
-    def __init__(
-        self, vocabulary: NamedConcepts, fallback: Callable[[], "NameIndex"] | None
-    ) -> None:
-        self._fallback = fallback
+    def __init__(self, vocabulary: NamedConcepts) -> None:
+        self.fallback: Callable[[], NameIndex] | None = None
         self.concepts, self._parents, self.names = vocabulary
         self._exact = defaultdict(list)
         for name in self.names:
@@ -146,8 +145,8 @@ class NameIndex:
         for wording in dict.fromkeys(self._lexicon.wordings(text)):
             if wording != text:
                 np.maximum(scores, _REWORDED * self._scores(wording), out=scores)
-        if self._fallback and scores.max(initial=0) < _KNOWN:
-            for name, score in (fallback := self._fallback()).search(text, 1):
+        if self.fallback and scores.max(initial=0) < _KNOWN:
+            for name, score in (fallback := self.fallback()).search(text, 1):
                 if score > scores.max(initial=0):
                     title = fallback.concepts[name.concept].name
                     np.maximum(scores, _REWORDED * score * self._scores(title), out=scores)
