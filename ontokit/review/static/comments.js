@@ -87,8 +87,9 @@ $("comment").addEventListener("blur", () => {
 
 // The tab may be closing, so the request must outlive it.
 addEventListener("pagehide", () => {
-  const rows = [...state.drafts.keys()].map((id) => state.rows.get(id)).filter(Boolean);
-  for (const row of rows) {
+  for (const [id, { isRefused }] of state.drafts) {
+    const row = state.rows.get(id);
+    if (!row || isRefused) continue;
     const body = JSON.stringify([changeOf(row, { action: "comment" })]);
     ask("changes", { method: "POST", body, keepalive: true }).catch(() => {});
   }
