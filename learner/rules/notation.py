@@ -55,6 +55,10 @@ def premise_notation(rule: Rule, schema: Schema) -> str:
 
 
 def consequent_notation(consequent: Consequent) -> str:
+    """Return `[died = yes]`, or `[cost]` for a numeric outcome."""
+    column, value = consequent.terms[0]
+    if not value:
+        return f"[{quoted(column, 'column')}]"
     return " & ".join(f"[{' '.join(clause)}]" for clause in consequent_clauses(consequent))
 
 
@@ -65,28 +69,6 @@ def consequent_clauses(consequent: Consequent) -> list[Clause]:
         Clause(quoted(column, "column"), sign, v if consequent.relations else quoted(v, "value"))
         for (column, v), sign in zip(consequent.terms, relations, strict=True)
     ]
-
-
-def sentence(rule: Rule, model: Model) -> str:
-    """Return the rule with its frequency in the training data, beside the base rate."""
-    outcome, premise = consequent_words(rule, model), premise_words(rule, model.schema)
-    if rule.linear:
-        effect = "raises" if rule.weight > 0 else "lowers" if rule.weight else "does not change"
-        return f"{premise[0].upper()}{premise[1:]} {effect} the risk that {outcome}."
-    covered, rate = rule.p + rule.n, model.baselines[rule.label].rate
-    if not covered:
-        return f"No training case is one in which {premise}."
-    counts = (
-        f"in {rule.p:,} of {covered:,} training cases ({percent(rule.p / covered)}), "
-        f"against {percent(rate)} overall."
-    )
-    if rule.weight < 0:
-        return f"When {premise}, the model lowers the risk that {outcome}. It was so {counts}"
-    return f"When {premise}, {outcome} {counts}"
-
-
-def consequent_words(rule: Rule, model: Model) -> str:
-    return outcome_words(_consequent(rule, model))
 
 
 def outcome_words(consequent: Consequent) -> str:

@@ -142,6 +142,16 @@ def test_the_outcome_of_a_linked_node_is_a_leak_too(tmp_path):
     assert learned(tmp_path, {"accept": "leak"}, more=more).rules != [PLANTED]
 
 
+def test_a_numeric_outcome_in_the_graph_is_a_leak(tmp_path):
+    graph, nodes = clinic(tmp_path, more=lambda i, fell: f":p{i} :stay {i % 23 + 1} .")
+    data = ontokit.graph(graph, nodes.assign(days=nodes.index % 23 + 1), "node")
+    for study in (ontokit.learn, ontokit.compare):
+        with pytest.raises(InputError, match=r"the path stay\."):
+            study(data, "days")
+    rules = ["[days] <= [age >= 60]"]
+    assert ontokit.learn(data, "days", ignore="*stay", rules=rules, holdout=0).rules == rules
+
+
 def assert_sparql_agrees(run, folder, graph, nodes, **options):
     ontokit.export(run, "sparql", folder / "rules.rq")
     store = ox.Store()

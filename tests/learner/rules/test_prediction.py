@@ -10,7 +10,7 @@ from learner.errors import InputError
 from learner.rules.conditions import Among, Between, Has, HasAny, holds, undecided
 from learner.rules.links import expected_of
 from learner.rules.model import Baseline, Linear, Model, Rule
-from learner.rules.notation import notation, percent, sentence
+from learner.rules.notation import notation, percent, premise_words
 from learner.rules.prediction import predict
 from tests.learner.problems import ATTRIBUTES, TARGET, problem_of
 
@@ -62,10 +62,9 @@ def test_a_rule_reads_in_notation_and_in_words():
     assert notation(model.rules[0], model) == (
         "[outcome = yes] <= [stage >= III] & [size = 0.5..2] & [site in lung] |_ [dx has no gout]"
     )
-    assert sentence(model.rules[0], model) == (
-        "When stage is at least III and size is from 0.5 to 2 and site is a kind of lung "
-        "(unless dx does not include gout), outcome is yes in 30 of 40 training cases (75%), "
-        "against 25% overall."
+    assert premise_words(model.rules[0], model.schema) == (
+        "stage is at least III and size is from 0.5 to 2 and site is a kind of lung "
+        "(unless dx does not include gout)"
     )
 
 
@@ -117,17 +116,12 @@ def test_emphasis_lets_a_rare_class_be_predicted():
     assert result.classes.tolist() == [2, 0]
 
 
-def test_a_negative_weight_is_worded_as_lowering_the_risk():
+def test_alternatives_and_steps_read_in_words():
     model = model_of(rows_of(), ((HasAny("dx", ("lung", "gout")), RED), ()))
-    rule = replace(model.rules[0], weight=-1)
-    assert sentence(rule, model) == (
-        "When dx includes either lung or gout, and colour is red, the model lowers the risk that "
-        "outcome is yes. It was so in 30 of 40 training cases (75%), against 25% overall."
-    )
-    steps = replace(rule, conditions=(), linear=Linear("size", 0, 90, 0, step=10))
-    assert sentence(steps, model) == (
-        "Each step of 10 in size from 0 to 90 lowers the risk that outcome is yes."
-    )
+    words = premise_words(model.rules[0], model.schema)
+    assert words == "dx includes either lung or gout, and colour is red"
+    steps = replace(model.rules[0], conditions=(), linear=Linear("size", 0, 90, 0, step=10))
+    assert premise_words(steps, model.schema) == "each step of 10 in size from 0 to 90"
 
 
 def test_an_unknown_link_is_refused():
