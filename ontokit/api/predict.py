@@ -17,6 +17,7 @@ from ontokit.predictor.code_lookup import with_system
 from ontokit.predictor.model_file import ModelSource, read_predictor
 from ontokit.predictor.predictor import Predictor
 from ontokit.tables import Part, read_chunks, read_parts, table_writer
+from ontokit.tables.checks import Accept, accepted_checks
 
 CHUNK_ROWS = 100_000
 
@@ -29,6 +30,7 @@ def predict(
     flexible: bool = False,
     system: str | None = None,
     encoding: str | None = None,
+    accept: Accept = None,
 ) -> pd.DataFrame:
     """Apply a model to a table. For a large file, use `write_predictions`.
 
@@ -46,6 +48,8 @@ def predict(
         The system of the table's codes, such as "icd10cm", if it is not that of training.
     encoding : str, optional
         The text encoding of the files, if it is not UTF-8, UTF-16 or Windows-1252.
+    accept : str or list of str, optional
+        Go on past these checks. The message that stops a run names its check.
 
     Returns
     -------
@@ -60,7 +64,8 @@ def predict(
     >>> list(ontokit.predict(run, pd.DataFrame({"age": [35, 88]}))["prediction"])
     ['no', 'yes']
     """
-    parts = _predictions(with_system(read_predictor(model), system), data, long, flexible, encoding)
+    predictor = with_system(read_predictor(model), system)
+    parts = _predictions(predictor, data, long, flexible, encoding, accept)
     return pd.concat(parts, ignore_index=True)
 
 
@@ -73,6 +78,7 @@ def write_predictions(
     flexible: bool = False,
     system: str | None = None,
     encoding: str | None = None,
+    accept: Accept = None,
     cluster: str | None = None,
 ) -> int:
     """Stream what `predict` returns to a file, in constant memory.
@@ -93,6 +99,8 @@ def write_predictions(
         The system of the table's codes, such as "icd10cm", if it is not that of training.
     encoding : str, optional
         The text encoding of the files, if it is not UTF-8, UTF-16 or Windows-1252.
+    accept : str or list of str, optional
+        Go on past these checks. The message that stops a run names its check.
     cluster : str, optional
         The address of a Dask scheduler, whose workers then score the parts of `data`.
 
@@ -111,7 +119,7 @@ def write_predictions(
     check_output(output, model, data, long)
     predictor, rows = with_system(read_predictor(model), system), 0
     with table_writer(output) as write, progress_bar("Predicting", None, "row") as bar:
-        for part in _predictions(predictor, data, long, flexible, encoding, cluster):
+        for part in _predictions(predictor, data, long, flexible, encoding, accept, cluster):
             write(part)
             rows += len(part)
             bar.update(len(part))
@@ -124,9 +132,11 @@ def _predictions(
     long: Table | None,
     flexible: bool,
     encoding: str | None,
+    accept: Accept,
     cluster: str | None = None,
 ) -> Iterator[pd.DataFrame]:
     data = table_for(predictor.model, data.table if isinstance(data, Cohort) else data)
+    accept = accepted_checks(accept)
     second = None if long is None else predictor.encoder.read(long, encoding)
     options, warnings = predictor.encoder.options(encoding), InputWarnings()
     if cluster is None:
@@ -138,7 +148,7 @@ def _predictions(
         for frames, found in cluster_map(cluster, score, parts):
             warnings.update(found)
             yield from frames
-    warnings.warn()
+    warnings.warn(accept)
 
 
 def _scored(

@@ -13,6 +13,7 @@ from ontokit.cli import options
 @click.argument("data")
 @click.option("-o", "--output", default="predictions.csv", show_default=True, metavar="FILE")
 @options.together(options.long, options.flexible, options.system, options.encoding, options.cluster)
+@options.flags("accept")
 def command(model: str, data: str, output: str, **settings: Any) -> None:
     """Apply a saved model to new rows. It needs no database.
 

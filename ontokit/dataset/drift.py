@@ -1,9 +1,10 @@
 """What a column was like in training, and how a later table differs from that."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import floor, inf, log10
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from learner.data.examples import KNOWN, Column, Sets, Values
 from learner.progress import log
 from learner.rules.conditions import Between
 from learner.rules.model import Model
+from ontokit.dataset.missing_codes import GAP, is_missing_code, listed_codes
 from ontokit.tables.checks import Accept, stop_unless_accepted
 
 _CHANCE = 0.001  # below this, a shortfall of filled rows is not put down to chance
@@ -78,6 +80,12 @@ def guessed_profile(model: Model, name: str) -> Profile:
     return Profile(low=min(0, 5 * min(ends)), high=5 * max(ends), guessed=True)
 
 
+class Finding(NamedTuple):
+    message: str
+    check: str | None
+    """The check that stops the run, or None if the difference is only worth a warning."""
+
+
 @dataclass
 class ColumnCounts:
     """The counts of one column of a later table, gathered over its chunks."""
@@ -87,29 +95,50 @@ class ColumnCounts:
     """What joins the column's long table to the data."""
     counts: Counter[str] = field(default_factory=Counter)
     unplaced: Counter[str] = field(default_factory=Counter)
+    unseen: set[str] = field(default_factory=set)
+    """Some of the categories that training never had."""
+    codes: set[float] = field(default_factory=set)
+    """Numbers such as -9 and 999 that lie outside the training range."""
     example: float = 0.0
 
-    def add(self, column: Column) -> None:
+    def add(self, column: Column, unseen: Sequence[str] = ()) -> None:
+        """Count a chunk of the column, which holds these `unseen` categories."""
         self.counts.update(rows=len(column.state), filled=_filled(column))
-        if isinstance(column, Sets) or self.profile.low is None:
+        if isinstance(column, Sets):
             return
-        numbers = column.values
+        numbers, profile = column.values, self.profile
+        if unseen:
+            self.unseen.update(unseen[:100])
+            self.counts["unseen"] += int(np.count_nonzero(numbers == -1))
+        if profile.low is None or profile.high is None:
+            return
         far, extreme = (
             numbers[(numbers < low) | (numbers > high)]
-            for low, high in map(self.profile.limits, (1, 20))
+            for low, high in map(profile.limits, (1, 20))
         )
-        small = np.count_nonzero(abs(numbers) < self.profile.median / 10)
-        self.counts.update(far=len(far), extreme=len(extreme), small=int(small))
+        small = numbers[abs(numbers) < profile.median / 10]
+        fractions = int(np.count_nonzero((small > 0) & (small < 1)))
+        self.counts.update(
+            far=len(far), extreme=len(extreme), small=len(small), fractions=fractions
+        )
         self.example = max([self.example, *far[:1], *extreme[:1]], key=abs)
+        outside = far[(far < 0) & (profile.low >= 0) | (far > GAP * abs(profile.high))]
+        if len(distinct := np.unique(outside).tolist()) <= _FEW_ROWS:
+            self.codes.update(filter(is_missing_code, distinct))
 
     def update(self, other: "ColumnCounts") -> None:
         self.counts.update(other.counts)
         self.unplaced.update(other.unplaced)
+        self.unseen |= other.unseen
+        self.codes |= other.codes
         self.example = max(self.example, other.example, key=abs)
 
-    def warn(self, name: str) -> None:
-        if message := self._empty(name) or self._far(name):
-            log.warning(message)
+    def findings(self, name: str) -> list[Finding]:
+        """Return the ways in which the column differs from training."""
+        found = [self._empty(name), self._coded(name) or self._far(name), self._unseen(name)]
+        return list(filter(None, found))
+
+    def report_unplaced(self, name: str) -> None:
         if cells := self.unplaced.total():
             commonest = [value for value, _ in self.unplaced.most_common()]
             as_in_training = cells <= 2 * self.profile.unplaced * self.counts["codes"]
@@ -118,7 +147,7 @@ class ColumnCounts:
                 f"cells), so they count under no concept: {some(commonest)}."
             )
 
-    def _empty(self, name: str) -> str | None:
+    def _empty(self, name: str) -> Finding | None:
         rows, filled, usual = self.counts["rows"], self.counts["filled"], self.profile.filled
         share = filled / max(rows, 1)
         if not rows or share > (usual - 0.02 if self.key else usual / 2):
@@ -128,40 +157,73 @@ class ColumnCounts:
         if bdtr(filled, rows, usual) >= (_CHANCE if filled else 10 * _CHANCE):
             return None
         before = "" if self.profile.guessed else f", against {1 - usual:.0%} in training"
-        empty = f"{rows - filled:,} of {rows:,} rows{before}"
+        empty, many = f"{rows - filled:,} of {rows:,} rows{before}", rows - filled >= _FEW_ROWS
         if self.key:
-            return (
+            return Finding(
                 f"The long table gives no {name} for {empty}. Check that it is whole, and that "
-                f"both files write {self.key} alike."
+                f"both files write {self.key} alike.",
+                "partial-join" if many and (share <= usual / 2 or usual >= 0.99) else None,
             )
-        return f"{name} is empty in {empty}. No condition on it can hold for them."
+        return Finding(
+            f"{name} is empty in {empty}, so no condition on it can hold for them. Check that "
+            "the column was exported whole.",
+            "empty-column" if many and share <= usual / 10 else None,
+        )
 
-    def _far(self, name: str) -> str | None:
-        profile, filled, far = self.profile, self.counts["filled"], self.counts["far"]
+    def _coded(self, name: str) -> Finding | None:
+        if not self.codes or self.profile.guessed:
+            return None
+        return Finding(
+            f"{name} holds {listed_codes({name: self.codes})}, far outside {self._range()}. If "
+            "that is a code for a missing value, empty those cells.",
+            "missing-codes",
+        )
+
+    def _far(self, name: str) -> Finding | None:
+        profile, counts = self.profile, self.counts
+        filled, far = counts["filled"], counts["far"]
         if profile.guessed:
-            odd, usual = filled > 2 and far > 0.9 * filled, "the bounds in the model's rules"
+            is_odd = filled > 2 and far > 0.9 * filled
         else:
-            odd = far > _FAR_SHARE * filled or self.counts["extreme"] > 0
-            usual = f"the training range of about {profile.low or 0:g} to {profile.high or 0:g}"
-        if odd:
-            return (
-                f"{far:,} of {filled:,} values of {name} lie far outside {usual}, such as "
-                f"{self.example:g}. Check the unit, and any code for a missing value."
+            is_odd = far > _FAR_SHARE * filled or counts["extreme"] > 0
+        if is_odd:
+            most = 2 * (far if filled >= _FEW_ROWS else counts["extreme"]) > filled
+            return Finding(
+                f"{far:,} of {filled:,} values of {name} lie far outside {self._range()}, such as "
+                f"{self.example:g}. Give them in the unit of training, and empty any code for a "
+                "missing value.",
+                "out-of-range" if most and not profile.guessed else None,
             )
-        if self.counts["small"] == filled >= _FEW_ROWS:
-            return (
+        if counts["small"] == filled >= _FEW_ROWS:
+            return Finding(
                 f"Every value of {name} is far below the training median of about "
-                f"{profile.median:g}. Check the unit."
+                f"{profile.median:g}. Give them in the unit of training.",
+                "out-of-range" if 2 * counts["fractions"] > filled else None,
             )
         return None
+
+    def _unseen(self, name: str) -> Finding | None:
+        if not self.unseen:
+            return None
+        filled, unseen = self.counts["filled"], self.counts["unseen"]
+        return Finding(
+            f"Values of {name} that training never had meet no condition: "
+            f"{some(sorted(self.unseen))} ({unseen:,} of {filled:,} rows). If they are training's "
+            "values spelt otherwise, spell them as there.",
+            "new-categories" if filled >= _FEW_ROWS and 4 * unseen > filled else None,
+        )
+
+    def _range(self) -> str:
+        if self.profile.guessed:
+            return "the bounds in the model's rules"
+        return f"the training range of about {self.profile.low:g} to {self.profile.high:g}"
 
 
 @dataclass
 class InputWarnings:
-    """What a later table holds that training did not prepare for, gathered over its chunks."""
+    """How a later table differs from the training table, gathered over its chunks."""
 
     tallies: dict[str, ColumnCounts] = field(default_factory=dict)
-    unseen: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     doubts: set[str] = field(default_factory=set)
     faults: dict[str, str] = field(default_factory=dict)
     """A message for each check that failed, by its name."""
@@ -174,22 +236,19 @@ class InputWarnings:
         self.faults |= other.faults
         for name, tally in other.tallies.items():
             self.tally(name, tally.profile, tally.key).update(tally)
-        for name, values in other.unseen.items():
-            self.unseen[name] |= values
 
     def warn(self, accept: Accept = None) -> None:
-        """Stop at the first fault that is not accepted, and warn of the rest."""
-        for check, message in self.faults.items():
-            stop_unless_accepted(check, message, accept)
-        for message in sorted(self.doubts):
-            log.warning(message)
+        """Stop at the first failed check that is not accepted, and warn of lesser differences."""
+        findings = [Finding(message, check) for check, message in self.faults.items()]
+        findings += [Finding(message, None) for message in sorted(self.doubts)]
+        findings += [each for name, tally in self.tallies.items() for each in tally.findings(name)]
+        for message, check in sorted(findings, key=lambda each: each.check is None):
+            if check:
+                stop_unless_accepted(check, message, accept)
+            else:
+                log.warning(message)
         for name, tally in self.tallies.items():
-            tally.warn(name)
-        for name, values in self.unseen.items():
-            log.warning(
-                f"Values of {name} that training never had meet no condition: "
-                f"{some(sorted(values))}."
-            )
+            tally.report_unplaced(name)
 
 
 def some(values: Sequence[str]) -> str:

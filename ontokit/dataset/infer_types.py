@@ -14,9 +14,11 @@ from learner.progress import log
 from learner.rules.parser import fold
 from ontokit.dataset import parse_columns
 from ontokit.dataset.drift import some
+from ontokit.dataset.missing_codes import listed_codes, missing_codes
 from ontokit.dataset.spec import DataSpec, listed
 from ontokit.tables import is_number, is_placeholder, match_columns, text_values
 from ontokit.tables.bands import in_order, is_band
+from ontokit.tables.checks import stop_unless_accepted
 from ontokit.tables.columns import in_column
 from ontokit.tables.dates import date_order
 from ontokit.tables.numbers import (
@@ -38,7 +40,6 @@ FEW_WORDS = 3
 
 _IDENTIFIER = re.compile(r"(?i:(^|[_ .])(id|nbr|mrn|key))$|[a-z]I[Dd]$|^Unnamed: \d+$")
 _LEADING_ZERO = re.compile(r"0\d{2,}")
-_MISSING_CODE = re.compile(r"-([15-9]|[6-9]{2,}\d?)")
 
 
 def plain_attributes(
@@ -87,7 +88,7 @@ def plain_attributes(
             "Name columns of codes in --codes."
         )
     marks = _decimal_marks(numeric)
-    _warn_of_missing_codes(numeric, marks)
+    _check_missing_codes(numeric, marks, spec)
     return attributes, marks | dates
 
 
@@ -166,24 +167,22 @@ def _decimal_marks(columns: Sequence[pd.Series]) -> dict[str, str]:
     return marks
 
 
-def _warn_of_missing_codes(columns: Sequence[pd.Series], marks: dict[str, str]) -> None:
-    """Warn of columns whose only negative numbers are such as -9, a survey's code for blank."""
-    found: dict[str, list[str]] = {}
+def _check_missing_codes(
+    columns: Sequence[pd.Series], marks: dict[str, str], spec: DataSpec
+) -> None:
+    found = {}
     for series in columns:
-        if series.dtype.kind in "iuf":
-            numbers = np.unique(series[series < 0].dropna().to_numpy(np.float64))
-        else:
-            signed = [text for text in _texts(series) if text[0] in "-\u2212"]
-            numbers = parse_numbers(signed, NumberFormat(marks[str(series.name)]))
-        codes = [f"{number:g}" for number in numbers if number < 0]
-        is_scale = codes == ["-1"] and _distinct(series) <= FEW_NUMBERS  # -1, 0, 1
-        if codes and all(map(_MISSING_CODE.fullmatch, codes)) and not is_scale:
+        if codes := missing_codes(
+            parse_columns.read_numbers(series, marks[str(series.name)]).values
+        ):
             found[str(series.name)] = codes
     if found:
-        values = ",".join(sorted({code for codes in found.values() for code in codes}, key=int))
-        log.warning(
-            f"The only negative numbers in {some([*found])} look like codes for a missing value, "
-            f"but are read as numbers. If they are codes, add --missing={values}."
+        values = listed_codes(found)
+        stop_unless_accepted(
+            "missing-codes",
+            f"Among the numbers of {some([*found])}, {values} may be codes for a missing value. "
+            f"Empty those cells, or add --missing={values}, which holds for every column.",
+            spec.accept,
         )
 
 

@@ -21,7 +21,7 @@ from learner.errors import InputError
 from learner.rules.parser import fold
 from ontokit.tables import is_number, is_placeholder, is_unknown, text_values
 from ontokit.tables.columns import in_column
-from ontokit.tables.dates import DATES, MONTHS, date_order, is_date, parse_date
+from ontokit.tables.dates import DATES, MONTHS, check_swapped, date_order, is_date, parse_date
 from ontokit.tables.missing import missing_pattern
 from ontokit.tables.numbers import (
     LOOKALIKES,
@@ -90,10 +90,11 @@ def read_numbers(series: pd.Series, written: NumberFormat | str | None) -> Value
     else:
         codes, texts = text_values(series)
         texts = ["N/A" if text.lower() == NOT_MEASURED else text for text in texts]
-        if written.is_date:
-            numbers = np.array([parse_date(text, written.mark) for text in texts], np.float64)
-        else:
-            with in_column(series.name):
+        with in_column(series.name):
+            if written.is_date:
+                check_swapped(texts)
+                numbers = np.array([parse_date(text, written.mark) for text in texts], np.float64)
+            else:
                 typed = series.dtype.kind == "f"
                 numbers = parse_numbers(texts, NumberFormat() if typed else written)
         if unread := measurements([texts[place] for place in np.flatnonzero(np.isnan(numbers))]):

@@ -1,12 +1,22 @@
 """Which rows belong to one patient."""
 
+import re
+import shlex
+
 import numpy as np
 import pandas as pd
 
 from learner.data.examples import Indices
 from learner.progress import log
-from ontokit.tables import has_column, match_column
+from ontokit.dataset.spec import DataSpec, listed
+from ontokit.tables import has_column, match_column, match_columns
+from ontokit.tables.checks import stop_unless_accepted
 from ontokit.tables.values import key_values
+
+_PATIENT = re.compile(
+    r"(?i)mrn|(patient|pat|pt|u?subj(ect)?|person|member|bene(ficiary)?|participant)[_ .]?"
+    r"(id|nbr|no|num(ber)?|key)"
+)
 
 
 def patients_of(table: pd.DataFrame, identifier: str | None) -> Indices:
@@ -19,6 +29,25 @@ def patients_of(table: pd.DataFrame, identifier: str | None) -> Indices:
         return own
     ids, distinct = key_values(table[match_column(table, identifier)])
     return np.where(ids < 0, len(distinct) + own, ids)
+
+
+def repeated_rows(ids: pd.Series) -> int:
+    """Return how many rows have the id of an earlier one."""
+    places, distinct = key_values(ids)
+    return int(np.count_nonzero(places >= 0)) - len(distinct)
+
+
+def check_patient_column(table: pd.DataFrame, spec: DataSpec) -> None:
+    """Stop a study without --id if a column such as patient_id shows that patients repeat."""
+    ignored = {name for pattern in listed(spec.ignore) for name in match_columns(table, pattern)}
+    for name in () if spec.id else filter(_PATIENT.fullmatch, map(str, table)):
+        if name not in ignored and (repeats := repeated_rows(table[name])):
+            stop_unless_accepted(
+                "repeated-ids",
+                f"{repeats:,} of {len(table):,} rows repeat another's {name}, so the model would "
+                f"be tested on patients that it learned from. Add --id {shlex.quote(name)}.",
+                spec.accept,
+            )
 
 
 def one_row_each(patients: Indices) -> Indices:

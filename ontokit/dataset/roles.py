@@ -8,8 +8,10 @@ import pandas as pd
 from learner.data.schema import Attribute
 from learner.errors import InputError
 from ontokit.dataset.infer_types import plain_attributes
+from ontokit.dataset.patients import repeated_rows
 from ontokit.dataset.spec import DataSpec, listed
 from ontokit.tables import CodeGroup, find_group, match_column, match_columns
+from ontokit.tables.checks import stop_unless_accepted
 from ontokit.tables.codes.groups import warn_of_split
 
 Groups = dict[Attribute, CodeGroup]
@@ -33,6 +35,8 @@ def roles_of(
     reserved |= {name for pattern in listed(spec.ignore) for name in match_columns(table, pattern)}
     usable = [name for name in table if name not in reserved or (name == key and long is not None)]
     groups = _groups(table[usable], long, spec)
+    if key and long is not None:
+        _check_repeated_keys(table[key], spec)
     for group in groups.values():
         if not group.key:
             reserved |= {*group.columns, group.system_column}
@@ -42,6 +46,17 @@ def roles_of(
     if not groups and (spec.mapping or spec.hierarchy or spec.exclude):
         raise InputError("Say with --codes which columns hold the codes.")
     return Roles(identifier, groups, plain, decimals)
+
+
+def _check_repeated_keys(keys: pd.Series, spec: DataSpec) -> None:
+    """Stop if rows share their codes: a patient's first stay would get those of the later ones."""
+    if repeats := repeated_rows(keys):
+        stop_unless_accepted(
+            "repeated-keys",
+            f"{repeats:,} of {len(keys):,} rows repeat another's {keys.name}, and would get all the "
+            "same codes. If each stay has its own, give --key the column that names the stay.",
+            spec.accept,
+        )
 
 
 def _groups(table: pd.DataFrame, long: pd.DataFrame | None, spec: DataSpec) -> Groups:

@@ -114,6 +114,7 @@ class TableEncoder:
             "missing": self.missing,
             "keys": [self.id, *(group.key for group in groups)],
             "codes": [] if is_legacy else [*coded, *self.decimals],
+            "numbers": [name for name in self.decimals if not self.format(name).is_date],
             "excel_formats": not is_legacy,
         }
 
@@ -144,12 +145,10 @@ class TableEncoder:
         if self.missing:
             series = emptied(series, self.missing, lists=True)
         if attribute.kind == "numeric":
-            values = read_numbers(series, self.format(name))
+            values, unseen = read_numbers(series, self.format(name)), list[str]()
         else:
-            values, unseen_values = read_categories(attribute, series)
-            if unseen_values:
-                warnings.unseen[name].update(unseen_values[:100])
-        warnings.tally(name, self.profiles.get(name)).add(values)
+            values, unseen = read_categories(attribute, series)
+        warnings.tally(name, self.profiles.get(name)).add(values, unseen)
         return values
 
     def _sets(

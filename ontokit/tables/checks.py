@@ -11,11 +11,12 @@ Accept = str | Iterable[str] | None
 CHECKS = (
     "coded-outcome",
     "empty-column",
-    "group-numbers",
     "missing-codes",
     "new-categories",
     "out-of-range",
     "partial-join",
+    "repeated-ids",
+    "repeated-keys",
     "unreached-concepts",
 )
 

@@ -21,6 +21,8 @@ EPOCH = date(1970, 1, 1)
 
 _DATES = {re.compile(pattern): order for pattern, order in DATES.items()}
 _SHORT_YEAR = re.compile(rf"\d\d?(([-/.])\d\d?\2|[- ]?{_MONTH}\.?[- ]?)\d\d{_TIME}")
+_TYPED = re.compile(r"\d{4}-(\d\d)-(\d\d)")
+_UNTYPED = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d\d(\d\d)?\b")
 _MEND = "Write dates like 2020-04-03, or leave the column out with --ignore."
 
 
@@ -59,6 +61,26 @@ def possible_orders(texts: Sequence[str]) -> list[str]:
             "Write all its dates one way."
         )
     return [order for order, text in unfit.items() if text is None] if unclear else ["ymd"]
+
+
+def check_swapped(texts: Sequence[str]) -> None:
+    """Refuse a column of which Excel took half for dates, with day and month the wrong way round.
+
+    It does so where both are 12 or less, and leaves those such as 25/03/2018 as text.
+    """
+    typed = [found.groups() for text in texts if (found := _TYPED.match(text))]
+    left = [found for text in texts if (found := _UNTYPED.match(text))]
+    if (
+        left
+        and all(max(int(found[1]), int(found[2])) > 12 for found in left)
+        and all(int(day) <= 12 for _, day in typed)
+        and any(month != day for month, day in typed)
+    ):
+        raise InputError(
+            f"dates such as {left[0][0]} stand among ones like 2020-04-03 whose day is never "
+            "above 12. Excel has probably swapped the day and month of those. Export the table "
+            "again from its source, with all dates written one way."
+        )
 
 
 def date_order(texts: Sequence[str]) -> str | None:

@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.tables.layout import HEAD_ROWS, block_of, body, header_index
+from ontokit.tables.layout import HEAD_ROWS, block_of, header_index
 from ontokit.tables.text import not_text, open_text
 
 MAX_LINE = 1_000_000  # bytes
@@ -29,7 +29,8 @@ _OTHER_FORMATS = {
 }
 
 
-def delimited_blocks(path: Path, encoding: str | None, empty_rows: bool) -> Iterator[pa.Table]:
+def delimited_blocks(path: Path, encoding: str | None) -> Iterator[pa.Table]:
+    """Yield the rows that lie below the header, which names the columns. One block always comes."""
     with open_text(path, encoding) as stream:
         texts = _texts(stream, path)
         head = ""
@@ -49,7 +50,8 @@ def delimited_blocks(path: Path, encoding: str | None, empty_rows: bool) -> Iter
         if any(map(any, titles)):
             log.debug(f"The header of {path} is on line {reader.line_num}.")
         blocks = _parsed(chain([rest.read()], texts), separator, len(header), reader.line_num, path)
-        yield from body(header, blocks, str(path), empty_rows)
+        for block in chain(blocks, [block_of([], len(header))]):
+            yield block.rename_columns(header)
 
 
 def _texts(stream: TextIO, path: Path) -> Iterator[str]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.tables.layout import HEAD_ROWS, block_of, body, header_index
+from ontokit.tables.layout import HEAD_ROWS, block_of, header_index
 from ontokit.tables.text import MAX_UNPACKED, read_bytes
 from ontokit.tables.values import cell_text
 
@@ -23,20 +23,26 @@ _LITERAL = re.compile(r'"[^"]*"|[\\_*].')  # in a number format, a % here does n
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
-def excel_blocks(path: Path, formats: bool, empty_rows: bool) -> Iterator[pa.Table]:
+def excel_blocks(path: Path, formats: bool) -> Iterator[pa.Table]:
+    """Yield the rows of the largest sheet that lie below its header, which names the columns."""
     data = read_bytes(path)
     with warnings.catch_warnings(action="ignore"):  # about styles and extensions, never values
         found = _xlsx(data, path) if data.startswith(b"PK") else _xls(data)
         sheets = {name: _texts(cells, formats) for name, cells in found}
     name = max(sheets, key=lambda name: len(sheets[name]) * max(map(len, sheets[name]), default=0))
-    if sum(map(bool, sheets.values())) > 1:
-        log.warning(f"{path} has several sheets. Reading the largest, {name!r}.")
     rows = sheets[name]
     index, width = header_index(rows[:HEAD_ROWS], path), max(map(len, rows))
+    if others := [other for other in sheets if other != name and sheets[other]]:
+        if alike := [other for other in others if rows[index] in sheets[other][:-1][:HEAD_ROWS]]:
+            raise InputError(
+                f"The sheets {name!r} and {alike[0]!r} of {path} have the same columns, and only "
+                "one would be read. Put all the rows in one sheet, or save the right one alone."
+            )
+        log.warning(f"{path} has several sheets. Reading the largest, {name!r}.")
     if any(rows[:index]):
         log.debug(f"The header of {path} is on row {index + 1}.")
     header = rows[index] + [""] * (width - len(rows[index]))
-    return body(header, [block_of(rows[index + 1 :], width)], str(path), empty_rows)
+    yield block_of(rows[index + 1 :], width).rename_columns(header)
 
 
 def _xlsx(data: bytes, path: Path) -> Iterator[Worksheet]:

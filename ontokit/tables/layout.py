@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
+from itertools import chain
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -80,19 +81,23 @@ def block_of(rows: Sequence[TextRow], width: int) -> pa.Table:
 
 
 def body(
-    header: TextRow, blocks: Iterable[pa.Table], origin: str, empty_rows: bool
+    blocks: Iterator[pa.Table], origin: str, empty_rows: bool, keep_unnamed: bool
 ) -> Iterator[pa.Table]:
     """Yield the data rows under their names. The last block may be empty, but it always comes."""
-    names = [" ".join(name.split()) for name in header]
+    first = next(blocks)
+    names = [" ".join(name.split()) for name in first.column_names]
+    for place, name in enumerate(names):
+        if keep_unnamed and not name and _holds_text(first.column(place)):
+            names[place] = f"Column {place + 1}"
     check_names(names, origin)
     named = [place for place, name in enumerate(names) if name]
     unnamed = set(range(len(names))) - set(named)
     held = block_of([], len(names)).select(named).rename_columns(list(filter(None, names)))
     at_top = True
-    for raw in blocks:
+    for raw in chain([first], blocks):
         block = pa.table([pc.utf8_trim_whitespace(cells) for cells in raw.columns], names)
         for place in sorted(unnamed):
-            if pc.any(pc.not_equal(block.column(place), "")).as_py():
+            if _holds_text(block.column(place)):
                 log.warning(f"Column {place + 1} of {origin} has no name, so it is left out.")
                 unnamed.remove(place)
         rows = pa.concat_tables([held, _without_gaps(block.select(named), empty_rows)])
@@ -104,6 +109,10 @@ def body(
         if ready:
             yield rows.slice(0, ready)
     yield _without_footer(held, origin)
+
+
+def _holds_text(cells: pa.ChunkedArray) -> bool:
+    return bool(pc.any(pc.not_equal(cells, "")).as_py())
 
 
 def _without_units(rows: pa.Table, origin: str) -> pa.Table:

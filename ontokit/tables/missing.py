@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from ontokit.tables.dates import is_date
 from ontokit.tables.values import cell_text, encoded
 
 Missing = str | Iterable[object] | None
@@ -22,6 +23,8 @@ def missing_values(missing: Missing) -> tuple[str, ...]:
     values = []
     for value in (part.strip() for each in missing for part in cell_text(each).split(",")):
         values.append(re.sub(r"^(-?\d+)\.0+$", r"\1", value))
+        if is_date(value) and ":" not in value and not value.isdigit():
+            values.append(f"{value}?*:*")  # at any time of day
         if found := _DIGIT_CLASS.search(value):
             digits = found[3] or map(str, range(int(found[1]), int(found[2]) + 1))
             values[-1:] = missing_values([value.replace(found[0], d, 1) for d in digits])

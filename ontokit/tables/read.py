@@ -1,6 +1,6 @@
 """Read a table of any format, whole or in chunks."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -16,6 +16,7 @@ from ontokit.tables import typed
 from ontokit.tables.columns import ColumnNames, has_column, match_column, match_columns
 from ontokit.tables.delimited import delimited_blocks
 from ontokit.tables.excel import excel_blocks
+from ontokit.tables.layout import body
 from ontokit.tables.missing import Missing, missing_values, without_missing
 from ontokit.tables.statistical import STATISTICAL, read_statistical
 from ontokit.tables.text import count_lines, ending
@@ -56,10 +57,14 @@ class ReadOptions:
     """The columns that name patients or stays."""
     codes: ColumnNames | None = ()
     """These columns, named as by --codes, give their stored values and not their labels."""
+    numbers: Collection[str] = ()
+    """These stay numbers under a rare format of dates, for models that learned them so."""
     excel_formats: bool = True
     """Without this, a cell that Excel shows as 61% is 0.61, as models of format 1 need."""
     empty_rows: bool = False
     """Keep the rows of text or Excel that have no value. Typed formats always do."""
+    keep_unnamed: bool = False
+    """Keep a column of text or Excel that has no name, as "Column 7"."""
 
 
 def read_table(source: PathLike | pd.DataFrame, **keywords: Any) -> pd.DataFrame:
@@ -76,7 +81,9 @@ def read_table(source: PathLike | pd.DataFrame, **keywords: Any) -> pd.DataFrame
             table = typed.read_parquet(path, options.columns)
         elif ending(path) in STATISTICAL:
             missing = missing_values(options.missing)
-            frame = read_statistical(path, options.encoding, options.codes, missing)
+            frame = read_statistical(
+                path, options.encoding, options.codes, missing, options.numbers
+            )
             table = typed.tidy_frame(frame, options.columns, str(path))
         else:
             table = _text_frame(pa.concat_tables(_within_limits(_text_blocks(path, options), path)))
@@ -168,11 +175,11 @@ def _reading(path: Path) -> Iterator[None]:
 
 def _text_blocks(path: Path, options: ReadOptions) -> Iterator[pa.Table]:
     if ending(path) in _EXCEL:
-        blocks = excel_blocks(path, options.excel_formats, options.empty_rows)
+        raw = excel_blocks(path, options.excel_formats)
     else:
-        blocks = delimited_blocks(path, options.encoding, options.empty_rows)
+        raw = delimited_blocks(path, options.encoding)
     wanted = None
-    for block in blocks:
+    for block in body(raw, str(path), options.empty_rows, options.keep_unnamed):
         if options.columns is not None:
             wanted = wanted or match_columns(block.column_names, options.columns)
             block = block.select(wanted)

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from learner.errors import InputError
 from learner.progress import log
 from ontokit.tables.columns import ColumnNames, has_column, match_columns
 from ontokit.tables.missing import emptied
+from ontokit.tables.stored_dates import as_dates
 from ontokit.tables.text import checked_encoding, encoding_of, ending, not_text, read_bytes
 from ontokit.tables.values import cell_text
 
@@ -31,12 +32,36 @@ _UNICODE_STATA = re.compile(rb"<stata_dta><header><release>(?!117)")
 
 
 def read_statistical(
-    path: Path, encoding: str | None, codes: ColumnNames | None, missing: tuple[str, ...]
+    path: Path,
+    encoding: str | None,
+    codes: ColumnNames | None,
+    missing: tuple[str, ...],
+    numbers: Collection[str],
 ) -> pd.DataFrame:
-    """Return the table, with labels in place of labelled values, except in columns of `codes`."""
+    """Return the table, with labels in place of labelled values, except in columns of `codes`.
+
+    A column with a format of dates gives dates, unless it is one of `numbers`.
+    """
+    name = STATISTICAL[ending(path)]
+    frame, about = _read(path, name, encoding)
+    stored = _code_columns(frame, codes)
+    for column, kind in about.readstat_variable_types.items():
+        if column not in numbers:  # ReadStat knows only the commonest formats
+            frame[column] = as_dates(
+                frame[column], about.original_variable_types[column] or "", name
+            )
+        if kind == "float" and frame[column].dtype.kind == "f":
+            frame[column] = frame[column].astype("float32")
+        if labels := about.variable_value_labels.get(column):
+            frame[column] = _labelled(emptied(frame[column], missing), labels, column in stored)
+    return frame
+
+
+def _read(path: Path, name: str, encoding: str | None) -> tuple[pd.DataFrame, Any]:
+    """Return the table and its metadata, from the reader of pyreadstat that has this name."""
     import pyreadstat
 
-    data, name = read_bytes(path), STATISTICAL[ending(path)]
+    data = read_bytes(path)
     if name == "read_xport":
         _check_transport(data, path)
 
@@ -60,13 +85,7 @@ def read_statistical(
         frame, about = read("iso-8859-1")
         if sample := _non_ascii_texts(frame, about.variable_value_labels):
             frame, about = read(encoding_of(sample.encode("latin-1"), path))
-    stored = _code_columns(frame, codes)
-    for column, kind in about.readstat_variable_types.items():
-        if kind == "float":
-            frame[column] = frame[column].astype("float32")
-        if labels := about.variable_value_labels.get(column):
-            frame[column] = _labelled(emptied(frame[column], missing), labels, column in stored)
-    return frame
+    return frame, about
 
 
 def _check_transport(data: bytes, path: Path) -> None:

@@ -1,12 +1,16 @@
 """Tables whose columns have types: DataFrames and Parquet. They keep every row."""
 
-from collections.abc import Iterator
+import filecmp
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import combinations
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from learner.errors import InputError
 from ontokit.tables.columns import ColumnNames, check_names, match_columns
 from ontokit.tables.values import TEXT, encoded, text_array
 
@@ -40,6 +44,7 @@ def _tidy(series: pd.Series) -> pd.Series:
 def read_parquet(path: Path, columns: ColumnNames | None) -> pd.DataFrame:
     """Read a column at a time, so that only one is ever held in Arrow's wider form."""
     dataset, names = _dataset(path, columns)
+    check_copies(map(Path, dataset.files))
     parts = {}
     for name in names:
         parts[name.strip()] = _series(dataset.to_table([name], use_threads=False).column(0))
@@ -90,6 +95,27 @@ def _series(cells: pa.ChunkedArray) -> pd.Series:
 
 def _is_text(kind: pa.DataType) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
+def check_copies(files: Iterable[Path]) -> None:
+    """Refuse two Parquet files of one partition that have rows, and the same bytes."""
+    from pyarrow.parquet import read_metadata
+
+    alike = defaultdict(list)
+    for file in files:
+        partition = tuple(part for part in file.parent.parts if "=" in part)
+        alike[partition, file.stat().st_size].append(file)
+    for one, other in (pair for group in alike.values() for pair in combinations(group, 2)):
+        if filecmp.cmp(one, other, shallow=False) and read_metadata(one).num_rows:
+            raise doubled(one, other)
+
+
+def doubled(one: object, other: object) -> InputError:
+    """Return the error for two files of one table that hold the same rows."""
+    return InputError(
+        f"{one} and {other} hold the same rows, so each would count twice. Move the copy "
+        "elsewhere, or name only one of them."
+    )
 
 
 def _dataset(path: Path, columns: ColumnNames | None) -> tuple["pa.dataset.Dataset", list[str]]:

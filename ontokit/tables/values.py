@@ -10,9 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ontokit.tables.rounding import ROUNDED, check_digits
+
 _SPREADSHEET_ERRORS = {"#n/a", "#null!", "#value!", "#div/0!", "#ref!", "#num!", "#name?"}
 UNKNOWN = frozenset({"", "?", ".", "na", "nan", "<na>", "null", "\\n", *_SPREADSHEET_ERRORS})
 PLACEHOLDERS = UNKNOWN | {"n/a", "*", *("-" * length for length in range(1, 8))}
+_ROUND_IN_R = r"^[1-9](\.[1-9])?e\+0[5-9]$"
 
 # What pandas 3 calls "str". In pandas 2 that name gives Python objects, and "nan" for no value.
 _STORAGE: Any = "pyarrow_numpy" if pd.__version__.startswith("2.2.") else "pyarrow"
@@ -36,7 +39,7 @@ def cell_text(value: object) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="replace").strip()
     if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else str(value).removesuffix(".0")
+        return _float_text(value)
     if value is None or value is pd.NA or value is pd.NaT:
         return ""
     if isinstance(value, datetime) and value.time() == time():
@@ -44,6 +47,14 @@ def cell_text(value: object) -> str:
     if isinstance(value, list | tuple | np.ndarray):
         return ";".join(map(cell_text, value))
     return str(value).strip()
+
+
+def _float_text(value: float | np.floating) -> str:
+    """Return a whole number in full if its type holds it exactly, and else with an exponent."""
+    if not float(value).is_integer():
+        return "" if np.isnan(value) else str(value)
+    is_exact = abs(value) <= (2**24 if isinstance(value, np.float32) else 2**53)
+    return str(int(value)) if is_exact else np.format_float_scientific(value, min_digits=2)
 
 
 def text_array(texts: pa.Array | pa.ChunkedArray) -> pd.api.extensions.ExtensionArray:
@@ -67,14 +78,23 @@ def encoded(series: pd.Series) -> tuple[NDArray[np.int32], pa.Array]:
 def key_values(series: pd.Series) -> tuple[NDArray[np.int32], pa.Array]:
     """Return `encoded` for a column of ids or keys, each read by `plain_ids`."""
     codes, raw = _factorized(series)
-    (places,), texts = _merged([raw if series.dtype.kind in "iu" else plain_ids(raw)])
+    (places,), texts = _merged([raw if series.dtype.kind in "iu" else plain_ids(raw, series.name)])
     return places.take(codes), texts
 
 
-def plain_ids(texts: pa.Array) -> pa.Array:
-    """Return the id that each text stands for: 7 for 7.00, and "" for a placeholder."""
+def plain_ids(texts: pa.Array, column: object) -> pa.Array:
+    """Return the id that each text stands for: 7 for 7.00, and "" for a placeholder.
+
+    R's 1e+05 is 100000. Any other number with an exponent has been rounded, and is refused.
+    """
+    ids = pc.utf8_trim_whitespace(texts)
+    if pc.any(from_r := pc.match_substring_regex(ids, _ROUND_IN_R)).as_py():
+        whole = pc.if_else(from_r, ids, "0").cast(pa.float64()).cast(pa.int64())
+        ids = pc.if_else(from_r, whole.cast(ids.type), ids)
+    if len(rounded := ids.filter(pc.match_substring_regex(ids, ROUNDED))):
+        check_digits(rounded[0].as_py(), column)
     # A column of whole numbers with one gap is exported as floats.
-    ids = pc.replace_substring_regex(pc.utf8_trim_whitespace(texts), r"^(\d+)\.0+$", r"\1")
+    ids = pc.replace_substring_regex(ids, r"^(\d+)\.0+$", r"\1")
     return pc.if_else(pc.is_in(pc.utf8_lower(ids), pa.array(PLACEHOLDERS, ids.type)), "", ids)
 
 

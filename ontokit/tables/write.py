@@ -18,7 +18,9 @@ Write = Callable[[pd.DataFrame], None]
 
 # A text that already starts like an escaped one is escaped again, so that `unescape` is exact.
 _FORMULA = r"'*[=+\-@\t\r]"
-_NUMBER = r"[+-]?[0-9]+(\.[0-9]+)?"
+_NUMBER = r"[+-]?(?:[0-9][0-9,]*(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?%?"
+# With an interval, such a text is no valid formula, and names no cell or function.
+_FIGURE = rf"{_NUMBER}(?: \({_NUMBER}(?: to |, ){_NUMBER}\)| to {_NUMBER})?"
 _ESCAPED = re.compile("'" + _FORMULA)
 _UNWRITTEN = (".xls", ".xlsm", ".dta", ".sas7bdat", ".xpt", ".zip")
 _SHEET_ROWS = 1_048_575
@@ -53,7 +55,7 @@ def _escaped(cells: pd.Series) -> pd.Series:
     risky = texts.str.match(_FORMULA, na=False)
     if not risky.any():
         return texts
-    return texts.mask(risky & ~texts.str.fullmatch(_NUMBER, na=False), "'" + texts)
+    return texts.mask(risky & ~texts.str.fullmatch(_FIGURE, na=False), "'" + texts)
 
 
 def _safe(frame: pd.DataFrame) -> pd.DataFrame:

@@ -3,31 +3,32 @@
 import glob
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
-import duckdb
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from learner.errors import InputError
-from learner.progress import log, progress_bar
+from learner.progress import progress_bar
 from ontokit.events.design import Events, Source
 from ontokit.events.reading.engines import DuckDB
 from ontokit.events.reading.table import Kind, Table, as_text
 from ontokit.tables import match_columns, read_chunks
+from ontokit.tables.codes.group_numbers import check_group_numbers
 from ontokit.tables.read import PARQUET
+from ontokit.tables.typed import check_copies, doubled
 from ontokit.tables.values import encoded
 
-LARGE_BYTES = 20_000_000  # from here on, DuckDB reads a regular CSV on all cores
-_DELIMITED = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz")
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(["tinyint", "smallint", "integer", "bigint"], "integer"),
     **dict.fromkeys(["utinyint", "usmallint", "uinteger"], "integer"),
-    **dict.fromkeys(["float", "double"], "float"),
     **dict.fromkeys(["date", "timestamp", "timestamp with time zone"], "date"),
     **dict.fromkeys(["timestamp_s", "timestamp_ms", "timestamp_ns"], "date"),
+    "float": "float32",
+    "double": "float",
     "list": "list",
 }
 
@@ -52,7 +53,7 @@ def open_files(
 ) -> Table:
     """Return the `wanted` columns of all of a section's files as one table."""
     slots: dict[str, int] = {}
-    parts: list[tuple[str, dict[int, tuple[str, Kind]]]] = []
+    parts: list[tuple[str, str, dict[int, tuple[str, Kind]]]] = []
     for origin, (relation, names) in _parts(engine, source, folder, wanted):
         kinds, cells = _kinds(engine, relation), {}
         for want in wanted:
@@ -62,11 +63,11 @@ def open_files(
                 slot = name if set("*?[") & set(want) else want
                 number, place = slots.setdefault(slot, len(slots)), names.index(name)
                 cells[number] = f"#{place + 1}", kinds[place]
-        parts.append((relation, cells))
-    typed = {(number, kind) for _, cells in parts for number, (_, kind) in cells.items()}
+        parts.append((origin, relation, cells))
+    typed = {(number, kind) for _, _, cells in parts for number, (_, kind) in cells.items()}
     types = Counter(number for number, _ in typed)
     selects = []
-    for relation, cells in parts:  # a column that the files type differently becomes text
+    for _, relation, cells in parts:  # a column that the files type differently becomes text
         columns = ", ".join(
             f"{as_text(cell, kind) if types[number] > 1 else cell} AS c{number}"
             for number, (cell, kind) in cells.items()
@@ -75,7 +76,32 @@ def open_files(
     columns = ", ".join(f"c{slot}" for slot in slots.values())
     relation = f"(SELECT {columns} FROM ({' UNION ALL BY NAME '.join(selects)}))"
     kinds = _kinds(engine, relation)
-    return Table(engine, label, relation, dict(zip(slots, kinds, strict=True)), source.date_format)
+    named = dict(zip(slots, kinds, strict=True))
+    table = Table(engine, label, relation, named, source.date_format, source.missing)
+    if isinstance(source, Events):
+        _check_doubled(
+            engine, [(part[0], query) for part, query in zip(parts, selects, strict=True)]
+        )
+        patterns, system = source.columns_and_system()
+        others = table.names([name for name in wanted if name not in patterns])
+        if codes := [name for name in table.names(patterns) if name not in others]:
+            with _in_file(label):
+                check_group_numbers(codes, system, table.texts)
+    return table
+
+
+def _check_doubled(engine: DuckDB, queries: list[tuple[str, str]]) -> None:
+    """Refuse two files with the same rows, in whatever order and format. Each has its query."""
+    by_size = defaultdict(list)
+    for origin, query in queries if len(queries) > 1 else ():
+        by_size[engine.row(f"SELECT count(*) FROM ({query})")[0]].append((origin, query))
+    for alike in (group for size, group in by_size.items() if size and len(group) > 1):
+        seen: dict[object, str] = {}
+        for origin, query in alike:
+            digest = engine.row(f"SELECT sum(hash(*COLUMNS(*))) FROM ({query})")
+            if digest in seen:
+                raise doubled(seen[digest], origin)
+            seen[digest] = origin
 
 
 def _kinds(engine: DuckDB, relation: str) -> list[Kind]:
@@ -89,22 +115,21 @@ def _parts(
         if isinstance(frame, pd.DataFrame):
             yield "the DataFrame", _copied(engine, frame, source, wanted)
     alike: dict[pa.Schema, list[Path]] = defaultdict(list)
-    for path in paths_of(source, folder):
-        if source.missing or source.encoding:
-            yield str(path), _copied(engine, path, source, wanted)
-        elif path.is_dir() or path.suffix.lower() in PARQUET:
-            for file in _parquet_files(path):
+    paths = paths_of(source, folder)
+    parquet = {p: _parquet_files(p) for p in paths if p.is_dir() or p.suffix.lower() in PARQUET}
+    if isinstance(source, Events):
+        check_copies(chain.from_iterable(parquet.values()))
+    for path in paths:
+        if path in parquet and not source.missing:
+            for file in parquet[path]:
                 alike[_schema(file)].append(file)
         else:
-            yield (
-                str(path),
-                _large_csv(engine, path, wanted) or _copied(engine, path, source, wanted),
-            )
+            yield str(path), _copied(engine, path, source, wanted)
     for schema, files in alike.items():
-        paths = engine.variable(list(map(_escaped, files)))
+        listed = engine.variable(list(map(_escaped, files)))
         # A folder's names such as id=007 give columns, which stay text.
         options = "hive_partitioning = true, hive_types_autocast = false"
-        relation = f"read_parquet({paths}, {options})"
+        relation = f"read_parquet({listed}, {options})"
         columns = engine.connection.sql(f"FROM {relation}").columns
         if zones := _zones(schema):
             cells = (
@@ -150,23 +175,6 @@ def _schema(file: Path) -> pa.Schema:
 def _escaped(path: Path) -> str:
     """Return a path that DuckDB takes neither for a glob nor for a URL."""
     return glob.escape(str(path.absolute()))
-
-
-def _large_csv(engine: DuckDB, path: Path, wanted: list[str]) -> Relation | None:
-    """Read a large file on all cores, if it is regular UTF-8 with its header on the first line."""
-    if path.stat().st_size < LARGE_BYTES or not path.name.lower().endswith(_DELIMITED):
-        return None
-    reader = (
-        f"read_csv({engine.bind(_escaped(path))}, all_varchar = true, header = true, skip = 0, "
-        """quote = '"', escape = '"', comment = '', hive_partitioning = false)"""
-    )
-    with suppress(duckdb.InvalidInputException, InputError):
-        header = [name.strip() for name in engine.fetch(f"FROM {reader} LIMIT 0").column_names]
-        names = match_columns(header, wanted)
-        places = ", ".join(f"#{header.index(name) + 1}" for name in names)
-        return engine.store(f"SELECT {places} FROM {reader}", f"Reading {path.name}"), names
-    log.debug(f"{path} is not regular CSV in UTF-8 with these columns, so one core reads it.")
-    return None
 
 
 def _copied(

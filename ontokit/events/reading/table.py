@@ -1,5 +1,6 @@
 """One of the user's tables in an engine, and the SQL that reads its ids, dates and text."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -8,9 +9,9 @@ import pyarrow as pa
 from ontokit.events.reading.dates import TIME, parse_dates
 from ontokit.events.reading.engines import Engine
 from ontokit.tables import match_column, match_columns
-from ontokit.tables.values import PLACEHOLDERS, plain_ids
+from ontokit.tables.values import PLACEHOLDERS, UNKNOWN, plain_ids
 
-Kind = Literal["integer", "float", "date", "list", "text"]
+Kind = Literal["integer", "float", "float32", "date", "list", "text"]
 
 
 def as_text(cell: str, kind: Kind) -> str:
@@ -18,7 +19,13 @@ def as_text(cell: str, kind: Kind) -> str:
     if kind == "list":
         return f"array_to_string({cell}, ';')"
     text = f"CAST({cell} AS TEXT)"
-    return rf"regexp_replace({text}, '\.0$', '')" if kind == "float" else text
+    if kind not in ("float", "float32"):
+        return text
+    # A whole number that its type cannot hold exactly must still look rounded.
+    text = rf"regexp_replace({text}, '^(-?[1-8]?[0-9]{{1,15}})\.0$', '\1')"
+    if kind == "float32":
+        return f"CASE WHEN abs({cell}) > {2**24} THEN printf('%.7e', {cell}) ELSE {text} END"
+    return text
 
 
 @dataclass
@@ -30,6 +37,7 @@ class Table:
     relation: str
     kinds: dict[str, Kind]
     date_format: str | None = None
+    missing: Sequence[str] = ()
     _joins: list[str] = field(default_factory=list)
 
     def select(self, **columns: str) -> str:
@@ -50,17 +58,28 @@ class Table:
         return as_text(self.raw(name), self.kind(name))
 
     def value(self, name: str) -> str:
-        """Return a cell as text, or NULL if it is empty."""
-        return f"NULLIF(trim({self.text(name)}), '')"
+        """Return a cell as text, or NULL if it is unknown, as an empty cell and R's NA are."""
+        text = f"trim({self.text(name)})"
+        return f"CASE WHEN NOT ({self._is_among(text, UNKNOWN)}) THEN {text} END"
+
+    def texts(self, names: Sequence[str], most: int = 10_000) -> list[str]:
+        """Return up to `most` of the distinct texts in these columns."""
+        cells = f"SELECT unnest(ARRAY[{', '.join(map(self.text, names))}]) AS cell"
+        rows = f"({cells} FROM {self.relation} AS t) AS c WHERE cell IS NOT NULL"
+        texts: list[str] = self.engine.fetch(f"SELECT DISTINCT cell FROM {rows} LIMIT {most}")[
+            "cell"
+        ].to_pylist()
+        return texts
 
     def key(self, name: str, as_integer: bool = False) -> str:
         """Return an id. The few that may not be plain are read by `plain_ids`, and looked up."""
         if self.kind(name) == "integer":
             return self.raw(name) if as_integer else self.text(name)
         key = f"trim({self.text(name)})"
-        odd = f"{key} LIKE '%.%' OR length({key}) <= 7 AND lower({key}) IN ({self._placeholders()})"
+        odd = f"{key} LIKE '%.%' OR {key} LIKE '%+%' OR {self._is_among(key, PLACEHOLDERS)}"
         if len(cells := self._distinct(key, odd, "ids").cast(pa.string())):
-            key = f"NULLIF(coalesce({self._look_up(key, cells, plain_ids(cells))}, {key}), '')"
+            plain = self._look_up(key, cells, plain_ids(cells, f"{name} of {self.label}"))
+            key = f"NULLIF(coalesce({plain}, {key}), '')"
         return f"CAST({key} AS BIGINT)" if as_integer else key
 
     def date(self, name: str, *, birth: bool = False) -> str:
@@ -75,11 +94,12 @@ class Table:
                 cell = rf"regexp_replace({cell}, {self.engine.bind(TIME)}, '\1')"
         cells = self._distinct(cell, f"{cell} IS NOT NULL", "dates").cast(kind)
         texts = cells.cast(pa.string()).to_pylist()
-        days = parse_dates(texts, self.date_format, f"{name} of {self.label}", birth)
+        days = parse_dates(texts, self.date_format, f"{name} of {self.label}", birth, self.missing)
         return self._look_up(cell, cells, pa.array(days, pa.date32()))
 
-    def _placeholders(self) -> str:
-        return ", ".join(map(self.engine.bind, sorted(PLACEHOLDERS)))
+    def _is_among(self, text: str, words: Collection[str]) -> str:
+        listed = ", ".join(map(self.engine.bind, sorted(words)))
+        return f"length({text}) <= {max(map(len, words))} AND lower({text}) IN ({listed})"
 
     def _distinct(self, cell: str, condition: str, what: str) -> pa.ChunkedArray:
         query = f"SELECT DISTINCT {cell} AS cell FROM {self.relation} AS t WHERE {condition}"

@@ -11,6 +11,7 @@ import pandas as pd
 
 from learner.errors import InputError
 from learner.progress import log
+from ontokit.tables.codes.group_numbers import check_group_numbers
 from ontokit.tables.codes.keys import report_unmatched
 from ontokit.tables.codes.spelling import (
     BUILT_IN,
@@ -25,6 +26,7 @@ from ontokit.tables.codes.spelling import (
 from ontokit.tables.columns import has_column, match_column, match_columns
 from ontokit.tables.layout import looks_like_code
 from ontokit.tables.missing import is_missing
+from ontokit.tables.rounding import check_digits
 from ontokit.tables.values import is_placeholder, shared_values, text_values
 
 Shape = Literal["cells", "ticks"]
@@ -51,6 +53,7 @@ class CodeGroup:
         self, text: str, system: str, missing: tuple[str, ...] = ()
     ) -> list[tuple[str, str]]:
         """Return the system and text of each value in a cell of a row of this system."""
+        check_digits(text, self.name)
         parts = split_cell(text, self.separator, self.other_separators)
         if ":" not in text and "-" not in text and not missing:
             return [(system, part) for part in parts]
@@ -132,6 +135,7 @@ def find_group(
         raise InputError(
             f"The column's name, {columns[0]}, looks like a code. Add a first row that names it."
         )
+    check_group_numbers(columns, system, lambda own: shared_values(holder[n] for n in own)[1])
     name = _name(columns, "conditions" if system == "text" else "codes")
     if blank := next((t for t in texts if is_negative(t) and not is_placeholder(t)), None):
         log.debug(f"Negative numbers in {name}, such as {blank}, are no codes and count as empty.")

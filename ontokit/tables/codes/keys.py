@@ -18,7 +18,14 @@ def shared_keys(table: pd.DataFrame, long: pd.DataFrame, key: str) -> tuple[Plac
     """Number the keys that both tables have, for each row of each. The other rows get -1."""
     own_codes, own = _keys(table, key, "the data")
     long_codes, theirs = _keys(long, key, "the long table")
-    shared = own.filter(pc.is_in(own, theirs))
+    is_shared = pc.is_in(own, theirs)
+    shared = own.filter(is_shared)
+    if len(shared) < min(len(own), len(theirs)):
+        _check_zeros(
+            own.filter(pc.invert(is_shared)),
+            theirs.filter(pc.invert(pc.is_in(theirs, shared))),
+            key,
+        )
 
     def places(codes: Places, texts: pa.Array) -> Places:
         found = pc.index_in(texts, shared).fill_null(-1).to_numpy()
@@ -28,20 +35,14 @@ def shared_keys(table: pd.DataFrame, long: pd.DataFrame, key: str) -> tuple[Plac
 
 
 def report_unmatched(table: pd.DataFrame, long: pd.DataFrame, key: str) -> None:
-    """Warn of rows that the join repeats or leaves out. Stop if it matches none."""
+    """Warn of rows that the join leaves out. Stop if it matches none."""
     own, theirs = shared_keys(table, long, key)
     if len(table) and own.max() < 0:
         raise InputError(
             f"No {key} of the data is in the long table. Check --key, and that both files write "
             "it alike (leading zeros too)."
         )
-    found = own[own >= 0]
-    if repeats := len(found) - np.count_nonzero(np.bincount(found)):
-        log.warning(
-            f"{repeats:,} of {len(own):,} rows repeat another's {key}, and so get all the same "
-            "codes. If each stay has its own, give --key the column that names the stay."
-        )
-    if lonely := len(own) - len(found):
+    if lonely := int((own < 0).sum()):
         log.warning(
             f"{lonely:,} of {len(own):,} rows have a {key} that the long table lacks, so they "
             "have no codes."
@@ -50,6 +51,17 @@ def report_unmatched(table: pd.DataFrame, long: pd.DataFrame, key: str) -> None:
         log.warning(
             f"{unused:,} of {len(theirs):,} rows of the long table have a {key} that the data "
             "lacks, and are left out."
+        )
+
+
+def _check_zeros(own: pa.Array, theirs: pa.Array, key: str) -> None:
+    """Refuse keys that match nothing, but would without their leading zeros."""
+    places = pc.index_in(pc.utf8_ltrim(own, "0"), pc.utf8_ltrim(theirs, "0"))
+    if places.null_count < len(places):
+        raise InputError(
+            f"The data has the {key} {own.filter(places.is_valid())[0]}, and the long table "
+            f"{theirs.take(places.drop_null())[0]}. One file has lost its leading zeros: export "
+            f"it again, with {key} as text."
         )
 
 
