@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from math import inf
 
 import numpy as np
 
@@ -20,19 +21,26 @@ def is_missing_code(number: float) -> bool:
 
 def missing_codes(numbers: Floats) -> list[float]:
     """Return the codes in a column: its only negative numbers, and those far above all others."""
-    distinct = np.unique(numbers[~np.isnan(numbers)]).tolist()
-    low = [number for number in distinct if number < 0]
-    is_scale = low == [-1] and len(distinct) <= _FEW_NUMBERS  # -1, 0, 1
-    if is_scale or not all(map(is_missing_code, low)) or len(low) == len(distinct):
-        low = []
-    high = []
-    for place in range(len(distinct) - 1, 0, -1):
-        if distinct[place] < 0 or not is_missing_code(distinct[place]):
-            break
-        if distinct[place] > GAP * distinct[place - 1] > 0:
-            high = distinct[place:]
-    # One high value may be a true outlier.
-    return low + high * (np.count_nonzero(np.isin(numbers, high)) > 1)
+    known = numbers[~np.isnan(numbers)]
+    return [*_negative_codes(known), *_high_codes(known)] if len(known) else []
+
+
+def _negative_codes(known: Floats) -> list[float]:
+    if not known.min() < 0 <= known.max() or not is_missing_code(known.min()):
+        return []
+    negative: list[float] = np.unique(known[known < 0]).tolist()
+    is_scale = negative == [-1] and len(np.unique(known)) <= _FEW_NUMBERS  # -1, 0, 1
+    return negative if all(map(is_missing_code, negative)) and not is_scale else []
+
+
+def _high_codes(known: Floats) -> list[float]:
+    rest, highest = known, inf
+    while len(rest) and (top := rest.max()) > 0 and is_missing_code(top):
+        rest = rest[rest < top]
+        if top > GAP * rest.max(initial=0) > 0:
+            highest = rest.max()
+    high = known[known > highest]
+    return np.unique(high).tolist() if len(high) > 1 else []  # one may be a true outlier
 
 
 def listed_codes(found: Mapping[str, Collection[float]]) -> str:

@@ -53,8 +53,8 @@ def _check_repeated_keys(keys: pd.Series, spec: DataSpec) -> None:
     if repeats := repeated_rows(keys):
         stop_unless_accepted(
             "repeated-keys",
-            f"{repeats:,} of {len(keys):,} rows repeat another's {keys.name}, and would get all the "
-            "same codes. If each stay has its own, give --key the column that names the stay.",
+            f"{repeats:,} of {len(keys):,} rows repeat another's {keys.name}, and would get all "
+            "the same codes. If each stay has its own, give --key the column that names the stay.",
             spec.accept,
         )
 
