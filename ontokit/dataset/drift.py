@@ -122,9 +122,9 @@ class ColumnCounts:
             far=len(far), extreme=len(extreme), small=len(small), fractions=fractions
         )
         self.example = max([self.example, *far[:1], *extreme[:1]], key=abs)
-        outside = far[(far < 0) & (profile.low >= 0) | (far > GAP * abs(profile.high))]
-        if len(distinct := np.unique(outside).tolist()) <= _FEW_ROWS:
-            self.codes.update(filter(is_missing_code, distinct))
+        for outside in (far[(far < 0) & (profile.low >= 0)], far[far > GAP * abs(profile.high)]):
+            if all(map(is_missing_code, distinct := np.unique(outside).tolist())):
+                self.codes.update(distinct)
 
     def update(self, other: "ColumnCounts") -> None:
         self.counts.update(other.counts)

@@ -115,6 +115,7 @@ class TableEncoder:
             "keys": [self.id, *(group.key for group in groups)],
             "codes": [] if is_legacy else [*coded, *self.decimals],
             "numbers": [name for name in self.decimals if not self.format(name).is_date],
+            "compact": True,
             "excel_formats": not is_legacy,
         }
 

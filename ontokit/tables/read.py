@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,7 @@ _UNREAD = {
 # The limits of text that is held whole.
 MAX_ROWS = 25_000_000
 MAX_BYTES = 2_000_000_000
+_COMPACT_ROWS = 1_000
 
 Part = Callable[[], Iterator[pd.DataFrame]]
 
@@ -65,6 +67,8 @@ class ReadOptions:
     """Keep the rows of text or Excel that have no value. Typed formats always do."""
     keep_unnamed: bool = False
     """Keep a column of text or Excel that has no name, as "Column 7"."""
+    compact: bool = False
+    """Hold the repeated texts of a large file as categories, as those of Parquet always are."""
 
 
 def read_table(source: PathLike | pd.DataFrame, **keywords: Any) -> pd.DataFrame:
@@ -86,7 +90,9 @@ def read_table(source: PathLike | pd.DataFrame, **keywords: Any) -> pd.DataFrame
             )
             table = typed.tidy_frame(frame, options.columns, str(path))
         else:
-            table = _text_frame(pa.concat_tables(_within_limits(_text_blocks(path, options), path)))
+            blocks = _text_blocks(path, options)
+            blocks = _compacted(blocks) if options.compact else blocks
+            table = _text_frame(pa.concat_tables(_within_limits(blocks, path)))
     return _without_missing(table, options)
 
 
@@ -186,6 +192,21 @@ def _text_blocks(path: Path, options: ReadOptions) -> Iterator[pa.Table]:
         yield block.cast(pa.schema([(name, pa.large_string()) for name in block.column_names]))
 
 
+def _compacted(blocks: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    """Yield the blocks with a dictionary for each column that repeats itself in the first."""
+    first = next(blocks)
+    repeating = [
+        len(first) >= _COMPACT_ROWS and 2 * len(cells.unique()) < len(cells)
+        for cells in first.columns
+    ]
+    for block in chain([first], blocks):
+        columns = zip(block.columns, repeating, strict=True)
+        yield pa.table(
+            [cells.dictionary_encode() if repeats else cells for cells, repeats in columns],
+            block.column_names,
+        )
+
+
 def _within_limits(blocks: Iterable[pa.Table], path: Path) -> Iterator[pa.Table]:
     """Yield the blocks, or refuse a file that is too large: early, by counting its lines."""
     rows = size = lines = 0
@@ -206,7 +227,11 @@ def _within_limits(blocks: Iterable[pa.Table], path: Path) -> Iterator[pa.Table]
 
 
 def _text_frame(table: pa.Table) -> pd.DataFrame:
-    return pd.DataFrame({name: text_array(table[name]) for name in table.column_names}, copy=False)
+    columns = {
+        name: typed.series_of(cells) if pa.types.is_dictionary(cells.type) else text_array(cells)
+        for name, cells in zip(table.column_names, table.columns, strict=True)
+    }
+    return pd.DataFrame(columns, copy=False)
 
 
 def _chunks(blocks: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:

@@ -47,7 +47,7 @@ def read_parquet(path: Path, columns: ColumnNames | None) -> pd.DataFrame:
     check_copies(map(Path, dataset.files))
     parts = {}
     for name in names:
-        parts[name.strip()] = _series(dataset.to_table([name], use_threads=False).column(0))
+        parts[name.strip()] = series_of(dataset.to_table([name], use_threads=False).column(0))
         pa.default_memory_pool().release_unused()
     return pd.DataFrame(parts, copy=False)
 
@@ -76,11 +76,12 @@ def dataset_chunks(
 
 
 def frame_of(table: pa.Table) -> pd.DataFrame:
-    parts = {name.strip(): _series(table[name]) for name in table.column_names}
+    parts = {name.strip(): series_of(table[name]) for name in table.column_names}
     return pd.DataFrame(parts, copy=False)
 
 
-def _series(cells: pa.ChunkedArray) -> pd.Series:
+def series_of(cells: pa.ChunkedArray) -> pd.Series:
+    """Return a column of Arrow as `tidy_frame` would have it."""
     if pa.types.is_decimal(cells.type):
         cells = cells.cast(pa.string())  # keeps the zero of 250.10
     if pa.types.is_dictionary(cells.type) and _is_text(cells.type.value_type):

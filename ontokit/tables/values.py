@@ -15,6 +15,7 @@ from ontokit.tables.rounding import ROUNDED, check_digits
 _SPREADSHEET_ERRORS = {"#n/a", "#null!", "#value!", "#div/0!", "#ref!", "#num!", "#name?"}
 UNKNOWN = frozenset({"", "?", ".", "na", "nan", "<na>", "null", "\\n", *_SPREADSHEET_ERRORS})
 PLACEHOLDERS = UNKNOWN | {"n/a", "*", *("-" * length for length in range(1, 8))}
+_POWERS = 10 ** np.arange(19)
 _ROUND_IN_R = r"^[1-9](\.[1-9])?e\+0[5-9]$"
 
 # What pandas 3 calls "str". In pandas 2 that name gives Python objects, and "nan" for no value.
@@ -76,10 +77,26 @@ def encoded(series: pd.Series) -> tuple[NDArray[np.int32], pa.Array]:
 
 
 def key_values(series: pd.Series) -> tuple[NDArray[np.int32], pa.Array]:
-    """Return `encoded` for a column of ids or keys, each read by `plain_ids`."""
+    """Return `encoded` for a column of ids or keys, each read by `plain_ids`.
+
+    Whole numbers stay numbers, though in the order of their texts.
+    """
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iu":
+        numbers = series.to_numpy()
+        if len(numbers) and numbers.min() >= 0 and numbers.max() < _POWERS[-1]:
+            return _in_text_order(numbers.astype(np.int64, copy=False))
     codes, raw = _factorized(series)
-    (places,), texts = _merged([raw if series.dtype.kind in "iu" else plain_ids(raw, series.name)])
+    (places,), texts = _merged([plain_ids(raw, series.name)])
     return places.take(codes), texts
+
+
+def _in_text_order(numbers: NDArray[np.int64]) -> tuple[NDArray[np.int32], pa.Array]:
+    distinct, codes = np.unique(numbers, return_inverse=True)
+    digits = np.searchsorted(_POWERS, distinct, "right")
+    order = np.argsort(distinct * _POWERS[digits.max() - digits], kind="stable")  # 1, 10, 2
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
+    return ranks.take(codes), pa.array(distinct.take(order))
 
 
 def plain_ids(texts: pa.Array, column: object) -> pa.Array:
@@ -87,7 +104,8 @@ def plain_ids(texts: pa.Array, column: object) -> pa.Array:
 
     R's 1e+05 is 100000. Any other number with an exponent has been rounded, and is refused.
     """
-    ids = pc.utf8_trim_whitespace(texts)
+    is_odd = pc.or_(pc.invert(pc.ascii_is_alnum(texts)), pc.ascii_is_alpha(texts))
+    ids = pc.utf8_trim_whitespace(texts.filter(is_odd))
     if pc.any(from_r := pc.match_substring_regex(ids, _ROUND_IN_R)).as_py():
         whole = pc.if_else(from_r, ids, "0").cast(pa.float64()).cast(pa.int64())
         ids = pc.if_else(from_r, whole.cast(ids.type), ids)
@@ -95,7 +113,8 @@ def plain_ids(texts: pa.Array, column: object) -> pa.Array:
         check_digits(rounded[0].as_py(), column)
     # A column of whole numbers with one gap is exported as floats.
     ids = pc.replace_substring_regex(ids, r"^(\d+)\.0+$", r"\1")
-    return pc.if_else(pc.is_in(pc.utf8_lower(ids), pa.array(PLACEHOLDERS, ids.type)), "", ids)
+    ids = pc.if_else(pc.is_in(pc.utf8_lower(ids), pa.array(PLACEHOLDERS, ids.type)), "", ids)
+    return pc.replace_with_mask(texts, is_odd, ids) if len(ids) else texts
 
 
 def shared_values(columns: Iterable[pd.Series]) -> tuple[list[EncodedColumn], list[str]]:
@@ -114,13 +133,12 @@ def shared_values(columns: Iterable[pd.Series]) -> tuple[list[EncodedColumn], li
 def _merged(raws: list[pa.Array]) -> tuple[list[NDArray[np.int32]], pa.Array]:
     """Return each raw text's place among the sorted, stripped ones. A last place takes -1."""
     texts = pc.utf8_trim_whitespace(pa.concat_arrays(raws))
-    found = texts.dictionary_encode()
-    order = pc.sort_indices(found.dictionary)
-    distinct = found.dictionary.take(order)
+    ranks = pc.rank(texts, tiebreaker="dense").to_numpy().astype(np.int32) - 1
+    examples = np.empty(ranks.max(initial=-1) + 1, np.intp)
+    examples[ranks] = np.arange(len(ranks))
+    distinct = texts.take(examples)
     empty = int(len(distinct) > 0 and distinct[0].as_py() == "")
-    ranks = np.empty(len(order), np.int32)
-    ranks[order.to_numpy()] = np.arange(-empty, len(order) - empty)
-    places = ranks.take(found.indices.to_numpy())
+    places = ranks - empty
     parts = np.split(places, np.cumsum([len(raw) for raw in raws[:-1]], dtype=int))
     return [np.append(part, np.int32(-1)) for part in parts], distinct[empty:]
 

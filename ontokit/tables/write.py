@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -58,9 +59,21 @@ def _escaped(cells: pd.Series) -> pd.Series:
     return texts.mask(risky & ~texts.str.fullmatch(_FIGURE, na=False), "'" + texts)
 
 
-def _safe(frame: pd.DataFrame) -> pd.DataFrame:
+def _as_written(cells: pd.Series) -> pd.Series:
+    """Return a column for `to_csv`, which is slow at floats: format each distinct one once."""
+    if cells.dtype != np.float64:
+        return _escaped(cells)
+    codes, distinct = cells.factorize()
+    return pd.Series(
+        np.array([*map(repr, distinct.tolist()), ""], object)[codes], cells.index, object
+    )
+
+
+def _safe(
+    frame: pd.DataFrame, cells_of: Callable[[pd.Series], pd.Series] = _escaped
+) -> pd.DataFrame:
     names = _escaped(pd.Series(frame.columns, dtype=TEXT))
-    cells = {place: _escaped(column) for place, (_, column) in enumerate(frame.items())}
+    cells = {place: cells_of(column) for place, (_, column) in enumerate(frame.items())}
     return pd.DataFrame(cells, copy=False).set_axis(list(names), axis=1)
 
 
@@ -73,7 +86,7 @@ def _delimited(path: Path) -> Iterator[Write]:
 
         def write(frame: pd.DataFrame) -> None:
             nonlocal header
-            _safe(frame).to_csv(
+            _safe(frame, _as_written).to_csv(
                 stream, sep=separator, header=header, index=False, lineterminator="\n"
             )
             header = False

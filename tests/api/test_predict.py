@@ -45,22 +45,52 @@ def test_data_that_fits_raises_no_warning(run, stays, warnings_of):
 
 
 @pytest.mark.parametrize(
-    ("change", "warning"),
+    ("change", "message", "check"),
     [
-        ({"age": ""}, "age is empty in 200 of 200 rows"),
-        ({"dx": ""}, "dx is empty in 200 of 200 rows"),
-        ({"age": lambda t: t["age"] * 365}, "200 of 200 values of age lie far outside"),
-        ({"age": lambda t: t["age"].mask(t["id"] < 20, -9)}, "20 of 200 values of age"),
-        ({"age": lambda t: t["age"].mask(t["id"] < 1, 9999)}, "such as 9999"),
-        ({"age": 3}, "far below the training median"),
+        ({"age": ""}, "age is empty in 200 of 200 rows", "empty-column"),
+        ({"dx": ""}, "dx is empty in 200 of 200 rows", "empty-column"),
+        ({"age": lambda t: t["age"] * 365}, "200 of 200 values of age lie far", "out-of-range"),
+        ({"age": lambda t: t["age"].mask(t["id"] < 1, -9)}, "age holds -9", "missing-codes"),
+        ({"age": lambda t: t["age"].mask(t["id"] < 1, 999)}, "age holds 999", "missing-codes"),
     ],
 )
-def test_a_column_that_differs_is_named_once_over_all_chunks(
-    run, stays, warnings_of, monkeypatch, change, warning
+def test_a_column_that_would_be_misread_stops_unless_accepted(
+    run, stays, warnings_of, monkeypatch, change, message, check
 ):
     monkeypatch.setattr("ontokit.api.predict.CHUNK_ROWS", 150)
-    (found,) = warnings_of(run, stays.assign(**change))
+    with pytest.raises(InputError, match=f"{message}.* --accept {check}"):
+        ontokit.predict(run, stays.assign(**change))
+    assert warnings_of(run, stays.assign(**change), accept=check) == []
+
+
+@pytest.mark.parametrize(
+    ("change", "rows", "warning"),
+    [
+        ({"age": ""}, 1, "age is empty in 1 of 1 rows"),
+        ({"age": 1}, 1, "1 of 1 values of age lie far outside"),
+        ({"age": lambda t: t["age"].mask(t["id"] < 1, 4321)}, ROWS, "such as 4321"),
+        ({"age": 3}, ROWS, "far below the training median"),
+    ],
+)
+def test_a_difference_that_may_be_real_is_named_once_over_all_chunks(
+    run, stays, warnings_of, monkeypatch, change, rows, warning
+):
+    monkeypatch.setattr("ontokit.api.predict.CHUNK_ROWS", 150)
+    (found,) = warnings_of(run, stays.assign(**change)[:rows])
     assert warning in found
+
+
+def test_respelt_categories_and_fractions_for_percentages_stop(cli, warnings_of, tmp_path):
+    table = pd.DataFrame({"sex": ["F", "M"] * 100, "ef": np.repeat(range(100), 2)})
+    table["y"] = (table["sex"] == "M") & (table["ef"] < 40)
+    run = ontokit.learn(table, target="y=True", holdout=0, output="run")
+    with pytest.raises(InputError, match="--accept out-of-range"):
+        ontokit.predict(run, table.assign(ef=table["ef"] / 100))
+    assert "never had" in warnings_of(run, table.assign(sex="X")[100:101])[0]
+    table.replace("M", "Male").to_csv("new.csv", index=False)
+    cli("predict", "run", "new.csv", status=1)
+    assert not (tmp_path / "predictions.csv").exists()
+    cli("predict", "run", "new.csv", "--accept", "new-categories")
 
 
 def test_codes_of_another_system_stop_but_one_odd_code_is_scored(run, stays):
@@ -70,12 +100,12 @@ def test_codes_of_another_system_stop_but_one_odd_code_is_scored(run, stays):
     assert len(ontokit.predict(run, stays.assign(dx=modern)[:1])) == 1
 
 
-def test_a_long_table_that_joins_in_part_is_pointed_out(stays, warnings_of):
+def test_a_long_table_that_joins_in_part_stops(stays, warnings_of):
     wide, long = stays.drop(columns="dx"), stays[["id", "dx"]]
     run = ontokit.learn(wide, target="died=yes", codes="dx", long=long, key="id", holdout=0)
     assert warnings_of(run, wide[:50], long=long) == []
-    (found,) = warnings_of(run, wide, long=long[:170])
-    assert "gives no dx for 30 of 200 rows" in found
+    with pytest.raises(InputError, match="gives no dx for 30 of 200 rows.* --accept partial-join"):
+        ontokit.predict(run, wide, long=long[:170])
 
 
 def test_a_cohort_is_scored_as_its_table_is(run, stays, tmp_path):
@@ -150,7 +180,7 @@ def test_a_model_without_profiles_is_checked_against_its_rules(run, stays, warni
     old = replace(predictor, encoder=encoder)
     assert warnings_of(old, stays) == []
     assert "bounds in the model's rules" in warnings_of(old, stays.assign(age=25_000))[0]
-    assert "age is empty" in warnings_of(old, stays.assign(age=""))[0]
+    assert "age is empty" in warnings_of(old, stays.assign(age="")[:5])[0]
 
 
 def test_an_empty_yes_no_column_is_named(stays, warnings_of):
@@ -158,4 +188,4 @@ def test_an_empty_yes_no_column_is_named(stays, warnings_of):
     table = stays.drop(columns="dx").assign(**ticks)
     run = ontokit.learn(table, target="died=yes", id="id", codes="4280,486", holdout=0)
     assert warnings_of(run, table) == []
-    assert "4280 is empty in 200" in " ".join(warnings_of(run, table.assign(**{"4280": ""})))
+    assert "4280 is empty in 5" in " ".join(warnings_of(run, table.assign(**{"4280": ""})[:5]))

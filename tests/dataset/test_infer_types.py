@@ -179,12 +179,3 @@ def test_dates_are_days(cells):
     attribute, column = read(cells)
     assert attribute.is_date
     np.testing.assert_array_equal(column.values, [18355, 18365, np.nan])
-
-
-@pytest.mark.parametrize(
-    ("cells", "flag"),
-    [([-9, -8, 70], "=-9,-8."), (["-99", "1,5"], "=-99."), ([-1, 0, 1], ""), ([-9, -3, 4], "")],
-)
-def test_negative_codes_for_a_missing_value_are_pointed_out(cells, flag, caplog):
-    read(cells)
-    assert caplog.text.partition("--missing")[2].strip() == flag

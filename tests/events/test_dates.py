@@ -1,3 +1,4 @@
+import re
 from datetime import date
 
 import pytest
@@ -34,7 +35,12 @@ def test_a_year_alone_serves_for_a_birth():
             ["13/02/2009", "02/13/2009"],
             "day is first in '13/02/2009' and the month first in '02/13",
         ),
-        *(([text], f"'{text}', which is not a date") for text in ["2009-02-30", "200811", "39886"]),
+        *(
+            ([text], f"'{text}', which is not a date")
+            for text in ["2009-02-30", "200811", "0001-01-01"]
+        ),
+        (["17970", "39886"], "day number of SAS, Stata or Excel"),
+        (["25/03/2009", "2009-02-04"], "swapped the day and month"),
         (["09-03-14"], "four digits"),
         (["2009"], "not a date"),
     ],
@@ -44,9 +50,35 @@ def test_doubtful_dates_are_refused(texts, message):
         parse_dates(texts, None, "day", False)
 
 
-def test_a_birth_needs_its_century():
-    with pytest.raises(InputError, match="century"):
-        parse_dates(["05/05/40"], "%m/%d/%y", "born", True)
+@pytest.mark.parametrize("form", [None, "%m/%d/%y"])
+def test_a_birth_needs_its_century(form):
+    with pytest.raises(InputError, match="century of a birth open. Write it with four"):
+        parse_dates(["05/05/40"], form, "born", True)
+
+
+@pytest.mark.parametrize("form", ["%m/%d/%y", "%d/%m/%Y"])
+@pytest.mark.parametrize("text", ["1943", "1943-01-01", "01/01/1943"])
+def test_a_birth_may_be_written_otherwise_than_its_section_says(text, form):
+    assert parse_dates([text], form, "born", True) == [date(1943, 1, 1)]
+
+
+@pytest.mark.parametrize(
+    "text", ["14.03.09", "14MAR09", "14-Mar-09", "3/14/09", "2009-03", "200903"]
+)
+def test_the_advised_format_reads_the_date(text):
+    with pytest.raises(InputError) as error:
+        parse_dates([text], None, "day", False)
+    form = re.search('date_format = "(.*?)"', str(error.value))[1]
+    assert str(parse_dates([text], form, "day", False)[0]).startswith("2009-03")
+
+
+@pytest.mark.parametrize("cell", ["99999999-08-17T07:12:55Z", "0001-01-01 00:00", '"Jan 1, 0001"'])
+def test_the_advised_missing_value_is_no_date(build, cell):
+    stays = f"id,day,dx\na,2009-03-01 10:00,4280\nb,{cell},486\n"
+    with pytest.raises(InputError) as error:
+        build(stays=stays)
+    missing = re.search('missing = "(.*?)"', str(error.value))[1]
+    assert list(build(stays=stays, source={"missing": missing}).table.patient) == ["a"]
 
 
 @pytest.mark.parametrize(

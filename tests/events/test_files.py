@@ -1,10 +1,10 @@
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from learner.errors import InputError
-from ontokit.events.reading import files
 from tests.events.conftest import STAYS
 
 
@@ -69,13 +69,55 @@ def test_every_form_of_a_table_gives_the_same_cohort(build, form, tmp_path):
     ]
 
 
-@pytest.mark.parametrize("title", ["", "Stays of 2009\n\n"])
-def test_duckdb_reads_a_large_csv_unless_it_is_irregular(build, monkeypatch, caplog, title):
+@pytest.mark.parametrize("block", [20, 1 << 22])
+def test_an_untidy_csv_of_any_size_gives_the_same_cohort(build, monkeypatch, block):
     expected = build(index={"pick": "all"}).table
-    monkeypatch.setattr(files, "LARGE_BYTES", 0)
-    caplog.set_level("DEBUG", "ontokit")
-    pd.testing.assert_frame_equal(build(stays=title + STAYS, index={"pick": "all"}).table, expected)
-    assert ("one core reads it" in caplog.text) == bool(title)
+    monkeypatch.setattr("ontokit.tables.delimited._BLOCK", block)
+    monkeypatch.setattr("ontokit.tables.delimited.HEAD_ROWS", 5)
+    untidy = "Stays of 2009\n\n" + STAYS.replace("\nb,", "\nid,day,dx\n\tb\xa0,")
+    pd.testing.assert_frame_equal(build(stays=untidy, index={"pick": "all"}).table, expected)
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_a_copy_of_a_file_of_events_stops(build, ending):
+    write = getattr(pd.DataFrame, f"to_{ending}")
+    for name, rows in {
+        "a": typed()[:2],
+        "b": typed()[2:],
+        "c": typed()[:0],
+        "d": typed()[:0],
+    }.items():
+        write(rows, f"part_{name}.{ending}", index=False)
+    assert len(build(source={"table": "part*"}).table) == 2
+    write(typed()[:2][:: -1 if ending == "csv" else 1], f"part_a (1).{ending}", index=False)
+    with pytest.raises(InputError, match=r"part_a \(1\).* hold the same rows"):
+        build(source={"table": "part*"})
+
+
+def test_an_id_is_the_same_in_r_and_as_a_float(build):
+    stays = STAYS.replace("\na,", "\n1e+05,").replace("\nb,", "\n7.00,")
+    assert list(build("id,born,sex\n100000,1940,F\n7,1950,M\n", stays).table.patient) == [
+        "7",
+        "100000",
+    ]
+
+
+@pytest.mark.parametrize("ids", [["4.00123E+11"] * 4, np.float32([3e7] * 4), [2.0**53 + 2] * 4])
+def test_rounded_ids_stop(build, ids):
+    typed().assign(id=ids).to_parquet("s.parquet")
+    with pytest.raises(InputError, match=r"id of \[events.stays\] holds .* a rounded number"):
+        build(source={"table": "s.parquet"})
+
+
+def test_rounded_codes_and_group_numbers_stop(build):
+    with pytest.raises(InputError, match="a rounded number"):
+        build(stays=STAYS + "a,2009-03-01,3.9E+16\n")
+    with pytest.raises(InputError, match="small numbers in dxccs"):
+        build(stays="id,day,dx,dxccs\na,2009-03-01,4280,108\n")
+
+
+def test_an_unknown_value_yields_to_a_known_one(build):
+    assert list(build("id,born,sex\na,NA,NA\na,1940,F\nb,1950,.\n").table.sex) == ["F", ""]
 
 
 def test_names_of_columns_never_become_sql(build):

@@ -162,6 +162,39 @@ def test_a_workbook_gives_the_text_of_its_largest_sheet(tmp_path, caplog):
     assert "'data'" in caplog.text
 
 
+def test_rows_spread_over_sheets_are_not_dropped(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        for year in ("2019", "2020"):
+            pd.DataFrame(TABLE).to_excel(book, sheet_name=year, index=False)
+    with pytest.raises(InputError, match="'2019' and '2020' .* have the same columns"):
+        read_table(tmp_path / "t.xlsx")
+
+
+def test_a_copy_in_a_parquet_folder_stops(tmp_path):
+    for name in ("year=1/a", "year=2/a"):
+        (tmp_path / name).parent.mkdir()
+        pd.DataFrame(TABLE).to_parquet(tmp_path / f"{name}.parquet")
+    assert len(read_table(tmp_path)) == 6
+    pd.DataFrame(TABLE).to_parquet(tmp_path / "year=2/a copy.parquet")
+    with pytest.raises(InputError, match="hold the same rows"):
+        read_table(tmp_path)
+
+
+def test_a_column_with_no_name_can_be_kept(saved):
+    table = read_table(saved("a,b,c,,\n1,2,3,,a note\n4,5,6,,\n"), keep_unnamed=True)
+    assert list(table) == ["a", "b", "c", "Column 5"]
+
+
+def test_a_compact_table_holds_the_same_texts(saved, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK", 30_000)
+    path = saved(
+        "id,dx\n" + "".join(f"{row},{['', ' 0389', row // 999][row % 3]}\n" for row in range(9_000))
+    )
+    table = read_table(path, compact=True)
+    assert table["dx"].dtype == "category"
+    assert table.to_dict("list") == columns(path)
+
+
 @pytest.mark.parametrize("ending", ["parquet", "dta"])
 def test_typed_formats_keep_numbers_and_strip_text(tmp_path, ending):
     frame = pd.DataFrame({"age": [70, 41], "dx": [" 0389 ", None]}, index=[7, 3])

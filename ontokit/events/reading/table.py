@@ -78,6 +78,7 @@ class Table:
         key = f"trim({self.text(name)})"
         odd = f"{key} LIKE '%.%' OR {key} LIKE '%+%' OR {self._is_among(key, PLACEHOLDERS)}"
         if len(cells := self._distinct(key, odd, "ids").cast(pa.string())):
+            cells = cells.combine_chunks()
             plain = self._look_up(key, cells, plain_ids(cells, f"{name} of {self.label}"))
             key = f"NULLIF(coalesce({plain}, {key}), '')"
         return f"CAST({key} AS BIGINT)" if as_integer else key

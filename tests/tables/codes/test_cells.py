@@ -111,13 +111,6 @@ def test_a_long_table_is_joined_and_each_row_keeps_its_system(caplog):
     assert "2 of 5 rows of the long table" in caplog.text
 
 
-@pytest.mark.parametrize(("key", "warned"), [("patient", True), ("stay", False)])
-def test_a_key_that_gives_a_stay_the_codes_of_another_is_pointed_out(caplog, key, warned):
-    stays = pd.DataFrame({"patient": ["a", "a", "b"], "stay": ["1", "2", "3"]})
-    find_group("dx", stays, long=stays.assign(dx=["486", "4280", "311"]), key=key)
-    assert ("1 of 3 rows repeat another's" in caplog.text) == warned
-
-
 def test_a_system_column_in_a_wide_table_keeps_procedures_apart():
     table = pd.DataFrame({"pc": ["4019", "0DTJ4ZZ", ""], "era": [9, 10, None]})
     found = gather(find_group("pc:icd9proc", table, system_column="era"), table)
@@ -135,7 +128,9 @@ def test_a_join_needs_a_key_that_matches_and_the_long_table():
     with pytest.raises(InputError, match="--key"):
         find_group("code", STAYS, long=LONG)
     with pytest.raises(InputError, match="No stay of the data"):
-        find_group("code", pd.DataFrame({"stay": ["001"]}), long=LONG, key="stay")
+        find_group("code", pd.DataFrame({"stay": ["77"]}), long=LONG, key="stay")
+    with pytest.raises(InputError, match="stay 001, and the long table 1. One file has lost"):
+        find_group("code", pd.DataFrame({"stay": ["001", "2"]}), long=LONG, key="stay")
     with pytest.raises(InputError, match="--long"):
         gather(find_group("code", STAYS, long=LONG, key="stay"), STAYS)
 
