@@ -104,7 +104,7 @@ def test_a_long_table_that_joins_in_part_stops(stays, warnings_of):
     wide, long = stays.drop(columns="dx"), stays[["id", "dx"]]
     run = ontokit.learn(wide, target="died=yes", codes="dx", long=long, key="id", holdout=0)
     assert warnings_of(run, wide[:50], long=long) == []
-    with pytest.raises(InputError, match="gives no dx for 30 of 200 rows.* --accept partial-join"):
+    with pytest.raises(InputError, match=r"gives no dx for 30 of 200 rows.* --accept partial-join"):
         ontokit.predict(run, wide, long=long[:170])
 
 

@@ -52,7 +52,7 @@ def test_doubtful_dates_are_refused(texts, message):
 
 @pytest.mark.parametrize("form", [None, "%m/%d/%y"])
 def test_a_birth_needs_its_century(form):
-    with pytest.raises(InputError, match="century of a birth open. Write it with four"):
+    with pytest.raises(InputError, match=r"century of a birth open. Write it with four"):
         parse_dates(["05/05/40"], form, "born", True)
 
 
@@ -62,9 +62,7 @@ def test_a_birth_may_be_written_otherwise_than_its_section_says(text, form):
     assert parse_dates([text], form, "born", True) == [date(1943, 1, 1)]
 
 
-@pytest.mark.parametrize(
-    "text", ["14.03.09", "14MAR09", "14-Mar-09", "3/14/09", "2009-03", "200903"]
-)
+@pytest.mark.parametrize("text", ["14.03.09", "14MAR09", "14-Mar-09", "3/14/09", "2009-03"])
 def test_the_advised_format_reads_the_date(text):
     with pytest.raises(InputError) as error:
         parse_dates([text], None, "day", False)

@@ -166,7 +166,7 @@ def test_rows_spread_over_sheets_are_not_dropped(tmp_path):
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         for year in ("2019", "2020"):
             pd.DataFrame(TABLE).to_excel(book, sheet_name=year, index=False)
-    with pytest.raises(InputError, match="'2019' and '2020' .* have the same columns"):
+    with pytest.raises(InputError, match=r"'2019' and '2020' .* have the same columns"):
         read_table(tmp_path / "t.xlsx")
 
 

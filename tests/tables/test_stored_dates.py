@@ -22,7 +22,7 @@ WRITERS = {"dta": pyreadstat.write_dta, "sav": pyreadstat.write_sav, "xpt": pyre
         ("dta", "%ty", 2020, "2020"),
         ("dta", "%tcHH:MM_AM", 5e7, "50000000"),
         *(("xpt", f, DAY, "2020-04-03") for f in ("MONYY7", "WORDDATE18", "DATE11", "YYMMDDN8")),
-        ("xpt", "DATEAMPM22", DAY * 86_400 + 5e4, "2020-04-03"),
+        ("xpt", "DTMONYY7", DAY * 86_400 + 5e4, "2020-04-03"),
         ("xpt", "DAYSTAY", 12, "12"),
         ("sav", "MOYR8", 13_805_251_200, "2020-04-03"),
     ],
