@@ -42,7 +42,7 @@ def match_column(table: pd.DataFrame | Iterable[str], wanted: str) -> str:
     return first
 
 
-def has_column(table: pd.DataFrame, wanted: ColumnNames) -> bool:
+def has_column(table: pd.DataFrame | Iterable[str], wanted: ColumnNames) -> bool:
     """Return whether `match_columns` finds all that `wanted` names."""
     try:
         return bool(match_columns(table, wanted))

@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.tables.columns import check_names
+from ontokit.tables.columns import check_names, has_column
 from ontokit.tables.numbers import is_number
+from ontokit.tables.options import ReadOptions
 from ontokit.tables.values import is_placeholder
 
 HEAD_ROWS = 200  # the header and the separator are judged on this many rows
@@ -80,14 +81,12 @@ def block_of(rows: Sequence[TextRow], width: int) -> pa.Table:
     )
 
 
-def body(
-    blocks: Iterator[pa.Table], origin: str, empty_rows: bool, keep_unnamed: bool
-) -> Iterator[pa.Table]:
+def body(blocks: Iterator[pa.Table], origin: str, options: ReadOptions) -> Iterator[pa.Table]:
     """Yield the data rows under their names. The last block may be empty, but it always comes."""
     first = next(blocks)
     names = [" ".join(name.split()) for name in first.column_names]
     for place, name in enumerate(names):
-        if keep_unnamed and not name and _holds_text(first.column(place)):
+        if options.keep_unnamed and not name and _holds_text(first.column(place)):
             names[place] = f"Column {place + 1}"
     check_names(names, origin)
     named = [place for place, name in enumerate(names) if name]
@@ -100,7 +99,7 @@ def body(
             if _holds_text(block.column(place)):
                 log.warning(f"Column {place + 1} of {origin} has no name, so it is left out.")
                 unnamed.remove(place)
-        rows = pa.concat_tables([held, _without_gaps(block.select(named), empty_rows)])
+        rows = pa.concat_tables([held, _without_gaps(block.select(named), options.empty_rows)])
         if at_top and len(rows):
             rows, at_top = _without_units(rows, origin), False
         # The footer is known only at the end, so the last rows wait for the next block.
@@ -108,7 +107,11 @@ def body(
         held = rows.slice(ready)
         if ready:
             yield rows.slice(0, ready)
-    yield _without_footer(held, origin)
+    held = _without_footer(held, origin)
+    if any(key and has_column(held.column_names, [key]) for key in options.keys):
+        while len(held) and not any(cells[-1].as_py() for cells in held.columns):
+            held = held.slice(0, len(held) - 1)  # a spreadsheet saves rows that were once used
+    yield held
 
 
 def _holds_text(cells: pa.ChunkedArray) -> bool:
@@ -116,9 +119,9 @@ def _holds_text(cells: pa.ChunkedArray) -> bool:
 
 
 def _without_units(rows: pa.Table, origin: str) -> pa.Table:
-    """Drop a ruled line below the header, or a row of units such as ",years,(kg)"."""
+    """Drop a row of dashes below the header, or a row of units such as ",years,(kg)"."""
     first, *others = (list(row.values()) for row in rows.slice(0, 6).to_pylist())
-    if len(first) > 1 and all(cell and re.match(_GAP, cell) for cell in first):
+    if len(first) > 1 and any(first) and not "".join(first).strip("-=_+"):
         return rows.slice(1)
     numeric = [
         place

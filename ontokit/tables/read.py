@@ -1,8 +1,7 @@
 """Read a table of any format, whole or in chunks."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -14,11 +13,12 @@ import pyarrow as pa
 from learner.errors import InputError
 from ontokit.files import PathLike
 from ontokit.tables import typed
-from ontokit.tables.columns import ColumnNames, has_column, match_column, match_columns
+from ontokit.tables.columns import has_column, match_column, match_columns
 from ontokit.tables.delimited import delimited_blocks
 from ontokit.tables.excel import excel_blocks
 from ontokit.tables.layout import body
-from ontokit.tables.missing import Missing, missing_values, without_missing
+from ontokit.tables.missing import missing_values, without_missing
+from ontokit.tables.options import ReadOptions
 from ontokit.tables.statistical import STATISTICAL, read_statistical
 from ontokit.tables.text import count_lines, ending
 from ontokit.tables.values import text_array
@@ -45,30 +45,6 @@ MAX_BYTES = 2_000_000_000
 _COMPACT_ROWS = 1_000
 
 Part = Callable[[], Iterator[pd.DataFrame]]
-
-
-@dataclass(frozen=True, kw_only=True)
-class ReadOptions:
-    """The keywords of `read_table` and `read_chunks`."""
-
-    columns: ColumnNames | None = None
-    encoding: str | None = None
-    missing: Missing = ()
-    """Such cells come back empty, except in the `keys`."""
-    keys: Sequence[str | None] = ()
-    """The columns that name patients or stays."""
-    codes: ColumnNames | None = ()
-    """These columns, named as by --codes, give their stored values and not their labels."""
-    numbers: Collection[str] = ()
-    """These stay numbers under a rare format of dates, for models that learned them so."""
-    excel_formats: bool = True
-    """Without this, a cell that Excel shows as 61% is 0.61, as models of format 1 need."""
-    empty_rows: bool = False
-    """Keep the rows of text or Excel that have no value. Typed formats always do."""
-    keep_unnamed: bool = False
-    """Keep a column of text or Excel that has no name, as "Column 7"."""
-    compact: bool = False
-    """Hold the repeated texts of a large file as categories, as those of Parquet always are."""
 
 
 def read_table(source: PathLike | pd.DataFrame, **keywords: Any) -> pd.DataFrame:
@@ -185,7 +161,7 @@ def _text_blocks(path: Path, options: ReadOptions) -> Iterator[pa.Table]:
     else:
         raw = delimited_blocks(path, options.encoding)
     wanted = None
-    for block in body(raw, str(path), options.empty_rows, options.keep_unnamed):
+    for block in body(raw, str(path), options):
         if options.columns is not None:
             wanted = wanted or match_columns(block.column_names, options.columns)
             block = block.select(wanted)

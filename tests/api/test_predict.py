@@ -119,6 +119,12 @@ def test_an_empty_row_gets_a_prediction(run, tmp_path):
     assert list(ontokit.predict(run, tmp_path / "new.csv")["prediction"]) == ["yes", "no", "no"]
 
 
+@pytest.mark.parametrize("units", [",years,", ",(y),code", ",-,-", "--,---,--"])
+def test_units_and_a_spreadsheets_last_empty_rows_are_not_scored(run, tmp_path, units):
+    (tmp_path / "new.csv").write_text(f"id,age,dx\n{units}\n1,88,486\n,,\n,,\n")
+    assert list(ontokit.predict(run, tmp_path / "new.csv")["prediction"]) == ["yes"]
+
+
 def test_the_model_keeps_its_missing_values_in_predict_and_in_sql(stays, tmp_path):
     ontokit.learn(
         stays,

@@ -21,7 +21,7 @@ def shared_keys(table: pd.DataFrame, long: pd.DataFrame, key: str) -> tuple[Plac
     is_shared = pc.is_in(own, theirs)
     shared = own.filter(is_shared)
     if len(shared) < min(len(own), len(theirs)):
-        _check_zeros(
+        _check_written_alike(
             own.filter(pc.invert(is_shared)),
             theirs.filter(pc.invert(pc.is_in(theirs, shared))),
             key,
@@ -54,14 +54,14 @@ def report_unmatched(table: pd.DataFrame, long: pd.DataFrame, key: str) -> None:
         )
 
 
-def _check_zeros(own: pa.Array, theirs: pa.Array, key: str) -> None:
-    """Refuse keys that match nothing, but would without their leading zeros."""
-    places = pc.index_in(pc.utf8_ltrim(own, "0"), pc.utf8_ltrim(theirs, "0"))
+def _check_written_alike(own: pa.Array, theirs: pa.Array, key: str) -> None:
+    """Refuse keys that match nothing, but would without leading zeros or thousands marks."""
+    places = pc.index_in(*(pc.replace_substring_regex(k, "^0+|[, ']", "") for k in (own, theirs)))
     if places.null_count < len(places):
         raise InputError(
             f"The data has the {key} {own.filter(places.is_valid())[0]}, and the long table "
-            f"{theirs.take(places.drop_null())[0]}. One file has lost its leading zeros: export "
-            f"it again, with {key} as text."
+            f"{theirs.take(places.drop_null())[0]}. One file has held it as a number: export that "
+            f"again, with {key} as text."
         )
 
 

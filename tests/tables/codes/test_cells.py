@@ -129,7 +129,7 @@ def test_a_join_needs_a_key_that_matches_and_the_long_table():
         find_group("code", STAYS, long=LONG)
     with pytest.raises(InputError, match="No stay of the data"):
         find_group("code", pd.DataFrame({"stay": ["77"]}), long=LONG, key="stay")
-    with pytest.raises(InputError, match=r"stay 001, and the long table 1. One file has lost"):
+    with pytest.raises(InputError, match=r"stay 001, and the long table 1. One file has held"):
         find_group("code", pd.DataFrame({"stay": ["001", "2"]}), long=LONG, key="stay")
     with pytest.raises(InputError, match="--long"):
         gather(find_group("code", STAYS, long=LONG, key="stay"), STAYS)
