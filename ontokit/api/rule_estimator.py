@@ -27,8 +27,9 @@ from ontokit.dataset.spec import Ordinal, Texts, listed
 from ontokit.dataset.table_encoder import InputWarnings
 from ontokit.files import PathLike, write_text
 from ontokit.outcomes.choice import Outcome
+from ontokit.predictor.build import predictor_of
 from ontokit.predictor.model_file import model_json, read_predictor
-from ontokit.predictor.predictor import Predictor, predictor_of
+from ontokit.predictor.predictor import Predictor
 from ontokit.study.fitting import Fold
 from ontokit.study.plan import Plan, rule_fitter
 

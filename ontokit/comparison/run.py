@@ -24,6 +24,7 @@ from ontokit.comparison.tasks import (
 )
 from ontokit.dataset.build import Dataset, build_dataset
 from ontokit.dataset.graph_leaks import check_graph_leaks
+from ontokit.dataset.patients import check_patient_column
 from ontokit.dataset.spec import Table
 from ontokit.events.record import CohortRecord
 from ontokit.outcomes.choice import outcome_of
@@ -61,6 +62,7 @@ def run_comparison(
     named, settings = _named(methods), plan.settings
     table, spec = read_with_record(data, plan.spec, record)
     rows = select_rows(table, spec)
+    check_patient_column(rows.table, spec)
     resampling = resampling_for(len(rows.table))
     provenance = replace(provenance_of(data, table, spec, settings), holdout=resampling.holdout)
     table, each = rows.table, [[target] for target in plan.targets] or [[]]

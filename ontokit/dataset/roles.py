@@ -11,7 +11,7 @@ from ontokit.dataset.infer_types import plain_attributes
 from ontokit.dataset.patients import repeated_rows
 from ontokit.dataset.spec import DataSpec, listed
 from ontokit.tables import CodeGroup, find_group, match_column, match_columns
-from ontokit.tables.checks import stop_unless_accepted
+from ontokit.tables.checks import accepted_checks, stop_unless_accepted
 from ontokit.tables.codes.groups import warn_of_split
 
 Groups = dict[Attribute, CodeGroup]
@@ -29,6 +29,7 @@ def roles_of(
     table: pd.DataFrame, long: pd.DataFrame | None, outcomes: Collection[str], spec: DataSpec
 ) -> Roles:
     """Return the columns' roles. Any that is no outcome, and that `spec` omits, is plain."""
+    accepted_checks(spec.accept)  # refuses a misspelt name
     identifier = match_column(table, spec.id) if spec.id else None
     key = match_column(table, spec.key) if spec.key else None
     reserved = {*outcomes, identifier, key}

@@ -31,6 +31,7 @@ class DataSpec(DataOptions):
             missing=listed(self.missing),
             keys=[self.id, self.key, self.weights, self.strata, self.psu],
             codes=[*listed(self.codes), *listed(self.structured)],
+            compact=True,
         )
 
     def roles(self) -> dict[str, Any]:

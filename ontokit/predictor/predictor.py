@@ -1,7 +1,7 @@
 """A model that stands alone: its rules, the codes under its concepts, and how to read a table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,7 @@ from learner.rules.model import Model
 from learner.rules.notation import notation
 from learner.rules.prediction import predict
 from learner.settings import Settings
-from ontokit.dataset.build import Dataset
-from ontokit.dataset.concept_names import distinctly_named
-from ontokit.dataset.ontology import Concept, flat_hierarchy
+from ontokit.dataset.ontology import Concept
 from ontokit.dataset.table_encoder import InputWarnings, TableEncoder
 from ontokit.outcomes.choice import Outcome
 from ontokit.tables import match_columns
@@ -93,21 +91,6 @@ class Predictor:
         return pd.DataFrame(
             columns | dict(zip(self.class_columns(), result.probabilities.T, strict=False))
         )
-
-
-def predictor_of(model: Model, dataset: Dataset, outcome: Outcome, settings: Settings) -> Predictor:
-    """Return a learned model with only that of its dataset which prediction needs."""
-    concepts = distinctly_named(dataset.ontology.concepts(model), dataset)
-    model = model.with_hierarchy(flat_hierarchy(concepts))
-    extraction = dataset.ontology.extraction
-    return Predictor(
-        model,
-        concepts,
-        dataset.encoder.only(model.attributes()),
-        outcome,
-        replace(settings, jobs=Settings.jobs),  # the model does not depend on it
-        {**dataset.mapping.sources, **(extraction.sources if extraction else {})},
-    )
 
 
 def _numbers(fired: np.ndarray) -> "pd.Categorical[str]":

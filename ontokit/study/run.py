@@ -13,13 +13,14 @@ from learner.settings import warn_of_unused
 from ontokit.dataset.build import Dataset, build_dataset
 from ontokit.dataset.conditions import rows_meeting, tested_columns
 from ontokit.dataset.graph_leaks import check_graph_leaks
+from ontokit.dataset.patients import check_patient_column
 from ontokit.dataset.spec import DataSpec, Table
 from ontokit.dataset.table_encoder import InputWarnings
 from ontokit.events.record import CohortRecord
 from ontokit.graphs.later import table_for
 from ontokit.graphs.record import GraphTable, read_graph_record
 from ontokit.outcomes.choice import Outcome, outcome_of
-from ontokit.predictor.predictor import predictor_of
+from ontokit.predictor.build import predictor_of
 from ontokit.study.baselines import baselines_for
 from ontokit.study.columns import note_columns, read_with_record
 from ontokit.study.description import described
@@ -49,6 +50,8 @@ def run_study(
     provenance = provenance_of(data, table, spec, plan.settings)
     rows, validation = select_rows(table, spec), plan.validation
     table = rows.table
+    if validation.holdout != 0 or validation.folds:
+        check_patient_column(table, spec)
     outcome = outcome_of(table, plan.targets, spec, plan.follow_up, record)
     reserved, chosen, test_rows = [*outcome.columns, *survey_columns(table, spec)], None, None
     if split := validation.split:

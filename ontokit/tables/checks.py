@@ -11,6 +11,7 @@ Accept = str | Iterable[str] | None
 CHECKS = (
     "coded-outcome",
     "empty-column",
+    "leak",
     "missing-codes",
     "new-categories",
     "out-of-range",

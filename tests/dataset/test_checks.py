@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import ontokit
 from ontokit import InputError
 from ontokit.dataset.missing_codes import missing_codes
 from ontokit.dataset.parse_columns import read_numbers
@@ -70,6 +71,8 @@ def test_patients_who_repeat_need_an_id():
     for mend in ({"id": "Subject_ID"}, {"ignore": "subject*"}, {"accept": "repeated-ids"}):
         check_patient_column(table, DataSpec(**mend))
     check_patient_column(table[1:], DataSpec())
+    for study in (ontokit.learn, ontokit.compare):
+        assert "--id Subject_ID" in stop(study, table.assign(y=[0, 1, 0]), target="y=1")
 
 
 @pytest.mark.parametrize(
