@@ -36,6 +36,8 @@ class Profile:
     """These two are those of `NumberFormat`."""
     guessed: bool = False
     """The first release kept no profile, so this one comes from the bounds in its rules."""
+    may_be_empty: bool = False
+    """A later table may rightly have no value here, as a graph may lack a path."""
 
     def limits(self, widths: float = 1) -> tuple[float, float]:
         """Return the numbers beyond which a value is far outside the training range."""
@@ -167,7 +169,9 @@ class ColumnCounts:
         return Finding(
             f"{name} is empty in {empty}, so no condition on it can hold for them. Check that "
             "the column was exported whole.",
-            "empty-column" if many and share <= usual / 10 else None,
+            "empty-column"
+            if many and share <= usual / 10 and not self.profile.may_be_empty
+            else None,
         )
 
     def _coded(self, name: str) -> Finding | None:
