@@ -13,7 +13,7 @@ from learner.rules.conditions import concepts_of
 from learner.rules.model import Model
 from ontokit.files import PathLike
 from ontokit.graphs.record import GraphRecord, GraphTable, path_name, read_graph_record, step_name
-from ontokit.graphs.terms import name_in
+from ontokit.graphs.terms import local_name, name_in
 from ontokit.tables import is_number, read_table
 
 Data = TypeVar("Data", bound=PathLike | pd.DataFrame)
@@ -39,10 +39,7 @@ def table_for(model: Model, data: Data | GraphTable) -> Data | pd.DataFrame:
         if cause := _fault(model, attribute, path, sources[attribute], record):
             raise InputError(f"The model needs {attribute.name}, {cause}.")
     if absent := sorted({path_name(paths[a].steps) for a, name in sources.items() if not name}):
-        log.warning(
-            f"No listed node has the path {', '.join(absent)} in this graph. If that is a "
-            "surprise, check that its IRIs are those of the training graph."
-        )
+        log.warning(f"No listed node has the path {', '.join(absent)} in this graph.")
     if all(attribute.name == name for attribute, name in sources.items()):
         return table
     frame = read_table(table)
@@ -60,6 +57,10 @@ def _column(path: GraphPath, by_path: dict[GraphPath, str]) -> str | None:
     if path in by_path or path.measure not in _NUMBERS:
         return by_path.get(path)
     return by_path.get(replace(path, measure="mean" if path.measure == "value" else "value"))
+
+
+def _local_names(path: GraphPath) -> list[tuple[str, bool]]:
+    return [(local_name(step.predicate), step.backward) for step in path.steps]
 
 
 def _fault(
@@ -80,6 +81,10 @@ def _fault(
     if name in record.classes_only and not all(concept.startswith(CLASS) for concept in tested):
         keep = path_name(record.columns[name].steps)
         return f"of which this table has only the classes. {_AGAIN} with --keep '{keep}'"
+    for twin in () if name else record.columns.values():
+        if twin.steps != path.steps and _local_names(twin) == _local_names(path):
+            old, new = next(p for p in zip(path.steps, twin.steps, strict=True) if p[0] != p[1])
+            return f"but this graph has {new.predicate} for {old.predicate}. Use the same IRIs"
     others = {each.measure for each in record.columns.values() if each.steps == path.steps}
     # Among numbers, the lack of a text such as "unknown" is no sign of another reading.
     texts = path.measure == "ends" and not any(is_number(name_in(c)) for c in tested)

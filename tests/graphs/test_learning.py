@@ -80,7 +80,9 @@ def test_a_later_graph_says_what_its_nodes_are(saved, tmp_path):
 
 
 def test_a_path_that_a_later_graph_lacks_leads_nowhere(saved, tmp_path, caplog):
-    assert predicted(saved, tmp_path, ":a :age 70 .", "a") == ["no"]
+    nodes = [f"n{i}" for i in range(200)]
+    text = "".join(f":{node} :age 70 ." for node in nodes)
+    assert set(predicted(saved, tmp_path, text, *nodes)) == {"no"}
     assert "No listed node has the path takes/contains" in caplog.text
 
 
@@ -95,6 +97,11 @@ def test_a_path_that_a_later_graph_lacks_leads_nowhere(saved, tmp_path, caplog):
 def test_a_path_that_was_left_out_is_not_taken_for_absent(saved, tmp_path, options, message):
     with pytest.raises(InputError, match=message):
         predicted(saved, tmp_path, DRUGS + ":a :takes :d0 .", "a", **options)
+
+
+def test_a_later_graph_with_other_iris_is_refused(saved, tmp_path):
+    with pytest.raises(InputError, match=f"has http://example.com/takes for {EX}takes"):
+        predicted(saved, tmp_path, DRUGS + ":a <http://example.com/takes> :d0 .", "a")
 
 
 def test_the_only_number_is_also_the_greatest(tmp_path):
@@ -139,7 +146,7 @@ def test_the_outcome_of_a_linked_node_is_a_leak_too(tmp_path):
 
     with pytest.raises(InputError, match="sibling/result"):
         learned(tmp_path, {"ignore": "result*,number of result*"}, more=more)
-    assert learned(tmp_path, {"accept": "leak"}, more=more).rules != [PLANTED]
+    assert "[result has" in learned(tmp_path, {"accept": "leak"}, more=more).rules[0]
 
 
 def test_a_numeric_outcome_in_the_graph_is_a_leak(tmp_path):
