@@ -57,8 +57,8 @@ def build_dataset(
         log.warning(f"A * in {', '.join(starred)} means irrelevant: it meets every condition.")
     schema = Schema((*roles.plain, *roles.groups), ontology.hierarchy)
     examples = Examples(schema, columns, len(table))
+    encoder = encoder.profiled(table, columns)
     examples, encoder, ontology = with_paths(examples, encoder, ontology, table, outcomes, spec)
-    encoder = encoder.profiled(table, examples.columns)
     return Dataset(examples, patients, encoder, coded.mapping, ontology)
 
 

@@ -17,11 +17,12 @@ from learner.errors import InputError
 from learner.progress import log
 from ontokit.dataset.graph_paths import path_sets, used_paths
 from ontokit.dataset.parse_columns import read_numbers
-from ontokit.dataset.spec import DataSpec, listed
+from ontokit.dataset.spec import DataSpec
 from ontokit.graphs.record import SEPARATOR, GraphRecord, path_name, step_name
 from ontokit.graphs.terms import local_name, name_in
 from ontokit.hierarchy.cycles import reach
 from ontokit.tables import CodeGroup, gather
+from ontokit.tables.checks import accepted_checks
 
 # The correlation with the outcome at which a study stops, and at which it warns.
 _SAME, _CLOSE = 0.95, 0.85
@@ -43,7 +44,7 @@ def check_graph_leaks(
     Ignored columns are searched too: they show what the outcome is called in the graph.
     """
     record = spec.graph
-    if not record or "leak" in re.split(r"[,\s]+", ",".join(listed(spec.accept))):
+    if not record or "leak" in accepted_checks(spec.accept):
         return
     known = np.flatnonzero(labels.classes >= 0)
     table, labels = table.iloc[known], labels.take(known)

@@ -11,6 +11,7 @@ from learner.data.examples import Examples, Sets
 from learner.data.schema import CLASS, Attribute, Schema
 from learner.errors import InputError
 from learner.rules.model import Model
+from ontokit.dataset.drift import Profile, filled_share
 from ontokit.dataset.ontology import Concept, Ontology
 from ontokit.dataset.spec import DataSpec, listed
 from ontokit.dataset.table_encoder import Codes, TableEncoder
@@ -92,12 +93,21 @@ def with_paths(
     )
     return (
         Examples(schema, {**examples.columns, **sets}, examples.size),
-        replace(encoder, codes={**encoder.codes, **codes}),
+        _with_sets(encoder, codes, sets, used),
         replace(
             _GraphOntology(**{f.name: getattr(ontology, f.name) for f in fields(ontology)}),
             hierarchy=hierarchy,
         ),
     )
+
+
+def _with_sets(
+    encoder: TableEncoder, codes: Mapping[str, Codes], sets: Mapping[str, Sets], used: list[str]
+) -> TableEncoder:
+    """Return the encoder that reads the sets too, and allows for a later graph without a path."""
+    known = {**encoder.profiles, **{n: Profile(filled_share(each)) for n, each in sets.items()}}
+    profiles = {name: replace(each, may_be_empty=name in used) for name, each in known.items()}
+    return replace(encoder, codes={**encoder.codes, **codes}, profiles=profiles)
 
 
 def path_sets(table: pd.DataFrame, names: Collection[str], record: GraphRecord) -> dict[str, Sets]:
