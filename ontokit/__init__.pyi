@@ -10,9 +10,10 @@ from .api.predict import write_predictions as write_predictions
 from .api.regressors import RiskScoreRegressor as RiskScoreRegressor
 from .api.regressors import RuleEnsembleRegressor as RuleEnsembleRegressor
 from .api.study import compare as compare
-from .api.study import evaluate as evaluate
 from .api.study import learn as learn
 from .api.study import learn_project as learn_project
+from .api.validation import evaluate as evaluate
+from .api.validation import recalibrate as recalibrate
 from .comparison.results import Comparison as Comparison
 from .events.build import cohort as cohort
 from .events.record import Cohort as Cohort

@@ -15,7 +15,9 @@ from learner.errors import InputError
 PathLike = str | os.PathLike[str]
 
 _MODEL = re.compile(rb'\{\s*"format": ?\d+,\s*"method":')
-_RUN_FILE = re.compile(r"rules\.txt|report\.html|metrics\.json|(mapping|hierarchy)\..+")
+_RUN_FILE = re.compile(
+    r"rules\.txt|report\.html|metrics\.json|training\.hashes|(mapping|hierarchy)\..+"
+)
 _DESCRIPTOR = re.compile(r"/dev/(stdout|stderr)|/(?:dev|proc/self)/fd/(\d+)")
 _SCRATCH, _LOCK = ".ontokit-", ".lock"
 PRIVATE = "private"

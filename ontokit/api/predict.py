@@ -1,11 +1,12 @@
 """Apply a saved model to a table, with no database."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 
-from learner.progress import progress_bar
+from learner.progress import log, progress_bar
 from ontokit.cluster import cluster_map
 from ontokit.dataset.spec import Table
 from ontokit.dataset.table_encoder import InputWarnings
@@ -16,6 +17,7 @@ from ontokit.graphs.record import GraphTable
 from ontokit.predictor.code_lookup import with_system
 from ontokit.predictor.model_file import ModelSource, read_predictor
 from ontokit.predictor.predictor import Predictor
+from ontokit.predictor.where import OUTSIDE_WHERE
 from ontokit.tables import Part, read_chunks, read_parts, table_writer
 from ontokit.tables.checks import Accept, accepted_checks
 
@@ -139,16 +141,30 @@ def _predictions(
     accept = accepted_checks(accept)
     second = None if long is None else predictor.encoder.read(long, encoding)
     options, warnings = predictor.encoder.options(encoding), InputWarnings()
-    if cluster is None:
-        for chunk in read_chunks(data, CHUNK_ROWS, empty_rows=True, **options):
-            yield predictor.predictions(chunk, second, warnings, flexible)
-    else:
+    if OUTSIDE_WHERE in accept:
+        predictor = replace(predictor, where=None)
+
+    def frames() -> Iterator[pd.DataFrame]:
+        if cluster is None:
+            for chunk in read_chunks(data, CHUNK_ROWS, empty_rows=True, **options):
+                yield predictor.predictions(chunk, second, warnings, flexible)
+            return
         score = partial(_scored, predictor, second, flexible)
         parts = read_parts(data, CHUNK_ROWS, empty_rows=True, **options)
-        for frames, found in cluster_map(cluster, score, parts):
+        for scored, found in cluster_map(cluster, score, parts):
             warnings.update(found)
-            yield from frames
+            yield from scored
+
+    outside = 0
+    for frame in frames():
+        outside += int(frame["prediction"].isna().sum())
+        yield frame
     warnings.warn(accept)
+    if predictor.where and outside:
+        log.warning(
+            f"The model holds only where {predictor.where.text}, so {outside:,} rows that are not "
+            "known to meet that have no prediction."
+        )
 
 
 def _scored(

@@ -1,4 +1,4 @@
-"""`learn`, `evaluate` and `compare`: a whole study in one call."""
+"""`learn` and `compare`: a whole study in one call."""
 
 import re
 from collections.abc import Sequence
@@ -21,16 +21,13 @@ from ontokit.dataset.spec import (
     Texts,
     given_options,
     listed,
-    split_options,
 )
 from ontokit.disclosure.masking import masked
 from ontokit.events.record import Cohort, CohortRecord, read_record
 from ontokit.files import PathLike, check_output, run_file
-from ontokit.graphs.later import table_for
 from ontokit.graphs.record import GraphTable
 from ontokit.mapping import read_mapping
 from ontokit.mirror import Database
-from ontokit.predictor.model_file import ModelSource
 from ontokit.report.text import run_text
 from ontokit.statistics.resampling import resampling_of
 from ontokit.statistics.small_cells import SmallCells
@@ -38,12 +35,8 @@ from ontokit.storage.comparison_folder import check_comparison_folder, write_com
 from ontokit.storage.run_folder import (
     MAPPING,
     check_folder,
-    saved_predictor,
-    saved_provenance,
     write_run,
 )
-from ontokit.study.evaluation import Evaluation
-from ontokit.study.other_table import evaluate_saved
 from ontokit.study.plan import Plan
 from ontokit.study.result import Run
 from ontokit.study.run import run_study
@@ -236,53 +229,6 @@ def learn_project(
         part = name if re.fullmatch(r"\w[\w.-]*", name) else f"run {number}"
         runs[name] = _finished(run, Path(output, part) if output and len(runs) > 1 else output)
     return runs
-
-
-@documented
-def evaluate(
-    model: ModelSource,
-    data: Table | Cohort | GraphTable,
-    *,
-    long: Table | None = None,
-    flexible: bool = False,
-    system: str | None = None,
-    encoding: str | None = None,
-    accept: Texts = None,
-    weights: str | None = None,
-    strata: str | None = None,
-    psu: str | None = None,
-    by: Texts = None,
-) -> Evaluation:
-    """Compare a model's predictions with the outcomes in a table.
-
-    Parameters
-    ----------
-    model : path, Run or fitted estimator
-        A path is the folder that `learn` wrote, or a model file.
-    data : path, DataFrame, Cohort or GraphTable
-        The rows to test on, with the outcome in a column named as in training.
-    system : str, optional
-        The system of this table's codes, if it is not that of training.
-    weights : str, optional
-        The column of a survey's weights. If none of `weights`, `strata` and `psu` is given, those
-        of the run apply where the table has them.
-
-    Returns
-    -------
-    Evaluation
-
-    Examples
-    --------
-    >>> stays = pd.DataFrame({"age": range(100), "died": ["no"] * 70 + ["yes"] * 30})
-    >>> run = ontokit.learn(stays[::2], "died=yes", holdout=0)
-    >>> ontokit.evaluate(run, stays[1::2]).rows
-    50
-    """
-    spec, _ = split_options(locals())
-    predictor = saved_predictor(model)
-    table = table_for(predictor.model, data.table if isinstance(data, Cohort) else data)
-    with SmallCells(predictor.min_cell).in_notes():
-        return evaluate_saved(predictor, saved_provenance(model), table, spec, system, flexible)
 
 
 @documented

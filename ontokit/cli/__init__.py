@@ -18,7 +18,8 @@ from ontokit.cli.interrupt import interruptible
 from ontokit.cli.terminal import EscapingStream, escaped
 
 COMMANDS = (
-    "demo load info show cohort graph map review extract learn predict test compare explore export"
+    "demo load info show cohort graph map review extract learn "
+    "predict test recalibrate compare explore export"
 )
 
 

@@ -21,7 +21,7 @@ def command(model: str, data: str, as_data: bool, **settings: Any) -> None:
     \b
     ontokit test run later_stays.csv
     """
-    from ontokit.api.study import evaluate
+    from ontokit.api.validation import evaluate
     from ontokit.disclosure.masking import masked
     from ontokit.report.text import evaluation_text
     from ontokit.statistics.metric import as_json

@@ -75,7 +75,7 @@ def rows_meeting(
     flag: str = "--where",
 ) -> Mask:
     """Say for each row whether it meets all the conditions, on any column or group of codes."""
-    scope = _Scope(table, spec, outcomes)
+    scope = TableScope(table, spec, outcomes)
     found = np.array([scope.truth(each) for each in scope.read(text, flag)])
     if unknown := np.count_nonzero(np.isnan(found).any(axis=0) & ~(found == 0).any(axis=0)):
         log.warning(f"Rows that do not meet {flag} because a value is not known: {unknown:,}.")
@@ -85,7 +85,7 @@ def rows_meeting(
 
 def tested_columns(text: str, table: pd.DataFrame, spec: DataSpec) -> list[str]:
     """Return the plain columns that the conditions of `--split` test."""
-    scope = _Scope(table, spec, ())
+    scope = TableScope(table, spec, ())
     with quiet(logging.ERROR):
         conditions = scope.read(text, "--split")
     return [*dict.fromkeys(name for each in conditions for name in scope.columns(each))]
@@ -130,7 +130,7 @@ def truth(alternatives: Alternatives, examples: Examples) -> Floats:
     return np.where(known & (met | ~unsure), met, np.nan)
 
 
-class _Scope:
+class TableScope:
     """The columns and groups of a raw table. Each is read when a condition first names it."""
 
     def __init__(self, table: pd.DataFrame, spec: DataSpec, outcomes: Collection[str]) -> None:
@@ -153,6 +153,20 @@ class _Scope:
         return (
             () if isinstance(made.construction, CountUnder) else Schema((made,)).sources(made.name)
         )
+
+    def reading(
+        self, conditions: Sequence[Alternatives]
+    ) -> tuple[tuple[Attribute, ...], dict[str, str], Dataset | None]:
+        """Return the attributes that conditions test, the numbers' marks, and the codes if any."""
+        names = [*dict.fromkeys(each[0][0].attribute for each in conditions)]
+        made = [self._parser.constructed[n] for n in names if n in self._parser.constructed]
+        names += [source for each in made for source in Schema((each,)).sources(each.name)]
+        read = [
+            self._attribute(n) for n in dict.fromkeys(names) if n not in self._parser.constructed
+        ]
+        marks = {a.name: self._plain[a.name].mark for a in read if a.kind == "numeric"}
+        coded = self._names.dataset if any(each.holds_concepts for each in read) else None
+        return (*read, *made), marks, coded
 
     def truth(self, alternatives: Alternatives) -> Floats:
         if plain := [self._plain[name] for name in self.columns(alternatives)]:

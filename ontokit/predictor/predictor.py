@@ -1,20 +1,23 @@
 """A model that stands alone: its rules, the codes under its concepts, and how to read a table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from learner.data.examples import Examples
-from learner.rules.model import Model
+from learner.data.examples import Examples, Mask
+from learner.data.schema import Schema
+from learner.errors import InputError
+from learner.rules.model import Model, Rule
 from learner.rules.notation import notation
 from learner.rules.prediction import predict
 from learner.settings import Settings
 from ontokit.dataset.ontology import Concept
 from ontokit.dataset.table_encoder import InputWarnings, TableEncoder
 from ontokit.outcomes.choice import Outcome
-from ontokit.tables import match_columns
+from ontokit.predictor.where import OUTSIDE_WHERE, Where
+from ontokit.tables import has_column, match_columns
 
 _MOST_TERMS = 20_000_000  # rows times terms in memory at once
 
@@ -28,6 +31,7 @@ class Predictor:
     settings: Settings
     sources: Mapping[str, str]
     """The release of each vocabulary behind the concepts."""
+    where: Where | None = None
     min_cell: int = 1
     """The --min-cell of its run, which holds wherever the model goes."""
     edited: bool = False
@@ -50,7 +54,9 @@ class Predictor:
         flexible: bool,
     ) -> pd.DataFrame:
         """Return the id if the table has it, the class, probabilities and the rules that fired."""
-        examples, size = self.examples(table, long, warnings), len(table)
+        table = table.reset_index(drop=True) if self.where else table
+        held = table[self.rows_meeting(self.where, table, long)] if self.where else table
+        examples, size = self.examples(held, long, warnings), len(held)
         step = max(_MOST_TERMS // max(len(self.model.terms), 1), 1)
         chunks = (examples.take(np.arange(i, min(i + step, size))) for i in range(0, size, step))
         parts = [self._results(each, flexible) for each in (chunks if size > step else [examples])]
@@ -59,7 +65,33 @@ class Predictor:
         wanted = {key.lower() for key in keys if key}
         ids = match_columns(table, [n for n in map(str, table) if n.lower() in wanted])
         identifiers = table[ids].set_axis(self.identifier_names(ids), axis=1)
-        return pd.concat([identifiers, results.set_axis(table.index)], axis=1)
+        if self.where and "points" in results:
+            results = results.astype({"points": "Int64"})
+        return pd.concat([identifiers, results.set_axis(held.index).reindex(table.index)], axis=1)
+
+    def rows_meeting(self, where: Where, table: pd.DataFrame, long: pd.DataFrame | None) -> Mask:
+        """Say for each row whether it meets a part of the run's --where."""
+        for each in where.attributes:
+            if not (each.holds_concepts or each.construction or has_column(table, [each.name])):
+                raise InputError(
+                    f"The model holds only where {where.text}, and this table has no {each.name}. "
+                    f"Add it or, if every row qualifies, add --accept {OUTSIDE_WHERE}."
+                )
+        schema = Schema(where.attributes, self.model.schema.hierarchy)
+        return where.met(self.encoder.examples(schema, table, long, InputWarnings()))
+
+    def with_where_terms(self) -> "Predictor":
+        """Return it with its --where among the terms, at no weight, so that all is read for it."""
+        if self.where is None:
+            return self
+        model, attributes = self.model, {a.name: a for a in self.where.attributes}
+        for own in model.schema.attributes:
+            domain = (*attributes.get(own.name, own).domain, *own.domain)
+            attributes[own.name] = replace(own, domain=tuple(dict.fromkeys(domain)))
+        label = next(iter(model.baselines))
+        parts = (Rule(label, part, 0, 0, 0) for each in self.where.conditions for part in each)
+        schema = replace(model.schema, attributes=tuple(attributes.values()))
+        return replace(self, model=replace(model, schema=schema, parts=(*model.parts, *parts)))
 
     def class_columns(self) -> list[str]:
         """Return the name of each class's column of probabilities, if each has its own rules."""

@@ -1,7 +1,6 @@
 """The folder that a run leaves behind. With --min-cell, all that is not masked is in private/."""
 
 import json
-import logging
 import os
 import shutil
 from collections.abc import Sequence
@@ -13,11 +12,12 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from learner.errors import InputError
-from learner.progress import log, quiet
+from learner.progress import log
 from ontokit.disclosure.run import published
 from ontokit.files import PRIVATE, PathLike, run_file, run_folder_of, write_text, written_together
 from ontokit.hierarchy import write_hierarchy
 from ontokit.mapping import Mapping, read_mapping, write_mapping
+from ontokit.mapping.curation.journal import journal_path
 from ontokit.predictor import model_file
 from ontokit.predictor.model_file import ModelSource, read_predictor
 from ontokit.predictor.predictor import Predictor
@@ -26,6 +26,8 @@ from ontokit.report.tables import manuscript_tables
 from ontokit.report.words import Sheet
 from ontokit.statistics.metric import as_json
 from ontokit.statistics.small_cells import SmallCells
+from ontokit.study.fingerprints import Fingerprints
+from ontokit.study.other_table import Origin
 from ontokit.study.provenance import Provenance
 from ontokit.study.result import Run
 
@@ -34,7 +36,8 @@ MAPPING = "mapping.csv"
 METRICS = "metrics.json"
 _HIERARCHY = ("hierarchy.tsv", "hierarchy.changes.tsv", "hierarchy.sources.json")
 _RULES = "rules.txt"
-_NAMES = (model_file.NAME, _RULES, REPORT, METRICS, MAPPING, *_HIERARCHY)
+_FINGERPRINTS = "training.hashes"
+_NAMES = (model_file.NAME, _FINGERPRINTS, _RULES, REPORT, METRICS, MAPPING, *_HIERARCHY)
 RUN_FILES = (*_NAMES, *(f"{PRIVATE}/{name}" for name in _NAMES))
 
 
@@ -61,12 +64,16 @@ def write_run(run: Run, folder: PathLike) -> None:
         write_text(whole / METRICS, _metrics(run, shown))
         if is_masked:
             write_text(scratch / METRICS, _metrics(shown, shown))
+        if run.fingerprints:
+            run.fingerprints.save(whole / _FINGERPRINTS)
         if run.mapping.entries:
             write_mapping(run.mapping, whole / MAPPING)
         if run.extraction:
             write_hierarchy(run.extraction, whole / _HIERARCHY[0])
         if earlier.is_file() and (run.mapping.entries or had_run):
             _keep_decisions(earlier, run.mapping, target / whole.relative_to(scratch))
+    if run.mapping.entries or had_run:  # it describes the mapping that was just replaced
+        journal_path(earlier).unlink(missing_ok=True)
 
 
 def _keep_decisions(path: Path, new: Mapping, folder: Path) -> None:
@@ -96,9 +103,24 @@ def saved_predictor(source: ModelSource) -> Predictor:
     return replace(predictor, min_cell=saved.min_cell)
 
 
-def small_cells_of(source: ModelSource) -> SmallCells:
-    with quiet(logging.ERROR):
-        return SmallCells(saved_predictor(source).min_cell)
+def saved_model_file(source: ModelSource) -> Path | None:
+    """Return the path of a model, unless it is in memory."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    return run_file(source, model_file.NAME) if Path(source).is_dir() else Path(source)
+
+
+def saved_origin(source: ModelSource) -> Origin:
+    """Return what is known of the run behind a model."""
+    path, provenance = saved_model_file(source), saved_provenance(source)
+    if path is None:
+        return Origin("an earlier model", provenance, getattr(source, "fingerprints", None))
+    folder, hashes = run_folder_of(path), path.with_name(_FINGERPRINTS)
+    try:
+        fingerprints = Fingerprints.load(hashes) if hashes.is_file() else None
+    except (ValueError, EOFError) as error:
+        raise InputError(f"{hashes} is damaged. Restore it, or learn the run again.") from error
+    return Origin(folder.resolve().name if provenance else path.name, provenance, fingerprints)
 
 
 def saved_tables(source: ModelSource) -> dict[str, Sheet]:

@@ -6,8 +6,9 @@ from itertools import compress
 import numpy as np
 
 from learner.data.examples import Examples, Indices
-from ontokit.dataset.build import Dataset
 from ontokit.events.record import Step
+from ontokit.hierarchy import Extraction
+from ontokit.mapping import Mapping
 from ontokit.predictor.predictor import Predictor
 from ontokit.statistics.metric import Count
 from ontokit.statistics.sampling import Sampling, repeated
@@ -22,7 +23,8 @@ from ontokit.study.training import training_figures
 
 def described(
     predictor: Predictor,
-    dataset: Dataset,
+    mapping: Mapping,
+    extraction: Extraction | None,
     provenance: Provenance,
     sample: Sample,
     train: Indices,
@@ -35,13 +37,15 @@ def described(
     trained = sample if len(train) == sample.examples.size else sample.take(train)
     rare = rare_values(sample, small)
     evaluation = held_out.evaluate(outcome, model) if held_out else None
-    if evaluation and provenance.rules:  # given rules come back by construction
+    if evaluation and (
+        provenance.rules or provenance.recalibrated
+    ):  # given rules come back by construction
         rules = tuple(replace(each, recurs=None) for each in evaluation.rules)
         evaluation = replace(evaluation, rules=rules)
     return Run(
         predictor,
-        dataset.mapping,
-        dataset.ontology.extraction,
+        mapping,
+        extraction,
         provenance,
         training_figures(outcome, model, trained, bool(small)),
         evaluation,

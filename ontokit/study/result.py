@@ -9,8 +9,9 @@ from ontokit.events.record import Step
 from ontokit.hierarchy import Extraction
 from ontokit.mapping import Mapping
 from ontokit.predictor.predictor import Predictor
-from ontokit.statistics.metric import Count, Exact, Metric, Observed
+from ontokit.statistics.metric import Count, Exact, Metric, Observed, Private
 from ontokit.study.evaluation import Evaluation
+from ontokit.study.fingerprints import Fingerprints
 from ontokit.study.provenance import Provenance
 from ontokit.study.rule_figures import RuleFigures
 from ontokit.study.table_one import TableOne
@@ -64,6 +65,7 @@ class Run:
     leaks: dict[str, str] = field(default_factory=dict)
     rare_values: Exact[dict[str, frozenset[str]]] = field(default_factory=dict)
     """For each attribute, the categories that few patients have. No report quotes them."""
+    fingerprints: Private[Fingerprints | None] = field(default=None, compare=False)
     summary: str = ""
     """What it prints."""
 

@@ -9,17 +9,19 @@ import pandas as pd
 
 from learner.data.examples import Examples, Floats, Indices, Mask
 from learner.data.labels import Labels
-from learner.data.schema import Attribute
+from learner.data.schema import Attribute, Schema
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.dataset.conditions import rows_meeting
 from ontokit.dataset.parse_columns import categories, read_categories, read_numbers
 from ontokit.dataset.patients import patients_of
 from ontokit.dataset.spec import DataSpec, Table, listed
+from ontokit.dataset.table_encoder import TableEncoder
 from ontokit.events.record import Step
 from ontokit.outcomes.kind import OutcomeKind, Truth
 from ontokit.statistics.metric import Count
 from ontokit.statistics.sampling import Sampling, distinct, repeated
+from ontokit.study.fingerprints import Fingerprints
 from ontokit.study.fitting import Fold
 from ontokit.tables import has_column, match_column, text_values
 from ontokit.tables.values import key_values
@@ -67,6 +69,7 @@ class Rows:
     patients: Indices
     sampling: Sampling
     steps: tuple[Step, ...]
+    fingerprints: Fingerprints | None = None
 
     def keep(self, kept: Mask, reason: str) -> "Rows":
         if kept.all():
@@ -105,10 +108,17 @@ def with_rows(table: pd.DataFrame, data: Table) -> pd.DataFrame:
     return table
 
 
-def select_rows(table: pd.DataFrame, spec: DataSpec, title: str = "In the table") -> Rows:
-    """Apply `--where`. A survey's design is read from all rows, so that those kept are a domain."""
+def select_rows(
+    table: pd.DataFrame, spec: DataSpec, title: str = "In the table", met: Mask | None = None
+) -> Rows:
+    """Return the rows that meet --where, which are those `met` if that is known already.
+
+    A survey's design is read from all rows, so that those kept are a domain.
+    """
     patients, kept = patients_of(table, spec.id), np.ones(len(table), bool)
-    if spec.where and not (kept := rows_meeting(spec.where, table, spec)).any():
+    if spec.where:
+        kept = rows_meeting(spec.where, table, spec) if met is None else met
+    if not kept.any():
         raise InputError(f"No row meets --where {spec.where!r}. Check the condition.")
     sampling = _sampling(table, spec, patients, kept)
     rows = Rows(table, np.arange(len(table)), patients, sampling, (step(title, patients),))
@@ -130,6 +140,14 @@ def known_rows(classes: Indices) -> Indices:
             f"Rows left out because their outcome is not known: {len(classes) - len(rows):,}."
         )
     return rows
+
+
+def used_columns(schema: Schema, encoder: TableEncoder, outcome: OutcomeKind) -> list[str]:
+    """Return the table's columns that hold these attributes or the outcome."""
+    groups = (codes.group for codes in encoder.codes.values() if not codes.group.key)
+    used = {*(each.name for each in schema.attributes), *outcome.columns}
+    used |= {name for group in groups for name in group.columns}
+    return sorted(used.intersection(encoder.header))
 
 
 def survey_columns(table: pd.DataFrame, spec: DataSpec) -> list[str]:

@@ -21,9 +21,11 @@ from ontokit.graphs.later import table_for
 from ontokit.graphs.record import GraphTable, read_graph_record
 from ontokit.outcomes.choice import Outcome, outcome_of
 from ontokit.predictor.build import predictor_of
+from ontokit.predictor.where_reading import WhereReading
 from ontokit.study.baselines import baselines_for
 from ontokit.study.columns import note_columns, read_with_record
 from ontokit.study.description import described
+from ontokit.study.fingerprints import Fingerprints
 from ontokit.study.leaks import leaks
 from ontokit.study.other_table import on_test_file
 from ontokit.study.plan import Plan, rule_fitter
@@ -34,11 +36,13 @@ from ontokit.study.rows import (
     Rows,
     Sample,
     known_rows,
+    read_rows,
     select_rows,
     step,
     survey_columns,
+    used_columns,
 )
-from ontokit.study.splits import held_parts, kind_of_split, rows_to_test, settled
+from ontokit.study.splits import held_parts, kind_of_split, settled, without_trained
 from ontokit.study.testing import HeldOut, learn_and_test
 
 
@@ -49,11 +53,13 @@ def run_study(
     table, spec = read_with_record(data, plan.spec, record)
     provenance = provenance_of(data, table, spec, plan.settings)
     rows, validation = select_rows(table, spec), plan.validation
-    table = rows.table
+    table, whole = rows.table, table
     if validation.holdout != 0 or validation.folds:
         check_patient_column(table, spec)
     outcome = outcome_of(table, plan.targets, spec, plan.follow_up, record)
-    reserved, chosen, test_rows = [*outcome.columns, *survey_columns(table, spec)], None, None
+    no_predictors = [*outcome.columns, *survey_columns(table, spec)]
+    where = WhereReading.of(spec.where, whole, spec, no_predictors) if spec.where else None
+    reserved, chosen, test_rows = [*no_predictors], None, None
     if split := validation.split:
         chosen = rows_meeting(split, table, spec, outcomes=outcome.columns, flag="--split")
         # Training would never see the values that such a column has in the test.
@@ -61,7 +67,12 @@ def run_study(
         provenance = replace(provenance, split=split, validation=kind_of_split(table, columns))
     if (test := validation.test) is not None:
         test = test.table if isinstance(test, GraphTable) else test
-        whole, test_rows = rows_to_test(test, table, spec)
+        whole = read_rows(test, spec)
+        test_rows = select_rows(whole, spec, "In the test file")
+        if test_rows.table.equals(table):
+            raise InputError(
+                "The --test file holds the training rows. Test on others, or use --folds."
+            )
         name, sha256 = file_name(test), data_hash(test, whole)
         provenance = replace(provenance, validation="file", test_file=name, test_sha256=sha256)
     if spec.graph:
@@ -75,14 +86,20 @@ def run_study(
     note_columns(dataset, outcome.columns)
     sample = rows.sample(dataset.examples, outcome, spec)
     check_graph_leaks(table, spec, sample.labels, outcome.columns)
+    used = used_columns(dataset.examples.schema, dataset.encoder, outcome)
+    rows = replace(rows, fingerprints=Fingerprints.of(table, used, dataset.encoder.id))
+    if test_rows and rows.fingerprints:
+        test_rows = without_trained(test_rows, rows.fingerprints, spec)
     if not keep_rows:
-        rows, table = replace(rows, table=pd.DataFrame()), pd.DataFrame()  # free it for the fit
+        table = whole = pd.DataFrame()  # the fit needs the memory
+        rows = replace(rows, table=table)
     plan = replace(plan, spec=spec)
     warn_of_unused(asdict(plan.settings), [plan.method or outcome.methods[0]])
     run, held_out = study_sample(
         plan, provenance, dataset, outcome, rows, sample, chosen, test_rows
     )
-    return run, _tested_table(run, held_out, test_rows or rows, spec) if keep_rows else None
+    tested = _tested_table(run, held_out, test_rows or rows, spec) if keep_rows else None
+    return replace(run, predictor=where.added_to(run.predictor)) if where else run, tested
 
 
 def study_sample(
@@ -131,10 +148,21 @@ def study_sample(
         predictors=tuple(attribute.name for attribute in sample.examples.schema.attributes),
         rules=str(rules) if isinstance(rules, str | os.PathLike) else "a list" if rules else None,
     )
-    run = described(predictor, dataset, provenance, sample, train, held_out, both, steps)
+    run = described(
+        predictor,
+        dataset.mapping,
+        dataset.ontology.extraction,
+        provenance,
+        sample,
+        train,
+        held_out,
+        both,
+        steps,
+    )
     if held_out and not test_rows:
         held_out = replace(held_out, rows=known[held_out.rows])
-    return replace(run, leaks=suspects), held_out
+    fingerprints = rows.fingerprints and rows.fingerprints.take(known[train])
+    return replace(run, leaks=suspects, fingerprints=fingerprints), held_out
 
 
 def _with_row_numbers(model: Model, numbers: Indices) -> Model:

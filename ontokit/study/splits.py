@@ -11,18 +11,19 @@ from learner.data.labels import Labels
 from learner.data.splits import folds, held_out
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.dataset.spec import DataSpec, Table
+from ontokit.dataset.spec import DataSpec
 from ontokit.options import Validation
 from ontokit.outcomes.kind import OutcomeKind
 from ontokit.statistics.resampling import FOLDS
-from ontokit.study.rows import Rows, read_rows, select_rows
-from ontokit.tables import has_column
-from ontokit.tables.codes.keys import shared_keys
+from ontokit.study.fingerprints import Fingerprints
+from ontokit.study.rows import Rows
+from ontokit.tables.checks import accepted_checks
 
 HOLDOUT = 0.2
 # With fewer patients on a side of the outcome, one held-out part says too little.
 ENOUGH_HELD_OUT = 100
 NEW_PATIENTS = "Of a patient who is not trained on"
+SHARED_IDS = "If other patients only have the same ids, add --accept shared-ids."
 _TIME = re.compile(r"(?i)year|date|month|quarter|period|admittime|(^|_)(yr|dt|time)$")
 
 
@@ -76,26 +77,22 @@ def kind_of_split(table: pd.DataFrame, columns: Sequence[str]) -> str:
     return "temporal" if timed and all(timed) else "external"
 
 
-def of_new_patients(trained_on: Mask, source: str) -> Mask:
+def of_new_patients(seen: Mask, source: str) -> Mask:
     """Say which rows stay in the test: not those whose patient is trained on."""
-    if trained_on.all():
-        raise InputError(f"Every patient of {source} is trained on. Test on others.")
-    if trained_on.any():
-        log.warning(
-            f"Rows left out of the test, as their patient is trained on: {trained_on.sum():,}."
-        )
-    return ~trained_on
+    if seen.all():
+        raise InputError(f"Every patient of {source} is trained on. Test on others. {SHARED_IDS}")
+    if seen.any():
+        log.warning(f"Rows left out of the test, as their patient is trained on: {seen.sum():,}.")
+    return ~seen
 
 
-def rows_to_test(test: Table, trained: pd.DataFrame, spec: DataSpec) -> tuple[pd.DataFrame, Rows]:
-    """Return the test file, and the part of it that is used."""
-    table = read_rows(test, spec)
-    rows = select_rows(table, spec, "In the test file")
-    if rows.table.equals(trained):
-        raise InputError(
-            "The --test file holds the training rows. Test on others, or use --holdout."
-        )
-    if spec.id and has_column(table, [spec.id]):
-        trained_on = shared_keys(rows.table, trained, spec.id)[0] >= 0
-        rows = rows.keep(of_new_patients(trained_on, "the --test file"), NEW_PATIENTS)
-    return table, rows
+def trained_on(rows: Rows, fingerprints: Fingerprints, spec: DataSpec) -> Mask:
+    """Say which rows of a later table were learned from, or are of a patient who was."""
+    own = Fingerprints.of(rows.table, fingerprints.columns, spec.id)
+    return fingerprints.seen_in(own, by_id="shared-ids" not in accepted_checks(spec.accept))
+
+
+def without_trained(rows: Rows, fingerprints: Fingerprints, spec: DataSpec) -> Rows:
+    """Return the rows of a --test file that are of new patients."""
+    seen = trained_on(rows, fingerprints, spec)
+    return rows.keep(of_new_patients(seen, "the --test file"), NEW_PATIENTS)

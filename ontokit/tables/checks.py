@@ -15,9 +15,11 @@ CHECKS = (
     "missing-codes",
     "new-categories",
     "out-of-range",
+    "outside-where",
     "partial-join",
     "repeated-ids",
     "repeated-keys",
+    "shared-ids",
     "unreached-concepts",
 )
 

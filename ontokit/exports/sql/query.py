@@ -7,6 +7,7 @@ from ontokit.exports.sql import syntax as sql
 from ontokit.exports.sql.conditions import SqlReading
 from ontokit.outcomes.classes import Classes
 from ontokit.predictor.predictor import Predictor
+from ontokit.predictor.where import Where
 
 # Beyond this score a risk is 0 or 1 to sixteen places.
 _LARGEST_SCORE = 40
@@ -22,14 +23,17 @@ _LINKS = {
 
 def model_sql(predictor: Predictor, table: str, long_table: str, heading: str) -> str:
     model = predictor.model
-    reading = SqlReading(predictor, sql.table_name(table), sql.table_name(long_table))
+    reading = SqlReading(
+        predictor.with_where_terms(), sql.table_name(table), sql.table_name(long_table)
+    )
     ids = [f"id_{place}" for place in range(1, len(reading.identifiers) + 1)]
     places = range(1, len(model.baselines) + 1)
     unreadable = sql.chained(reading.unreadable(), "\n      OR ") or "1 = 0"
+    held = sql.chained(_where(predictor.where, reading), " AND ") if predictor.where else ""
     sums = [
         "r.owner",
         *(f"r.{name}" for name in ids),
-        f"CASE WHEN {unreadable} THEN 0 ELSE 1 END AS readable",
+        f"CASE WHEN {unreadable} THEN 0 WHEN {held or '1 = 1'} THEN 1 ELSE 0 END AS readable",
         *(
             f"{_sum(label, model, reading)} AS sum_{i}"
             for i, label in enumerate(model.baselines, 1)
@@ -56,6 +60,8 @@ def model_sql(predictor: Predictor, table: str, long_table: str, heading: str) -
         f"One row for each row of {table}. The results are NULL for a row that cannot be read,",
         "such as one with text for a number. For SQLite 3.35 or PostgreSQL 12 on, and DuckDB.",
     ]
+    if predictor.where:
+        notes.append(f"They are NULL too for a row that does not meet {predictor.where.text}.")
     return "\n".join(
         [
             *map(sql.comment, notes),
@@ -65,6 +71,11 @@ def model_sql(predictor: Predictor, table: str, long_table: str, heading: str) -
             "FROM _expected\nORDER BY owner;\n",
         ]
     )
+
+
+def _where(where: Where, reading: SqlReading) -> list[str]:
+    parts = ([" AND ".join(map(reading.condition, p)) for p in each] for each in where.conditions)
+    return [f"(({') OR ('.join(each)}))" for each in parts]
 
 
 def _sum(label: str, model: Model, reading: SqlReading) -> str:

@@ -103,7 +103,9 @@ function setUpPatient(form) {
   const fields = asked.map((attribute) => [attribute.name, fieldOf(attribute, model)]);
   const update = () => {
     const entered = new Map(fields.map(([name, field]) => [name, field.read()]));
-    result.replaceChildren(...resultNodes(model, scorePatient(model, entered)));
+    const scored = scorePatient(model, entered);
+    const outside = () => [element("p", {}, `The model holds only where ${model.where.text}. Enter values that meet that.`)];
+    result.replaceChildren(...(scored ? resultNodes(model, scored) : outside()));
   };
   // The listeners come first: a field named like a method of the form would hide it.
   const result = document.getElementById("result");

@@ -12,6 +12,7 @@ const LINKS = {
   log: (sum) => Math.exp(Math.min(sum, 700)),
 };
 
+/** Return null for a patient whom the model does not hold for. */
 function scorePatient(model, entered) {
   const attributes = new Map(model.attributes.map((attribute) => [attribute.name, attribute]));
   const under = (name, concept, nodes) => {
@@ -57,6 +58,7 @@ function scorePatient(model, entered) {
     return linear.step ? Math.floor(units / linear.step + STEP_SLACK) : units;
   };
 
+  if (model.where && !model.where.conditions.every((parts) => parts.some((part) => part.every(holds)))) return null;
   const weighted = [...model.rules, ...model.parts];
   const terms = weighted.map(termOf);
   const points = weighted.reduce((sum, rule, index) => sum + rule.points * terms[index], 0);

@@ -1,0 +1,83 @@
+"""Tell whether a later table has patients that a model learned from, without keeping their ids."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+from scipy.special import pdtrc
+
+from learner.data.examples import Indices, Mask
+from ontokit.tables import has_column, match_column
+from ontokit.tables.values import encoded, key_values
+
+Hashes = NDArray[np.uint64]
+
+_UNLIKELY = 1e-6
+_FEWEST_PATTERNS = 10
+
+
+@dataclass(frozen=True)
+class Fingerprints:
+    """A hash of each row's id, and one of its values. Anyone who can guess an id can test it."""
+
+    columns: tuple[str, ...]
+    """The predictors and the outcome."""
+    values: Hashes
+    ids: Hashes
+    """0 for a row without one."""
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, columns: Sequence[str], id: str | None) -> "Fingerprints":
+        """Hash a table. If it lacks one of the columns, no row's values can match."""
+        values = np.zeros(len(table), np.uint64)
+        for name in columns if all(has_column(table, [name]) for name in columns) else ():
+            values = values * np.uint64(1_000_003) + _hashes(
+                *encoded(table[match_column(table, name)])
+            )
+        has_id = id is not None and has_column(table, [id])
+        ids = _hashes(*key_values(table[match_column(table, id or "")])) if has_id else 0 * values
+        return cls(tuple(columns), values, ids)
+
+    def take(self, rows: Indices) -> "Fingerprints":
+        return Fingerprints(self.columns, self.values[rows], self.ids[rows])
+
+    def seen_in(self, other: "Fingerprints", by_id: bool = True) -> Mask:
+        """Say which of the other table's rows were learned from, or are of such patients."""
+        seen = np.isin(other.ids, self.ids[self.ids > 0]) & by_id
+        if self._repeats_beyond_chance(other.values):
+            seen |= np.isin(other.values, self.values)
+        return seen
+
+    def _repeats_beyond_chance(self, others: Hashes) -> bool:
+        """Two patients may have the same values, above all where the columns are few."""
+        patterns, counts = np.unique(self.values, return_counts=True)
+        place = np.searchsorted(patterns, others).clip(max=len(patterns) - 1)
+        matches = np.bincount(place[patterns[place] == others], minlength=len(patterns))
+        # Good-Turing: a new row repeats one that training had once at the rate 2 * N2 / N.
+        expected = len(others) * 2 * (np.count_nonzero(counts == 2) + 1) / len(self.values)
+        repeats = matches[counts == 1].sum()
+        if repeats and pdtrc(repeats - 1, 2 * expected) < _UNLIKELY:
+            return True
+        # Two independent tables differ in each count by about its square root.
+        difference = abs(counts - matches).sum() + len(others) - matches.sum()
+        return len(patterns) >= _FEWEST_PATTERNS and bool(difference < np.sqrt(counts).sum() / 5)
+
+    def save(self, path: Path) -> None:
+        """Each list is sorted, so that an id cannot be joined to its values."""
+        with path.open("wb") as stream:
+            for array in (np.array(self.columns, str), np.sort(self.values), np.unique(self.ids)):
+                np.save(stream, array)
+
+    @classmethod
+    def load(cls, path: Path) -> "Fingerprints":
+        with path.open("rb") as stream:
+            return cls(tuple(np.load(stream).tolist()), np.load(stream), np.load(stream))
+
+
+def _hashes(places: Indices, texts: pa.Array) -> Hashes:
+    distinct = pd.util.hash_array(texts.to_numpy(zero_copy_only=False), categorize=False)
+    return np.append(distinct, np.uint64(0))[places]
