@@ -23,7 +23,8 @@ def extend_against(search: Search, seed: int, negative: int) -> list[Condition]:
             continue
         extend = _concepts if attribute.holds_concepts else _values
         for condition in extend(search, attribute, seed, negative):
-            if search.meets(condition, seed) and not search.meets(condition, negative):
+            parts = search.meets(condition, seed) and not search.meets(condition, negative)
+            if parts and search.encoding.signs.permits((condition,)):
                 rare_absence = is_absence(condition) and condition not in search.absences
                 tiers[2 if other == UNKNOWN else rare_absence].append(condition)
     return next(filter(None, tiers), [])

@@ -80,7 +80,8 @@ def _draw_stars(
         depth=LONGEST_EXCEPTION if inverted else settings.max_conditions or MAX_CONDITIONS,
         inverted=inverted,
     )
-    frequent = np.flatnonzero(search.supports[:, int(inverted)] >= search.min_support)
+    usable = (search.supports >= search.min_support) & search.permitted
+    frequent = np.flatnonzero(usable[:, int(inverted)])
     every = kernels.promising(encoding.covers, frequent.astype(np.int32), within, beam)
     positive = every[(every < encoding.absences.start) | (every >= encoding.absences.stop)]
     first, last = (encoding.split, len(within)) if inverted else (0, encoding.split)

@@ -12,6 +12,7 @@ from learner.coverage.binning import FINE_CUTS, Cut, binned, quantile_cuts
 from learner.coverage.encoding import Encoding
 from learner.coverage.kernels import Bits, Ints, Longs
 from learner.coverage.quality import evidence, quality
+from learner.data.examples import Mask
 from learner.rules.conditions import Condition, Conjunction, Has, length
 from learner.settings import Settings
 
@@ -83,6 +84,15 @@ class Search:
         return float(chdtri(1, min(1, 2 * self.settings.significance / tried)))
 
     @cached_property
+    def permitted(self) -> Mask:
+        """Whether each literal may stand in a premise, and whether in an exception."""
+        signs, literals = self.encoding.signs, self.encoding.literals
+        if not signs.any:
+            return np.ones((len(literals), 2), bool)
+        found = [(signs.permits((each,)), signs.permits((), (each,))) for each in literals]
+        return np.array(found, bool).reshape(-1, 2)
+
+    @cached_property
     def absences(self) -> set[Condition]:
         """The absences that are common enough to be literals."""
         return set(self.encoding.literals[self.encoding.absences])
@@ -95,12 +105,7 @@ class Search:
         usable = anywhere[encoding.kinship.groups[:end]] & (
             self.supports[:end, 0] >= self.min_support
         )
-        return np.flatnonzero(usable).astype(np.int32)
-
-    @cached_property
-    def _position_of(self) -> Ints:
-        positions = kernels.positions_of(self.encoding.everyone)
-        return positions[np.argsort(self.encoding.row_at[positions])]
+        return np.flatnonzero(usable & self.permitted[:end, 0]).astype(np.int32)
 
     def ancestors(self, condition: Has) -> tuple[list[Has], Ints]:
         """Return the ancestors that rules may use, from low to high, and their columns."""
@@ -109,7 +114,7 @@ class Search:
             above = self.hierarchy.above(condition.concept) - {condition.concept}
             nodes = sorted(above, key=lambda node: (-graph.depth[graph.number[node]], node))
             columns = {Has(attribute, n): self.encoding.column(attribute, n) for n in nodes}
-            usable = [ancestor for ancestor, column in columns.items() if column >= 0]
+            usable = [ancestor for ancestor, column in columns.items() if self._usable(column)]
             self._ancestors[condition] = usable, np.array([columns[a] for a in usable], np.int32)
         return self._ancestors[condition]
 
@@ -123,15 +128,20 @@ class Search:
                     column = self.encoding.column(attribute, child)
                     waiting += [child] * (column == own)
                     columns.add(column)
-            self._children[condition] = np.array(sorted(columns - {own, -1}), np.int32)
+            self._children[condition] = np.array(
+                sorted(filter(self._usable, columns - {own})), np.int32
+            )
         return self._children[condition]
+
+    def _usable(self, column: int) -> bool:
+        return column >= 0 and bool(self.permitted[column, 0])
 
     def is_short_enough(self, premise: Conjunction) -> bool:
         most = self.settings.max_conditions
         return most is None or length(premise) <= most
 
     def meets(self, condition: Condition, row: int) -> bool:
-        return kernels.has_bit(self.encoding.cover(condition), int(self._position_of[row]))
+        return kernels.has_bit(self.encoding.cover(condition), int(self.encoding.position_of[row]))
 
     def quality(self, p: int, n: int) -> float:
         return quality(p, n, self.encoding.positives, self.encoding.negatives, self.settings.w)

@@ -58,6 +58,7 @@ class Pool:
             rule.premise in self._known
             or rule.p < search.min_support
             or any(map(is_empty, rule.premise))
+            or not search.encoding.signs.permits(rule.premise)
             or not search.is_short_enough(rule.premise)
             or not (rule.q > 0 or search.consistent)
         ):

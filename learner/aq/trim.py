@@ -23,7 +23,8 @@ def trim(search: Search, rule: Candidate) -> Candidate:
         else condition
         for condition in rule.premise
     )
-    return search.candidate(premise, rule.exception)
+    permitted = search.encoding.signs.permits(premise)
+    return search.candidate(premise, rule.exception) if permitted else rule
 
 
 def _tightest(search: Search, condition: Condition, positives: Bits) -> Condition:

@@ -1,10 +1,11 @@
 """Encode the examples once, as the rows for which each simple condition holds."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 
+from learner.constraints import NO_CONSTRAINTS, Constraints, Signs
 from learner.coverage import kernels
 from learner.coverage.binning import Cut
 from learner.coverage.kernels import Bits, Covers, Ints, Kinship
@@ -34,9 +35,11 @@ class Encoding:
         positive: Mask,
         cuts: Mapping[str, Sequence[Cut]],
         min_depth: int = 0,
+        constraints: Constraints = NO_CONSTRAINTS,
     ) -> None:
         self.examples, self.schema = examples, examples.schema
         self.positive, self.cuts = positive, cuts
+        self.signs = Signs(constraints, self.schema)
         self.positives, self.negatives = int(positive.sum()), int((~positive).sum())
         self.split = -(-self.positives // 64)
         self.row_at: Ints = np.full(64 * (self.split - -self.negatives // 64), -1, np.int32)
@@ -55,6 +58,13 @@ class Encoding:
         self._cache: dict[Condition, Bits] = {}
         self.literals: list[Condition] = []
         self._fill()
+
+    @cached_property
+    def position_of(self) -> Ints:
+        """The bit position of each row."""
+        positions = np.empty(self.examples.size, np.int32)
+        positions[self.rows(self.everyone)] = kernels.positions_of(self.everyone)
+        return positions
 
     def pack(self, mask: Mask) -> Bits:
         return _packed(mask[self.row_at]) & self.everyone

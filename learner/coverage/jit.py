@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
+from zlib import crc32
 
 import numba
 from numba.core import event
@@ -13,8 +15,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
-    """numba keeps the code beside the source or, if that is read-only, in the user's cache."""
+    """Compile lazily, and cache the code beside the source or, if that is read-only, per user."""
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    # numba reads its index before it checks the source, and fails on a type that is since gone.
+    source = Path(function.__code__.co_filename).read_bytes()
+    function.__qualname__ += f"_{crc32(source):08x}"
     try:
         compiled.enable_caching()
     except RuntimeError:

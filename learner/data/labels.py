@@ -1,6 +1,6 @@
 """What is known of each row's outcome."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,5 @@ class Labels:
         return self.positive(label).astype(float) if self.values is None else self.values
 
     def take(self, rows: Indices) -> "Labels":
-        optional = self.weights, self.values, self.search_rows
-        taken: list[Any] = [None if each is None else each[rows] for each in optional]
-        return Labels(self.target, self.classes[rows], self.patients[rows], *taken)
+        arrays: dict[str, Any] = {k: v for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return replace(self, **{name: each[rows] for name, each in arrays.items()})

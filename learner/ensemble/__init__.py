@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
+from learner.constraints import Constraints
 from learner.data.examples import Examples
 from learner.data.labels import Labels
 from learner.ensemble.lasso import lasso_fit
 from learner.ensemble.stepwise import stepwise_fit
 from learner.errors import InputError
-from learner.regression.fits import Fit
+from learner.regression.fits import Fit, TrainingSet
 from learner.regression.models import (
     given_fit,
     model_of,
@@ -25,35 +27,50 @@ from learner.settings import Settings
 READABLE = 30
 
 
-def learn(examples: Examples, labels: Labels, settings: Settings) -> Model:
+def learn(
+    examples: Examples, labels: Labels, settings: Settings, constraints: Constraints
+) -> Model:
     """Fit a logistic model for each consequent against the rest, or a model of a number."""
     if labels.target.is_number and settings.source == "forest":
         raise InputError("--source forest learns only classes. For a number, leave it out.")
     examples, labels = searchable(examples, labels, settings)
     names = labels.described
-    found = [_class_fit(examples, labels, label, settings) for label in names]
+    samples = [training_set(examples, labels, label, settings, constraints) for label in names]
+    found = [
+        _class_fit(whole, labels, c, settings) for whole, c in zip(samples, names, strict=True)
+    ]
     fits = _capped([fit for fit, _ in found], settings.max_rules or READABLE * len(names))
-    rules = [r for fit, c in zip(fits, names, strict=True) for r in rules_of(fit, c, settings)]
-    model = model_of("ensemble", labels, fits, rules)
+    rules, parts = [], []
+    for fit, label in zip(fits, names, strict=True):
+        terms = rules_of(fit, label, settings)
+        parts += terms[: fit.fixed - 1]
+        rules += [rule for rule in terms[fit.fixed - 1 :] if rule.weight]
+    model = model_of("ensemble", labels, fits, rules, parts)
     rules.sort(key=lambda rule: -rule_importance(rule, model.baselines[rule.label]))
     search = {"harvested": sum(count for _, count in found), "survived": len(rules)}
     return replace(model, rules=tuple(rules), search=search)
 
 
-def refit(examples: Examples, labels: Labels, settings: Settings, rules: Sequence[Rule]) -> Model:
+def refit(
+    examples: Examples,
+    labels: Labels,
+    settings: Settings,
+    rules: Sequence[Rule],
+    constraints: Constraints,
+) -> Model:
     """Count and weigh the given rules, and keep their order."""
-    fits, weighed = [], {}
+    fits, weighed, parts = [], {}, list[Rule]()
     for label in labels.described:
         own = [replace(rule, points=None) for rule in rules if rule.label == label]
-        fits.append(given_fit(training_set(examples, labels, label, settings), own))
+        fits.append(given_fit(training_set(examples, labels, label, settings, constraints), own))
         weighed[label] = iter(rules_of(fits[-1], label, settings, own))
-    return model_of("ensemble", labels, fits, [next(weighed[rule.label]) for rule in rules])
+        parts += islice(weighed[label], fits[-1].fixed - 1)
+    return model_of("ensemble", labels, fits, [next(weighed[rule.label]) for rule in rules], parts)
 
 
 def _class_fit(
-    examples: Examples, labels: Labels, label: str, settings: Settings
+    whole: TrainingSet, labels: Labels, label: str, settings: Settings
 ) -> tuple[Fit, int]:
-    whole = training_set(examples, labels, label, settings)
     folds = validation_folds(whole, labels, label, settings.seed)
     if not folds:
         return whole.null_fit(), 0

@@ -135,7 +135,7 @@ def _columns(sample: TrainingSet, rows: Indices) -> Iterator[ForestInput]:
             yield ForestInput(np.where(np.isnan(values), np.nan, ranks), sides)
         else:
             yield _categories(attribute, values, encoding.positive[rows])
-    position = np.argsort(encoding.row_at, kind="stable")[-encoding.examples.size :][rows]
+    position = encoding.position_of[rows]
     for concept in _strongest_concepts(encoding, sample.bits):
         met = np.unpackbits(encoding.cover(concept).view(np.uint8), bitorder="little")[position]
         yield ForestInput(met.astype(float), [(replace(concept, present=False), concept)])

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from math import inf, nextafter
 
+from learner.constraints import NO_CONSTRAINTS, Constraints
 from learner.coverage.binning import COARSE_CUTS, Cut, chimerge_cuts, quantile_cuts
 from learner.coverage.encoding import Encoding
 from learner.data.examples import KNOWN, Examples, Indices, Mask
@@ -18,12 +19,16 @@ def prepare(examples: Examples, classes: Indices, settings: Settings) -> Example
     if settings.construct:
         examples = with_constructions(examples, classes)
     if settings.max_attributes:
-        examples = with_best_attributes(examples, classes, settings.max_attributes)
+        examples = with_best_attributes(examples, classes, settings.max_attributes, settings.adjust)
     return examples
 
 
 def encode(
-    examples: Examples, positive: Mask, settings: Settings, strata: Mask | None = None
+    examples: Examples,
+    positive: Mask,
+    settings: Settings,
+    constraints: Constraints = NO_CONSTRAINTS,
+    strata: Mask | None = None,
 ) -> Encoding:
     """Cut the numbers, and encode. ChiMerge parts the `strata`, by default the positives."""
     strata = positive if strata is None else strata
@@ -38,4 +43,4 @@ def encode(
                 cuts[attribute.name] = chimerge_cuts(values, strata, intervals)
             else:
                 cuts[attribute.name] = quantile_cuts(values, COARSE_CUTS)
-    return Encoding(examples, positive, cuts, settings.min_depth)
+    return Encoding(examples, positive, cuts, settings.min_depth, constraints)

@@ -32,13 +32,15 @@ def log_significance(table: Indices) -> float:
     return float(-np.log(chance)) if chance else (statistic - freedom) / 2
 
 
-def with_best_attributes(examples: Examples, classes: Indices, most: int) -> Examples:
-    """Keep the `most` attributes with the highest gain ratio, and every concept attribute."""
+def with_best_attributes(
+    examples: Examples, classes: Indices, most: int, adjusted: tuple[str, ...] = ()
+) -> Examples:
+    """Keep the `most` attributes with the highest gain ratio, beside concepts and `adjusted`."""
     schema = examples.schema
-    plain = [a for a in schema.attributes if not a.holds_concepts]
+    plain = [a for a in schema.attributes if not a.holds_concepts and a.name not in adjusted]
     plain.sort(key=lambda attribute: -_gain_ratio(attribute, examples, classes))
     needed = {source for a in plain[:most] for source in (a.name, *schema.sources(a.name))}
-    kept = tuple(a for a in schema.attributes if a.holds_concepts or a.name in needed)
+    kept = tuple(a for a in schema.attributes if a.holds_concepts or a.name in {*needed, *adjusted})
     return examples.under(replace(schema, attributes=kept))
 
 

@@ -22,6 +22,9 @@ ENOUGH_HELD_OUT = 400
 CHANCE = 3.0
 # A rule's first condition is spared this share of the cost, since it was chosen among fewer.
 FREE = 0.75
+FIXED_RIDGE = 0.04
+# A ridge that holds a coefficient at zero.
+PINNED = 1e12
 
 
 class Penalty(NamedTuple):
@@ -33,7 +36,10 @@ class Penalty(NamedTuple):
     """For each condition."""
 
     def ridges(self, terms: Sequence[Term]) -> Floats:
-        return np.array([self.ridge * term.complexity or BIAS_RIDGE for term in terms])
+        """Return each term's ridge. That of a fixed term only keeps it finite."""
+        return np.array(
+            [self.ridge * t.complexity or (FIXED_RIDGE if t.key else BIAS_RIDGE) for t in terms]
+        )
 
     def costs(self, terms: Sequence[Term], price: float = 0.0) -> Floats:
         """Return each term's cost, with `price` added for each condition after the first."""
@@ -58,7 +64,7 @@ class Fit:
     @property
     def fixed(self) -> int:
         """How many terms no search may drop."""
-        return len(self.sample.factory.fixed)
+        return len(self.sample.fixed)
 
     @property
     def size(self) -> int:
@@ -81,11 +87,20 @@ class Fit:
         return Fit(sample, self.terms, self.coefs).refit()
 
     def refit(self, tolerance: float = EXACT) -> "Optimum":
-        """Improve the coefficients until a further step would gain less than `tolerance`."""
-        sample, terms = self.sample, self.terms
-        ridges = sample.penalty.ridges(terms)
-        fitted = fit_newton(matrix_of(terms), sample.training, ridges, self.coefs, tolerance)
-        return Optimum(sample, terms, *fitted)
+        """Improve the coefficients until a further step would gain less than `tolerance`.
+
+        A term whose sign comes out against its constraint is held at zero.
+        """
+        sample, terms, coefs = self.sample, self.terms, self.coefs
+        matrix, ridges = matrix_of(terms), sample.penalty.ridges(terms)
+        signs = np.array([term.sign for term in terms])
+        while True:
+            coefs, covariance, loss = fit_newton(matrix, sample.training, ridges, coefs, tolerance)
+            coefs[ridges == PINNED] = 0
+            worst = int((signs * coefs).argmin())
+            if signs[worst] * coefs[worst] >= 0:
+                return Optimum(sample, terms, coefs, covariance, loss)
+            ridges[worst], coefs[worst] = PINNED, 0
 
 
 @dataclass(frozen=True)
@@ -105,7 +120,8 @@ class Optimum(Fit):
 
     def weakest(self, price: float = 0.0) -> tuple[float, int]:
         """Return the least rise in loss from dropping a chosen term, and that term's index."""
-        rises = self.wald_statistics() - self.sample.penalty.costs(self.terms, price)
+        signed = np.array([term.sign for term in self.terms]) * self.coefs >= 0
+        rises = signed * self.wald_statistics() - self.sample.penalty.costs(self.terms, price)
         index = int(rises[self.fixed :].argmin()) + self.fixed
         return float(rises[index]), index
 
@@ -146,6 +162,12 @@ class TrainingSet:
     penalty: Penalty = PLAIN
     smoothed: Floats | None = None
     """Another model's predictions, to train on in place of `y`."""
+    kept: tuple[Term, ...] = ()
+    """Terms that were chosen elsewhere, and that no search may drop."""
+
+    @property
+    def fixed(self) -> tuple[Term, ...]:
+        return self.factory.fixed + self.kept
 
     @cached_property
     def bits(self) -> Bits:
@@ -169,7 +191,7 @@ class TrainingSet:
 
     def null_fit(self) -> Fit:
         """Return the model of the fixed terms alone."""
-        bias, *others = self.factory.fixed
+        bias, *others = self.fixed
         fit = Fit(self, (bias,), np.array([self.training.intercept()]))
         return fit.extended(others).refit() if others else fit
 

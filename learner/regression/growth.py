@@ -92,6 +92,8 @@ class Growth:
         # The candidates' curvature, less what the model's terms already explain.
         remaining = hessian[held:, held:] - cross.T @ projections
         costs = penalty.costs(candidates, self._price)
+        signs = np.array([term.sign for term in candidates])
+        costs[signs * gradient < 0] = np.inf
         chosen = self._successors(gradient, remaining.diagonal().clip(TINY), projections, costs)
         for _ in range(min(count, len(candidates))):
             gains = gradient**2 / remaining.diagonal().clip(TINY) - costs

@@ -20,7 +20,7 @@ MAJORITY = 0.5
 def at_informative_levels(fit: Optimum, *, vague_only: bool) -> Optimum:
     """Move each concept of each term down, as far as the fit allows. Each try costs a refit."""
     hierarchy = fit.sample.factory.encoding.schema.hierarchy
-    for index, term in enumerate(fit.terms):
+    for index, term in enumerate(fit.terms[fit.fixed :], fit.fixed):
         asked = [c for c in term.conditions if not is_absence(c)]
         for concept in [Has(c.attribute, each) for c in asked for each in concepts_of(c)]:
             if not vague_only or concept.concept in hierarchy.vague:

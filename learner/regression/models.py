@@ -6,18 +6,22 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit
 
+from learner.constraints import Constraints
 from learner.coverage.levels import explain_levels
 from learner.coverage.quality import quality
 from learner.data.examples import Examples
 from learner.data.labels import Labels
+from learner.data.schema import Attribute
 from learner.families import family_of, link_for
 from learner.features.construction import with_counts
 from learner.features.emphasis import emphases
 from learner.features.preparation import encode
 from learner.progress import log
+from learner.regression.adjustment import adjusting_rules
 from learner.regression.fits import WEAK_RIDGE, Fit, Penalty, TrainingSet, effective
 from learner.regression.order import in_standard_order
 from learner.regression.terms import TermFactory
+from learner.rules.links import Link, expected_of
 from learner.rules.model import Baseline, Model, Rule
 from learner.rules.threshold import best_threshold
 from learner.settings import Settings
@@ -32,13 +36,16 @@ def searchable(examples: Examples, labels: Labels, settings: Settings) -> tuple[
     return with_counts(examples, labels.strata, settings), labels
 
 
-def training_set(examples: Examples, labels: Labels, label: str, settings: Settings) -> TrainingSet:
+def training_set(
+    examples: Examples, labels: Labels, label: str, settings: Settings, constraints: Constraints
+) -> TrainingSet:
     """Return every row, for a number or for one class against the rest."""
-    weights = np.ones(examples.size) if labels.weights is None else effective(labels.weights)
     y = labels.outcomes(label)
+    weights = np.ones(examples.size) if labels.weights is None else effective(labels.weights)
     family = family_of(link_for(y) if labels.target.is_number else "logit", y, weights)
-    encoding = encode(examples, labels.positive(label), settings, family.strata(y))
-    return TrainingSet(TermFactory(encoding, settings), family, y, weights > 0, weights)
+    encoding = encode(examples, labels.positive(label), settings, constraints, family.strata(y))
+    fixed = adjusting_rules(examples, settings.adjust, stepped=settings.method == "score")
+    return TrainingSet(TermFactory(encoding, settings, fixed), family, y, weights > 0, weights)
 
 
 def validation_folds(
@@ -64,58 +71,76 @@ def given_fit(whole: TrainingSet, rules: Sequence[Rule]) -> Fit:
 
 
 def rules_of(fit: Fit, label: str, settings: Settings, given: Sequence[Rule] = ()) -> list[Rule]:
-    """Return a rule for each term, with its counts and weight, in the order of the terms."""
-    encoding, unit, rules = fit.sample.factory.encoding, fit.sample.family.unit, []
-    written = given or [Rule(label, term.conditions, 0, 0, 0.0) for term in fit.terms[1:]]
-    for rule, term, weight in zip(written, fit.terms[1:], fit.coefs[1:], strict=True):
-        p, n = encoding.count(term.bits)
-        rule = replace(rule, p=p, n=n, weight=float(weight * term.unit * unit), linear=term.linear)
-        if not term.linear:
-            q = quality(p, n, encoding.positives, encoding.negatives, settings.w)
-            levels = explain_levels(encoding, rule.conditions, rule.exception, settings)
-            rule = replace(rule, q=q, lifts=levels)
-        rules.append(rule)
-    return rules
+    """Return a rule for each term but the bias, with its counts and weight. `given` come last."""
+    written = [Rule(label, term.conditions, 0, 0, 0.0) for term in fit.terms[1:]]
+    written[len(written) - len(given) :] = given
+    encoding = fit.sample.factory.encoding
+    return [
+        replace(
+            counted(rule, fit, index, settings),
+            lifts=explain_levels(encoding, rule.conditions, rule.exception, settings),
+        )
+        for index, rule in enumerate(written, 1)
+    ]
 
 
-def model_of(method: str, labels: Labels, fits: Sequence[Fit], rules: Sequence[Rule]) -> Model:
-    """Return the model of these rules. `fits` has one fit for each of `labels.described`."""
-    baselines = {}
-    for label, fit, emphasis in zip(labels.described, fits, _emphases(fits), strict=True):
-        encoding, bias = fit.sample.factory.encoding, float(fit.coefs[0] * fit.sample.family.unit)
+def counted(rule: Rule, fit: Fit, index: int, settings: Settings) -> Rule:
+    """Return the rule with the counts and the weight of one of the fit's terms."""
+    encoding, term = fit.sample.factory.encoding, fit.terms[index]
+    p, n = encoding.count(term.bits)
+    q = 0.0 if term.linear else quality(p, n, encoding.positives, encoding.negatives, settings.w)
+    weight = float(fit.coefs[index] * term.unit * fit.sample.family.unit)
+    return replace(rule, p=p, n=n, q=q, weight=weight, linear=term.linear)
+
+
+def model_of(
+    method: str,
+    labels: Labels,
+    fits: Sequence[Fit],
+    rules: Sequence[Rule],
+    parts: Sequence[Rule] = (),
+    *,
+    link: Link | None = None,
+    worthwhile: float = WORTHWHILE,
+) -> Model:
+    """Return the model of these rules. `fits` has one fit for each of `labels.described`.
+
+    The link is by default their family's. The threshold leaves 0.5 to gain `worthwhile` in F1.
+    """
+    link, several = link or fits[0].sample.family.link, len(fits) > 1
+    factors = _emphases(fits) if several and link == "logit" else [1.0] * len(fits)
+    baselines, attributes = {}, list[Attribute]()
+    for label, fit, emphasis in zip(labels.described, fits, factors, strict=True):
+        factory, bias = fit.sample.factory, float(fit.coefs[0] * fit.sample.family.unit)
+        encoding = factory.encoding
         baselines[label] = Baseline(encoding.positives, encoding.negatives, bias, emphasis)
-    threshold = _threshold(fits[0]) if len(fits) == 1 and not labels.target.is_number else 0.5
-    factory, link = fits[0].sample.factory, fits[0].sample.family.link
-    stepped = any(term.span for fit in fits for term in fit.terms)
-    schema = factory.steps.examples.schema if stepped else factory.encoding.schema
-    model = Model(method, link, schema, labels.target, baselines, tuple(rules), threshold)
+        stepped = any(term.span for term in fit.terms)
+        attributes += (factory.steps if stepped else encoding).examples.schema.attributes
+    schema = replace(encoding.schema, attributes=tuple(dict.fromkeys(attributes)))
+    model = Model(method, link, schema, labels.target, baselines, (*rules,), parts=(*parts,))
+    if not several and not labels.target.is_number:
+        model = replace(model, threshold=_threshold(fits[0], link, worthwhile))
     used = model.attributes()
     kept = tuple(a for a in schema.attributes if not a.construction or a.name in used)
     return replace(model, schema=replace(schema, attributes=kept))
 
 
 def _emphases(fits: Sequence[Fit]) -> list[float]:
-    if len(fits) == 1:
-        return [1.0]
     encodings = [fit.sample.factory.encoding for fit in fits]
-    # Each class has its own order of positions, in which -1 pads.
-    risks = [
-        expit(fit.eta())[np.argsort(encoding.row_at)[-len(encoding.positive) :]]
-        for fit, encoding in zip(fits, encodings, strict=True)
-    ]
+    risks = [expit(fit.eta())[fit.sample.factory.encoding.position_of] for fit in fits]
     classes = np.argmax([encoding.positive for encoding in encodings], axis=0)
     return emphases(np.transpose(risks), classes, fits[0].sample.weights)
 
 
-def _threshold(fit: Fit) -> float:
+def _threshold(fit: Fit, link: Link, worthwhile: float) -> float:
     """Return the threshold with the best F1 in training, unless 0.5 does nearly as well."""
-    if not fit.size:
+    if len(fit.terms) == 1:
         return 0.5
     _, y, weights, _ = fit.sample.response(fit.sample.y, fit.sample.rows)
-    risks, y, weights = (each[weights > 0] for each in (expit(fit.eta()), y, weights))
+    risks, y, weights = (each[weights > 0] for each in (expected_of(link, fit.eta()), y, weights))
     best = best_threshold(risks, y * weights, (1 - y) * weights)
     at_best, at_half = (
         2 * (y * called) @ weights / ((y + called) @ weights)
         for called in (risks >= best, risks >= 0.5)
     )
-    return best if at_best > at_half + WORTHWHILE else 0.5
+    return best if at_best > at_half + worthwhile else 0.5

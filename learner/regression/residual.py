@@ -5,6 +5,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from learner.coverage import kernels
 from learner.coverage.kernels import Bits
@@ -46,6 +47,8 @@ class Literals:
         counts = kernels.count_columns(covers, everyone)
         support = counts.sum(axis=1)
         usable = (support >= FEWEST_ROWS) & (support < size)
+        if encoding.signs.any:
+            usable &= [encoding.signs.of((literal,)) is not None for literal in encoding.literals]
         columns = np.flatnonzero(usable & (counts[:, 0] >= factory.min_support)).astype(np.int32)
         self.conditions = [encoding.literals[column] for column in columns]
         self._flipped = (2 * support[columns] > size) & (covers.slot[columns] >= 0)
@@ -76,6 +79,11 @@ class Literals:
         """For each literal the place of its attribute in `categories`, or one past the last."""
         for place, values in enumerate(self.categories.values()):
             self.category_of[list(values)] = place
+
+    def matrix(self) -> csr_array:
+        """Return bit positions by the distinct lists."""
+        starts, items = self._lists
+        return csr_array((np.ones(len(items)), items, starts), (len(starts) - 1, self._size))
 
     def sums(self, within: Bits, residuals: Floats, variances: Floats) -> tuple[Floats, Floats]:
         """Return (residual, variance) summed over the rows `within`: by literal, and in all."""

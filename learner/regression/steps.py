@@ -45,15 +45,15 @@ class Steps:
 
     def __init__(self, encoding: Encoding, *, numbers: bool) -> None:
         examples, attributes = encoding.examples, encoding.schema.attributes
-        numeric = [a.name for a in attributes if numbers and _is_quantity(a)]
-        self.scales = [scale for name in numeric if (scale := _round_steps(name, examples))]
+        numeric = sorted(a.name for a in attributes if numbers and _is_quantity(a))
+        self.scales = [scale for name in numeric if (scale := round_steps(name, examples))]
         """For each number, then each count, the term that spans all its steps."""
         blocks = [csr_array((examples.size, 0), dtype=np.int8)]
         for scale in self.scales:
             blocks.append(csr_array(linear_values(scale, examples)[:, None].astype(np.int8)))
         self.counts: dict[Has, int] = {}
         """The scale that counts the codes under each concept."""
-        for name in (a.name for a in attributes if a.kind == "set"):
+        for name in sorted(a.name for a in attributes if a.kind == "set"):
             concepts, counts = _counts(encoding, name)
             blocks.append(counts)
             for concept, column in zip(concepts, counts.T.tocsr(), strict=True):
@@ -75,7 +75,8 @@ class Steps:
         # The encoding has its own conditions for one step of a number, or the first of a count.
         single = (last == first + 1) & ~(counted & (first > 0))
         late = counted & (first > 0) & (last > first + 1)
-        self.allowed = (last <= self.tops[:, None]) & ~single & ~late
+        named = [encoding.signs.of_slope(schema[s.attribute]) is not None for s in self.scales]
+        self.allowed = (last <= self.tops[:, None]) & ~single & ~late & np.c_[named].astype(bool)
         """Scales by `RANGES`. A count starts from the first code, unless it is a threshold."""
 
     def sums(self, within: Bits, residuals: Floats, variances: Floats) -> tuple[Floats, ...]:
@@ -103,7 +104,7 @@ def _is_quantity(attribute: Attribute) -> bool:
     return attribute.kind == "numeric" and not attribute.is_date and not attribute.counts_concept
 
 
-def _round_steps(name: str, examples: Examples) -> Linear | None:
+def round_steps(name: str, examples: Examples) -> Linear | None:
     """Return the smallest step of 1, 2 or 5 times a power of ten that spans the number."""
     values = examples.values(name).values
     known = values[np.isfinite(values)]

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
+from scipy.sparse import csr_array, vstack
 
 from learner.coverage.binning import roundest
 from learner.coverage.encoding import Encoding, is_redundant_count
 from learner.coverage.kernels import ONE, Bits
 from learner.data.examples import Examples, Floats
+from learner.errors import InputError
 from learner.regression.kernels import TermMatrix
 from learner.regression.steps import Span, Steps
 from learner.rules.conditions import (
@@ -53,17 +55,20 @@ class Term:
     unit: float = 1.0
     """The factor that makes a linear term about as large as a rule, for the ridge penalty."""
     span: Span | None = None
+    sign: int = 0
+    """1 or -1 if the coefficient may not have the other sign."""
 
 
 class TermFactory:
     """Makes the terms for one class."""
 
-    def __init__(self, encoding: Encoding, settings: Settings) -> None:
+    def __init__(self, encoding: Encoding, settings: Settings, fixed: Sequence[Rule] = ()) -> None:
         self.encoding = encoding
         self.max_conditions = settings.max_conditions or MAX_CONDITIONS
         self.min_support = settings.min_support or 0
-        self.fixed: tuple[Term, ...] = (Term((), encoding.everyone, 0, complexity=0),)
-        """The terms of every model, the bias first."""
+        bias = Term((), encoding.everyone, 0, complexity=0)
+        self.fixed = (bias, *(replace(self.given(rule), complexity=0) for rule in fixed))
+        """The terms of every model, the bias first. They have no cost."""
         self.linear = list(self._linear_terms()) if settings.linear else []
         self._cached = lru_cache(CACHE_BYTES // (encoding.everyone.nbytes + 1000))(self._rule)
         self.stepped = lru_cache(CACHE_BYTES // (64 * encoding.everyone.nbytes))(self._stepped)
@@ -94,12 +99,14 @@ class TermFactory:
     def given(self, rule: Rule) -> Term:
         """Return the term of a rule that the user wrote, however few rows it covers."""
         encoding, linear = self.encoding, rule.linear
-        if not linear:
+        if linear:
+            term = self._linear(linear if linear.step else self._centred(linear), encoding.examples)
+        else:
             bits = encoding.cover_all(rule.conditions, rule.exception)
             # A rule that always holds would share the bias. With values of 0 it gets no weight.
             constant = np.zeros(64 * len(bits)) if (bits == encoding.everyone).all() else None
-            return Term(rule.conditions, bits, self._key(bits), values=constant)
-        return self._linear(linear if linear.step else self._centred(linear), encoding.examples)
+            term = Term(rule.conditions, bits, self._key(bits), values=constant)
+        return replace(term, sign=given_sign(rule, encoding))
 
     def _rule(self, conditions: Conjunction) -> Term | None:
         encoding = self.encoding
@@ -117,7 +124,10 @@ class TermFactory:
             return None
         if any(is_empty(c) or is_redundant_count(c, encoding.schema) for c in conditions):
             return None
-        return Term(conditions, bits, self._key(bits), length(conditions) + ABSENCE * absent)
+        if (sign := encoding.signs.of(conditions)) is None:
+            return None
+        complexity = length(conditions) + ABSENCE * absent
+        return Term(conditions, bits, self._key(bits), complexity, sign=sign)
 
     def _key(self, bits: Bits) -> int:
         return hash((self.encoding.everyone & ~bits if bits[0] & ONE else bits).tobytes())
@@ -131,13 +141,16 @@ class TermFactory:
         else:
             term = self._linear(linear, examples)
         p, n = self.encoding.count(term.bits)
-        usable = p >= self.min_support and p + n >= FEWEST_ROWS
-        return replace(term, span=span, complexity=1 + STEPS) if usable else None
+        sign = self.encoding.signs.of_slope(examples.schema[linear.attribute])
+        if p < self.min_support or p + n < FEWEST_ROWS or sign is None:
+            return None
+        return replace(term, span=span, complexity=1 + STEPS, sign=sign)
 
     def _linear_terms(self) -> Iterator[Term]:
         examples = self.encoding.examples
         for attribute in examples.schema.attributes:
-            if attribute.kind != "numeric" or attribute.is_date:
+            sign = self.encoding.signs.of_slope(attribute)
+            if attribute.kind != "numeric" or attribute.is_date or sign is None:
                 continue
             values = examples.values(attribute.name).values
             known = values[np.isfinite(values)]
@@ -146,7 +159,8 @@ class TermFactory:
             low, high = np.quantile(known, [CLIP, 1 - CLIP], method="nearest").tolist()
             if not ((low < known) & (known < high)).any():
                 continue  # with two values it is a rule
-            yield self._linear(self._centred(Linear(attribute.name, low, high, low)), examples)
+            linear = self._centred(Linear(attribute.name, low, high, low))
+            yield replace(self._linear(linear, examples), sign=sign)
 
     def _centred(self, linear: Linear) -> Linear:
         """Move the centre to a round number near the mean, which unknown values then stand for."""
@@ -169,6 +183,22 @@ class TermFactory:
         return Term((), encoding.pack(counted), key, linear=linear, values=values, unit=unit)
 
 
+def given_sign(rule: Rule, encoding: Encoding) -> int:
+    """Return the sign to which a given rule is held, and refuse one that is ruled out."""
+    signs, linear = encoding.signs, rule.linear
+    if linear:
+        sign = signs.of_slope(encoding.schema[linear.attribute])
+    else:
+        sign = signs.of(rule.conditions, rule.exception)
+    if sign is None:
+        names = [linear.attribute] if linear else [c.attribute for c in rule.every_condition]
+        raise InputError(
+            f"A given rule on {', '.join(dict.fromkeys(names))} names what --ban forbids, or is "
+            "held both ways by --raises and --lowers. Change the rule or the flag."
+        )
+    return sign
+
+
 def distinct(terms: Iterable[Term | None], besides: Iterable[Term] = ()) -> list[Term]:
     """Keep the simplest of each set of duplicates and complements, and the first among equals."""
     taken = {term.key for term in besides}
@@ -179,6 +209,15 @@ def distinct(terms: Iterable[Term | None], besides: Iterable[Term] = ()) -> list
         if term.key not in kept or term.complexity < kept[term.key].complexity:
             kept[term.key] = term
     return list(kept.values())
+
+
+def sparse_columns(terms: Sequence[Term], size: int) -> csr_array:
+    """Return the `size` bit positions by the terms, as scipy's sparse matrix."""
+    columns = [csr_array((0, size))]
+    for term in terms:
+        met = np.unpackbits(term.bits.view(np.uint8), bitorder="little").astype(float)
+        columns.append(csr_array((met if term.values is None else term.values * met)[None]))
+    return vstack(columns).T.tocsr()
 
 
 def matrix_of(terms: Sequence[Term]) -> TermMatrix:

@@ -11,8 +11,6 @@ from learner.rules.conditions import holds, undecided
 from learner.rules.links import expected_of
 from learner.rules.model import Linear, Model, Rule
 
-risks_of = expected_of
-
 # Under flexible matching a row must meet more than this share of a rule's conditions.
 ACCEPTANCE = 0.5
 # In floating point, 0.3 is a little less than three steps of 0.1.

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from learner.constraints import Constraints
 from learner.data.examples import Examples
 from learner.data.labels import Labels
 from learner.errors import InputError
@@ -19,27 +20,40 @@ from learner.regression.models import (
 from learner.rules.importance import rule_importance
 from learner.rules.model import Model, Rule
 from learner.score.items import find_items
-from learner.score.points import calibrated, whole_points
+from learner.score.points import calibrated, points_beside, whole_points
 from learner.settings import Settings
 
 ITEMS = 20
 
 
-def learn(examples: Examples, labels: Labels, settings: Settings) -> Model:
+def learn(
+    examples: Examples, labels: Labels, settings: Settings, constraints: Constraints
+) -> Model:
     """Choose the items by logistic regression, then give them whole points."""
     label = _only_class(labels)
     examples, labels = searchable(examples, labels, settings)
-    whole = training_set(examples, labels, label, replace(settings, max_conditions=1, linear=False))
+    whole = training_set(
+        examples, labels, label, replace(settings, max_conditions=1, linear=False), constraints
+    )
     folds = validation_folds(whole, labels, label, settings.seed)
     fit, harvested = find_items(whole, folds, settings.max_rules or ITEMS, settings.seed)
-    model = _score(replace(fit, sample=whole), whole_points(fit.refit()), labels, settings)
-    items = [item for item in model.rules if item.points]
+    points = whole_points(fit.refit())
+    model = _score(
+        replace(fit, sample=replace(fit.sample, weights=whole.weights)), points, labels, settings
+    )
+    items = [item for i, item in enumerate(model.rules, 1) if item.points or i < fit.fixed]
     items.sort(key=lambda item: -rule_importance(item, model.baselines[label]))
     search = {"harvested": harvested, "survived": len(items)}
     return replace(model, rules=tuple(items), search=search)
 
 
-def refit(examples: Examples, labels: Labels, settings: Settings, rules: Sequence[Rule]) -> Model:
+def refit(
+    examples: Examples,
+    labels: Labels,
+    settings: Settings,
+    rules: Sequence[Rule],
+    constraints: Constraints,
+) -> Model:
     """Score the given items. If all have points they keep them, and only the risks are fitted."""
     label = _only_class(labels)
     for rule in rules:
@@ -48,13 +62,17 @@ def refit(examples: Examples, labels: Labels, settings: Settings, rules: Sequenc
                 f"A score needs whole steps of {rule.linear.attribute}: write `each 10 of`, or "
                 "another step, or use --method ensemble."
             )
-    fit = given_fit(training_set(examples, labels, label, settings), rules)
+    fit = given_fit(training_set(examples, labels, label, settings, constraints), rules)
     points = [rule.points for rule in rules if rule.points is not None]
     if len(points) < len(rules):
         if points:
             log.warning("Some items have no points, so the points of all are fitted anew.")
         points = whole_points(fit.refit())
+    else:
+        points = points_beside(fit, points)
     model = _score(fit, points, labels, settings, rules)
+    # The given items keep their numbers.
+    model = replace(model, rules=model.rules[fit.fixed - 1 :] + model.rules[: fit.fixed - 1])
     if (model.scale or 0) < 0:
         what = label if labels.target.is_number else f"risk of {label!r}"
         log.warning(f"In these rows, the more points, the lower the {what}.")

@@ -8,9 +8,11 @@ from sklearn.linear_model import LogisticRegression
 
 from learner.aq import refit
 from learner.aq.risks import PART_RIDGE, RULE_RIDGE
+from learner.constraints import Constraints
 from learner.data.labels import Labels
 from learner.data.schema import Attribute, Consequent, Target
 from learner.fit import learn_model
+from learner.regression.fits import effective
 from learner.rules.conditions import Among, Between, Has
 from learner.rules.model import Rule
 from learner.rules.prediction import predict, term_values
@@ -19,6 +21,12 @@ from tests.learner.problems import TARGET, problem_of, random_problem
 
 A, B = (Attribute(name, "nominal", ("no", "yes")) for name in "ab")
 HAS_A, HAS_B = (Among(name, ("yes",)) for name in "ab")
+
+
+@pytest.fixture
+def large(monkeypatch):
+    """Treat the table as one that needs no reference model."""
+    monkeypatch.setattr("learner.aq.weighing.is_small", lambda _: False)
 
 
 def with_risks(attributes, risks, size=200):
@@ -63,6 +71,7 @@ def test_the_risk_rises_with_the_distance_beyond_a_bound():
 
 
 @pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.usefixtures("large")
 def test_the_weights_are_those_of_scikit_learn(weighted, monkeypatch):
     monkeypatch.setattr("learner.aq.risks.PART_SHARE", 1)
     problem = with_risks([A, B], pairs(0.02, 0.1, 0.2, 0.9))
@@ -73,11 +82,12 @@ def test_the_weights_are_those_of_scikit_learn(weighted, monkeypatch):
     terms = [term for term in model.terms if term.weight]
     scales = np.sqrt([PART_RIDGE if term in model.parts else RULE_RIDGE for term in terms])
     columns = term_values(terms, problem.examples.under(model.schema)) / scales
-    peer = LogisticRegression(C=1, tol=1e-9).fit(columns, problem.positive, counts / counts.mean())
+    peer = LogisticRegression(C=1, tol=1e-9).fit(columns, problem.positive, effective(counts))
     assert [term.weight for term in terms] == pytest.approx(peer.coef_[0] / scales, abs=1e-3)
     assert model.baselines["yes"].bias == pytest.approx(peer.intercept_[0], abs=1e-3)
 
 
+@pytest.mark.usefixtures("large")
 def test_shrinking_the_parts_keeps_the_risk_of_the_rule_and_of_everyone():
     problem = with_risks([A, B], pairs(0.02, 0.1, 0.2, 0.9))
     risks = predict(problem.learn(), problem.examples).probabilities[:, 1]
@@ -86,6 +96,7 @@ def test_shrinking_the_parts_keeps_the_risk_of_the_rule_and_of_everyone():
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.usefixtures("large")
 def test_no_weight_contradicts_the_counts_of_its_term(seed):
     model = random_problem(seed, size=600).learn()
     rate = model.baselines["yes"].rate
@@ -93,12 +104,13 @@ def test_no_weight_contradicts_the_counts_of_its_term(seed):
 
 
 @pytest.mark.parametrize("mode", ["pd", "tf"])
+@pytest.mark.usefixtures("large")
 def test_refitting_a_models_rules_gives_the_model(mode):
     problem = with_risks([A, B], pairs(0.02, 0.1, 0.2, 0.9))
     model = problem.learn(mode=mode)
     rules = given(*(rule.conditions for rule in model.rules))
     examples = problem.examples.under(model.schema)
-    assert refit(examples, labels_of(problem), Settings(mode=mode), rules) == model
+    assert refit(examples, labels_of(problem), Settings(mode=mode), rules, Constraints()) == model
 
 
 def test_given_rules_keep_their_order_and_may_lower_the_risk_or_say_nothing():
@@ -110,7 +122,7 @@ def test_given_rules_keep_their_order_and_may_lower_the_risk_or_say_nothing():
         (Has("site", "gout"),),
         (Has("dx", "never recorded"),),
     ]
-    model = refit(problem.examples, labels_of(problem), Settings(), given(*premises))
+    model = refit(problem.examples, labels_of(problem), Settings(), given(*premises), Constraints())
     assert [rule.conditions for rule in model.rules] == premises
     assert [(rule.p, rule.n) for rule in model.rules] == list(map(problem.counts, premises))
     assert [np.sign(rule.weight) for rule in model.rules] == [0, -1, 0, 1, 0]
@@ -119,7 +131,7 @@ def test_given_rules_keep_their_order_and_may_lower_the_risk_or_say_nothing():
 def test_a_given_rule_is_tested_with_its_own_bound_alone():
     problem = with_risks([Attribute("size", "numeric")], {(0,): 0.1, (1,): 0.4, (2,): 0.8})
     rules = given((Between("size", 1, None),))
-    model = refit(problem.examples, labels_of(problem), Settings(), rules)
+    model = refit(problem.examples, labels_of(problem), Settings(), rules, Constraints())
     risks = predict(model, problem.examples).probabilities[::200, 1]
     assert risks == pytest.approx([0.1, 0.6, 0.6], abs=0.005)
 
@@ -128,7 +140,9 @@ def test_given_rules_keep_their_classes():
     problem = with_risks([A], {("no",): 0.1, ("yes",): 0.8})
     both = Target(TARGET.classes, tuple(Consequent(c, (("outcome", c),)) for c in TARGET.classes))
     rules = [*given((HAS_A,)), Rule("no", (Among("a", ("no",)),), 0, 0, 0.0)]
-    model = refit(problem.examples, replace(labels_of(problem), target=both), Settings(), rules)
+    model = refit(
+        problem.examples, replace(labels_of(problem), target=both), Settings(), rules, Constraints()
+    )
     assert [(rule.label, rule.p) for rule in model.rules] == [("yes", 160), ("no", 180)]
 
 

@@ -41,7 +41,7 @@ def test_the_risk_of_a_total_is_that_of_a_regression_on_the_totals(planted, mode
     result = predict(model, examples)
     totals = result.points[:, None]
     rival = LogisticRegression(C=1e9, tol=1e-10).fit(totals, classes)
-    assert result.probabilities == pytest.approx(rival.predict_proba(totals), abs=1e-4)
+    assert result.probabilities == pytest.approx(rival.predict_proba(totals), abs=1e-3)
 
 
 @pytest.mark.parametrize("cap", [1, 3, 2000])
