@@ -87,6 +87,8 @@ def _members(
         for part in np.split(rows, encoding.count(cover)[:1])
     )
     under = encoding.values_under(attribute, concept)
+    if encoding.schema[attribute].path:  # its cells list each class beside the members
+        under &= np.array(sets.nodes) != concept
     found = [
         (sets.nodes[i], int(p[i]), int(n[i])) for i in np.flatnonzero(under * (p + n)).tolist()
     ]

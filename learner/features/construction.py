@@ -49,7 +49,7 @@ def with_constructions(examples: Examples, classes: Indices) -> Examples:
 
 def with_counts(examples: Examples, classes: Indices, settings: Settings) -> Examples:
     """Add each set's size, and the counts under concepts that say most beyond their presence."""
-    sets = [a.name for a in examples.schema.attributes if a.kind == "set"]
+    sets = [a.name for a in examples.schema.attributes if a.is_countable]
     sizes = [CountUnder(name, "").as_attribute() for name in sets]
     found = _counts_under(examples, classes, settings.min_depth)
     return _adding(examples, [*sizes, *_best(found, len(found))[:MOST_COUNTS]])
@@ -101,7 +101,7 @@ def _equalities(domains: dict[str, tuple[str, ...]], examples: Examples) -> Iter
 def _counts_under(examples: Examples, classes: Indices, min_depth: int) -> dict[Attribute, float]:
     """Return the significance of the count under each common concept, in the rows that have it."""
     found, (graph, rollups) = {}, rollups_of(examples, min_depth)
-    for name in (a.name for a in examples.schema.attributes if a.kind == "set"):
+    for name in (a.name for a in examples.schema.attributes if a.is_countable):
         rollup = rollups[name]
         common = rollup.heads[rollup.support >= COMMON * examples.size]
         place = np.full(len(graph.nodes), -1, np.int32)

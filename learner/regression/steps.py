@@ -53,7 +53,7 @@ class Steps:
             blocks.append(csr_array(linear_values(scale, examples)[:, None].astype(np.int8)))
         self.counts: dict[Has, int] = {}
         """The scale that counts the codes under each concept."""
-        for name in sorted(a.name for a in attributes if a.kind == "set"):
+        for name in sorted(a.name for a in attributes if a.is_countable):
             concepts, counts = _counts(encoding, name)
             blocks.append(counts)
             for concept, column in zip(concepts, counts.T.tocsr(), strict=True):
