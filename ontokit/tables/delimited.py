@@ -90,7 +90,7 @@ def _separator(lines: list[str]) -> str:
 def _fit(lines: list[str], separator: str) -> tuple[float, int]:
     """Return the share of rows that are as wide as the header, and that width."""
     try:
-        rows = [row for row in _rows(lines, separator) if any(row)]
+        rows = [row for row in _rows(lines, separator) if any(row) and "```" not in row[0]]
     except csv.Error:
         return 0, 0
     if not rows or len(rows[index := header_index(rows)]) < 2:

@@ -105,7 +105,7 @@ def plain_ids(texts: pa.Array, column: object) -> pa.Array:
     R's 1e+05 is 100000. Any other number with an exponent has been rounded, and is refused.
     """
     is_odd = pc.or_(pc.invert(pc.ascii_is_alnum(texts)), pc.ascii_is_alpha(texts))
-    ids = pc.utf8_trim_whitespace(texts.filter(is_odd))
+    ids = pc.utf8_trim_whitespace(pc.utf8_normalize(texts.filter(is_odd), "NFKC"))
     if pc.any(from_r := pc.match_substring_regex(ids, _ROUND_IN_R)).as_py():
         whole = pc.if_else(from_r, ids, "0").cast(pa.float64()).cast(pa.int64())
         ids = pc.if_else(from_r, whole.cast(ids.type), ids)

@@ -95,7 +95,9 @@ def test_a_copy_of_a_file_of_events_stops(build, ending):
 
 
 def test_an_id_is_the_same_in_r_and_as_a_float(build):
-    stays = STAYS.replace("\na,", "\n1e+05,").replace("\nb,", "\n7.00,")
+    stays = (
+        STAYS.replace("\na,", "\n1e+05,").replace("\nb,", "\n7.00,", 1).replace("\nb,", "\n\uff17,")
+    )
     assert list(build("id,born,sex\n100000,1940,F\n7,1950,M\n", stays).table.patient) == [
         "7",
         "100000",

@@ -338,3 +338,8 @@ def test_text_past_the_limit_is_refused_before_its_end_but_can_be_streamed(saved
     assert sum(map(len, read_chunks(saved(content)))) == 3_000
     with pytest.raises(InputError, match="over 1,000 rows, which is the limit"):
         read_table(saved(content + "too,many,cells\n"))
+
+
+def test_a_narrow_table_in_a_code_fence_is_read(saved):
+    path = saved("```csv\nid,condition\n1,Stroke\n2,Gout\n```\n")
+    assert columns(path) == {"id": ["1", "2"], "condition": ["Stroke", "Gout"]}

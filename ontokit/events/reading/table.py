@@ -76,7 +76,8 @@ class Table:
         if self.kind(name) == "integer":
             return self.raw(name) if as_integer else self.text(name)
         key = f"trim({self.text(name)})"
-        odd = f"{key} LIKE '%.%' OR {key} LIKE '%+%' OR {self._is_among(key, PLACEHOLDERS)}"
+        odd = f"{key} LIKE '%.%' OR {key} LIKE '%+%' OR ascii({key}) > 127"
+        odd += f" OR {self._is_among(key, PLACEHOLDERS)}"
         if len(cells := self._distinct(key, odd, "ids").cast(pa.string())):
             cells = cells.combine_chunks()
             plain = self._look_up(key, cells, plain_ids(cells, f"{name} of {self.label}"))
