@@ -110,6 +110,7 @@ def test_a_workbook_made_by_hand_gains_the_other_columns(map_into, tmp_path):
     book = openpyxl.Workbook()
     for row in [("Why", "Value", "Code"), ("a slip", "42800", "428.0")]:
         book.active.append(row)
+    book.active["A600000"].number_format = "@"  # an empty cell beyond the limit of rows
     book.save(tmp_path / "own.xlsx")
     entries = read_mapping(map_into("own.xlsx", ["42800", "4019"])).entries
     assert [(e.value, e.status, e.extra) for e in entries] == [

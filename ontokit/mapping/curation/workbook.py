@@ -56,7 +56,7 @@ class MappingSheet:
         kept = {number for number in unwanted if number in noted or self._is_annotated(number)}
         wanted: dict[int, dict[str, str | int]] = {number: {"count": 0} for number in kept}
         wanted |= {number: dict.fromkeys(self.columns, "") for number in unwanted - kept}
-        last = max(n for n, row in enumerate(self.cells, 1) if _texts(row) or n in noted)
+        last = max([len(self.cells), *noted])
         free = chain(sorted(unwanted - kept), count(last + 1))
         wanted |= {places.get(place) or next(free): row for place, row in enumerate(rows)}
 
@@ -123,7 +123,10 @@ def _mapping_sheets(path: Path) -> list[MappingSheet]:
                 columns = {column_name(t): c for c, t in reversed(_texts(cells).items())}
                 if is_header(columns):
                     in_order = dict(reversed(columns.items()))
-                    found.append(MappingSheet(path, sheet.title, number, in_order, [*sheet.rows]))
+                    rows = list(sheet.rows)
+                    while not _texts(rows[-1]):  # a format may reach to the sheet's last row
+                        rows.pop()
+                    found.append(MappingSheet(path, sheet.title, number, in_order, rows))
                     break
     return found
 
