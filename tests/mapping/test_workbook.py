@@ -124,3 +124,13 @@ def test_a_comment_stays_when_its_value_leaves_the_data(map_into):
     for values, cells in [(VALUES[:4], 0), (VALUES[:4], 0), (VALUES, 1)]:
         entries = read_mapping(map_into("mapping.csv", values)).entries
         assert [(e.value, e.cells) for e in entries if e.comment] == [("486", cells)]
+
+
+def test_notes_beside_and_below_a_csv_mapping_stay(map_into):
+    path = map_into("mapping.csv", VALUES)
+    header, first, *others = path.read_text().splitlines()
+    lines = [f"{header},", f"{first},beside", *(f"{line}," for line in others), ",below" + "," * 15]
+    path.write_text("\n".join(lines))
+    for _ in range(2):
+        text = map_into(path.name, VALUES).read_text()
+        assert (text.count("beside"), text.count("below")) == (1, 1)

@@ -113,7 +113,7 @@ def read_with_records(path: PathLike) -> tuple[Mapping, dict[Key, Record]]:
 
 def _rows(path: PathLike) -> list[Row]:
     sheet = mapping_sheet(Path(path))
-    table = pd.DataFrame() if sheet else read_table(path)
+    table = pd.DataFrame() if sheet else read_table(path, keep_unnamed=True)
     if (size := len(sheet.cells) - sheet.header if sheet else len(table)) > MAX_ROWS:
         raise InputError(f"{path} has {size:,} rows, and a mapping may have {MAX_ROWS:,}.")
     if sheet:
