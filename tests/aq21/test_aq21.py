@@ -49,8 +49,7 @@ Testing_events { no, larynx, 1, poor }
 def test_a_project_file_runs_with_its_own_hierarchy(cli, end):
     Path("problem.aq21").write_bytes(PROJECT.replace("\n", end).encode("utf-8-sig"))
     printed = cli("learn", "problem.aq21", "-o", "run").stdout
-    assert "[outcome = poor] <= [site in airway]\n    held-out: " in printed
-    assert "held out: p=1 n=0" in printed
+    assert "[outcome = poor] <= [site in airway]\n    held-out: 1 of 1" in printed
     new = pd.DataFrame({"site": ["Larynx", "small bowel"]})
     assert ontokit.predict("run", new).prediction.tolist() == ["poor", "good"]
 
