@@ -37,10 +37,11 @@ class Settings:
     min_depth: int = _search(
         0, "Use only concepts at least this many links below the root.", "N", limits=(0, 100)
     )
-    adjust: tuple[str, ...] = _search(
+    adjust: tuple[str, ...] = option(
         (),
         "Plain columns that are always in the model. Rules are chosen for what they add.",
         "COLUMNS",
+        group="What a clinician knows",
         many=True,
     )
     construct: bool = _search(False, "Also try counts across columns, and equalities between them.")

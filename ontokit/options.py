@@ -141,7 +141,9 @@ class Knowledge:
         "FILE",
         group="What a clinician knows",
     )
-    raises: Texts = _knowledge("Columns, codes or concepts that may only raise the prediction.")
+    raises: Texts = _knowledge(
+        "Columns, values (sex=F) or codes that may only raise the prediction."
+    )
     lowers: Texts = _knowledge("Those that may only lower it.")
     ban: Texts = _knowledge("Those that no rule may name. Their codes still count in wider groups.")
 

@@ -110,7 +110,7 @@ def random_study(folder, shape="wide", method="aq", target="outcome=yes", rules=
     table, long, options = shaped(cohort(400), shape)
     ignore = "grade" if target.startswith("outcome") else "outcome"
 
-    def drawn(examples, labels, settings, given):
+    def drawn(examples, labels, settings, **_):
         return random_model(examples, labels.classes, labels.target, method, rules)
 
     with patch("ontokit.study.fitting.learn_model", drawn):

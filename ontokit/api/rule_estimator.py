@@ -62,6 +62,9 @@ class RuleEstimator(TableEstimator):
     min_support: int | None = None
     min_depth: int = Settings.min_depth
     adjust: Texts = None
+    raises: Texts = None
+    lowers: Texts = None
+    ban: Texts = None
     construct: bool = False
     chimerge: int | None = None
     max_attributes: int | None = None

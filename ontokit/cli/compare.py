@@ -9,7 +9,7 @@ from learner.errors import InputError
 from learner.progress import log
 from learner.settings import Settings
 from ontokit.cli.options import GroupedCommand, flags, given
-from ontokit.options import DataOptions, FollowUpOptions
+from ontokit.options import DataOptions, FollowUpOptions, Knowledge
 
 
 @click.command("compare", cls=GroupedCommand, first="target output method folds holdout repeats")
@@ -36,7 +36,7 @@ from ontokit.options import DataOptions, FollowUpOptions
     "--repeats", type=int, metavar="N", help="Split afresh N times (default: by the table's size)."
 )
 @click.option("--test", hidden=True)
-@flags(FollowUpOptions, DataOptions, "rules", Settings, "min_cell", "cluster", but="by method")
+@flags(FollowUpOptions, DataOptions, Knowledge, Settings, "min_cell", "cluster", but="by method")
 def command(data: str, output: str, test: str | None, **settings: Any) -> None:
     """Test whether the ontology helps, beside a forest and logistic regression.
 

@@ -11,7 +11,7 @@ from learner.errors import InputError
 from learner.progress import log
 from learner.settings import Settings
 from ontokit.cli.options import GroupedCommand, flags, given, verbose
-from ontokit.options import DataOptions, FollowUpOptions, Validation
+from ontokit.options import DataOptions, FollowUpOptions, Knowledge, Validation
 
 
 @click.command("learn", cls=GroupedCommand, first="target output codes id ignore method max_rules")
@@ -31,7 +31,7 @@ from ontokit.options import DataOptions, FollowUpOptions, Validation
     metavar="DIR",
     help="The folder to write.",
 )
-@flags(FollowUpOptions, Validation, DataOptions, "rules", Settings, "min_cell", "save_held_out")
+@flags(FollowUpOptions, Validation, DataOptions, Knowledge, Settings, "min_cell", "save_held_out")
 @verbose
 def command(data: str, output: str, min_cell: int, **options: Any) -> None:
     """Learn rules or a score from a table, and test them on patients that they have not seen.

@@ -18,6 +18,11 @@ from ontokit.study.result import Run
 
 _MOST_NAMED = 60
 _UNTESTED = "No rows were held out, so every figure describes the training data."
+_CONSTRAINTS = {
+    "raises": "These could only raise the prediction: {}.",
+    "lowers": "These could only lower the prediction: {}.",
+    "ban": "No rule could name these: {}.",
+}
 _MODES = {
     "pd": "pattern discovery",
     "atf": "approximate theory formation",
@@ -78,6 +83,7 @@ def _predictors(run: Run) -> list[str]:
     sentences = {
         f"The candidate predictors were {', '.join(names[:_MOST_NAMED])}{more}.": _searched(run),
         f"The model was adjusted for {', '.join(adjusted)}.": adjusted,
+        **{_CONSTRAINTS[k].format(", ".join(v)): v for k, v in run.provenance.constraints.items()},
         f"The values {', '.join(missing)} were read as unknown.": missing,
         "Unknown values were not imputed: they meet no condition.": True,
     }

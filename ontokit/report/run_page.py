@@ -66,7 +66,7 @@ def report_html(run: Run) -> str:
         facts={
             "Input": Path(provenance.file).name if provenance.file else "a table in memory",
             "SHA-256": provenance.sha256,
-            "Columns": column_flags(provenance.columns) or "all as found",
+            "Columns": column_flags(provenance.columns | provenance.constraints) or "all as found",
             **({"Test": provenance.split} if provenance.split else {}),
             "Seed": provenance.seed,
             "Settings": changed_settings(predictor.settings) or "the defaults",

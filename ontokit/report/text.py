@@ -110,7 +110,9 @@ def _model_text(
         if any(model.schema[each.attribute].path for each in rule.conditions):
             lines.append(f"    if {premise_words(rule, model.schema)}")  # with the graph's labels
         lines.append(f"    {'; '.join(facts)}")
-    if model.rules and model.parts:
+    if model.adjusted and model.rules:
+        lines.append(f"The rules are adjusted for {', '.join(model.adjusted)}.")
+    if model.rules and model.parts and model.method == "aq":
         lines.append(
             f"The {predictor.outcome.quantity} also counts {len(model.parts):,} single conditions, "
             "which the report lists."

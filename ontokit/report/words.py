@@ -57,7 +57,11 @@ def method_name(run: Run) -> str:
 
 def no_rules(model: Model) -> str:
     """Say what a model without rules predicts from."""
-    rest = "rests on single conditions alone" if model.parts else "gives every row the same"
+    rest = (
+        "rests on single conditions, which the report lists"
+        if model.parts
+        else "gives every row the same"
+    )
     return f"No rule was good enough to keep, so the model {rest}."
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from learner.constraints import NO_CONSTRAINTS, Constraints
 from learner.data.examples import Examples, Floats, Indices
 from learner.data.labels import Labels
 from learner.fit import learn_model
@@ -68,6 +69,7 @@ class RuleFitter:
 
     settings: Settings
     given: GivenRules | None = None
+    constraints: Constraints = NO_CONSTRAINTS
 
     def __call__(self, fold: Fold) -> Trial:
         model = self.fit(fold)
@@ -76,7 +78,9 @@ class RuleFitter:
     def fit(self, fold: Fold) -> Model:
         # A given rule may name a category that only the other rows have.
         examples = (fold.examples.take if self.given else fold.examples.alone)(fold.train)
-        learn = partial(learn_model, settings=self.settings, given=self.given)
+        learn = partial(
+            learn_model, settings=self.settings, given=self.given, constraints=self.constraints
+        )
         return fold.outcome.fit(learn, examples, fold.labels)
 
 

@@ -10,6 +10,7 @@ from learner.progress import log
 from learner.settings import Settings
 from ontokit.dataset.build import Dataset
 from ontokit.dataset.conditions import read_rules
+from ontokit.dataset.constraints import constraints_of
 from ontokit.dataset.spec import DataSpec, given_options, split_options
 from ontokit.options import FollowUpOptions, Knowledge, Validation
 from ontokit.outcomes.kind import OutcomeKind
@@ -60,7 +61,8 @@ def rule_fitter(plan: Plan, dataset: Dataset, outcome: OutcomeKind) -> RuleFitte
             f"{outcome.name} is a number, so the method is the {METHODS[method].title.lower()}."
         )
     adjust = _adjusted(plan.settings.adjust, dataset)
-    return RuleFitter(replace(plan.settings, method=method, adjust=adjust), given)
+    settings = replace(plan.settings, method=method, adjust=adjust)
+    return RuleFitter(settings, given, constraints_of(plan.knowledge, dataset, plan.spec))
 
 
 def _adjusted(patterns: Sequence[str], dataset: Dataset) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """How a run was made: what a methods section needs."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
@@ -40,6 +40,8 @@ class Provenance:
     test_sha256: str | None = None
     rules: str | None = None
     """Where rules that were written by hand came from. No search was made then."""
+    constraints: dict[str, list[str]] = field(default_factory=dict)
+    """The items of `raises`, `lowers` and `ban`."""
     recalibrated: str | None = None
     """The model whose rules were kept, if only the intercept and slope were fitted."""
     cohort: tuple[str, ...] = ()

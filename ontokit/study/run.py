@@ -14,7 +14,7 @@ from ontokit.dataset.build import Dataset, build_dataset
 from ontokit.dataset.conditions import rows_meeting, tested_columns
 from ontokit.dataset.graph_leaks import check_graph_leaks
 from ontokit.dataset.patients import check_patient_column
-from ontokit.dataset.spec import DataSpec, Table
+from ontokit.dataset.spec import DataSpec, Table, listed
 from ontokit.dataset.table_encoder import InputWarnings
 from ontokit.events.record import CohortRecord
 from ontokit.graphs.later import table_for
@@ -145,6 +145,7 @@ def study_sample(
         holdout=validation.holdout,
         validation=provenance.validation
         or ("folds" if validation.folds else "random" if validation.holdout else None),
+        constraints={k: listed(v) for k, v in vars(plan.knowledge).items() if v and k != "rules"},
         predictors=tuple(attribute.name for attribute in sample.examples.schema.attributes),
         rules=str(rules) if isinstance(rules, str | os.PathLike) else "a list" if rules else None,
     )

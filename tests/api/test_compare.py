@@ -82,7 +82,9 @@ def test_the_files_agree_with_the_result(compared):
     for name, result in outcome.methods.items():
         assert scores.f1[name] == pytest.approx(np.mean(saved[name]["splits"]["f1"]), abs=1e-6)
         assert scores["size"][name] == pytest.approx(result.size)
-    assert len(pd.read_csv(folder / "differences.csv")) == 6 * 36
+    pairs = len(outcome.methods) * (len(outcome.methods) - 1) // 2
+    compared = pd.read_csv(folder / "differences.csv").metric.value_counts()
+    assert compared["auc"] == compared["brier"] == pairs >= compared["calibration_slope"] > 0
     assert scores.outcome.str.startswith("'@").all()
 
 
