@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from learner.coverage.kernels import Bits
 from learner.data.examples import Floats, Mask
 from learner.families.binomial import Binomial
 from learner.regression.fits import FIXED_RIDGE, Fit, TrainingSet
@@ -108,10 +107,10 @@ def _distinct_rows(whole: TrainingSet, terms: Sequence[Term]) -> tuple[TermMatri
     fingerprints = weighted_sum(matrix, np.random.default_rng(0).random(len(terms)))
     _, first, pattern = np.unique(fingerprints, return_index=True, return_inverse=True)
     first = np.pad(first, (0, -len(first) % 64))
-    met = matrix.bits[:, first >> 6] >> (first & 63).astype(np.uint64) & np.uint64(1)
-    bits: Bits = np.packbits(np.ascontiguousarray(met, bool), axis=1, bitorder="little").view(
-        np.uint64
-    )
+    bits = np.empty((len(terms), len(first) // 64), np.uint64)
+    for term, merged in zip(terms, bits.view(np.uint8), strict=True):
+        met = np.unpackbits(term.bits.view(np.uint8), bitorder="little")
+        merged[:] = np.packbits(met[first], bitorder="little")
     p, n = (np.bincount(pattern, weights * side, len(first)).astype(float) for side in (y, 1 - y))
     return TermMatrix(bits, matrix.slot, matrix.values.take(first, axis=1)), p, n
 

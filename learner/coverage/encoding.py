@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, reduce
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from learner.constraints import NO_CONSTRAINTS, Constraints, Signs
 from learner.coverage import kernels
@@ -88,6 +89,12 @@ class Encoding:
     def values_under(self, attribute: str, concept: str) -> Mask:
         """Say for each recorded value of the attribute whether it lies at or under the concept."""
         return self.graph.under(concept)[self._rollups[attribute].values]
+
+    def members(self, attribute: str, concepts: Sequence[str]) -> csr_array:
+        """Return the attribute's recorded values by these concepts: 1 where one lies under one."""
+        starts, items = self.graph.ancestors
+        above = csr_array((np.ones(len(items), np.int32), items, starts), (len(starts) - 1,) * 2)
+        return above[self._rollups[attribute].values][:, [self.graph.number[c] for c in concepts]]
 
     def cover(self, condition: Condition) -> Bits:
         """Return the rows that meet a condition. The caller must not change the bitset."""

@@ -31,6 +31,10 @@ class Hierarchy:
                 children[parent].append(child)
         return dict(children)
 
+    @cached_property
+    def _lineages(self) -> dict[str, set[str]]:
+        return {}
+
     def __contains__(self, node: str) -> bool:
         return node in self.parents or node in self.children
 
@@ -40,6 +44,12 @@ class Hierarchy:
     def above(self, *nodes: str) -> set[str]:
         """Return the nodes and all their ancestors."""
         return _reach(nodes, self.parents)
+
+    def is_under(self, node: str, concept: str) -> bool:
+        """Say whether the node is the concept or one of its descendants."""
+        if node not in self._lineages:
+            self._lineages[node] = self.above(node)
+        return concept in self._lineages[node]
 
     def below(self, *nodes: str) -> set[str]:
         """Return the nodes and all their descendants."""

@@ -7,10 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import expit, logit
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 
 from learner.coverage import kernels
 from learner.coverage.encoding import Encoding
@@ -39,6 +36,8 @@ class Forest:
     """A forest on up to MOST_ROWS of a sample's rows. Its rules come from the trees' tops."""
 
     def __init__(self, sample: TrainingSet, trees: int, settings: Settings) -> None:
+        from sklearn.ensemble import RandomForestClassifier  # slow to load, and not always needed
+
         factory, encoding = sample.factory, sample.factory.encoding
         self.rows = _drawn_rows(sample, settings.seed)
         self._positive, self._weights = encoding.positive[self.rows], sample.weights[self.rows]
@@ -83,6 +82,9 @@ class Forest:
 
 def _calibrated(votes: Floats, out_of_bag: Floats, positive: Mask, weights: Floats) -> Floats:
     """Return risks from the votes, with the out-of-bag calibration slope and the observed mean."""
+    from scipy.optimize import brentq
+    from sklearn.linear_model import LogisticRegression
+
     rate = np.average(positive, weights=weights)
     least = min(rate, 1 - rate) / 20
     eta, unseen = (logit(np.clip(each, least, 1 - least)) for each in (votes, out_of_bag))

@@ -4,9 +4,6 @@ import warnings
 from threading import Lock
 from typing import Any
 
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
-
 from learner.data.examples import Floats, Mask
 
 # liblinear has one random generator for the whole process, so fits side by side would not repeat.
@@ -24,6 +21,9 @@ def fit_lasso(
     counts: Floats | None = None,
 ) -> Any:
     """Return the fitted solver. The penalty is 1 / `weakness`, over `bias_scale` for the bias."""
+    from sklearn.exceptions import ConvergenceWarning  # slow to load, and not always needed
+    from sklearn.linear_model import LogisticRegression
+
     solver = LogisticRegression(C=weakness, l1_ratio=1, solver="liblinear", tol=1e-3)
     solver.set_params(intercept_scaling=bias_scale, max_iter=steps, random_state=seed)
     with _ONE_AT_A_TIME, warnings.catch_warnings():

@@ -35,9 +35,8 @@ def stepwise_fit(
     """Choose a plan and a size by validation. Return the fit, and how many rules were tried."""
     literals = Literals(whole.factory)
     # With more rows the residuals alone do better, and a forest would take most of the time.
-    mixed = (
-        len(whole.rows) <= MOST_ROWS and settings.source == "mixed" and whole.family.link == "logit"
-    )
+    mixed = len(whole.rows) <= MOST_ROWS and settings.source == "mixed"
+    mixed &= whole.family.link == "logit"
     family, penalty = tuned(whole, literals, settings.seed)
     plans = [Plan(penalty, smoothed=False)]
     if mixed:

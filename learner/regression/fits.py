@@ -86,16 +86,19 @@ class Fit:
         """Fit the same terms to other rows, weights or penalties."""
         return Fit(sample, self.terms, self.coefs).refit()
 
-    def refit(self, tolerance: float = EXACT) -> "Optimum":
+    def refit(self, tolerance: float = EXACT, ceiling: float = np.inf) -> "Optimum":
         """Improve the coefficients until a further step would gain less than `tolerance`.
 
-        A term whose sign comes out against its constraint is held at zero.
+        A term whose sign comes out against its constraint is held at zero. A fit whose
+        penalised deviance will stay above `ceiling` is left unfinished.
         """
         sample, terms, coefs = self.sample, self.terms, self.coefs
         matrix, ridges = matrix_of(terms), sample.penalty.ridges(terms)
         signs = np.array([term.sign for term in terms])
         while True:
-            coefs, covariance, loss = fit_newton(matrix, sample.training, ridges, coefs, tolerance)
+            coefs, covariance, loss = fit_newton(
+                matrix, sample.training, ridges, coefs, tolerance, ceiling
+            )
             coefs[ridges == PINNED] = 0
             worst = int((signs * coefs).argmin())
             if signs[worst] * coefs[worst] >= 0:

@@ -36,9 +36,10 @@ def _lowered(fit: Optimum, index: int, own: Has) -> Optimum:
         narrower = factory.rule(_exchanged(c, own, concept) for c in term.conditions)
         if narrower and narrower.key not in taken:
             terms = (*fit.terms[:index], narrower, *fit.terms[index + 1 :])
-            trial = Fit(fit.sample, terms, fit.coefs).refit(ROUGH)
             share = SACRIFICE_IF_HIDDEN if _hides(factory, own, concept, term) else SACRIFICE
             leeway = max(share * wald, fit.sample.penalty.cost / 2)
+            ceiling = loss + leeway - fit.sample.penalty.costs(terms).sum()
+            trial = Fit(fit.sample, terms, fit.coefs).refit(ROUGH, ceiling)
             fit = trial if trial.loss() <= loss + leeway else fit
     return fit
 

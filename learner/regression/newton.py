@@ -37,10 +37,16 @@ class Response(NamedTuple):
 
 
 def fit_newton(
-    matrix: TermMatrix, response: Response, ridges: Floats, start: Floats, tolerance: float = EXACT
+    matrix: TermMatrix,
+    response: Response,
+    ridges: Floats,
+    start: Floats,
+    tolerance: float = EXACT,
+    ceiling: float = np.inf,
 ) -> tuple[Floats, Floats, float]:
     """Return the coefficients b that minimise deviance + `ridges @ b**2`, their covariance, and
-    that minimum. Stop once a step would gain less than `tolerance`."""
+    that minimum. Stop once a step would gain less than `tolerance`, or once the minimum is
+    plainly above `ceiling`."""
 
     def loss_at(coefs: Floats) -> tuple[float, Floats]:
         eta = weighted_sum(matrix, coefs)
@@ -52,7 +58,7 @@ def fit_newton(
         gradient = term_sums(matrix, residuals) - ridges * coefs
         covariance = np.linalg.inv(gram(matrix, variances) + np.diag(ridges)).astype(float)
         step = covariance @ gradient
-        if (gain := float(gradient @ step)) < tolerance:
+        if (gain := float(gradient @ step)) < tolerance or loss - 2 * gain > ceiling:
             return coefs + step, covariance, loss - gain
         while (trial := loss_at(coefs + step))[0] > loss and abs(step).max() > EXACT:
             step /= 2

@@ -21,6 +21,7 @@ from learner.rules.conditions import (
     Has,
     HasAny,
     concepts_of,
+    conjunction,
     is_absence,
     length,
 )
@@ -51,34 +52,35 @@ class Literals:
             usable &= [encoding.signs.of((literal,)) is not None for literal in encoding.literals]
         columns = np.flatnonzero(usable & (counts[:, 0] >= factory.min_support)).astype(np.int32)
         self.conditions = [encoding.literals[column] for column in columns]
-        self._flipped = (2 * support[columns] > size) & (covers.slot[columns] >= 0)
+        flipped = (2 * support[columns] > size) & (covers.slot[columns] >= 0)
         numbers: dict[int | bytes, int] = {}
         keys: list[int | bytes] = [*columns.tolist()]
         for index in np.flatnonzero(covers.slot[columns] >= 0).tolist():
             bits = covers.dense[covers.slot[columns[index]]]
-            keys[index] = (everyone & ~bits if self._flipped[index] else bits).tobytes()
-        self._list = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
-        _, first = np.unique(self._list, return_index=True)
+            keys[index] = (everyone & ~bits if flipped[index] else bits).tobytes()
+        lists = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
+        _, first = np.unique(lists, return_index=True)
         self._size = len(first)
-        self._lists = row_lists(covers, columns[first], self._flipped[first], everyone)
+        self._lists = row_lists(covers, columns[first], flipped[first], everyone)
+        self._source = lists + flipped * (self._size + 1)
         # Of a literal and its complement, which gain alike, the rarer or present one goes first.
         absent = np.array([is_absence(condition) for condition in self.conditions], bool)
-        self.preference = 1 - 1e-6 * self._flipped - ABSENCE_DISCOUNT * absent
-        self.concepts: dict[str, list[int]] = {}
-        """For each attribute, the literals that ask for one of its concepts."""
+        self.preference = 1 - 1e-6 * flipped - ABSENCE_DISCOUNT * absent
+        concepts: dict[str, list[int]] = {}
         self.categories: dict[str, dict[int, str]] = {}
         """For each nominal attribute of over three values, the value that each literal names."""
         for index, c in enumerate(self.conditions):
             if isinstance(c, Has) and c.present:
-                self.concepts.setdefault(c.attribute, []).append(index)
+                concepts.setdefault(c.attribute, []).append(index)
             attribute = encoding.schema[c.attribute]
             many = attribute.kind == "nominal" and len(attribute.domain) > 3
             if many and isinstance(c, Among) and len(c.values) == 1:
                 self.categories.setdefault(c.attribute, {})[index] = c.values[0]
-        self.category_of = np.full(len(columns), len(self.categories))
-        """For each literal the place of its attribute in `categories`, or one past the last."""
-        for place, values in enumerate(self.categories.values()):
-            self.category_of[list(values)] = place
+        self.concepts = {name: np.array(indices) for name, indices in concepts.items()}
+        """For each attribute, the literals that ask for one of its concepts."""
+        places = [(i, place) for place, own in enumerate(self.categories.values()) for i in own]
+        self.category_literals, self.category_places = np.array(places, np.intp).reshape(-1, 2).T
+        """The literals of all `categories`, and the place of each one's attribute there."""
 
     def matrix(self) -> csr_array:
         """Return bit positions by the distinct lists."""
@@ -88,9 +90,7 @@ class Literals:
     def sums(self, within: Bits, residuals: Floats, variances: Floats) -> tuple[Floats, Floats]:
         """Return (residual, variance) summed over the rows `within`: by literal, and in all."""
         listed = histogram(self._lists, within, residuals, variances, self._size)
-        sums = listed[self._list]
-        sums[self._flipped] = listed[-1] - sums[self._flipped]
-        return sums, listed[-1]
+        return np.concatenate([listed, listed[-1] - listed]).take(self._source, axis=0), listed[-1]
 
 
 class Extension(NamedTuple):
@@ -108,6 +108,7 @@ class ResidualSearch:
         self._variances, self._variance = variances, variances.sum() + TINY
         self._residuals = residuals - variances * (residuals.sum() / self._variance)
         self._extended: set[Conjunction] = set()
+        self._known_sums: dict[Conjunction, tuple[Floats, Floats]] = {}
 
     def beam(self, width: int, singles: int) -> list[Term]:
         """Return the best single conditions, and the best extensions of the best at each length."""
@@ -175,21 +176,28 @@ class ResidualSearch:
 
     def _alternatives(self, own: Condition, rest: Conjunction, coef: float) -> list[HasAny]:
         """Return `own or another concept`, for those whose rows would gain most from the rule."""
-        encoding, columns = self.factory.encoding, self.literals.concepts.get(own.attribute, [])
-        within = encoding.cover_all(rest) & ~encoding.cover(own) & self.sample.bits
-        sums, _ = self.literals.sums(within, self._residuals, self._variances)
-        residual, variance = sums[columns].T
-        gains = 2 * coef * residual - coef**2 * variance
-        best = [i for i in np.argsort(-gains, kind="stable")[:OFFSPRING] if gains[i] > TINY]
+        columns = self.literals.concepts.get(own.attribute, np.zeros(0, np.intp))
+        without = self._sums(rest)[0] - self._sums(conjunction([*rest, own]))[0]
+        residual, variance = without.take(columns, axis=0).T
+        # Rounding must not break ties, since a concept and its parent often add the same rows.
+        gains = np.round(2 * coef * residual - coef**2 * variance, 8)
+        gaining = np.flatnonzero(gains > TINY)
+        best = gaining[np.argsort(-gains[gaining], kind="stable")[:OFFSPRING]]
         joined = (self.factory.either(own, self.literals.conditions[columns[i]]) for i in best)
         return [condition for condition in joined if condition]
+
+    def _sums(self, premise: Conjunction) -> tuple[Floats, Floats]:
+        """Return `Literals.sums` over the training rows that meet the premise."""
+        if premise not in self._known_sums:
+            within = self.factory.encoding.cover_all(premise) & self.sample.bits
+            self._known_sums[premise] = self.literals.sums(within, self._residuals, self._variances)
+        return self._known_sums[premise]
 
     def _extensions(self, parent: Conjunction, most: int) -> list[Extension]:
         if parent in self._extended or length(parent) >= self.factory.max_conditions:
             return []
         self._extended.add(parent)
-        within = self.factory.encoding.cover_all(parent) & self.sample.bits
-        sums, total = self.literals.sums(within, self._residuals, self._variances)
+        sums, total = self._sums(parent)
         ridge = self.sample.penalty.ridge * (len(parent) + 1)
         gains = self._gains_within(sums, total, ridge) * self.literals.preference
         # More are tried than wanted, since some prove to be kin, duplicates or redundant.
@@ -220,8 +228,9 @@ class ResidualSearch:
         """Yield groups of nominal values whose residuals are largest in one direction."""
         categories = list(self.literals.categories.items())
         # A value gains about 1 by chance.
-        promise = np.bincount(self.literals.category_of, (alone - 1).clip(0), len(categories))
-        for place in np.argsort(-promise[: len(categories)], kind="stable")[:MOST_GROUPED]:
+        excess = (alone[self.literals.category_literals] - 1).clip(0)
+        promise = np.bincount(self.literals.category_places, excess, len(categories))
+        for place in np.argsort(-promise, kind="stable")[:MOST_GROUPED]:
             name, values = categories[place]
             own, names = sums[list(values)], list(values.values())
             ranked = np.argsort(own[:, 0] / (own[:, 1] + ridge), kind="stable")

@@ -135,8 +135,7 @@ def _counts(encoding: Encoding, attribute: str) -> tuple[list[str], csr_array]:
     concepts = [
         c.concept for c in common if isinstance(c, Has) and c.present and c.attribute == attribute
     ]
-    under = np.array([encoding.values_under(attribute, concept) for concept in concepts])
-    members = csr_array(under.reshape(len(concepts), len(sets.nodes)).T, dtype=np.int32)
+    members = encoding.members(attribute, concepts)
     counts = sets.present.astype(bool) @ members
     several = np.bincount(counts.indices[counts.data > 1], minlength=len(concepts))
     kept = np.argsort(-several, kind="stable")[: min(MOST_COUNTS, (several >= fewest).sum())]

@@ -128,7 +128,7 @@ def is_empty(condition: Condition) -> bool:
 def are_kin(one: Condition, other: Condition, hierarchy: Hierarchy) -> bool:
     """Say whether the two name one concept, or a concept and its ancestor."""
     return one.attribute == other.attribute and any(
-        mine in hierarchy.above(theirs) or theirs in hierarchy.above(mine)
+        hierarchy.is_under(mine, theirs) or hierarchy.is_under(theirs, mine)
         for mine, theirs in product(concepts_of(one), concepts_of(other))
     )
 

@@ -4,19 +4,25 @@ from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
-from scipy.special import expit
 
 from learner.data.examples import Floats
 from learner.errors import InputError
 
 Link = Literal["logit", "log-complement", "identity", "log"]
 
+
+def _exp(values: Floats) -> Floats:
+    """Return e to these powers, short of overflow."""
+    powers: Floats = np.exp(np.minimum(values, 700))
+    return powers
+
+
 LINKS: dict[Link, Callable[[Floats], Floats]] = {
-    "logit": expit,
+    "logit": lambda eta: 1 / (1 + _exp(-eta)),
     # The sum is -log(1 - risk), so adding two rules gives the probabilistic sum of their risks.
     "log-complement": lambda eta: -np.expm1(-eta),
     "identity": lambda eta: eta,
-    "log": lambda eta: np.exp(np.minimum(eta, 700)),  # a float holds no more
+    "log": _exp,
 }
 """The inverse of each link."""
 

@@ -106,9 +106,9 @@ class Model:
     search: Mapping[str, int] = field(default_factory=dict)
     """Counts that describe the search, such as the rules `harvested` before selection."""
     parts: tuple[Rule, ...] = ()
-    """Single conditions and slopes that add to the linear predictor, but are not printed as rules."""
+    """Single conditions and slopes that add to the prediction, but are not printed as rules."""
     adjusted: tuple[str, ...] = ()
-    """The attributes that no search could leave out. They are in `parts`, or a score's items."""
+    """The attributes that no search could leave out: in `parts`, or a score's items."""
 
     @property
     def terms(self) -> tuple[Rule, ...]:
