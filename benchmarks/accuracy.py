@@ -3,13 +3,16 @@
     python benchmarks/accuracy.py [aq] [ensemble] [score] [--tasks death,admit] [--db PATH]
 
 A score's probability rises with its points, so its AUC is that of the points. Each concept of an
-`or` counts as a condition. "small" is the mean over ten training files of 578 rows.
+`or` counts as a condition. "small" is the mean over ten training files of 578 rows. The slope is
+the calibration slope, of the models that have any term.
 """
 
 import argparse
 import logging
 
 import numpy as np
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, roc_auc_score
 from tasks import FULL, SMALL, codes_of, read_task
 
@@ -43,7 +46,15 @@ def scores(classifier, task, part):
     conditions = sum(len(concepts_of(c)) or 1 for rule in rules for c in rule.every_condition)
     conditions += sum(rule.linear is not None for rule in rules)
     f1, auc = f1_score(y, classifier.predict(X)), roc_auc_score(y, risks)
-    return f1, auc, risks.mean() / y.mean(), len(rules), conditions
+    slope = LogisticRegression(C=1e6).fit(logit(risks.clip(1e-9, 1 - 1e-9))[:, None], y).coef_[0, 0]
+    return (
+        f1,
+        auc,
+        slope if np.ptp(risks) else np.nan,
+        risks.mean() / y.mean(),
+        len(rules),
+        conditions,
+    )
 
 
 def rows(estimator, variants, tasks, parts, db):
@@ -51,10 +62,11 @@ def rows(estimator, variants, tasks, parts, db):
         for task in tasks:
             classifier = estimator(codes=codes_of(task), id="id", positive=True, db=db, **options)
             results = [scores(classifier, task, part) for part in parts]
-            f1, auc, ratio, rules, conditions = np.mean(results, axis=0)
+            f1, auc, slope, ratio, rules, conditions = np.nanmean(results, axis=0)
             name = f"{title}, {task}{', small' if len(parts) > 1 else ''}"
             print(
-                f"{name:<32}{f1:>7.3f}{auc:>7.3f}{ratio:>15.2f}{rules:>7.3g}{conditions:>12.3g}",
+                f"{name:<32}{f1:>7.3f}{auc:>7.3f}{slope:>7.2f}"
+                f"{ratio:>15.2f}{rules:>7.3g}{conditions:>12.3g}",
                 flush=True,
             )
 
@@ -70,7 +82,7 @@ def main():
     if unknown := {*options.methods} - {*RUNS} | {*tasks} - {*FULL, *SMALL}:
         parser.error(f"no such method or task: {', '.join(sorted(unknown))}")
     logging.getLogger("ontokit").setLevel(logging.ERROR)
-    print(f"{'':<32}{'F1':>7}{'AUC':>7}{'risk/observed':>15}{'rules':>7}{'conditions':>12}")
+    print(f"{'F1':>39}{'AUC':>7}{'slope':>7}{'risk/observed':>15}{'rules':>7}{'conditions':>12}")
     for method in options.methods or RUNS:
         estimator, full, small = RUNS[method]
         if options.size != "small":

@@ -15,7 +15,7 @@ import pandas as pd
 from make_tasks import make_tasks
 
 FULL = ["death", "care", "stay", "readmit", "admit"]
-SMALL = ["care", "stay", "planted"]
+SMALL = ["care", "stay", "admit", "planted"]
 
 
 def data_folder():

@@ -45,6 +45,8 @@ def training_set(
     family = family_of(link_for(y) if labels.target.is_number else "logit", y, weights)
     encoding = encode(examples, labels.positive(label), settings, constraints, family.strata(y))
     fixed = adjusting_rules(examples, settings.adjust, stepped=settings.method == "score")
+    if settings.method != "ensemble":  # a score's items and AQ's parts are single conditions
+        settings = replace(settings, max_conditions=1, linear=False)
     return TrainingSet(TermFactory(encoding, settings, fixed), family, y, weights > 0, weights)
 
 

@@ -32,9 +32,7 @@ def learn(
     """Choose the items by logistic regression, then give them whole points."""
     label = _only_class(labels)
     examples, labels = searchable(examples, labels, settings)
-    whole = training_set(
-        examples, labels, label, replace(settings, max_conditions=1, linear=False), constraints
-    )
+    whole = training_set(examples, labels, label, settings, constraints)
     folds = validation_folds(whole, labels, label, settings.seed)
     fit, harvested = find_items(whole, folds, settings.max_rules or ITEMS, settings.seed)
     points = whole_points(fit.refit())

@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from learner.fit import learn_model
-from learner.rules.conditions import Between, Has
+from learner.rules.conditions import Between, Has, length
 from learner.rules.prediction import predict
 from learner.settings import Settings
 from tests.learner.regression.cohorts import cohort, drawn, labels_of, learn, meets
@@ -36,6 +36,13 @@ def test_a_clear_rule_keeps_its_risk():
     truth = np.where(meets(examples, HEART, OLD), 0.9, 0.05)
     risks = predict(learn(examples, drawn(truth), method="aq"), examples).expected[:, 0]
     assert abs(risks - truth).mean() < 0.02
+
+
+def test_aqs_parts_are_single_conditions():
+    examples = cohort(600)
+    eta = 1.5 * meets(examples, HEART) + 1.5 * meets(examples, OLD) - 2
+    parts = learn(examples, drawn(expit(eta)), method="aq").parts
+    assert {length(part.conditions) for part in parts if not part.linear} == {1}
 
 
 def test_noise_gives_aq_no_parts():
