@@ -1,27 +1,27 @@
 """What a default run does on a cohort of 578 rows: its quality, its own estimate, and its verdict.
 
-    python benchmarks/small.py TASKS [--methods aq,score] [--shuffles 100]
+    python benchmarks/small.py [--methods aq,score] [--shuffles 100]
 
-TASKS is the folder that make_tasks.py wrote. Figures are means over each task's ten small files.
+Figures are means over each task's ten small files.
 """
 
 import argparse
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from tasks import codes_of, task_file
 
 import ontokit
 
-CODES = {"care": "dx*", "stay": "dx*", "admit": "dx*:icd10cm"}
+TASKS = ["care", "stay", "admit"]
 
 
 def learned(table, task, method):
-    return ontokit.learn(table, "outcome=yes", codes=CODES[task], id="id", method=method)
+    return ontokit.learn(table, "outcome=yes", codes=codes_of(task), id="id", method=method)
 
 
 def tested(run, test):
@@ -33,23 +33,20 @@ def tested(run, test):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tasks", type=Path)
     parser.add_argument("--methods", default="aq,score")
     parser.add_argument("--shuffles", type=int, default=100)
     options = parser.parse_args()
-    files = {task: sorted((options.tasks / task).glob("small*.csv")) for task in CODES}
+    files = {task: [task_file(task, f"small{n}") for n in range(10)] for task in TASKS}
     for method in options.methods.split(","):
         for task, paths in files.items():
-            test = pd.read_csv(options.tasks / task / "test.csv", dtype=str)
+            test = pd.read_csv(task_file(task, "test"), dtype=str)
             runs = [learned(path, task, method) for path in paths]
             auc, slope = np.transpose([tested(run, test) for run in runs])
             errors = [run.held_out.classes["yes"].auc for run in runs] - auc
-            print(
-                f"{method:<9}{task:<6} test AUC {auc.mean():.3f}, slope {slope.mean():.2f}; "
-                f"reported less test AUC {errors.mean():+.3f}, median size {np.median(abs(errors)):.3f}; "
-                f"{dict(Counter(run.held_out.verdict for run in runs))}",
-                flush=True,
-            )
+            verdicts = Counter(run.held_out.verdict for run in runs)
+            print(f"{method} on {task}: test AUC {auc.mean():.3f}, slope {slope.mean():.2f}")
+            print(f"  reported less test AUC: mean {errors.mean():+.3f}", end=", ")
+            print(f"median size {np.median(abs(errors)):.3f}; {dict(verdicts)}", flush=True)
         verdicts = Counter()
         for seed in range(options.shuffles):
             task = ("care", "stay")[seed % 2]
