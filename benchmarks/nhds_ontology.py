@@ -17,7 +17,7 @@ from sklearn.metrics import f1_score, roc_auc_score
 from tasks import data_folder
 
 from ontokit import AQClassifier
-from ontokit.api.study import compare
+from ontokit.api.comparison import compare
 
 PREDICTORS = ["age", "sex", "adm_type", *(f"dx{number:02}" for number in range(1, 16))]
 COHORT = 723

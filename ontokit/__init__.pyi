@@ -1,4 +1,5 @@
 from .api import InputError as InputError
+from .api.comparison import compare as compare
 from .api.demo import demo as demo
 from .api.encoder import ConceptEncoder as ConceptEncoder
 from .api.estimators import AQClassifier as AQClassifier
@@ -9,7 +10,6 @@ from .api.predict import predict as predict
 from .api.predict import write_predictions as write_predictions
 from .api.regressors import RiskScoreRegressor as RiskScoreRegressor
 from .api.regressors import RuleEnsembleRegressor as RuleEnsembleRegressor
-from .api.study import compare as compare
 from .api.study import learn as learn
 from .api.study import learn_project as learn_project
 from .api.validation import evaluate as evaluate

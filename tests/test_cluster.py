@@ -14,7 +14,8 @@ import pytest
 from learner.errors import InputError
 from ontokit import cluster
 from ontokit.api import predict
-from ontokit.api.study import compare, learn
+from ontokit.api.comparison import compare
+from ontokit.api.study import learn
 from ontokit.cluster import cluster_map
 from ontokit.resources import EXAMPLES
 

@@ -9,8 +9,9 @@ from typing import Any
 from learner.errors import InputError
 from learner.progress import quiet
 from learner.settings import Settings
+from ontokit.api.comparison import compare
 from ontokit.api.predict import write_predictions
-from ontokit.api.study import compare, learn
+from ontokit.api.study import learn
 from ontokit.dataset.spec import listed
 from ontokit.files import PathLike, write_text
 from ontokit.hierarchy import extract

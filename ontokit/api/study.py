@@ -1,18 +1,16 @@
-"""`learn` and `compare`: a whole study in one call."""
+"""`learn`: a whole study in one call."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 from learner.errors import InputError
 from learner.progress import log
 from learner.settings import Settings
 from ontokit.api.parameters import documented
 from ontokit.aq21 import is_project, run_project
-from ontokit.comparison.results import Comparison
-from ontokit.comparison.run import run_comparison
 from ontokit.dataset.graph_paths import with_graph
 from ontokit.dataset.spec import (
     DataSpec,
@@ -22,16 +20,13 @@ from ontokit.dataset.spec import (
     given_options,
     listed,
 )
-from ontokit.disclosure.masking import masked
 from ontokit.events.record import Cohort, CohortRecord, read_record
 from ontokit.files import PathLike, check_output, run_file
 from ontokit.graphs.record import GraphTable
 from ontokit.mapping import read_mapping
 from ontokit.mirror import Database
 from ontokit.report.text import run_text
-from ontokit.statistics.resampling import resampling_of
 from ontokit.statistics.small_cells import SmallCells
-from ontokit.storage.comparison_folder import check_comparison_folder, write_comparison
 from ontokit.storage.run_folder import (
     MAPPING,
     check_folder,
@@ -140,10 +135,7 @@ def learn(
     >>> run.held_out.classes["yes"].auc
     1.0
     """
-    options, (table, record) = dict(locals()), _table_and_record(data)
-    options["min_cell"] = min_cell = _min_cell(min_cell, record)
-    plan, small = Plan.of(_targets(target, record), options), SmallCells(min_cell)
-    plan = replace(plan, spec=with_graph(plan.spec, data))
+    table, record, plan = planned(locals())
     if is_project(table):
         raise InputError(f"{data} may hold several runs. Use ontokit.learn_project for it.")
     inputs = (table, long, test, rules)
@@ -154,7 +146,7 @@ def learn(
         check_folder(output, *inputs, save_held_out)
         if codes or structured or (record and record.roles.get("codes")):
             plan = replace(plan, spec=_keeping_decisions(plan.spec, run_file(output, MAPPING)))
-    with small.in_notes():
+    with SmallCells(plan.min_cell).in_notes():
         run, rows = run_study(table, record, plan, bool(save_held_out))
     run = _finished(run, output)
     if save_held_out and rows is not None:
@@ -234,118 +226,6 @@ def learn_project(
     return runs
 
 
-@documented
-def compare(
-    data: Table | Cohort | GraphTable,
-    target: Texts = None,
-    *,
-    output: PathLike | None = None,
-    time: str | None = None,
-    horizon: float | None = None,
-    censored: Texts = None,
-    method: Texts = None,
-    folds: int | None = None,
-    holdout: float | None = None,
-    repeats: int | None = None,
-    min_cell: int = 1,
-    cluster: str | None = None,
-    codes: Texts = None,
-    structured: Texts = None,
-    nominal: Texts = None,
-    ordinal: Ordinal = None,
-    ignore: Texts = None,
-    id: str | None = None,
-    long: Table | None = None,
-    key: str | None = None,
-    system_column: str | None = None,
-    missing: Texts = None,
-    encoding: str | None = None,
-    accept: Texts = None,
-    where: str | None = None,
-    weights: str | None = None,
-    strata: str | None = None,
-    psu: str | None = None,
-    rules: Rules = None,
-    raises: Texts = None,
-    lowers: Texts = None,
-    ban: Texts = None,
-    ontology: bool = True,
-    mapping: PathLike | None = None,
-    hierarchy: PathLike | None = None,
-    sources: Sequence[str] | None = None,
-    only: Texts = None,
-    exclude: Texts = None,
-    strict: bool = False,
-    db: Database = None,
-    max_rules: int | None = None,
-    max_conditions: int | None = None,
-    min_support: int | None = None,
-    min_depth: int = Settings.min_depth,
-    adjust: Texts = None,
-    construct: bool = False,
-    chimerge: int | None = None,
-    max_attributes: int | None = None,
-    w: float = Settings.w,
-    mode: str = Settings.mode,
-    maxstar: int = Settings.maxstar,
-    maxrule: int = Settings.maxrule,
-    epsilon: float = Settings.epsilon,
-    ambiguity: str | None = None,
-    trim: str = Settings.trim,
-    min_unique: int = Settings.min_unique,
-    lef: str | None = None,
-    significance: float = Settings.significance,
-    exceptions: bool = False,
-    list_exceptions: bool = False,
-    source: str = Settings.source,
-    linear: bool = False,
-    seed: int = Settings.seed,
-    jobs: int = Settings.jobs,
-) -> Comparison:
-    """Test rules, with and without the ontology, beside a forest and logistic regression.
-
-    Parameters
-    ----------
-    target : str or list of str
-        ``COLUMN[=VALUE]``, or several separate outcomes. None is a predictor of another.
-    method : str or list of str, optional
-        Some of "aq21", "aq21-og", "ensemble", "score", "rules", "forest", "logistic", "charlson"
-        and "elixhauser". By default all that apply.
-    folds : int, optional
-        The folds of the cross-validation. By default 5, or 3 from 50,000 rows on.
-    holdout : float, optional
-        In place of folds, hold out this share of the patients.
-    repeats : int, optional
-        How often to split afresh. By default, less often for a larger table.
-    min_cell : int
-        Hide counts of fewer patients and round all others, in the result as well as in the files.
-
-    Returns
-    -------
-    Comparison
-
-    Examples
-    --------
-    >>> stays = pd.DataFrame({"age": range(100), "died": ["no"] * 70 + ["yes"] * 30})
-    >>> ontokit.compare(stays, "died=yes", method="aq21,logistic", repeats=1).methods
-    ['aq21', 'logistic']
-    """
-    options = locals() | dict.fromkeys(["method", "folds", "holdout"])
-    table, record = _table_and_record(data)
-    options["min_cell"] = min_cell = _min_cell(min_cell, record)
-    plan, small = Plan.of(_targets(target, record), options), SmallCells(min_cell)
-    plan = replace(plan, spec=with_graph(plan.spec, data))
-    resampling = partial(resampling_of, folds, holdout, repeats, plan.settings.seed)
-    if output is not None:
-        check_comparison_folder(output, table, long, rules)
-    with small.in_notes():
-        found = run_comparison(table, record, plan, listed(method), resampling, cluster)
-    comparison = masked(found, small)
-    if output is not None:
-        write_comparison(comparison, output)
-    return comparison
-
-
 def _finished(run: Run, output: PathLike | None) -> Run:
     run = replace(run, summary=run_text(run))
     if output is not None:
@@ -353,22 +233,17 @@ def _finished(run: Run, output: PathLike | None) -> Run:
     return run
 
 
-def _table_and_record(data: Table | Cohort | GraphTable) -> tuple[Table, CohortRecord | None]:
-    if isinstance(data, GraphTable):
-        return data.table, None
-    return data.table if isinstance(data, Cohort) else data, read_record(data)
-
-
-def _min_cell(given: int, record: CohortRecord | None) -> int:
-    """Return the --min-cell that was given, or else the one that the cohort was built with."""
-    return record.min_cell if given == 1 and record and record.min_cell else given
-
-
-def _targets(target: Texts, record: CohortRecord | None) -> list[str]:
-    """A cohort with one outcome needs no target."""
-    if not target and record and len(record.outcomes) == 1:
-        return [f"{name}=yes" for name in record.outcomes]
-    return listed(target)
+def planned(options: Mapping[str, Any]) -> tuple[Table, CohortRecord | None, Plan]:
+    """Sort a study's keywords. A cohort brings its --min-cell, and its outcome if it has one."""
+    data, targets = options["data"], listed(options["target"])
+    record = None if isinstance(data, GraphTable) else read_record(data)
+    if not targets and record and len(record.outcomes) == 1:
+        targets = [f"{name}=yes" for name in record.outcomes]
+    plan = Plan.of(targets, options)
+    if plan.min_cell == 1 and record and record.min_cell:
+        plan = replace(plan, min_cell=record.min_cell)
+    table = data.table if isinstance(data, Cohort | GraphTable) else data
+    return table, record, replace(plan, spec=with_graph(plan.spec, data))
 
 
 def _keeping_decisions(spec: DataSpec, earlier: Path) -> DataSpec:

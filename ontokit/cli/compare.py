@@ -45,7 +45,7 @@ def command(data: str, output: str, test: str | None, **settings: Any) -> None:
     """
     if test:
         raise InputError("compare needs many splits. For one --test file, use ontokit learn.")
-    from ontokit.api.study import compare
+    from ontokit.api.comparison import compare
     from ontokit.report.comparison.page import PAGE
     from ontokit.report.comparison.text import comparison_text
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import t as student
+from scipy.special import stdtr, stdtrit
 
 from learner.data.examples import Indices, Mask
 from learner.data.splits import folds, held_out
@@ -62,8 +62,8 @@ class Resampling:
         error = float(np.sqrt(np.var(values, ddof=1) * (1 / count + share / (1 - share))))
         if error < 1e-12:
             return Estimate(mean, mean, mean), None
-        margin = float(student.ppf(0.975, count - 1)) * error
-        p_value = float(2 * student.sf(abs(mean) / error, count - 1))
+        margin = float(stdtrit(count - 1, 0.975)) * error
+        p_value = float(2 * stdtr(count - 1, -abs(mean) / error))
         return Estimate(mean, mean - margin, mean + margin), p_value
 
 

@@ -39,9 +39,14 @@ class Sampling:
 
     def count(self, rows: Indices | Mask | slice = slice(None)) -> Count:
         """Count these rows, with their patients and their weight."""
-        weights = self.weights[rows]
-        patients = len(weights) if self.patients is None else distinct(self.patients[rows])
-        return Count(len(weights), patients, float(weights.sum()))
+        is_mask = isinstance(rows, np.ndarray) and rows.dtype == bool
+        size = np.count_nonzero(rows) if is_mask else len(self.weights[rows])
+        patients = size if self.patients is None else distinct(self.patients[rows])
+        return Count(size, patients, self.weights[rows].sum() if self.is_weighted else size)
+
+    @cached_property
+    def is_weighted(self) -> bool:
+        return bool((self.weights != 1).any())
 
     @cached_property
     def is_simple(self) -> bool:

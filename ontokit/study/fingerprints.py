@@ -69,7 +69,7 @@ class Fingerprints:
     def save(self, path: Path) -> None:
         """Each list is sorted, so that an id cannot be joined to its values."""
         with path.open("wb") as stream:
-            for array in (np.array(self.columns, str), np.sort(self.values), np.unique(self.ids)):
+            for array in (np.array(self.columns, str), np.sort(self.values), np.sort(self.ids)):
                 np.save(stream, array)
 
     @classmethod

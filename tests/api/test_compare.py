@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ontokit.api.study import compare
+from ontokit.api.comparison import compare
 from ontokit.comparison import peers
 
 # Each code is too rare for a rule of its own, but together they are acute infarction (410).
