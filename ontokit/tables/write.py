@@ -20,8 +20,9 @@ Write = Callable[[pd.DataFrame], None]
 # A text that already starts like an escaped one is escaped again, so that `unescape` is exact.
 _FORMULA = r"'*[=+\-@\t\r]"
 _NUMBER = r"[+-]?(?:[0-9][0-9,]*(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?%?"
-# With an interval, such a text is no valid formula, and names no cell or function.
-_FIGURE = rf"{_NUMBER}(?: \({_NUMBER}(?: to |, ){_NUMBER}\)| to {_NUMBER})?"
+# A number with its interval or bound is no valid formula, and calls no function.
+_INTERVAL = rf"\({_NUMBER}(?: to |, ){_NUMBER}\)|\(no interval: [a-z ]+\)"
+_FIGURE = rf"{_NUMBER}(?: (?:{_INTERVAL}|to {_NUMBER}|or less|or more))?"
 _ESCAPED = re.compile("'" + _FORMULA)
 _UNWRITTEN = (".xls", ".xlsm", ".dta", ".sas7bdat", ".xpt", ".zip")
 _SHEET_ROWS = 1_048_575

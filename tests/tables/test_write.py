@@ -16,6 +16,7 @@ def test_no_cell_starts_a_formula_and_each_comes_back(tmp_path, name):
 
 def test_a_negative_figure_is_no_formula(tmp_path):
     figures = ["-0.35", "-1,250", "-3.5%", "-1e-05", "-0.35 (-0.5 to -0.2)", "-2 (-3, 1)"]
+    figures += ["-4 or less", "-0.12 (no interval: no spread)"]
     formulas = ["-1+2", "-1 (A1 to 2)", "-1 (2 to 3)&A1", "-e5", "-1\n=2"]
     write_table(pd.DataFrame({"x": figures + formulas, "y": -0.5}), tmp_path / "t.csv")
     table = read_table(tmp_path / "t.csv")
