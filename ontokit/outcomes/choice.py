@@ -8,10 +8,13 @@ from ontokit.dataset.spec import DataSpec
 from ontokit.events.record import CohortRecord
 from ontokit.options import FollowUpOptions
 from ontokit.outcomes.classes import Classes
+from ontokit.outcomes.follow_up.cohort import check_nobody_left, cohort_outcome
+from ontokit.outcomes.follow_up.kind import TimeToEvent
+from ontokit.outcomes.follow_up.options import check_horizon, timed_outcome
 from ontokit.outcomes.number import Number, number_of
 from ontokit.outcomes.targets import classes_of
 
-Outcome = Classes | Number
+Outcome = Classes | Number | TimeToEvent
 """Every kind. model.json tells them apart by their field `kind`."""
 
 
@@ -23,4 +26,13 @@ def outcome_of(
     record: CohortRecord | None = None,
 ) -> Outcome:
     """Return the outcome that `--target` and the options of follow-up name in this table."""
-    return number_of(table, targets, spec) or classes_of(table, targets, spec)
+    options = follow_up or FollowUpOptions()
+    timed = cohort_outcome(table, targets, options, record) or timed_outcome(
+        table, targets, options
+    )
+    if timed:
+        check_horizon(timed, table)
+        return timed
+    outcome = number_of(table, targets, spec) or classes_of(table, targets, spec)
+    check_nobody_left(table, outcome.columns)
+    return outcome

@@ -16,6 +16,7 @@ from ontokit.statistics.classification import Cut, bins_of
 from ontokit.statistics.estimates import Linearised
 from ontokit.statistics.metric import Count, Measured, Metric, Observed
 from ontokit.statistics.sampling import Sampling
+from ontokit.statistics.survival.incidence import CurvePoint
 
 CALIBRATION_BINS = 10
 Learn = Callable[[Examples, Labels], Model]
@@ -147,6 +148,10 @@ class OutcomeKind(ABC):
     @abstractmethod
     def observe(self, truth: Truth) -> Observed:
         """Return the risk or the mean among these rows."""
+
+    def over_time(self, truth: Truth) -> tuple[CurvePoint, ...]:
+        """Return how the risk among these rows rises with time, if the outcome has one."""
+        return ()
 
     @abstractmethod
     def measure(self, truth: Truth, expected: Floats, called: Mask) -> Figures:

@@ -10,9 +10,11 @@ import numpy as np
 from ontokit.outcomes.kind import Figures
 from ontokit.report import words
 from ontokit.report.html import Json, plot, plot_text
+from ontokit.study.curves import TABLE_STEP, Curve
 from ontokit.study.evaluation import Evaluation
 
 MOST_BARS = 15
+_MOST_CURVES = 5
 _STEPS = 8
 _GUIDE = {"mode": "lines", "hoverinfo": "skip", "showlegend": False}
 _DOTTED = {"color": "#8a94a3", "dash": "dot", "width": 1}
@@ -31,7 +33,7 @@ def performance_plots(evaluation: Evaluation) -> list[Plot]:
     plots = (
         draw(evaluation.classes) for draw in (_roc, _precision_recall, _calibration, _decision)
     )
-    return [*filter(None, plots)]
+    return [*filter(None, [*plots, *_incidence(evaluation)])]
 
 
 def _running_totals(classes: ByClass) -> dict[str, list[tuple[float, float]]]:
@@ -136,6 +138,40 @@ def _decision(classes: ByClass) -> Plot | None:
     caption = "The gain for each row from acting at this risk or more. Acting on no one gives 0"
     caption += ", and on everyone the dotted line." if len(classes) == 1 else "."
     return Plot(figure, "Decision curve", caption) if traces else None
+
+
+def _incidence(evaluation: Evaluation) -> list[Plot | None]:
+    """Return the incidence curves by band of the prediction, and by rule."""
+    if not (curves := evaluation.incidence):
+        return []
+    caption = "The dotted line is all rows. The numbers at risk are in the table below."
+    own = f" {words.OWN_COUNTS}" * bool(evaluation.folds)
+    more = " Click a rule in the legend to show or hide it." * (len(curves.by_rule) > _MOST_CURVES)
+    return [
+        _curves(curves.everyone, curves.bands, "Cumulative incidence by predicted risk", caption),
+        _curves(
+            curves.everyone, curves.by_rule, "Cumulative incidence by rule", caption + own + more
+        ),
+    ]
+
+
+def _curves(everyone: Curve, groups: Mapping[str, Curve], title: str, caption: str) -> Plot | None:
+    def trace(label: str, curve: Curve, among: Mapping[str, object]) -> Json:
+        shown = [point for point in curve if point.risk.estimate is not None]
+        x, y = [point.time for point in shown], [point.risk.estimate or 0 for point in shown]
+        at_risk = [words.count_text(point.at_risk) for point in shown]
+        hover = "%{y:.1%} by %{x}<br>%{text} at risk"
+        return _line(label, x, y, hover, among) | {"text": at_risk, "showlegend": True}
+
+    traces = [each for group in groups.items() if len((each := trace(*group, groups))["x"]) > 2]
+    for each in traces[_MOST_CURVES:]:
+        each["visible"] = "legendonly"
+    figure = plot(
+        [trace("", everyone, {"": None}) | {"line": _DOTTED, **_GUIDE}, *traces],
+        x={"title": {"text": "Time"}, "tickvals": [p.time for p in everyone[::TABLE_STEP]]},
+        y={"title": {"text": "Cumulative incidence"}, "tickformat": "~%", "rangemode": "tozero"},
+    )
+    return Plot(figure, title, caption) if traces else None
 
 
 def bar_plot(importances: Sequence[tuple[str, float]]) -> Json:

@@ -14,6 +14,7 @@ from ontokit.report.words import Sheet
 from ontokit.statistics.metric import MASKED, Metric
 from ontokit.statistics.small_cells import SmallCells
 from ontokit.study.baselines import BASELINES
+from ontokit.study.curves import TABLE_STEP
 from ontokit.study.evaluation import Evaluation
 from ontokit.study.result import Run
 from ontokit.study.table_one import Cell, Characteristic, TableOne
@@ -34,6 +35,7 @@ def manuscript_tables(run: Run) -> dict[str, Sheet]:
         ),
         "performance": held_out
         and performance_table(held_out, words.tested_on(held_out, run.provenance)),
+        "incidence": held_out and _incidence(held_out),
         "baselines": held_out and baselines_table(held_out),
         "subgroups": held_out and subgroups_table(held_out),
     }
@@ -121,6 +123,18 @@ def performance_table(evaluation: Evaluation, tested_on: str) -> Sheet:
         f"of 0. {words.INTERVALS[evaluation.intervals]}"
     )
     return Sheet("Performance", ["Measure", *evaluation.classes], rows, note)
+
+
+def _incidence(evaluation: Evaluation) -> Sheet | None:
+    if not (curves := evaluation.incidence):
+        return None
+    rows = [
+        [name, *(f"{words.count_text(p.at_risk)} ({p.risk.text()})" for p in curve[::TABLE_STEP])]
+        for name, curve in ({"All rows": curves.everyone} | curves.bands | curves.by_rule).items()
+    ]
+    headings = ["Time", *(f"{point.time:,g}" for point in curves.everyone[::TABLE_STEP])]
+    note = words.OWN_COUNTS * bool(evaluation.folds)
+    return Sheet("Number at risk (cumulative incidence)", headings, rows, note)
 
 
 def baselines_table(evaluation: Evaluation) -> Sheet:

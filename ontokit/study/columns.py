@@ -12,9 +12,10 @@ from learner.errors import InputError
 from learner.progress import log
 from ontokit.dataset.build import Dataset
 from ontokit.dataset.spec import DataSpec, Table, listed
-from ontokit.events.record import CohortRecord
+from ontokit.events.record import INDEX_DATE, PATIENT, CohortRecord
 from ontokit.graphs.record import path_name
 from ontokit.mirror import open_mirror, system_named
+from ontokit.outcomes.follow_up.cohort import reserved_columns
 from ontokit.study.rows import read_rows
 from ontokit.tables import match_columns
 
@@ -27,10 +28,15 @@ def read_with_record(
     data: Table, spec: DataSpec, record: CohortRecord | None
 ) -> tuple[pd.DataFrame, DataSpec]:
     """Read a table, and add the roles that its record gives the columns that no flag names."""
-    if record is None:
-        return read_rows(data, spec), spec
-    spec = replace(spec, id=spec.id or record.roles.get("id"))
+    if record:
+        spec = replace(spec, id=spec.id or record.roles.get("id"))
     table = read_rows(data, spec)
+    # A copy of a cohort has no record, and is known by its columns alone.
+    reserved = reserved_columns(table)
+    if not record and not reserved:
+        return table, spec
+    if INDEX_DATE in reserved and PATIENT in table:
+        spec = replace(spec, id=spec.id or PATIENT)
     named = [
         *listed(spec.codes),
         *listed(spec.structured),
@@ -41,9 +47,11 @@ def read_with_record(
     free = {*table} - {
         name for each in named for name in match_columns(table, each.partition(":")[0])
     }
-    recorded = {role: record.roles.get(role, ()) for role in ("codes", "nominal", "ignore")}
+    roles = record.roles if record else {}
+    recorded = {role: roles.get(role, ()) for role in ("codes", "nominal", "ignore")}
+    recorded["ignore"] = dict.fromkeys([*recorded["ignore"], *reserved])
     codes = [each for each in recorded["codes"] if each.rpartition(":")[0] in free]
-    if record.vocabulary and spec.ontology and codes:
+    if record and record.vocabulary and spec.ontology and codes:
         _check_vocabulary(record.vocabulary, spec)
     return table, replace(
         spec,

@@ -12,6 +12,7 @@ from ontokit.dataset.patients import one_row_each
 from ontokit.outcomes.kind import ChanceTest, Figures, OutcomeKind
 from ontokit.statistics.metric import Count, Exact, Measured, Metric, by_name
 from ontokit.study.baselines import BaselineResult, against_baseline
+from ontokit.study.curves import IncidenceCurves
 from ontokit.study.fitting import Predictions
 from ontokit.study.rows import Sample
 from ontokit.study.rule_figures import RuleFigures, class_counts
@@ -41,6 +42,8 @@ class Evaluation(Measured):
         For each baseline, such as "elixhauser": its `auc`, and the model's `difference` from it.
     subgroups : dict
         For each column of `by`, and each of its values, the figures of those rows.
+    incidence : IncidenceCurves or None
+        For a time to an event: curves of `everyone`, of `bands` of risk, and of the `rules`.
     folds : int or None
         The folds of a cross-validation. `rules` and `totals` then describe the training rows.
     """
@@ -65,6 +68,7 @@ class Evaluation(Measured):
     total_range: Exact[tuple[int, int]] = (0, 0)
     """The first and last total of its card, with which all beyond them are counted."""
     folds: Exact[int | None] = None
+    incidence: IncidenceCurves | None = None
     trained_on: bool = False
     """Whether the model learned from these rows, so that they test nothing."""
 

@@ -11,6 +11,7 @@ from learner.progress import log, progress_bar, quiet
 from learner.rules.model import Model
 from ontokit.events.record import Step
 from ontokit.outcomes.kind import OutcomeKind
+from ontokit.study.curves import incidence_curves
 from ontokit.study.evaluation import Evaluation, evaluate_predictions
 from ontokit.study.fitting import Fitter, Fold, Predictions, Trial, pooled, predictions_of
 from ontokit.study.rows import Sample, step
@@ -45,7 +46,9 @@ class HeldOut:
         if model.scale:
             ends, totals = total_figures(outcome, model, self.sample.truths()[0], terms)
             found = replace(found, totals=totals, total_range=ends)
-        return replace(found, rules=rules, folds=len(self.refits) or None)
+        truth, expected = self.sample.truths()[0], self.predictions.expected[:, 0]
+        curves = incidence_curves(outcome, model, truth, terms, expected, bool(self.refits))
+        return replace(found, rules=rules, incidence=curves, folds=len(self.refits) or None)
 
 
 def learn_and_test(
