@@ -18,19 +18,25 @@ from ontokit.api.base import Features
 from ontokit.api.rule_estimator import RuleEstimator
 from ontokit.files import PathLike
 from ontokit.outcomes.classes import Classes
+from ontokit.outcomes.follow_up.arrays import is_survival_target, survival_target
+from ontokit.outcomes.follow_up.kind import TimeToEvent
+from ontokit.outcomes.follow_up.options import check_horizon
 from ontokit.outcomes.targets import rarer_of, target_of
+from ontokit.statistics.survival.concordance import concordance
 from ontokit.tables.values import cell_text
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
     positive: object = None
+    horizon: float | None = None
 
     @classmethod
     def from_file(cls, path: PathLike) -> Self:
         loaded = super().from_file(path)
         labels = _typed(loaded.predictor.model.target.classes)
         loaded.classes_, loaded._places = np.unique(labels, return_index=True)
+        loaded.horizon = getattr(loaded.predictor.outcome, "horizon", None)
         return loaded
 
     def predict(self, X: Features) -> NDArray[Any]:
@@ -42,7 +48,23 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
         """Return each row's probability of each of `classes_`."""
         return self._prediction(X).probabilities[:, self._places]
 
+    def score(self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return the accuracy or, for a time to an event, the concordance up to the horizon."""
+        if not isinstance(outcome := self.predictor.outcome, TimeToEvent):
+            return float(super().score(X, y, sample_weight))
+        timed, table = survival_target(y, outcome.horizon)
+        follow_up, _ = timed.follow_up(table)
+        weights = np.ones(len(follow_up.time)) if sample_weight is None else sample_weight
+        risks = self._prediction(X).expected[:, 0]
+        found = concordance(risks, follow_up, np.asarray(weights, float))
+        return found.value if found else np.nan
+
     def _outcome(self, y: ArrayLike) -> tuple[Classes, Labels]:
+        if self.horizon is not None or is_survival_target(y):
+            timed, table = survival_target(y, self.horizon)
+            check_horizon(timed, table)
+            self.classes_, self._places = np.array([False, True]), np.arange(2)
+            return timed, timed.read(table, np.arange(len(table)))
         name, positive = str(getattr(y, "name", None) or "y"), self.positive
         found, distinct = pd.factorize(
             y if isinstance(y, pd.Series) else column_or_1d(y, warn=True)

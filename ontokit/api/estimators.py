@@ -67,7 +67,7 @@ class AQClassifier(RuleClassifier):
         X : DataFrame or array
             Read codes as text (``dtype=str``), or pandas strips their zeros.
         y : array-like
-            The class of each row.
+            The class of each row. With `horizon`, its status and time, as in scikit-survival.
         """
         return self._fit(X, y, None)
 

@@ -27,6 +27,7 @@ from ontokit.dataset.spec import Ordinal, Texts, listed
 from ontokit.dataset.table_encoder import InputWarnings
 from ontokit.files import PathLike, write_text
 from ontokit.outcomes.choice import Outcome
+from ontokit.outcomes.follow_up.cohort import reserved_columns
 from ontokit.predictor.build import predictor_of
 from ontokit.predictor.model_file import model_json, read_predictor
 from ontokit.predictor.predictor import Predictor
@@ -88,7 +89,7 @@ class RuleEstimator(TableEstimator):
         warn_of_unused(asdict(plan.settings))
         with _collector_paused():
             read = spec.read(table) if spec.missing else table
-            dataset = build_dataset(read, (), spec, whole=False)
+            dataset = build_dataset(read, reserved_columns(read), spec, whole=False)
             labels = replace(labels, patients=dataset.patients, weights=weights)
             fitter = rule_fitter(plan, dataset, outcome)
             model = fitter.fit(Fold(outcome, dataset.examples, rows, rows[:0], labels))
@@ -185,7 +186,7 @@ class Weighted(RuleEstimator):
         X : DataFrame or array
             Read codes as text (``dtype=str``), or pandas strips their zeros.
         y : array-like
-            The outcome of each row.
+            The outcome of each row. With `horizon`, its status and time, as in scikit-survival.
         sample_weight : array-like, optional
             A survey's weights. Only their ratios count: a weight of 2 is no second patient.
         """

@@ -84,7 +84,7 @@ def check_nobody_left(table: pd.DataFrame, predicted: Sequence[str]) -> None:
 def _horizon(columns: OutcomeColumns, given: float | None, last_day: int | None) -> float:
     if given is not None and last_day is not None and given > last_day:
         raise InputError(
-            f"The window of {columns.name} ends on day {last_day}, so --horizon cannot be {given:g}."
+            f"The window of {columns.name} ends on day {last_day}. --horizon cannot be later."
         )
     if (horizon := last_day if given is None else given) is None:
         raise InputError(

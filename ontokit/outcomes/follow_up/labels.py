@@ -38,13 +38,14 @@ def weighted_for_censoring(examples: Examples, labels: Labels) -> Labels:
     if not follow_up.censored.any() or not follow_up.event.any():
         return labels
     own = np.ones(examples.size) if labels.weights is None else labels.weights
-    table = LifeTable.of(follow_up, own)
+    positive = own.clip(min=1e-12 * own.max())  # an estimator's sample_weight may be 0
+    table = LifeTable.of(follow_up, positive)
     if table.censored[-1] or table.followed[-1] < _FEWEST_FOLLOWED:
         raise InputError(
             f"Next to none of the rows to learn from were followed to {follow_up.horizon:g}. "
             "Shorten --horizon, or learn from patients who were followed longer."
         )
-    found = row_weights(_predictors(examples), follow_up, own)
+    found = row_weights(_predictors(examples), follow_up, positive)
     return replace(labels, weights=own * found.weights, search_rows=found.drawn)
 
 
