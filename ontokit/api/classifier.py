@@ -59,6 +59,12 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
         found = concordance(risks, follow_up, np.asarray(weights, float))
         return found.value if found else np.nan
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if self.horizon is not None:  # or cross-validation would try to stratify by y's classes
+            tags.estimator_type = None
+        return tags
+
     def _outcome(self, y: ArrayLike) -> tuple[Classes, Labels]:
         if self.horizon is not None or is_survival_target(y):
             timed, table = survival_target(y, self.horizon)

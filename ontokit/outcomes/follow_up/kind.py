@@ -1,5 +1,6 @@
 """An outcome that is a time to an event. What is predicted is its risk by a horizon."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -11,7 +12,7 @@ from learner.data.examples import Examples, Floats, Indices, Mask
 from learner.data.labels import Labels
 from learner.errors import InputError
 from learner.rules.model import Model
-from ontokit.dataset.parse_columns import read_quantities
+from ontokit.dataset.parse_columns import measurements, read_quantities
 from ontokit.outcomes.classes import Classes, nominal_column, some_values
 from ontokit.outcomes.follow_up.labels import TimedLabels, follow_up_of, weighted_for_censoring
 from ontokit.outcomes.kind import ChanceTest, Figures, Learn, Truth
@@ -30,7 +31,10 @@ from ontokit.statistics.survival.follow_up import (
 )
 from ontokit.statistics.survival.incidence import CurvePoint, incidence, incidence_curve
 from ontokit.statistics.survival.training import row_weights
-from ontokit.tables import match_column
+from ontokit.tables import match_column, text_values
+from ontokit.tables.dates import date_order
+
+_COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +48,8 @@ class TimeToEvent(Classes):
     competing: tuple[str, ...]
     """The values of `status`, by their meaning."""
     kind: Literal["follow_up"] = "follow_up"  # type: ignore[assignment]
+
+    compared = ("auc", "concordance", "brier", "calibration_slope", "f1", "precision", "recall")
 
     @property
     def columns(self) -> list[str]:
@@ -201,6 +207,11 @@ def _known(truth: Truth) -> tuple[Indices, Truth]:
 
 def _times(series: pd.Series, known: Mask) -> Floats:
     """Read the times, which must be known and not negative wherever the status is known."""
+    if _holds_dates(series):
+        raise InputError(
+            f"{series.name} holds dates, and --time takes the time from the start of follow-up. "
+            "Subtract the starting date, or let ontokit cohort count the days."
+        )
     times = read_quantities(series)
     for fault, rows in (("missing", np.isnan(times)), ("negative", times < 0)):
         if (rows & known).any():
@@ -209,3 +220,9 @@ def _times(series: pd.Series, known: Mask) -> Floats:
                 f"Mend it, or leave such records out with --where '{series.name}>=0'."
             )
     return np.where(known, times, 0)
+
+
+def _holds_dates(series: pd.Series) -> bool:
+    """Say whether the first cells are all dates, be they written as 2020-04-03 or as 20200403."""
+    texts = measurements(text_values(series.head(1000))[1])
+    return bool(date_order(texts)) or bool(texts and all(map(_COMPACT_DATE.fullmatch, texts)))
