@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from math import sqrt
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -42,7 +42,14 @@ class Classes(OutcomeKind):
 
     methods = ("aq", "ensemble", "score")
     quantity = "risk"
-    compared = ("auc", "f1", "precision", "recall", "brier", "calibration_slope")
+    compared: ClassVar[tuple[str, ...]] = (
+        "auc",
+        "f1",
+        "precision",
+        "recall",
+        "brier",
+        "calibration_slope",
+    )
 
     @property
     def name(self) -> str:

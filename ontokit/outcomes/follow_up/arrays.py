@@ -1,8 +1,9 @@
 """Make the outcome from an estimator's `y`, in the form that scikit-survival uses."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from learner.errors import InputError
 from ontokit.outcomes.follow_up.kind import TimeToEvent
@@ -16,11 +17,11 @@ _FORM = (
 )
 
 
-def is_survival_target(y: ArrayLike) -> bool:
+def is_survival_target(y: Any) -> bool:
     return isinstance(y, np.ndarray) and y.dtype.names is not None
 
 
-def survival_target(y: ArrayLike, horizon: float | None) -> tuple[TimeToEvent, pd.DataFrame]:
+def survival_target(y: Any, horizon: float | None) -> tuple[TimeToEvent, pd.DataFrame]:
     """Return the outcome, and `y` as a table that it can read."""
     if horizon is None:
         raise InputError(

@@ -95,7 +95,7 @@ class LifeTable:
 
 
 def _chance_of_reaching(hazards: Floats) -> Floats:
-    return np.concatenate([[1], np.cumprod(1 - hazards[:-1])])
+    return np.cumprod(np.append(1.0, 1 - hazards[:-1]))
 
 
 def censoring_weights(follow_up: FollowUp, weights: Floats) -> Floats:

@@ -31,11 +31,11 @@ def aalen_johansen(table):
 )
 def test_risks_are_true_where_censoring_depends_on_the_predictors(method, censoring):
     run = ontokit.learn(patients(30_000, censoring), **STROKE, method=method, holdout=0)
-    truth = simulated(400_000, seed=1).groupby(["old", "ill", "drug"]).would.mean()
-    groups = truth.index.to_frame(index=False).astype(int)
-    errors = abs(ontokit.predict(run, groups).probability.to_numpy() - truth)
-    assert errors.mean() < 0.015
-    assert errors.max() < 0.03  # a sum of log-odds is itself 0.01 off for the old and ill
+    others = simulated(400_000, seed=1)
+    others["risk"] = others.groupby(["old", "ill"]).would.transform("mean")  # whatever the drug
+    groups = others.drop_duplicates(["old", "ill", "drug"])
+    found = ontokit.predict(run, groups[["old", "ill", "drug"]].astype(int)).probability
+    assert found.to_numpy() == pytest.approx(groups.risk.to_numpy(), abs=0.02)
 
 
 def test_the_figures_are_those_of_the_saved_predictions(tmp_path):
