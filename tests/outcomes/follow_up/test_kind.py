@@ -31,11 +31,14 @@ def aalen_johansen(table):
 )
 def test_risks_are_true_where_censoring_depends_on_the_predictors(method, censoring):
     run = ontokit.learn(patients(30_000, censoring), **STROKE, method=method, holdout=0)
-    others = simulated(400_000, seed=1)
-    others["risk"] = others.groupby(["old", "ill"]).would.transform("mean")  # whatever the drug
-    groups = others.drop_duplicates(["old", "ill", "drug"])
-    found = ontokit.predict(run, groups[["old", "ill", "drug"]].astype(int)).probability
-    assert found.to_numpy() == pytest.approx(groups.risk.to_numpy(), abs=0.02)
+    groups = patients(1000).drop_duplicates(["old", "ill", "drug"])
+    stroke, death = (
+        0.2 * np.exp(0.7 * groups.old + 1.2 * groups.ill),
+        0.15 * np.exp(1.6 * groups.old),
+    )
+    truth = stroke / (stroke + death) * (1 - np.exp(-stroke - death))
+    found = ontokit.predict(run, groups).probability
+    assert found.to_numpy() == pytest.approx(truth.to_numpy(), abs=0.02)
 
 
 def test_the_figures_are_those_of_the_saved_predictions(tmp_path):
