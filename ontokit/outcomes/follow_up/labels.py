@@ -23,8 +23,8 @@ class TimedLabels(Labels):
 
     follow_up: FollowUp
 
-    def take(self, rows: Indices) -> "TimedLabels":
-        return TimedLabels(**vars(super().take(rows)), follow_up=self.follow_up.take(rows))
+    def take(self, rows: Indices) -> Labels:
+        return Labels.take(replace(self, follow_up=self.follow_up.take(rows)), rows)
 
 
 def follow_up_of(labels: Labels) -> FollowUp:
