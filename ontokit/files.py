@@ -133,6 +133,8 @@ def written_together(folder: PathLike, replaced: Sequence[str] = ()) -> Iterator
     with scratch_folder(target if target.exists() else target.parent) as scratch:
         yield scratch
         names = [*replaced, *(p.relative_to(scratch) for p in scratch.rglob("*") if p.is_file())]
+        if taken := [target / name for name in names if (target / name).is_dir()]:
+            raise InputError(f"{taken[0]} is a folder, where a file is to be written. Move it.")
         (scratch / _REPLACED).write_text("\n".join(map(str, names)), encoding="utf-8")
         target.mkdir(exist_ok=True)
         scratch.replace(target / _WRITTEN)
@@ -145,6 +147,9 @@ def _finish_moving(folder: Path) -> None:
         for name in (written / _REPLACED).read_text(encoding="utf-8").splitlines():
             if Path(name).parent in (Path(), Path(PRIVATE)):
                 (folder / name).unlink(missing_ok=True)
+                if Path(name).parent.name:
+                    with suppress(OSError):  # it still holds files
+                        (folder / PRIVATE).rmdir()
         written.replace(moving)
     if moving.is_dir():
         for path in [p for p in moving.rglob("*") if p.is_file() and p.name != _REPLACED]:
@@ -152,8 +157,6 @@ def _finish_moving(folder: Path) -> None:
             place.parent.mkdir(exist_ok=True)
             path.replace(place)
         shutil.rmtree(moving)
-        with suppress(OSError):  # it holds files
-            (folder / PRIVATE).rmdir()
 
 
 def run_file(folder: PathLike, name: str) -> Path:

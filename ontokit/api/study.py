@@ -30,6 +30,7 @@ from ontokit.statistics.small_cells import SmallCells
 from ontokit.storage.run_folder import (
     MAPPING,
     check_folder,
+    check_private,
     write_run,
 )
 from ontokit.study.plan import Plan
@@ -144,6 +145,8 @@ def learn(
         raise InputError("With --holdout 0 no rows are held out, so there are none to save.")
     if output is not None:
         check_folder(output, *inputs, save_held_out)
+        if small and save_held_out:
+            check_private(save_held_out, output)
         if codes or structured or (record and record.roles.get("codes")):
             plan = replace(plan, spec=_keeping_decisions(plan.spec, run_file(output, MAPPING)))
     with SmallCells(plan.min_cell).in_notes():

@@ -6,7 +6,7 @@ import pandas as pd
 
 from learner.errors import InputError
 from learner.progress import log
-from ontokit.files import PathLike, check_output, written_whole
+from ontokit.files import PathLike, check_output, written_together, written_whole
 from ontokit.predictor.model_file import ModelSource, read_predictor
 from ontokit.report.words import Sheet
 from ontokit.storage.run_folder import saved_provenance, saved_tables
@@ -35,8 +35,10 @@ def export_tables(source: ModelSource, output: PathLike | None) -> None:
     paths = {name: path.with_name(f"{path.stem}-{name}{path.suffix}") for name in tables}
     for each in paths.values():
         check_output(each, source, provenance and [provenance.file, provenance.test_file])
-    for name, sheet in tables.items():
-        write_table(pd.DataFrame(sheet.rows, columns=list(sheet.headings)), paths[name])
+    with written_together(path.parent) as scratch:
+        for name, sheet in tables.items():
+            table = pd.DataFrame(sheet.rows, columns=list(sheet.headings))
+            write_table(table, scratch / paths[name].name)
     log.info(f"The tables are in {', '.join(each.name for each in paths.values())}.")
 
 

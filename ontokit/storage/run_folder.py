@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -51,13 +50,27 @@ def check_folder(folder: PathLike, *inputs: object, names: Sequence[str] = RUN_F
             raise InputError(f"{path} would be written over. Name another folder with -o.")
 
 
+def check_private(path: PathLike, folder: PathLike) -> None:
+    """Refuse to put patients' rows among the files of a masked run that may be sent."""
+    file, home = Path(path).resolve(), Path(folder).resolve()
+    if file.is_relative_to(home) and not file.is_relative_to(home / PRIVATE):
+        raise InputError(
+            f"{path} would hold patients' rows, and with --min-cell {folder} holds only what may "
+            f"be sent. Name a file elsewhere, or in {Path(folder, PRIVATE)}."
+        )
+
+
 def write_run(run: Run, folder: PathLike) -> None:
     """Write a run in the place of any that the folder holds."""
     target, shown = Path(folder), published(run)
     is_masked = run.predictor.min_cell > 1
     had_run, earlier = run_file(target, model_file.NAME).exists(), run_file(target, MAPPING)
-    with written_together(target, RUN_FILES if had_run else ()) as scratch:
-        whole = scratch / PRIVATE if is_masked else scratch
+    is_remapped = had_run or bool(run.mapping.entries)
+    copies = sorted(target.glob("mapping.previous*.csv")) if is_masked else []
+    replaced = [*RUN_FILES * had_run, *[MAPPING] * is_remapped, *(each.name for each in copies)]
+    with written_together(target, replaced) as scratch:
+        part = Path(PRIVATE if is_masked else "")
+        whole = scratch / part
         write_text(scratch / _RULES, run.summary)
         write_text(scratch / REPORT, report_html(shown))
         write_text(whole / model_file.NAME, model_file.model_json(run.predictor))
@@ -70,22 +83,39 @@ def write_run(run: Run, folder: PathLike) -> None:
             write_mapping(run.mapping, whole / MAPPING)
         if run.extraction:
             write_hierarchy(run.extraction, whole / _HIERARCHY[0])
-        if earlier.is_file() and (run.mapping.entries or had_run):
-            _keep_decisions(earlier, run.mapping, target / whole.relative_to(scratch))
-    if run.mapping.entries or had_run:  # it describes the mapping that was just replaced
+        if is_remapped and earlier.is_file() and _has_other_decisions(earlier, run.mapping):
+            copies.append(earlier)
+        for path in copies:
+            name = _free_name(whole, target / part)
+            shutil.copyfile(path, whole / name)
+            log.info(f"Decisions that this run does not use are kept in {target / part / name}.")
+    if is_remapped:  # it describes the mapping that was just replaced
         journal_path(earlier).unlink(missing_ok=True)
+    if is_masked:
+        _warn_of_other_files(target)
 
 
-def _keep_decisions(path: Path, new: Mapping, folder: Path) -> None:
-    """Copy a mapping into `folder` if it holds a decision that the one to replace it lacks."""
-    with suppress(InputError):  # a file that cannot be read may hold some too
-        if _decisions(read_mapping(path)) <= _decisions(new):
-            return
+def _has_other_decisions(path: Path, new: Mapping) -> bool:
+    """Say whether a mapping holds a decision that the one to replace it lacks."""
+    try:
+        return not _decisions(read_mapping(path)) <= _decisions(new)
+    except InputError:  # a file that cannot be read may hold some too
+        return True
+
+
+def _free_name(*folders: Path) -> str:
+    """Return the first name for an earlier mapping that none of these folders has."""
     names = (f"mapping.previous{f'.{number}' * (number > 1)}.csv" for number in count(1))
-    copy = next(each for each in map(folder.joinpath, names) if not each.exists())
-    folder.mkdir(exist_ok=True)
-    shutil.copyfile(path, copy)
-    log.info(f"Decisions that this run does not use are kept in {copy}.")
+    return next(name for name in names if not any((each / name).exists() for each in folders))
+
+
+def _warn_of_other_files(folder: Path) -> None:
+    names = {path.name for path in folder.glob("[!.]*")} - {PRIVATE, _RULES, REPORT, METRICS}
+    if names:
+        log.warning(
+            f"{folder} also holds {', '.join(sorted(names)[:5])}, which this run did not mask. "
+            f"Move such files to {folder / PRIVATE} before you send the rest."
+        )
 
 
 def _decisions(mapping: Mapping) -> set[object]:
@@ -97,7 +127,7 @@ def _decisions(mapping: Mapping) -> set[object]:
 
 def saved_predictor(source: ModelSource) -> Predictor:
     """Open a model with its run's --min-cell, which earlier releases kept in metrics.json alone."""
-    predictor, saved = read_predictor(source), _saved(source)
+    saved, predictor = _saved(source), read_predictor(source)
     if isinstance(saved, Run) or not saved.min_cell:
         return predictor
     return replace(predictor, min_cell=saved.min_cell)

@@ -2,6 +2,7 @@ import pytest
 
 import ontokit
 from ontokit.mapping import read_mapping
+from ontokit.storage.run_folder import write_run
 from tests.mapping.columns import edit
 from tests.stays import DESIGN, stays
 
@@ -22,7 +23,7 @@ def test_learning_again_loses_no_decision_and_leaves_no_stale_file(tmp_path):
     assert decided(folder / "mapping.previous.csv") == {"junk"}
     assert decided(folder / "mapping.previous.2.csv") == {"trash"}
     rest = {path.name for path in folder.iterdir() if "previous" not in path.name}
-    assert rest == {"model.json", "metrics.json", "rules.txt", "report.html"}
+    assert rest == {"model.json", "metrics.json", "rules.txt", "report.html", "training.hashes"}
 
 
 def test_a_run_is_not_written_over_its_own_input(tmp_path):
@@ -40,3 +41,24 @@ def test_a_group_that_is_met_through_its_own_code_alone_lists_no_members(cli, tm
     text = cli("learn", "data.csv", *flags, "--verbose").stdout
     assert "In Heart failure (428)" in text
     assert "In Pulmonary" not in text
+
+
+def test_masking_a_folder_moves_earlier_mappings_and_names_other_files(tmp_path, caplog):
+    for name in ("mapping.csv", "mapping.previous.csv", "held.csv"):
+        (tmp_path / name).write_text(name)
+    (tmp_path / "private").mkdir()
+    (tmp_path / "private" / "mapping.previous.csv").write_text("oldest")
+    run = ontokit.learn(stays(300), "died=yes", holdout=0, min_cell=11, **DESIGN)
+    write_run(run, tmp_path)
+    outside = {path.name for path in tmp_path.iterdir()}
+    assert outside == {"private", "metrics.json", "rules.txt", "report.html", "held.csv"}
+    kept = {path.read_text() for path in tmp_path.glob("private/mapping.previous*")}
+    assert kept == {"oldest", "mapping.csv", "mapping.previous.csv"}
+    assert "also holds held.csv, which" in caplog.text
+
+
+def test_held_out_rows_are_not_saved_among_what_may_be_sent(tmp_path):
+    with pytest.raises(ontokit.InputError, match="would hold patients' rows"):
+        ontokit.learn(
+            stays(), "died=yes", min_cell=11, output=tmp_path, save_held_out=tmp_path / "held.csv"
+        )
