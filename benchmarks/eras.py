@@ -1,4 +1,4 @@
-"""Learn on ICD-9 visits, and score ICD-10 visits: the AUC of each method, and whether SQL agrees.
+"""Learn on ICD-9 visits, and score ICD-10 visits: each method's AUC and sizes, and its SQL.
 
     python benchmarks/eras.py [--methods aq,ensemble,score] [--only CCS]
 
@@ -40,8 +40,10 @@ def run(method, only, folder, visits):
     agree = np.isclose(ours.probability, theirs.probability, atol=1e-6)
     agree &= ours.prediction.to_numpy() == theirs.prediction.to_numpy()
     auc = roc_auc_score(visits.outcome == "yes", ours.probability)
+    files = model / "model.json", model / "report.html", query
+    sizes = "".join(f"{path.stat().st_size / 1e6:11.2f}" for path in files)
     print(
-        f"{method:<10}{auc:7.3f}{f'{agree.sum():,} of {len(agree):,}':>20}{seconds:9.1f}",
+        f"{method:<10}{auc:7.3f}{f'{agree.sum():,} of {len(agree):,}':>20}{seconds:9.1f}{sizes}",
         flush=True,
     )
 
@@ -52,7 +54,8 @@ def main():
     parser.add_argument("--only", default="CCS")
     options = parser.parse_args()
     visits = pd.read_csv(task_file("admit", "test"), dtype=str)
-    print(f"{'method':<10}{'AUC':>7}{'SQL agrees':>20}{'seconds':>9}")
+    print(f"{'method':<10}{'AUC':>7}{'SQL agrees':>20}{'seconds':>9}", end="")
+    print("".join(f"{name + ' MB':>11}" for name in ("model", "report", "SQL")))
     with tempfile.TemporaryDirectory() as folder:
         for method in options.methods.split(","):
             run(method, options.only, Path(folder), visits)

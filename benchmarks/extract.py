@@ -17,8 +17,8 @@ from sqlalchemy import select
 from ontokit.hierarchy import ancestry
 from ontokit.mirror import code_node, open_mirror, system_of
 from ontokit.mirror.links import links_down
+from ontokit.mirror.queries import code_atoms
 from ontokit.mirror.schema import atoms, links
-from ontokit.mirror.systems import code_atoms
 
 
 def some_codes(mirror, count):

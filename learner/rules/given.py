@@ -13,7 +13,8 @@ from learner.rules.notation import consequent_notation
 from learner.rules.parser import MAX_LENGTH, Parser
 from learner.rules.syntax import condition_texts, split
 
-MAX_RULES = 5_000
+MAX_RULES = 4_999
+_HEAD = r"(?<=\])\s*<=\s*(?=\[)"  # what parts a consequent from its premise
 # The number that `learn` prints before a rule, or a score's points.
 _START = re.compile(r"(?:\d+\.\s+)?(?:([+-]?\d{1,3})\s*(?=\[)|([+-]\d{1,3})\s+)?")
 
@@ -41,11 +42,13 @@ def parse_rules(
     lines: Iterable[str], origin: str, parser: Parser, target: Target, method: str | None
 ) -> GivenRules:
     """Read the rules, and refuse those that `method` cannot fit. `origin` is for messages."""
+    texts = rule_lines(lines)
+    classes = len(target.consequents)
+    check_count(sum(1 if re.search(_HEAD, t) else classes for t in texts.values()), origin)
     found: dict[Rule, int] = {}  # with the number of its line
-    for number, line in enumerate(lines, start=1):
-        text = split(line.strip(), _comment(line))[0]
+    for number, text in texts.items():
         try:
-            for rule in _rules(text.strip(), parser, target) if text.strip() else ():
+            for rule in _rules(text, parser, target):
                 _check(rule, found, method)
                 found[rule] = number
         except InputError as error:
@@ -55,6 +58,17 @@ def parse_rules(
             f"{origin} holds no rule. Write one a line, like [dx has 428] & [age >= 65]"
         )
     return GivenRules(tuple(found), tuple(parser.constructed.values()))
+
+
+def rule_lines(lines: Iterable[str]) -> dict[int, str]:
+    """Return each line that holds a rule, without its comment, by its number."""
+    texts = (split(line.strip(), _comment(line))[0].strip() for line in lines)
+    return {number: text for number, text in enumerate(texts, start=1) if text}
+
+
+def check_count(rules: int, origin: str) -> None:
+    if rules > MAX_RULES:
+        raise InputError(f"{origin}: {rules:,} rules are too many. The limit is {MAX_RULES:,}.")
 
 
 def _comment(line: str) -> str:
@@ -69,7 +83,7 @@ def _rules(text: str, parser: Parser, target: Target) -> list[Rule]:
     start = _START.match(text)
     assert start
     points = start[1] or start[2]
-    *heads, body = split(text[start.end() :], r"(?<=\])\s*<=\s*(?=\[)")
+    *heads, body = split(text[start.end() :], _HEAD)
     premise, *exceptions = split(re.sub(r"\|_ rows [\d, ]+$", "", body), r"\|_")
     if len(heads) > 1 or len(exceptions) > 1:
         raise InputError("a rule has at most one <= and one |_. Give each rule its own line.")
@@ -116,8 +130,6 @@ def _labels(heads: list[str], target: Target) -> list[str]:
 def _check(rule: Rule, earlier: dict[Rule, int], method: str | None) -> None:
     if rule in earlier:
         raise InputError(f"the same rule is on line {earlier[rule]}. Remove one.")
-    if len(earlier) >= MAX_RULES:
-        raise InputError(f"the limit is {MAX_RULES:,} rules.")
     if (rule.points is None) != (next(iter(earlier), rule).points is None):
         raise InputError("give points on every line, or on none.")
     if rule.points is not None and method not in (None, "score"):

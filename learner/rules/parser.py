@@ -89,7 +89,7 @@ class Parser:
 
     def _count_under(self, name: str, text: str) -> Attribute:
         attribute = self.attribute_named(unquoted(name))
-        if attribute.kind != "set":
+        if not attribute.is_countable:
             raise InputError(f"{attribute.name} is no set of codes, so there is nothing to count.")
         concepts = self.concepts_named(attribute, unquoted(text)) if text else ("",)
         if len(concepts) > 1:

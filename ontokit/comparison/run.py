@@ -7,6 +7,7 @@ from multiprocessing.pool import ThreadPool
 
 import numpy as np
 
+from learner.data.examples import Examples
 from learner.errors import InputError
 from learner.progress import log, progress_bar, quiet
 from learner.settings import warn_of_unused
@@ -20,6 +21,7 @@ from ontokit.comparison.tasks import (
     FitRunner,
     FitTask,
     FoldResult,
+    OnExamples,
     WithoutHierarchy,
 )
 from ontokit.dataset.build import Dataset, build_dataset
@@ -77,8 +79,13 @@ def run_comparison(
         labels = rows.sample(dataset.examples, outcome, spec).labels
         check_graph_leaks(table, spec, labels, outcome.columns)
     plan = replace(plan, spec=spec, settings=replace(settings, jobs=1))  # threads go to whole tasks
+    plain = dataset.examples
+    if plan.rules:
+        with quiet(logging.ERROR):
+            dataset = plan.rules.build(table, reserved, spec, patients=rows.patients)
+    samples = (rows.sample(dataset.examples, outcome, spec) for outcome in outcomes)
     contests = [
-        _contest(plan, dataset, o, rows.sample(dataset.examples, o, spec)) for o in outcomes
+        _contest(plan, dataset, *pair, plain) for pair in zip(outcomes, samples, strict=True)
     ]
     del rows, table  # the learners need the memory
     methods = _chosen(named, contests)
@@ -122,7 +129,9 @@ def _named(lists: Sequence[str]) -> set[str]:
     return named
 
 
-def _contest(plan: Plan, dataset: Dataset, outcome: OutcomeKind, sample: Sample) -> Contest:
+def _contest(
+    plan: Plan, dataset: Dataset, outcome: OutcomeKind, sample: Sample, plain: Examples
+) -> Contest:
     """Return an outcome with every method that can predict it from this data."""
     if len(known := known_rows(sample.labels.classes)) < sample.examples.size:
         sample = sample.take(known)
@@ -138,14 +147,16 @@ def _contest(plan: Plan, dataset: Dataset, outcome: OutcomeKind, sample: Sample)
         fitters["aq21"] = WithoutHierarchy(aq)
         if plan.spec.ontology and (plan.spec.codes or plan.spec.structured or plan.spec.graph):
             fitters["aq21-og"] = aq
-    if found.given:
-        fitters["rules"] = replace(
-            found, settings=replace(found.settings, method=found.given.method)
-        )
     fitters["forest"] = Peer(fit_forest, plan.settings)
     if outcome.target.classes:
         fitters["logistic"] = Peer(fit_logistic, plan.settings)
     fitters |= baselines_for(sample.examples, found.settings.adjust)
+    if found.given:
+        # The other methods see the `plain` examples, without the groups that only the rules need.
+        plain = plain.take(known)
+        fitters = {name: OnExamples(fitter, plain) for name, fitter in fitters.items()}
+        settings = replace(found.settings, method=found.given.method)
+        fitters["rules"] = replace(found, settings=settings)
     return Contest(outcome, sample, fitters, rare_values(sample, SmallCells(plan.min_cell)))
 
 

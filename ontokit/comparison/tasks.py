@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learner.data.examples import Indices
+from learner.data.examples import Examples, Indices
 from learner.data.hierarchy import Hierarchy
 from learner.rules.model import Model
 from ontokit.outcomes.kind import OutcomeKind
@@ -44,6 +44,17 @@ class FoldResult(NamedTuple):
     """Each is the mean over the consequents."""
     confusion: Indices
     """For each class with rules: true and false positives, then false and true negatives."""
+
+
+@dataclass(frozen=True)
+class OnExamples:
+    """A method that sees the same rows with other attributes, or another hierarchy."""
+
+    fitter: Fitter
+    examples: Examples
+
+    def __call__(self, fold: Fold) -> Trial:
+        return self.fitter(replace(fold, examples=self.examples))
 
 
 @dataclass(frozen=True)

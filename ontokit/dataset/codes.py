@@ -1,11 +1,13 @@
 """Step 1 of AQ21-OG: map the code columns of a table to nodes of a hierarchy."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
-from learner.data.examples import KNOWN, UNKNOWN, Sets
+from learner.data.examples import KNOWN, UNKNOWN, Indices, Sets
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.dataset.ontology import without_nodes
@@ -13,9 +15,15 @@ from ontokit.dataset.roles import Groups
 from ontokit.dataset.spec import DataSpec
 from ontokit.dataset.table_encoder import Codes, sets_of
 from ontokit.mapping import Mapping, code_reader, map_cells, read_mapping
+from ontokit.mapping.codes import loaded_codes
+from ontokit.mapping.groups import UNCODED
 from ontokit.mirror import Mirror
+from ontokit.mirror.systems import ERAS
 from ontokit.tables import Cells, gather
+from ontokit.tables.checks import stop_unless_accepted
 from ontokit.tables.missing import missing_values
+
+_MIXED_CASE = re.compile(r"(?=\S*$)(?=.*[a-z])(?=.*[A-Z])(?=.*[\d.])")
 
 
 @dataclass
@@ -23,6 +31,21 @@ class Coded:
     mapping: Mapping = field(default_factory=Mapping)
     codes: dict[str, Codes] = field(default_factory=dict)
     sets: dict[str, Sets] = field(default_factory=dict)
+    cells: dict[str, Cells] = field(default_factory=dict)
+    """By group, the rows that hold each value."""
+
+    def patients(self, patients: Indices) -> dict[tuple[str, str, str], int]:
+        """Count the distinct patients behind each value, by its `Entry.key`.
+
+        `patients` numbers the rows' patients from 0.
+        """
+        rows = np.arange(len(patients))
+        by_patient = csr_array((np.ones(len(rows), bool), (patients, rows)))
+        counts: dict[tuple[str, str, str], int] = {}
+        for name, cells in self.cells.items():
+            held = np.bincount((by_patient @ cells.present).indices, minlength=len(cells.values))
+            counts |= {(name, *v): n for v, n in zip(cells.values, held.tolist(), strict=True)}
+        return counts
 
     def nodes(self) -> set[str]:
         return {node for column in self.sets.values() for node in column.nodes}
@@ -37,7 +60,7 @@ class Coded:
         for name in (attribute.name for attribute in groups if attribute.kind == "structured"):
             emptied = (sets[name].state == KNOWN) & (np.diff(sets[name].present.indptr) == 0)
             sets[name] = replace(sets[name], state=np.where(emptied, UNKNOWN, sets[name].state))
-        return Coded(self.mapping, codes, sets)
+        return replace(self, codes=codes, sets=sets)
 
 
 def map_groups(
@@ -63,6 +86,7 @@ def map_groups(
             continue
         if not cells.values:
             raise InputError(f"{group.name} holds no codes. Name the columns that do with --codes.")
+        _check_letter_case(mirror, group.name, cells, spec)
         mapping = map_cells(mirror, group, cells, earlier, complete=complete)
         mapping.check_systems()
         _report_doubts(group.name, mapping, cells, spec.strict)
@@ -70,7 +94,28 @@ def map_groups(
         codes = coded.codes[group.name] = Codes(group, reader)
         coded.sets[group.name] = sets_of(attribute, codes, cells, table)
         coded.mapping += mapping
+        coded.cells[group.name] = cells
     return coded
+
+
+def _check_letter_case(mirror: Mirror, name: str, cells: Cells, spec: DataSpec) -> None:
+    """Stop if codes that differ only in case, as Read codes do, would be taken for one."""
+    for system in {system for system, _ in cells.values} - {*ERAS, *UNCODED, "omop", "exact"}:
+        written = {raw.strip() for own, raw in cells.values if own == system}
+        folded = {raw.upper() for raw in written}
+        codes = loaded_codes(mirror, system)
+        # A code such as BD3j. shows that case is meant, and no slip of typing.
+        if not codes and any(map(_MIXED_CASE.match, written)):
+            codes = frozenset(written)
+        first: dict[str, str] = {}
+        for code in sorted(code for code in codes if code.upper() in folded):
+            if (other := first.setdefault(code.upper(), code)) != code:
+                stop_unless_accepted(
+                    "letter-case",
+                    f"{name} would read {other} and {code} as one code. If letter case counts, "
+                    "as in Read codes, write --codes 'COLUMNS:exact'.",
+                    spec.accept,
+                )
 
 
 def _report_doubts(name: str, mapping: Mapping, cells: Cells, strict: bool) -> None:

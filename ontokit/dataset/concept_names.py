@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from string import ascii_uppercase
 
 from learner.data.hierarchy import Hierarchy
 from learner.data.schema import Attribute
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.dataset.build import Dataset
-from ontokit.dataset.ontology import Concept, concept_label
+from ontokit.dataset.concepts import Concept
+from ontokit.dataset.ontology import concept_label
 from ontokit.dataset.spec import DataSpec
 from ontokit.hierarchy import (
     ancestry,
@@ -21,13 +21,15 @@ from ontokit.hierarchy import (
     descendants,
     followed_sources,
     named_node,
+    nodes_named,
     own_codes,
 )
+from ontokit.hierarchy.lookup.ranges import is_range
+from ontokit.hierarchy.prefixes import sourceless
 from ontokit.mapping import normalise
 from ontokit.mapping.reader import UNPLACED
-from ontokit.mirror import Mirror, code_node, open_mirror, split_node
-from ontokit.mirror.codes import valid_codes
-from ontokit.mirror.groupers import grouper_of
+from ontokit.mirror import Mirror, open_mirror, split_node
+from ontokit.mirror.systems import grouper_of
 
 EXACTLY = "exactly "  # the code as it is recorded, without the codes under it
 _TITLED = re.compile(r"(?s)(.+) \(([^()]+)\)")
@@ -74,15 +76,6 @@ def _widened(hierarchy: Hierarchy, node: str) -> str:
     return concept if concept and is_own else node
 
 
-def _prefixes(text: str) -> tuple[str, ...]:
-    """Spell out a range of the system `prefix`, which has no list of its codes."""
-    low, _, high = text.upper().partition("-")
-    every = [f"{letter}{number:02}" for letter in ascii_uppercase for number in range(100)]
-    if low not in every or high not in every or low > high:
-        raise InputError(f"{text} is no range of prefixes. Write one like I20-I25, or list them.")
-    return tuple(code_node("prefix", code) for code in every if low <= code <= high)
-
-
 @dataclass
 class ConceptNames:
     """Reads what rules print, and what a user would type in its place."""
@@ -107,15 +100,14 @@ class ConceptNames:
         systems = sorted({code[0] for node in own if (code := split_node(node))})
         if titled := _TITLED.fullmatch(text):
             return (self._titled(titled, systems) or self._by_name(text, own),)
-        if "prefix" in systems and "-" in text:
-            return _prefixes(text)
         is_code = "prefix" in systems or re.search(r"[\d:]|^[A-Z]+ ", text)
-        if is_code and _IDENTIFIER.fullmatch(text.removeprefix(EXACTLY)):
+        if is_code and (is_range(text) or _IDENTIFIER.fullmatch(text.removeprefix(EXACTLY))):
             try:
+                if is_range(text):
+                    nodes = nodes_named(self._mirror, text, self._sources, own)
+                    return tuple(self._checked(node, text, systems) for node in nodes)
                 return (self._node(text, systems),)
             except InputError:
-                if spanned := self._range(text, systems):
-                    return spanned
                 if text.casefold() not in self._names:
                     raise
         return (self._by_name(text, own),)
@@ -157,7 +149,9 @@ class ConceptNames:
     def _recorded(self, attribute: Attribute, text: str, own: Sequence[str]) -> list[str]:
         """Return the node of a name or plain code that the column holds."""
         reader = self.dataset.encoder.codes[attribute.name].reader
-        nodes = reader.nodes(reader.system, text) if reader.system in ("text", "plain") else ()
+        nodes = (
+            reader.nodes(reader.system, text) if reader.system in ("text", "plain", "exact") else ()
+        )
         if len(nodes) != 1 or nodes[0] not in own:
             return []
         return [_widened(self._hierarchy, nodes[0]) if split_node(nodes[0]) else nodes[0]]
@@ -166,6 +160,10 @@ class ConceptNames:
         if text in self._hierarchy and not split_node(text):
             return text
         node = named_node(self._mirror, text.removeprefix(EXACTLY), self._sources, systems)
+        return self._checked(node, text, systems)
+
+    def _checked(self, node: str, text: str, systems: list[str]) -> str:
+        """Return the concept of a node that a text names, if the column can hold it."""
         if (code := split_node(node)) and systems and code[0] not in systems and ":" not in text:
             raise InputError(f"{text} is a code of {code[0]}, not of {' or '.join(systems)}.")
         if text.startswith(EXACTLY) and self._hierarchy.children.get(node):
@@ -184,7 +182,7 @@ class ConceptNames:
             raise InputError(
                 f"the codes are not placed in the groups of {sab}. Add --sources {sab}."
             )
-        if not split_node(node):
+        if not split_node(node) or sourceless([node]) or node.endswith(UNPLACED):
             return node
         known = self._hierarchy
         if node not in known:
@@ -227,24 +225,3 @@ class ConceptNames:
                 "ontokit show"
             )
         return named[0]
-
-    def _range(self, text: str, systems: list[str]) -> tuple[str, ...]:
-        """Return the widest concepts from one valid code to another, with all under the last."""
-        low, _, high = text.upper().replace(".", "").partition("-")
-        dotted, found = {end for end in text.upper().split("-") if "." in end}, []
-        for system in systems if self.spec.ontology else ():
-            codes = {c.replace(".", ""): c for c in valid_codes(self._mirror, system)}
-            if low in codes and high in codes and dotted <= {codes[low], codes[high]}:
-                inside = {
-                    code
-                    for code in codes
-                    if low <= code <= high + "~" and "-" not in code
-                    if code == high or not high.startswith(code)
-                }
-                tops = (c for c in inside if not any(c[:n] in inside for n in range(1, len(c))))
-                found.append([code_node(system, codes[top]) for top in sorted(tops)])
-        if len(found) > 1:
-            raise InputError(
-                f"{text} is a range in two systems. Write each code, as {found[0][0]}."
-            )
-        return tuple(self._concept(node) for nodes in found for node in nodes)

@@ -1,7 +1,6 @@
-"""Conditions that a user wrote, read against a table: `--where`, `--split` and `--rules`."""
+"""Conditions that a user wrote, read against a table: `--where` and `--split`."""
 
 import logging
-import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,20 +9,18 @@ import numpy as np
 import pandas as pd
 
 from learner.data.examples import KNOWN, Examples, Floats, Mask, Values
-from learner.data.schema import Attribute, CountUnder, Schema, Target
+from learner.data.schema import Attribute, CountUnder, Schema
 from learner.errors import InputError
 from learner.progress import log, quiet
 from learner.rules.conditions import concepts_of, holds, undecided
-from learner.rules.given import GivenRules, parse_rules, with_attributes
+from learner.rules.given import with_attributes
 from learner.rules.parser import Alternatives, Parser
-from learner.rules.prediction import term_values
 from learner.rules.syntax import condition_texts
 from ontokit.dataset.build import Dataset, build_dataset
 from ontokit.dataset.concept_names import ConceptNames
 from ontokit.dataset.infer_types import plain_attributes
 from ontokit.dataset.parse_columns import categories, read_categories, read_numbers
 from ontokit.dataset.spec import DataSpec, listed
-from ontokit.files import PathLike
 from ontokit.tables import (
     CodeGroup,
     find_group,
@@ -32,38 +29,6 @@ from ontokit.tables import (
     match_columns,
     text_values,
 )
-from ontokit.tables.text import read_text
-
-
-def read_rules(
-    source: PathLike | Sequence[str],
-    dataset: Dataset,
-    target: Target,
-    method: str | None,
-    spec: DataSpec,
-) -> GivenRules:
-    """Read a file of rules, or a list of its lines. Refuse those that `method` cannot fit."""
-    schema = dataset.examples.schema
-
-    def attribute(name: str) -> Attribute:
-        names = [each.name for each in schema.attributes]
-        if name not in names and name in dataset.encoder.header:
-            raise InputError(
-                f"{name} is no predictor: it is the target or the id, is left out, or is one "
-                "column of a group of codes."
-            )
-        return schema[match_column(names, name)]
-
-    origin, lines = "The rules", source
-    if isinstance(lines, str | os.PathLike):
-        origin, lines = str(lines), read_text(lines).split("\n")
-    parser = Parser(attribute, ConceptNames(dataset, spec).concepts)
-    given = parse_rules(lines, origin, parser, target, method)
-    examples = with_attributes(dataset.examples, given.attributes)
-    for place, rule in enumerate(given.rules, start=1):
-        if not term_values([rule], examples).any():
-            log.warning(f"Rule {place} covers no row.")
-    return given
 
 
 def rows_meeting(

@@ -101,6 +101,8 @@ class ColumnCounts:
     """Some of the categories that training never had."""
     codes: set[float] = field(default_factory=set)
     """Numbers such as -9 and 999 that lie outside the training range."""
+    later: set[str] = field(default_factory=set)
+    """The codes that count under a heading, since the model's edition lacks them."""
     example: float = 0.0
 
     def add(self, column: Column, unseen: Sequence[str] = ()) -> None:
@@ -133,6 +135,7 @@ class ColumnCounts:
         self.unplaced.update(other.unplaced)
         self.unseen |= other.unseen
         self.codes |= other.codes
+        self.later |= other.later
         self.example = max(self.example, other.example, key=abs)
 
     def findings(self, name: str) -> list[Finding]:
@@ -141,6 +144,11 @@ class ColumnCounts:
         return list(filter(None, found))
 
     def report_unplaced(self, name: str) -> None:
+        if self.later:
+            log.warning(
+                f"{len(self.later):,} of the codes in {name} are not in the model's edition, and "
+                f"count under their headings: {some(sorted(self.later))}."
+            )
         if cells := self.unplaced.total():
             commonest = [value for value, _ in self.unplaced.most_common()]
             as_in_training = cells <= 2 * self.profile.unplaced * self.counts["codes"]

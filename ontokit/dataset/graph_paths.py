@@ -11,8 +11,9 @@ from learner.data.examples import Examples, Sets
 from learner.data.schema import CLASS, Attribute, Schema
 from learner.errors import InputError
 from learner.rules.model import Model
+from ontokit.dataset.concepts import Concept
 from ontokit.dataset.drift import Profile, filled_share
-from ontokit.dataset.ontology import Concept, Ontology
+from ontokit.dataset.ontology import Ontology
 from ontokit.dataset.spec import DataSpec, listed
 from ontokit.dataset.table_encoder import Codes, TableEncoder
 from ontokit.graphs.record import SEPARATOR, GraphRecord, read_graph_record

@@ -1,6 +1,6 @@
 """The hierarchy of a study, and the concepts that a saved model takes from it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,6 +9,7 @@ from learner.data.hierarchy import Hierarchy
 from learner.errors import InputError
 from learner.progress import log
 from learner.rules.model import Model
+from ontokit.dataset.concepts import Concept
 from ontokit.dataset.spec import DataSpec, Texts, listed
 from ontokit.files import PathLike
 from ontokit.hierarchy import (
@@ -17,7 +18,7 @@ from ontokit.hierarchy import (
     descendants,
     extract,
     followed_sources,
-    named_node,
+    nodes_named,
     nodes_under,
     own_codes,
     read_hierarchy,
@@ -27,25 +28,17 @@ from ontokit.hierarchy.eras import mixed_systems, of_one_era, only_era, warn_of_
 from ontokit.hierarchy.groups import warn_of_cut_codes, with_groups
 from ontokit.hierarchy.nameable import allowed_nodes, catch_alls, rooted, vague_nodes
 from ontokit.hierarchy.prefixes import sourceless, with_prefixes
+from ontokit.hierarchy.sources import loaded_as, outdated_message
 from ontokit.mapping import Mapping as CodeMapping
 from ontokit.mapping.reader import UNPLACED
 from ontokit.mapping.systems import normalise
 from ontokit.mirror import Mirror, code_node, split_node
-from ontokit.mirror.groupers import RELEASES, Grouper, groupers_among
-from ontokit.mirror.systems import ERAS
+from ontokit.mirror.groupers import RELEASES, Grouper, bundled_ccs, groupers_among
+from ontokit.mirror.systems import ERAS, GROUPERS
+from ontokit.tables.checks import stop_unless_accepted
 
 # An era with a smaller share of the distinct codes may be no more than mistyped ones.
 _FEW = 0.02
-
-
-@dataclass(frozen=True)
-class Concept:
-    """A concept as a model keeps it."""
-
-    name: str
-    """With its code range, as rules print it."""
-    members: Mapping[str, str] = field(default_factory=dict)
-    """The title of every code under it. Empty for a concept that is only mentioned."""
 
 
 @dataclass(frozen=True)
@@ -103,15 +96,6 @@ class Ontology:
         return with_groups(both, self.groupers, both.parents)
 
 
-def flat_hierarchy(concepts: Mapping[str, Concept]) -> Hierarchy:
-    """Return a hierarchy in which each member hangs straight under its concepts."""
-    parents: dict[str, list[str]] = {}
-    for identifier, concept in concepts.items():
-        for member in concept.members.keys() - {identifier}:
-            parents.setdefault(member, []).append(identifier)
-    return Hierarchy(parents, {identifier: c.name for identifier, c in concepts.items()})
-
-
 def concept_label(hierarchy: Hierarchy, concept: str) -> str:
     name, codes = hierarchy.names.get(concept), own_codes(hierarchy, concept)
     if sourceless([concept]):
@@ -138,7 +122,7 @@ def ontology_of(
     }
     if not spec.ontology or not (placed or spec.hierarchy):
         if spec.only and not spec.ontology:
-            log.warning("--only does not apply with --no-ontology: rules name plain codes.")
+            raise InputError("--only names sources that --no-ontology leaves out. Drop either.")
         warn_of_eras(recorded)
         return Ontology(Hierarchy({}, _titles(mapping) | unmapped), recorded=recorded)
     asked = _items(spec.sources, spec.only)
@@ -146,14 +130,18 @@ def ontology_of(
     if spec.hierarchy:
         ontology = _from_file(mirror, mapping, placed, spec.hierarchy, asked)
     else:
-        sources = _followed(mirror, mapping, placed, [*asked, "CCS"] if shared else asked)
+        sources = _followed(
+            mirror, mapping, placed, [*asked, bundled_ccs(mirror)] if shared else asked
+        )
         ontology = _from_mirror(mirror, placed, sources, whole)
+    for sab in sorted({*ontology.sources, *asked} & {*mirror.outdated_ontologies()}):
+        stop_unless_accepted("old-ontology", outdated_message(mirror.location, sab), spec.accept)
     hierarchy, nameable = rooted(mirror, ontology.hierarchy), None
     if spec.only:
         nameable = allowed_nodes(mirror, hierarchy, recorded, _items(spec.only))
     elif shared:
         nameable = frozenset({*hierarchy.parents, *nodes} - of_one_era(hierarchy, nodes, shared))
-    warn_of_eras(recorded, prefers_shared=bool(shared))
+    warn_of_eras(recorded, bundled_ccs(mirror) if shared else "")
     warn_of_cut_codes(ontology.groupers, placed)
     names = {**hierarchy.names, **unmapped} if unmapped else hierarchy.names
     hierarchy = Hierarchy(
@@ -182,13 +170,13 @@ def _from_file(
     extraction = read_hierarchy(path)
     hierarchy = _with_codes(extraction.hierarchy, mapping)
     _check_fit(hierarchy, nodes, path)
-    groupers = groupers_among(mirror, [name.upper() for name in asked])
-    if groupers:
+    named = [loaded_as(mirror, name) for name in asked if name.upper() in {*GROUPERS, *RELEASES}]
+    if groupers := groupers_among(mirror, named):
         parents = {**dict.fromkeys(nodes, ()), **hierarchy.parents}
         hierarchy = with_groups(replace(hierarchy, parents=parents), groupers)
     usable = {*mirror.sources(), *RELEASES}
     sources = {sab for sab in extraction.sources or mapping.sources if sab in usable}
-    followed = tuple(sorted(sources | {grouper.sab for grouper in groupers}))
+    followed = tuple(sorted(sources | {sab for sab in named if groupers_among(mirror, [sab])}))
     return Ontology(hierarchy, extraction, mirror, followed, groupers=groupers)
 
 
@@ -260,14 +248,12 @@ def excluded_nodes(mirror: Mirror, ontology: Ontology, spec: DataSpec) -> frozen
     banned: set[str] = set()
     for text in _items(spec.exclude):
         sources = followed_sources(mirror, ontology.recorded, _items(spec.sources, spec.only))
-        systems = {code[0] for node in ontology.recorded if (code := split_node(node))}
         try:
-            node = (
-                text if text in ontology.hierarchy else named_node(mirror, text, sources, systems)
-            )
+            is_node = text in ontology.hierarchy
+            nodes = [text] if is_node else nodes_named(mirror, text, sources, ontology.recorded)
         except InputError as error:
             raise InputError(f"--exclude {error}") from None
-        below = nodes_under(mirror, node, sources)
+        below = nodes_under(mirror, nodes, sources)
         # A user's --hierarchy may put more under it. Prefixes are known by the data alone.
         banned |= with_prefixes(ontology.hierarchy, ontology.recorded).below(*below)
     return frozenset(banned)

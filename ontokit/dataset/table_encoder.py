@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from learner.data.examples import KNOWN, UNKNOWN, Column, Examples, Sets, Values
+from learner.data.hierarchy import Hierarchy
 from learner.data.schema import Attribute, Schema
 from learner.errors import InputError
 from learner.rules.model import Model
@@ -134,7 +135,7 @@ class TableEncoder:
         known = {*schema.hierarchy.parents, *schema.hierarchy.names}
         for attribute in schema.attributes:
             if attribute.holds_concepts:
-                sets = self._sets(attribute, table, long, warnings)
+                sets = self._sets(attribute, schema.hierarchy, table, long, warnings)
                 columns[attribute.name] = replace(sets, nodes=under_prefixes(sets.nodes, known))
             elif not attribute.construction:
                 columns[attribute.name] = self.plain(attribute, table, warnings)
@@ -155,6 +156,7 @@ class TableEncoder:
     def _sets(
         self,
         attribute: Attribute,
+        hierarchy: Hierarchy,
         table: pd.DataFrame,
         long: pd.DataFrame | None,
         warnings: InputWarnings,
@@ -171,6 +173,8 @@ class TableEncoder:
         sets = sets_of(attribute, replace(codes, group=group), cells, table)
         if not of_set:  # the first-listed code is checked with its set
             self._check(name, group, cells, sets, warnings)
+            if not attribute.path:  # a later graph may have only new nodes
+                warnings.faults |= codes.reader.faults(cells, hierarchy)
         for column, answers in _yes_no_columns(group, table):
             warnings.tally(column, self.profiles.get(column)).add(answers)
         return sets
@@ -181,9 +185,9 @@ class TableEncoder:
         reader = self.codes[name].reader
         if other := reader.other_system(cells):
             raise InputError(other)
-        warnings.doubts.update(reader.doubts(cells))
         tally = warnings.tally(name, self.profiles.get(name), group.key)
         tally.add(sets)
+        tally.later |= reader.later_codes(cells)
         tally.counts["codes"] += int(cells.counts.sum())
         for value, count in zip(cells.values, cells.counts.tolist(), strict=True):
             if count and not reader.placed(*value):

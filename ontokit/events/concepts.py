@@ -11,14 +11,12 @@ from learner.progress import log
 from ontokit.events.design import CohortDesign
 from ontokit.events.omop import OmopSource
 from ontokit.events.spellings import WrittenCode, in_letter_case, names_era, of_other_era
-from ontokit.hierarchy import followed_sources, named_node, nodes_under
+from ontokit.hierarchy import followed_sources, nodes_named, nodes_under
 from ontokit.mapping import read_mapping, read_values
 from ontokit.mapping.reader import UNPLACED
 from ontokit.mapping.systems import code_system
 from ontokit.mirror import Database, Mirror, open_mirror, split_node
 from ontokit.mirror.codes import valid_codes
-
-_RANGE = re.compile(r"(\w+:)?([A-Za-z]?\d[\w.]+)\s*[-\u2013]\s*([A-Za-z]?\d[\w.]+)")
 
 
 @dataclass
@@ -114,35 +112,16 @@ class CodeMatcher:
 def _nodes_under(mirror: Mirror, term: str, held: set[str]) -> set[str]:
     """Return the nodes, among those that a table holds, that lie at or under a term."""
     systems = {code[0] for node in held if (code := split_node(node))}
-    try:
-        node = _named(mirror, term, systems)
-    except InputError as error:
-        ends = _RANGE.fullmatch(term)  # a range need not be a section of the hierarchy
-        if not ends:
-            raise InputError(f"In has: {error}") from error
-        low, high = (_named(mirror, (ends[1] or "") + end, systems) for end in ends.group(2, 3))
-        if low > high or low.partition(":")[0] != high.partition(":")[0]:
-            raise InputError(f"In has: {term} is no range from a code to a later one.") from error
-        return _between(held, low, high)
-    if node.startswith("prefix:"):
-        return _between(held, node, node)
-    found = nodes_under(mirror, node, followed_sources(mirror, held | {node})) & held
-    if found or split_node(node):
-        return found
-    # A concept may be known only to sources other than those of the codes.
-    return nodes_under(mirror, node, followed_sources(mirror, ())) & held
-
-
-def _named(mirror: Mirror, term: str, systems: set[str]) -> str:
-    if systems == {"prefix"} and _RANGE.fullmatch(term):
-        raise InputError(f"{term} is no prefix.")
-    if systems in ({"plain"}, {"prefix"}):  # spelled as the table's own values are
-        value = (min(systems), term.removesuffix("*"))
-        return min(read_values(mirror, {value: 1}, name="has")[value], default=term)
     if "icd9cm" in systems and re.fullmatch(r"\d\d?\.\d+", term):
         term = "0" * (3 - term.index(".")) + term  # 38.9 is 038.9
-    return named_node(mirror, term, followed_sources(mirror, ()), systems)
-
-
-def _between(held: set[str], low: str, high: str) -> set[str]:
-    return {node for node in held if low <= node and node[: len(high)] <= high}
+    try:
+        nodes = nodes_named(mirror, term, followed_sources(mirror, ()), held)
+    except InputError as error:
+        raise InputError(f"In has: {error}") from error
+    if prefixes := tuple(node for node in nodes if node.startswith("prefix:")):
+        return {node for node in held if node.startswith(prefixes)}
+    found = nodes_under(mirror, nodes, followed_sources(mirror, {*held, *nodes})) & held
+    if found or all(map(split_node, nodes)):
+        return found
+    # A concept may be known only to sources other than those of the codes.
+    return nodes_under(mirror, nodes, followed_sources(mirror, ())) & held

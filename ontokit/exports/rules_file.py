@@ -1,6 +1,9 @@
 """A model's rules as a file that `--rules` reads. It holds no count, since it will be edited."""
 
 from learner.rules.notation import consequent_notation, premise_notation
+from ontokit.mirror import system_named
+from ontokit.mirror.groupers import BUNDLED_CCS, RELEASES
+from ontokit.mirror.systems import grouper_of
 from ontokit.predictor.predictor import Predictor
 
 
@@ -14,9 +17,23 @@ def rules_file(predictor: Predictor, heading: str) -> str:
     ]
     if model.scale is not None:
         notes.append("That fits the points anew. To fix them, start each line with them: +2 [...]")
+    if sources := _sources(predictor):
+        notes.append(f"sources: {', '.join(sources)}")
     lines = [f"# {' '.join(note.split())}" for note in notes]
     for rule in model.rules:
         head = f"{heads[rule.label]} <= " if len(heads) > 1 else ""
         lines += [] if rule.points is None else [f"# points: {rule.points:+d}"]
         lines.append(head + premise_notation(rule, model.schema))
     return "\n".join(lines) + "\n"
+
+
+def _sources(predictor: Predictor) -> list[str]:
+    """Return the sources that the rules need, beside those that any data's codes bring."""
+    groupers = set(filter(None, map(grouper_of, predictor.model.concepts())))
+    if "CCS" in groupers and BUNDLED_CCS in predictor.sources:
+        groupers = groupers - {"CCS"} | {BUNDLED_CCS}
+    readers = [codes.reader for codes in predictor.encoder.codes.values()]
+    own = {system_named(system).source for reader in readers for system in reader.codebooks}
+    others = predictor.sources.keys() - own - RELEASES.keys() - {"CCSR", "ICD9CM", "ICD10CM"}
+    is_coded = all(reader.codebooks for reader in readers)  # bare CUIs follow every source
+    return sorted(groupers | (others if readers and is_coded else set()))

@@ -17,7 +17,7 @@ from ontokit.hierarchy.sources import followed_sources
 from ontokit.hierarchy.traversal import SourceCode, Walk
 from ontokit.mirror import Mirror, code_node, preferred_names, split_node, system_named
 from ontokit.mirror.codes import code_titles
-from ontokit.mirror.groupers import grouper_of, groupers_among
+from ontokit.mirror.groupers import groupers_among, sources_of_groups
 from ontokit.mirror.links import source_concepts
 from ontokit.mirror.systems import ERAS
 
@@ -88,7 +88,7 @@ def descendants(
     codes of both ICD eras, whichever are followed. They come with no ancestors but their groups.
     """
     asked = set(concepts)
-    of_groups = filter(None, map(grouper_of, asked))
+    of_groups = sources_of_groups(mirror, asked)
     walk = Walk(mirror, sorted({*followed_sources(mirror, (), sources), *of_groups}))
     groups = group_nodes(walk.groupers, asked)
     hierarchy = _below(walk, asked - groups)

@@ -2,10 +2,12 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 
 from learner.data.hierarchy import Hierarchy
+from ontokit.mapping.systems.icd import tabular_order
 from ontokit.mirror import split_node
-from ontokit.mirror.groupers import grouper_of
+from ontokit.mirror.systems import grouper_of
 
 _ICD = ("icd9cm", "icd9proc", "icd10cm", "icd10pcs")
 _RANGE_END = re.compile(r"(?<=-)(\w+)\.99?$")  # ICD-9-CM writes 410-414.99 and E880-E888.9
@@ -58,7 +60,7 @@ def _span(code: str) -> tuple[str, str]:
 
 
 def _label(system: str, code: str) -> str:
-    if system in ("plain", "text"):
+    if system in ("plain", "exact", "text"):
         return code.removesuffix("?")
     if system == "prefix":
         return f"{code}*"
@@ -66,3 +68,24 @@ def _label(system: str, code: str) -> str:
         return code if ":" in code else f"{system.upper()} {code}"
     low, _, high = _RANGE_END.sub(r"\1", code).partition("-")
     return f"{low}-{high}" if high and high != low else low
+
+
+def code_ranges(members: Iterable[str], system: str, every: Iterable[str]) -> list[str]:
+    """Write a system's codes among the `members` briefly, as in ["398.91", "425.4-425.9", "428"].
+
+    A code stands for all under it, and a range for all between its ends among `every` code. A
+    heading that is a member, while some code under it is not, is left out.
+    """
+    start = f"{system}:"
+    held = {node.removeprefix(start) for node in members if node.startswith(start)}
+    if system not in _ICD:
+        return sorted(held)
+    codes = sorted((code for code in every if "-" not in code), key=tabular_order)
+    partial = {code[:end] for code in codes if code not in held for end in range(len(code) + 1)}
+    runs: list[list[str]] = [[]]
+    for code in codes:
+        if code not in held:
+            runs += [[]] * bool(runs[-1])
+        elif code not in partial and not (runs[-1] and code.startswith(runs[-1][-1])):
+            runs[-1].append(code)
+    return [run[0] if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs if run]

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable
 from learner.data.hierarchy import Hierarchy
 from learner.progress import log
 from ontokit.mirror import system_named
-from ontokit.mirror.groupers import grouper, grouper_of
-from ontokit.mirror.systems import ERAS, SUCCESSORS
+from ontokit.mirror.groupers import RELEASES, grouper
+from ontokit.mirror.systems import ERAS, SUCCESSORS, grouper_of
 
 
 def mixed_systems(nodes: Iterable[str], least_share: float = 0) -> frozenset[str]:
@@ -26,7 +26,7 @@ def only_era(hierarchy: Hierarchy, concept: str, mixed: Collection[str]) -> str 
 
     That is so in a table that mixes them, and of a group whose grouper spans them.
     """
-    if (sab := grouper_of(concept)) and concept in grouper(sab).tree:
+    if (sab := grouper_of(concept)) in RELEASES and concept in grouper(sab).tree:
         systems = grouper(sab).systems_of(concept)
         expected = {*mixed, *(systems if len(_eras(grouper(sab).prefixes)) > 1 else ())}
     else:
@@ -44,18 +44,23 @@ def of_one_era(hierarchy: Hierarchy, nodes: Collection[str], mixed: Collection[s
         )
         for era in ("ICD-9", "ICD-10")
     )
-    return {node for node in old ^ new if not grouper_of(node) or only_era(hierarchy, node, mixed)}
+    return {
+        node
+        for node in old ^ new
+        if grouper_of(node) not in RELEASES or only_era(hierarchy, node, mixed)
+    }
 
 
-def warn_of_eras(nodes: frozenset[str], prefers_shared: bool = False) -> None:
+def warn_of_eras(nodes: frozenset[str], shared_by: str = "") -> None:
+    """Say that the table mixes eras. `shared_by` names the grouper that rules are held to."""
     if not (mixed := mixed_systems(nodes)):
         return
     advice = "A condition that holds for one of them alone says so."
-    if prefers_shared:
+    if shared_by:
         sabs = ",".join(sorted({system_named(system).source for system in mixed}))
         advice = (
             "Rules will name only groups that both share, such as those of CCS. To allow the "
-            f"concepts of one era too, give --only {sabs},CCS."
+            f"concepts of one era too, give --only {sabs},{shared_by}."
         )
     log.warning(f"The table mixes the ICD-9 and ICD-10 eras. {advice}")
 

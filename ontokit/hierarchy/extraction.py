@@ -16,9 +16,17 @@ from ontokit.hierarchy.repair import Change, Reason, Repair
 from ontokit.hierarchy.sources import followed_sources
 from ontokit.hierarchy.traversal import Walk
 from ontokit.mirror import Database, Mirror, open_mirror, preferred_names
-from ontokit.mirror.groupers import RELEASES, grouper_of
+from ontokit.mirror.groupers import RELEASES
 from ontokit.mirror.links import concept_atoms
-from ontokit.mirror.systems import ERAS, OMOP, code_node, system_named, system_of
+from ontokit.mirror.systems import (
+    ERAS,
+    GROUPERS,
+    OMOP,
+    code_node,
+    grouper_of,
+    system_named,
+    system_of,
+)
 
 _RANGE_ONLY = {"icd9cm:E849": "icd9cm:E849-E849.9"}  # the one category that has no code of its own
 
@@ -68,15 +76,18 @@ def extract(
     if output is not None:
         for path in (output, beside(output, "changes.tsv"), beside(output, "sources.json")):
             check_output(path, cuis, mirror.location)
-    asked = {_RANGE_ONLY.get(node) or _group(mirror, node) or node for node in asked}
+    sources = sources.split(",") if isinstance(sources, str) else list(sources or ())
+    listed = [name.strip().upper() for name in sources]
+    asked = {_RANGE_ONLY.get(node) or _group(mirror, node, listed) or node for node in asked}
     extraction = _extraction(mirror, asked, _followed(mirror, asked, sources))
     if output is not None:
         write_hierarchy(extraction, output)
     return extraction
 
 
-def _group(mirror: Mirror, node: str) -> str | None:
-    return named_group(mirror, node) if node.partition(":")[0].upper() in RELEASES else None
+def _group(mirror: Mirror, node: str, sources: list[str]) -> str | None:
+    is_group = node.partition(":")[0].upper() in GROUPERS
+    return named_group(mirror, node, sources) if is_group else None
 
 
 def _followed(mirror: Mirror, asked: set[str], sources: Iterable[str] | None) -> tuple[str, ...]:
@@ -122,7 +133,7 @@ def _extraction(mirror: Mirror, asked: set[str], followed: tuple[str, ...]) -> E
     hierarchy = with_groups(with_prefixes(hierarchy, asked), walk.groupers, groups)
     outside = {change.parent for change in changes if change.parent} - hierarchy.parents.keys()
     releases = {sab: source.release for sab, source in mirror.sources().items()}
-    releases |= {grouper.sab: RELEASES[grouper.sab] for grouper in walk.groupers}
+    releases |= {sab: RELEASES[sab] for sab in RELEASES.keys() & set(followed) - walk.sources}
     return Extraction(
         hierarchy,
         tuple(sorted(set(changes))),
@@ -180,8 +191,9 @@ def _report(walk: Walk, base: set[str], changes: list[Change]) -> None:
         log.debug(f"Followed the merge of {_some(merged)}.")
     alone = base - {term[0] for link in walk.links for term in link[:2]}
     if alone and OMOP not in walk.sources:  # many of its concepts do stand alone
+        followed = sorted({*walk.sources, *(grouper.sab for grouper in walk.groupers)})
         log.warning(
-            f"No link in {_some(sorted(walk.sources))} reaches {_some(sorted(alone))}. "
+            f"No link in {_some(followed)} reaches {_some(sorted(alone))}. "
             "To follow other sources, give --sources."
         )
 

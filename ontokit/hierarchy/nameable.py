@@ -8,10 +8,10 @@ from learner.errors import InputError
 from learner.progress import log
 from ontokit.hierarchy.sources import loaded_as
 from ontokit.mirror import Kind, Mirror, code_node, split_node, system_named, system_of
-from ontokit.mirror.groupers import grouper_of, groupers_among
+from ontokit.mirror.groupers import BUNDLED_CCS, groupers_among
 from ontokit.mirror.links import coded_atoms, concept_atoms
 from ontokit.mirror.store import ROOTS
-from ontokit.mirror.systems import OMOP, omop_concept
+from ontokit.mirror.systems import OMOP, grouper_of, omop_concept
 
 ANYTHING = "SRC_V-ANY"
 
@@ -59,9 +59,11 @@ def rooted(mirror: Mirror, hierarchy: Hierarchy) -> Hierarchy:
 def _of_sources(mirror: Mirror, nodes: Collection[str], sabs: Collection[str]) -> set[str]:
     """Return those of the nodes that are concepts or codes of these sources."""
     bundled = {grouper.sab for grouper in groupers_among(mirror, sabs)}
-    stored, loaded = set(sabs) - bundled, mirror.sources()
+    stored, loaded = set(sabs) - bundled - {BUNDLED_CCS}, mirror.sources()
     codes = {node: code for node in nodes if (code := split_node(node))}
-    found = {node for node, code in codes.items() if system_named(code[0]).source in sabs}
+    found = {
+        node for node, code in codes.items() if system_named(code[0]).source in {*sabs, *bundled}
+    }
     found |= {node for node in nodes if grouper_of(node) in bundled}
     atoms = concept_atoms(mirror, set(nodes) - codes.keys(), stored) if stored else ()
     # To cite a code does not make a concept that source's. OMOP's concepts do belong to theirs.

@@ -1,14 +1,14 @@
-"""The hierarchy of the systems `prefix` and `plain`, which need no source."""
+"""The hierarchy of the systems `prefix`, `plain` and `exact`, which need no source."""
 
 from collections.abc import Iterable
 
 from learner.data.hierarchy import Hierarchy
 
-PREFIX, PLAIN = "prefix:", "plain:"
+PREFIX = "prefix:"
 
 
 def sourceless(nodes: Iterable[str]) -> set[str]:
-    return {node for node in nodes if node.startswith((PREFIX, PLAIN))}
+    return {node for node in nodes if node.startswith((PREFIX, "plain:", "exact:"))}
 
 
 def with_prefixes(hierarchy: Hierarchy, nodes: Iterable[str]) -> Hierarchy:

@@ -8,7 +8,7 @@ from sys import intern
 from learner.progress import progress_bar
 from ontokit.hierarchy.cycles import reach
 from ontokit.mirror import Mirror, carries_code
-from ontokit.mirror.groupers import groupers_among
+from ontokit.mirror.groupers import BUNDLED_CCS, groupers_among
 from ontokit.mirror.links import AtomRow, coded_atoms, concept_atoms, links_down, links_up
 from ontokit.mirror.store import ROOTS
 from ontokit.mirror.systems import OMOP, omop_id
@@ -29,7 +29,7 @@ class Walk:
     def __init__(self, mirror: Mirror, sources: Collection[str]) -> None:
         self.mirror = mirror
         self.groupers = groupers_among(mirror, sources)  # these are no part of the mirror's graph
-        self.sources = frozenset(sources) - {grouper.sab for grouper in self.groupers}
+        self.sources = frozenset(sources) - {BUNDLED_CCS, *(each.sab for each in self.groupers)}
         self.concepts: set[str] = set()
         self.links: list[SourceLink] = []
         self.carriers: dict[SourceCode, list[SourceTerm]] = {}  # those that stand for each code

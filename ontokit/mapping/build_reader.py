@@ -29,6 +29,8 @@ def code_reader(
     for entry in mapping.entries:
         if entry.group == group.name:
             by_system.setdefault(entry.system, []).append(entry)
+    held = {system for name, system in mapping.codebooks if name == group.name}
+    trained = tuple(sorted(held | {system for system in by_system if by_system[system]}))
     era = code_system(group.system).other_era
     if era and (either_era or group.system_column):  # a later file may hold an era that this lacks
         by_system.setdefault(era, [])
@@ -39,7 +41,9 @@ def code_reader(
             books[system] = book or _codebook(mirror, system, entries)
             entries = [entry for entry in entries if entry.status != "mapped"]
         settled[system] = _settled(mirror, system, entries)
-    return CodeReader(group.name, group.system, books, settled, either_era and bool(era))
+    return CodeReader(
+        group.name, group.system, books, settled, either_era and bool(era), trained=trained
+    )
 
 
 def _codebook(mirror: Mirror, system: str, entries: list[Entry]) -> Codebook:
@@ -72,8 +76,10 @@ def _settled(mirror: Mirror, system: str, entries: list[Entry]) -> dict[str, Nod
                     f"The mapping decides {other.value!r} and {entry.value!r} differently, but "
                     "they are one value. Make the two rows agree."
                 )
-        # With no list of codes, the reader cannot tell by itself that a value is unknown.
-        if nodes is not None or entry.is_curated or system == "cui" or not rules.listed:
+        # With no list of codes, the reader cannot tell by itself that a value is unknown,
+        # and it would put one that looks like a later code under a heading.
+        is_later = rules.later_shape and rules.later_shape.fullmatch(spelling)
+        if nodes is not None or entry.is_curated or is_later or system == "cui" or not rules.listed:
             settled[spelling] = nodes
             if not spelling.isascii():  # PostgreSQL's UPPER goes beyond ASCII
                 settled.setdefault(spelling.upper(), nodes)

@@ -21,12 +21,16 @@ def resemblances(system: CodeSystem, spelling: str, codes_of: CodesOf) -> Readin
     for flag, name, codes in _guesses(system, spelling, codes_of):
         for code in codes:
             options.setdefault((name, code), flag)
+    heading = system.heading_of(spelling)
+    if heading:
+        options.setdefault((system.name, heading), flags.NO_SUCH_CODE)
     otherwise = flags.OTHER_SYSTEM if is_other_era(system, spelling) else flags.NOT_FOUND
     reasons = tuple(dict.fromkeys(options.values())) or (otherwise,)
     choice = next(iter(options)) if len(options) == 1 else None
     if reasons == (flags.OTHER_SYSTEM,) and system.shape.fullmatch(spelling):
         choice = None  # it could as well be a slip within the declared system
-    return Reading(tuple(options), choice, reasons)
+    # A model that never saw the value would read it so too.
+    return Reading(tuple(options), (system.name, heading) if heading else choice, reasons)
 
 
 def _guesses(

@@ -52,21 +52,30 @@ class Codebook:
         code = self.plain(spelling)
         return (self.system.name, code) if code else self.read(spelling).choice
 
+    def heading_of(self, spelling: str) -> str | None:
+        """Return the heading of what may be a later edition's code, if it has no other reading."""
+        heading = None if self.foreign else self.system.heading_of(spelling)
+        return heading if heading and not self.read(spelling).options else None
+
     def describe(self) -> str:
         return f"looks like {self.looks_like.title}" if self.looks_like else self.system.describe()
 
     def invalid(self, spellings: Collection[str]) -> set[str]:
         return {s for s in spellings if not (self.plain(s) or self.read(s).options)}
 
-    def warnings(self, counts: Counts, decided: Set[str]) -> list[str]:
-        """Say how a later file's spellings differ from those that the format was inferred from."""
+    def misreadings(self, counts: Counts, decided: Set[str]) -> list[str]:
+        """Say in what ways a later file is written so unlike training that it would be misread."""
         system, undecided = self.system, counts.keys() - decided
         invalid = self.invalid(undecided)
         found = list(filter(None, [system.format_change(counts, decided)]))
-        if outweighs(sum(is_other_era(system, s) for s in invalid), len(undecided - invalid)):
+        others = sorted(s for s in invalid if is_other_era(system, s))
+        # One odd code is only unplaced, unless it casts doubt on a code that both eras have.
+        is_shared = code_system(system.other_era).shape.fullmatch
+        matters = len(others) > 1 or (others and any(map(is_shared, undecided - invalid)))
+        if matters and outweighs(len(others), len(undecided - invalid)):
             found.append(
-                f"some values look like {system.other_era} codes, but the model reads "
-                f"{system.name}: those that both systems have, such as E871, may be misread."
+                f"some values, such as {others[0]}, look like {system.other_era} codes, but the "
+                f"model reads {system.name}. Score the rows of each era apart, with --system."
             )
         return found
 

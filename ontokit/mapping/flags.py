@@ -5,6 +5,7 @@ DECIMAL_COMMA = "decimal comma"
 ZEROS_RESTORED = "zeros restored"
 ZEROS_REMOVED = "zeros removed"
 FILLER = "filler removed"
+HYPHENS = "hyphens removed"
 FLOAT = "saved as a float"
 CLIPPED = "kept as a heading"
 NORMALISED = "normalised name"
@@ -13,6 +14,7 @@ COMPOUND = "compound name"
 SEVERAL_READINGS = "several readings"
 SEVERAL_CUIS = "several CUIs"
 NO_SUCH_CODE = "no such code"
+FIFTH_CHARACTER = "fifth character"
 ZERO_MISSING = "zero missing"
 MISPLACED_DOT = "misplaced dot"
 MISTYPED = "mistyped"
@@ -36,6 +38,7 @@ REPAIRS = {
     ZEROS_RESTORED: "Leading zeros were lost, and only one code fits.",
     ZEROS_REMOVED: "The value was filled with leading zeros, and only one code fits.",
     FILLER: "An X filled the place of a fourth character that the code does not have.",
+    HYPHENS: "An NDC with hyphens was filled with zeros to its 11 digits.",
     FLOAT: "The value was saved as a float, which added .0 to it.",
     CLIPPED: "A trailing zero may have been lost. The heading is true either way.",
     NORMALISED: "The name matches once punctuation and word order are set aside.",
@@ -45,7 +48,10 @@ DOUBTS = {
     SEVERAL_READINGS: "More than one code or concept is written this way. In codes, leading "
     "zeros may have been lost.",
     SEVERAL_CUIS: "The source gives this code more than one concept.",
-    NO_SUCH_CODE: "There is no such code, but there is a heading above it.",
+    NO_SUCH_CODE: "The vocabulary has no such code, but has a heading above it. It may be of a "
+    "later edition.",
+    FIFTH_CHARACTER: "A filler X shows that the codes are WHO's ICD-10, where a fifth character "
+    "has another meaning than in ICD-10-CM.",
     ZERO_MISSING: "It is a code with leading zeros added, though the other values kept theirs.",
     MISPLACED_DOT: "It is a code if its dot or spaces are moved.",
     MISTYPED: "It is a code if a look-alike, such as O for 0, is changed.",

@@ -4,6 +4,7 @@ Most short values are valid in several systems, so the evidence is in the invali
 """
 
 import re
+import string
 from collections.abc import Callable, Collection, Set
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -82,8 +83,17 @@ class Evidence:
             "ICD-9-CM": lambda s: diagnoses.may_hold(s[1:]) or procedures.may_hold(s[1:]),
             "ICD-10": lambda s: tenth.shape.fullmatch(s[1:]),
         }
+
+        def proves(s: str) -> bool:
+            stem = s.replace(".", "")
+            # A later edition splits a code into longer ones, as I42.0 into I42.00 and I42.01.
+            is_split = tenth.heading(stem[:-1]) and not any(
+                tenth.heading(stem[:-1] + last) for last in string.digits
+            )
+            return len(stem) > 4 and not tenth.matches(s) and not (is_split and s[0] not in "DP")
+
         for era, fits in eras.items():
-            if self._shown(fits, lambda s: len(s.replace(".", "")) > 4 and not tenth.matches(s), 2):
+            if self._shown(fits, proves, 2):
                 remedy = "Remove that letter, and keep procedures in columns of their own"
                 return OtherSystem(f"{era} behind a letter", "prefix", remedy)
         return None
@@ -140,6 +150,7 @@ class Evidence:
 
     def _unknown(self) -> OtherSystem | None:
         def unexplained(s: str) -> bool:  # "428.0 Heart failure" and 250.xx have good proposals
-            return s in self.invalid and " " not in s and not any(self.system.slips(s).values())
+            is_odd = s in self.invalid and " " not in s and not self.system.heading_of(s)
+            return is_odd and not any(self.system.slips(s).values())
 
         return _UNKNOWN if self._shown(unexplained, least=5) else None

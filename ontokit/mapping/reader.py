@@ -7,23 +7,28 @@ import re
 import zlib
 from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from learner.data.hierarchy import Hierarchy
 from learner.errors import InputError
 from ontokit.mapping.codebook import Codebook
 from ontokit.mapping.other_systems import Evidence, OtherSystem
 from ontokit.mapping.systems import CodeFormat, code_system, normalise
 from ontokit.mapping.systems.base import Counts
-from ontokit.mapping.systems.unlisted import under_prefixes
-from ontokit.mirror.systems import code_node, system_named
+from ontokit.mapping.systems.unlisted import LATER, heading_in, under_prefixes
+from ontokit.mirror.systems import ERAS, code_node, grouper_of, split_node, system_named
 
 if TYPE_CHECKING:
     from ontokit.tables import Cells
 
-FORMAT = 2
+FORMAT = 3
 UNPLACED = "?"  # keeps an unplaced 389 apart from the code 389, and so from its ancestors
 CUI = re.compile(r"[A-Z]+[:_]?\d+")
 _MOST_BYTES = 200_000_000
+_UNREACHED = "unreached-concepts"
+_FEW_CELLS = 0.02
+_SEVERAL = 3  # values. One patient with an odd code or two is still scored.
 
 
 Nodes = tuple[str, ...]
@@ -43,6 +48,10 @@ class CodeReader:
     """The model is meant for tables of the other ICD revision too."""
     excluded: frozenset[str] = frozenset()
     """The nodes that --exclude took out of the study."""
+    reads_later: bool = True
+    """A code of a later edition counts under its heading. It did not before format 3."""
+    trained: tuple[str, ...] = ()
+    """The systems that the training data held, from format 3 on."""
 
     def nodes(self, system: str, value: str) -> Nodes:
         """Return a value's nodes: none if it is rejected, and one of its own if it is unplaced."""
@@ -55,6 +64,16 @@ class CodeReader:
         return self.placed_nodes(system, normalise(system, value)) is not None
 
     def placed_nodes(self, system: str, spelling: str) -> Nodes | None:
+        if (system, spelling) not in self._placed:
+            self._placed[system, spelling] = self._without_excluded(system, spelling)
+        return self._placed[system, spelling]
+
+    @cached_property
+    def _placed(self) -> dict[tuple[str, str], Nodes | None]:
+        """What was read before. Each chunk of a table, and each export, asks for the same."""
+        return {}
+
+    def _without_excluded(self, system: str, spelling: str) -> Nodes | None:
         nodes = self._read(system, spelling)
         if not (nodes and self.excluded):
             return nodes
@@ -67,9 +86,19 @@ class CodeReader:
             return settled[spelling]
         if system == "cui":
             return (spelling,) if CUI.fullmatch(spelling) else None
-        book = self.codebooks.get(system)
-        choice = book.choice(spelling) if book else None
-        return (code_node(*choice),) if choice else None
+        if (book := self.codebooks.get(system)) is None:
+            return None
+        if choice := book.choice(spelling):
+            return (code_node(*choice),)
+        if self.reads_later and (heading := book.heading_of(spelling)):
+            return (code_node(system, heading + LATER + spelling.replace(".", "")),)
+        return None
+
+    def later_codes(self, cells: Cells) -> set[str]:
+        """List the values that count under a heading, each written like `I4200 as I42.0`."""
+        found = ((value[1], node) for value in cells.values for node in self.nodes(*value))
+        headings = ((raw, heading_in(node).partition(":")[2]) for raw, node in found)
+        return {f"{raw} as {heading}" for raw, heading in headings if heading}
 
     def other_system(self, cells: Cells) -> str | None:
         """Say so if a later file's codes are plainly not of the system that they are read as."""
@@ -103,17 +132,49 @@ class CodeReader:
             return f"If so, add --system {other.name}"
         return f"For a model of both eras, learn with --only CCS, then add --system {other.name}"
 
-    def doubts(self, cells: Cells) -> list[str]:
-        """Return a warning for each way in which a file is written unlike the training file."""
-        found = []
-        for system, counts in _counts(cells).items():
-            if system in self.codebooks:
-                found += self.codebooks[system].warnings(
-                    counts, self.settled.get(system, {}).keys()
+    def faults(self, cells: Cells, concepts: Hierarchy) -> dict[str, str]:
+        """Say, by the name of a check, why a later table would get wrong predictions.
+
+        `concepts` has the model's concepts, each with its codes as its children.
+        """
+        found, by_system = {}, _counts(cells)
+        total = sum(counts.total() for counts in by_system.values())
+        for system, counts in by_system.items():
+            book, decided = self.codebooks.get(system), self.settled.get(system, {}).keys()
+            for fault in book.misreadings(counts, decided) if book else ():
+                found["code-format" if code_system(system).listed else _UNREACHED] = fault
+            # An old model does not say which of the systems that it reads were in training.
+            is_new = system not in (self.trained or [self.system]) and (
+                counts.total() > _FEW_CELLS * total if self.trained else counts.total() == total
+            )
+            if is_new and (lacking := self._lacking(system, concepts)):
+                found[_UNREACHED] = (
+                    f"{counts.total():,} of {total:,} codes are of {system_named(system).title}, "
+                    f"and none of those can reach {lacking}. Learn from such codes too"
+                    f"{', or with --only CCS for both ICD eras' * (system in ERAS)}."
                 )
-            elif system not in (self.system, *self.settled):
-                found.append(f"it holds {system} codes, and the training data held none.")
-        return [f"In {self.group}, {doubt}" for doubt in found]
+        values = [(system, spelling) for system in by_system for spelling in by_system[system]]
+        if len(values) >= _SEVERAL and all(self.placed_nodes(*value) is None for value in values):
+            found.setdefault(
+                _UNREACHED,
+                f"none of the {len(values):,} distinct values, such as {min(values)[1][:40]}, can "
+                "be placed under a concept. Write them as the training data does.",
+            )
+        return {check: f"In {self.group}, {fault}" for check, fault in found.items()}
+
+    def _lacking(self, system: str, concepts: Hierarchy) -> str:
+        """Name a concept that has codes of the training data's systems, and none of this one."""
+        if system not in (self.system, *self.codebooks, *self.settled):
+            return "any concept"
+        # Without an ontology, the concepts are codes.
+        tested = concepts.children or filter(split_node, concepts.names)
+        systems = {c: {node.partition(":")[0] for node in concepts.below(c)} for c in tested}
+        trained = self.trained or [self.system]
+        own = [concept for concept in systems if not systems[concept].isdisjoint(trained)]
+        lacking = [concept for concept in own if system not in systems[concept]]
+        # A group that has no code in one era is a fact about that era.
+        lacking = lacking if lacking == own else [c for c in lacking if not grouper_of(c)]
+        return concepts.name(lacking[0]) if lacking else ""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -127,6 +188,8 @@ class CodeReader:
             },
             "either_era": self.either_era,
             "excluded": sorted(self.excluded),
+            "reads_later": self.reads_later,
+            "trained": list(self.trained),
         }
 
     @classmethod
@@ -144,7 +207,9 @@ class CodeReader:
                 }
                 either_era = saved.get("either_era", False)
                 excluded = frozenset(saved.get("excluded", ()))
-                return cls(saved["group"], saved["system"], books, settled, either_era, excluded)
+                trained = tuple(saved.get("trained", ()))
+                options = either_era, excluded, saved.get("reads_later", False), trained
+                return cls(saved["group"], saved["system"], books, settled, *options)
         except (AttributeError, KeyError, TypeError, ValueError, zlib.error) as error:
             raise InputError("The model's list of codes is damaged. Learn it again.") from error
         raise InputError("The model was saved by a newer ontokit. Upgrade ontokit.")

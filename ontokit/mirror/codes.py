@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, func, or_, select, union
 
-from ontokit.mirror.groupers import RELEASES, groupers_among
+from ontokit.mirror.groupers import CCSR, RELEASES, groupers_among
 from ontokit.mirror.loaders.bundled import PCS, bundled_titles
 from ontokit.mirror.opening import gain_source
-from ontokit.mirror.queries import among, preferred_names
+from ontokit.mirror.queries import among, code_atoms, preferred_names
 from ontokit.mirror.schema import atoms, links, retirements
 from ontokit.mirror.store import Kind, Mirror
-from ontokit.mirror.systems import OMOP, code_atoms, omop_concept, omop_id, system_named, system_of
+from ontokit.mirror.systems import OMOP, omop_concept, omop_id, system_named, system_of
 
 _BETWEEN = "\x1f"
 _KEPT_SYSTEMS = 6
@@ -35,6 +35,11 @@ def source_of(mirror: Mirror, system: str) -> str | None:
 
 def how_to_load(mirror: Mirror, sab: str) -> str:
     """Say how a mirror can get a source that it lacks."""
+    if sab == CCSR:
+        return (
+            "Download AHRQ's DXCCSR zip from hcup-us.ahrq.gov/toolssoftware/ccsr/dxccsr.jsp "
+            "and run: ontokit load FILE"
+        )
     if sab == OMOP:
         return "Load Athena's download or a CDM's vocabulary tables with: ontokit load FOLDER"
     if sab == PCS or (sab in ("ICD9CM", "ICD10CM") and mirror.is_sample):

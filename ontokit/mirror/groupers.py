@@ -1,19 +1,26 @@
-"""The groupers that come with ontokit. They hold codes, not CUIs, and so serve any mirror."""
+"""The bundled groupers, and CCSR. They hold codes, not CUIs, and so serve any mirror."""
 
 import csv
 import gzip
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
+from sqlalchemy import select
+
 from learner.data.hierarchy import Hierarchy
+from ontokit.mirror.schema import atoms, links
 from ontokit.mirror.store import Kind, Mirror
-from ontokit.mirror.systems import code_node
+from ontokit.mirror.systems import code_node, grouper_of, root_of
 from ontokit.resources import UMLS_SAMPLE
 
-RELEASES = {
+CCSR = "CCSR"
+BUNDLED_CCS = "CCS_BUNDLED"  # its name beside a CCS that the user loaded
+RELEASES = {  # of those that need no load
     "CCS": "2015+2019.1",
-    "CCSR": "first-category",
+    BUNDLED_CCS: "2015+2019.1",
     "CHARLSON": "Quan-2005",
     "ELIXHAUSER": "Quan-2005",
 }
@@ -103,24 +110,96 @@ class Grouper:
 grouper = cache(Grouper)
 
 
+class LoadedCcsr(Grouper):
+    """AHRQ's CCSR, as `load` put it in a mirror. It lists whole codes, and no headings."""
+
+    def __init__(self, mirror: Mirror) -> None:
+        super().__init__(CCSR)
+        self._mirror = mirror
+
+    @cached_property
+    def _listed(self) -> list[str]:
+        return sorted(self.prefixes["icd10cm"])
+
+    def _membership(self, node: str) -> Membership:
+        """Give an unlisted code the groups of most listed codes under it, or under its heading."""
+        system, _, code = node.partition(":")
+        dotless, listed = code.replace(".", ""), self.prefixes["icd10cm"]
+        if system != "icd10cm" or not dotless.isalnum():
+            return Membership()
+        # CCSR splits injuries by their seventh character, and most codes are for later visits.
+        encounters = {"", *(dotless[6:] or "ABC")}
+        for heading in (dotless[:end] for end in range(len(dotless), 2, -1)):
+            if heading in listed:
+                return listed[heading]
+            first, last = (bisect_left(self._listed, end) for end in (heading, f"{heading}~"))
+            if below := self._listed[first:last]:
+                voters = [code for code in below if code[6:] in encounters] or below
+                votes = Counter(group for voter in voters for group in listed[voter].groups)
+                groups = sorted(group for group in votes if 2 * votes[group] > len(voters))
+                fewest = min((votes[group] for group in groups), default=len(below))
+                evidence = f"{fewest} of the {len(voters)} billable codes of {heading}"
+                is_sure = heading == dotless and fewest == len(below)
+                return Membership(tuple(groups), "" if is_sure else evidence)
+        return Membership()
+
+    def _rows(self, ending: str) -> Iterator[list[str]]:
+        pairs = select(links.c.cui1, links.c.cui2).where(links.c.sab == CCSR)
+        if ending == "groups.csv":
+            parents = dict(self._mirror.rows(pairs.where(links.c.rel == "PAR")))
+            titles = select(atoms.c.cui, atoms.c.str).where(atoms.c.sab == CCSR)
+            for group, title in sorted(self._mirror.rows(titles)):
+                code = group.removeprefix(f"{CCSR}_") if group in parents else ""
+                yield [group, code, title, parents.get(group, ""), ""]
+            return
+        groups: dict[str, list[str]] = {}
+        for node, group in sorted(map(tuple, self._mirror.rows(pairs.where(links.c.rel == "RO")))):
+            groups.setdefault(node, []).append(group)
+        yield from ([*node.split(":"), " ".join(own), ""] for node, own in groups.items())
+
+
+_loaded_ccsr: dict[str, Grouper | None] = {}  # by the mirror's stamp
+
+
+def _ccsr(mirror: Mirror) -> Grouper | None:
+    """Return AHRQ's CCSR if it is loaded. A user's own table of that name has another root."""
+    stamp = mirror.stamp
+    if stamp not in _loaded_ccsr:
+        _loaded_ccsr.clear()
+        is_ahrq = mirror.rows(select(atoms.c.cui).where(atoms.c.cui == root_of(CCSR)))
+        _loaded_ccsr[stamp] = LoadedCcsr(mirror) if is_ahrq else None
+    return _loaded_ccsr[stamp]
+
+
 def groups_of(sab: str, nodes: Iterable[str]) -> list[tuple[str, ...]]:
     """Return the groups of each code node, such as ("CHARLSON_chf",) for icd9cm:428.0."""
     return [grouper(sab).membership(node).groups for node in nodes]
 
 
 def groupers_among(mirror: Mirror, sabs: Iterable[str]) -> list[Grouper]:
-    """Return the bundled groupers that are named.
+    """Return the groupers that are named. A source that the user loaded hides the bundled one."""
+    found: dict[str, Grouper | None] = {}
+    for sab in sabs:
+        if sab == CCSR:
+            found[sab] = _ccsr(mirror)
+        elif sab == BUNDLED_CCS:
+            found["CCS"] = grouper("CCS")
+        elif sab in RELEASES and not _is_loaded(mirror, sab):
+            found[sab] = grouper(sab)
+    return list(filter(None, found.values()))
 
-    They take the place of the sample's CCS and of UMLS's, which dates from 2005. A source of the
-    user's own keeps its name.
-    """
-    named = [sab for sab in sabs if sab in RELEASES]
-    loaded = mirror.sources() if named else {}
-    own = {sab for sab, source in loaded.items() if source.kind in (Kind.OBO, Kind.TABLE)}
-    return [grouper(sab) for sab in named if sab not in own]
+
+def bundled_ccs(mirror: Mirror) -> str:
+    """Return the name by which this mirror knows the bundled CCS."""
+    return BUNDLED_CCS if _is_loaded(mirror, "CCS") else "CCS"
 
 
-def grouper_of(concept: str) -> str | None:
-    """Name the grouper that has this concept, by the form of its identifier."""
-    sab, underscore, _ = concept.removeprefix("SRC_V-").partition("_")
-    return sab if sab in RELEASES and (underscore or sab != concept) else None
+def _is_loaded(mirror: Mirror, sab: str) -> bool:
+    source = mirror.sources().get(sab)
+    return source is not None and source.kind in (Kind.UMLS, Kind.OBO, Kind.TABLE)
+
+
+def sources_of_groups(mirror: Mirror, nodes: Iterable[str]) -> set[str]:
+    """Return the names under which the groupers of these nodes are followed."""
+    sabs = set(filter(None, map(grouper_of, nodes)))
+    return {bundled_ccs(mirror) if sab == "CCS" else sab for sab in sabs}

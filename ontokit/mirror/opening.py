@@ -10,7 +10,7 @@ from learner.errors import InputError
 from learner.progress import log
 from ontokit.files import PathLike
 from ontokit.mirror.database import database_url, engine_for, exclusive, shown
-from ontokit.mirror.loaders.bundled import PCS, read_pcs, sample_folder
+from ontokit.mirror.loaders.bundled import PCS, PCS_RELEASE, read_pcs, sample_folder
 from ontokit.mirror.loaders.release import read_release
 from ontokit.mirror.loaders.staging import LoadFilter, stage
 from ontokit.mirror.loaders.writing import write
@@ -84,13 +84,15 @@ def _fill_with_sample(mirror: Mirror) -> None:
 
 
 def gain_source(mirror: Mirror, sab: str) -> None:
-    """Load the bundled ICD-10-PCS into the user's own mirror, if it is wanted and not there.
+    """Load the bundled ICD-10-PCS into the user's own mirror, if it lacks this edition.
 
     It is larger than the whole sample, and most studies never need it.
     """
     if sab != PCS or not mirror.is_default:
         return
-    held = select(vocabularies).where(vocabularies.c.sab == PCS, vocabularies.c.kind != Kind.CITED)
+    row = vocabularies.c
+    is_older = (row.kind == Kind.BUNDLED) & (row.release < PCS_RELEASE)
+    held = select(vocabularies).where(row.sab == PCS, row.kind != Kind.CITED, ~is_older)
     if mirror.rows(held):
         return
     with stage(read_pcs(), LoadFilter()) as staged, exclusive(mirror.engine) as connection:

@@ -11,6 +11,7 @@ from sqlalchemy.sql.functions import FunctionElement
 
 from ontokit.mirror.schema import atoms, ranks
 from ontokit.mirror.store import Mirror
+from ontokit.mirror.systems import CODE_TYPES, OTHER_TYPES
 
 
 class _Elements(FunctionElement[str]):
@@ -53,3 +54,10 @@ def preferred_names(mirror: Mirror, cuis: Iterable[str]) -> dict[str, str]:
         )
     )
     return dict(mirror.rows(query))
+
+
+def code_atoms(sab: str) -> ColumnElement[bool]:
+    """Return the SQL condition on `atoms` for those that carry the codes of a source."""
+    tty = atoms.c.tty
+    carries = tty.in_(CODE_TYPES[sab]) if sab in CODE_TYPES else tty.not_in(OTHER_TYPES)
+    return and_(atoms.c.sab == sab, carries, atoms.c.code != "NOCODE")

@@ -5,7 +5,7 @@ from textwrap import shorten
 
 from sqlalchemy import func, select
 
-from ontokit.mirror.groupers import RELEASES, groupers_among
+from ontokit.mirror.groupers import QUAN, RELEASES, bundled_ccs, groupers_among
 from ontokit.mirror.loaders.bundled import PCS, PCS_RELEASE
 from ontokit.mirror.opening import Database, open_mirror
 from ontokit.mirror.schema import decisions
@@ -63,12 +63,10 @@ def _with_bundled(mirror: Mirror) -> dict[str, LoadedSource]:
     """List too what the mirror can use without a load: the groupers, if it has codes for them."""
     sources = mirror.sources()
     if sources.keys() & {"ICD9CM", "ICD10CM", PCS}:
-        for grouper in groupers_among(mirror, RELEASES):
-            nodes = grouper.tree.parents
+        for sab in (bundled_ccs(mirror), *(sab for sab in QUAN if sab not in sources)):
+            nodes = groupers_among(mirror, [sab])[0].tree.parents
             groups = len(nodes) - sum(":" in node for node in nodes)
-            sources[grouper.sab] = LoadedSource(
-                RELEASES[grouper.sab], Kind.BUNDLED, groups, groups - 1, ""
-            )
+            sources[sab] = LoadedSource(RELEASES[sab], Kind.BUNDLED, groups, groups - 1, "")
     if mirror.is_default and (PCS not in sources or sources[PCS].kind == Kind.CITED):
         sources[PCS] = LoadedSource(PCS_RELEASE, Kind.BUNDLED, 0, 0, "when used")
     return dict(sorted(sources.items()))

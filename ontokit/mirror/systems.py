@@ -4,19 +4,17 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from sqlalchemy import ColumnElement, and_
-
-from ontokit.mirror.schema import atoms
-
 # A cross-reference to a source that is itself loaded. It leaves the code to that source's atom.
 CROSS_REFERENCE = "XR"
 OMOP = "OMOP"
+RXNORM = "RXNORM"
+GROUPERS = ("CCS", "CCSR", "CHARLSON", "ELIXHAUSER")
 
 ERAS = {"icd9cm": "ICD-9", "icd9proc": "ICD-9", "icd10cm": "ICD-10", "icd10pcs": "ICD-10"}
 SUCCESSORS = {"icd9cm": "icd10cm", "icd9proc": "icd10pcs"}
 
 # Entry terms and the like reuse a code under other CUIs, so they never carry it.
-_CODE_TYPES = {
+CODE_TYPES = {
     "ICD9CM": ("PT", "HT"),
     "ICD10CM": ("PT", "HT"),
     "ICD10PCS": ("PT", "HT", "HX", "PX"),
@@ -24,7 +22,7 @@ _CODE_TYPES = {
     "SNOMEDCT_US": ("PT", "OAP", "OP"),  # the preferred term of an active or retired concept
     "CCS": ("SD",),  # procedures and the multi-level groups reuse the same numbers
 }
-_OTHER_TYPES = ("ET", "CE", "EP", "PEP", "PCE", "PM", CROSS_REFERENCE)
+OTHER_TYPES = ("ET", "CE", "EP", "PEP", "PCE", "PM", CROSS_REFERENCE)
 
 _PROCEDURE = re.compile(r"\d\d(?!\d)")  # 40.19 and 35-39.99, against 401.9
 _CODE_NODE = re.compile(r"([a-z][a-z0-9_.-]*):(.+)", re.DOTALL)
@@ -49,6 +47,7 @@ SYSTEMS = {
         System("omop", OMOP, "OMOP concept ids"),
         System("prefix", "", "codes under their prefixes"),
         System("plain", "", "plain codes"),
+        System("exact", "", "plain codes in their letter case"),
         System("cui", "", "concept identifiers"),
         System("text", "", "names"),
     ]
@@ -70,19 +69,12 @@ def system_of(sab: str, code: str) -> str:
 
 def carries_code(sab: str, tty: str) -> bool:
     """Tell whether an atom of this term type stands for its code."""
-    return tty in _CODE_TYPES[sab] if sab in _CODE_TYPES else tty not in _OTHER_TYPES
+    return tty in CODE_TYPES[sab] if sab in CODE_TYPES else tty not in OTHER_TYPES
 
 
 def code_type(sab: str) -> str:
     """Name a term type that carries a source's codes."""
-    return _CODE_TYPES.get(sab, ("PT",))[0]
-
-
-def code_atoms(sab: str) -> ColumnElement[bool]:
-    """Return the SQL condition on `atoms` for those that carry the codes of a source."""
-    tty = atoms.c.tty
-    carries = tty.in_(_CODE_TYPES[sab]) if sab in _CODE_TYPES else tty.not_in(_OTHER_TYPES)
-    return and_(atoms.c.sab == sab, carries, atoms.c.code != "NOCODE")
+    return CODE_TYPES.get(sab, ("PT",))[0]
 
 
 def code_node(system: str, code: str) -> str:
@@ -101,3 +93,13 @@ def omop_concept(concept_id: str) -> str:
 
 def omop_id(concept: str) -> str:
     return concept.removeprefix(f"{OMOP}:")
+
+
+def root_of(sab: str) -> str:
+    return f"SRC_V-{sab}"
+
+
+def grouper_of(concept: str) -> str | None:
+    """Name the grouper that has this concept, by the form of its identifier."""
+    sab, underscore, _ = concept.removeprefix(root_of("")).partition("_")
+    return sab if sab in GROUPERS and (underscore or sab != concept) else None

@@ -6,7 +6,7 @@ from learner.rules.model import Model
 from learner.settings import Settings
 from ontokit.dataset.build import Dataset
 from ontokit.dataset.concept_names import distinctly_named
-from ontokit.dataset.ontology import flat_hierarchy
+from ontokit.dataset.concepts import flat_hierarchy
 from ontokit.outcomes.choice import Outcome
 from ontokit.predictor.predictor import Predictor
 

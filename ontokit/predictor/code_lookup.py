@@ -9,11 +9,12 @@ from learner.progress import log
 from learner.rules.conditions import concepts_of
 from learner.rules.model import Model
 from ontokit.dataset.table_encoder import Codes
+from ontokit.hierarchy.codes import code_ranges
 from ontokit.mapping import CodeReader
 from ontokit.mapping.reader import UNPLACED, Nodes
 from ontokit.mapping.systems import ICD, CodeSystem, code_system
-from ontokit.mapping.systems.unlisted import PREFIX
-from ontokit.mirror import split_node, system_named
+from ontokit.mapping.systems.unlisted import PREFIX, heading_in
+from ontokit.mirror import code_node, split_node, system_named
 from ontokit.predictor.predictor import Predictor
 
 _ERAS = ("icd9cm", "icd9proc"), ("icd10cm", "icd10pcs")
@@ -31,6 +32,14 @@ def counted_concepts(model: Model, attribute: str) -> list[str]:
     """Return the concepts whose codes the model counts. "" stands for all of the set's codes."""
     made = (each.construction for each in model.schema.attributes)
     return [c.concept for c in made if isinstance(c, CountUnder) and c.attribute == attribute]
+
+
+def code_summary(predictor: Predictor, attribute: str, concept: str) -> dict[str, list[str]]:
+    """Return a concept's codes as ranges, by the title of each system that has any."""
+    books = predictor.encoder.codes[attribute].reader.codebooks
+    members = predictor.concepts[concept].members
+    found = {name: code_ranges(members, name, book.system.codes) for name, book in books.items()}
+    return {system_named(name).title: ranges for name, ranges in found.items() if ranges}
 
 
 def with_system(predictor: Predictor, name: str | None) -> Predictor:
@@ -74,7 +83,7 @@ def _check_members(predictor: Predictor, attributes: list[str], system: str) -> 
     if not readable or (tested and len(lacking) == len(tested)):
         raise InputError(
             f"The model holds no codes of {title} for {attributes[0]}. For a model of both eras, "
-            "learn it with --only CCS."
+            "learn it with --only CCS (CCS_BUNDLED if you loaded UMLS's own CCS)."
         )
     if lacking:
         log.warning(
@@ -98,6 +107,23 @@ class Lookup:
     """The spellings that read to some of the wanted nodes, with those nodes."""
     prefixes: dict[str, list[str]]
     """For the system `prefix`, what any other spelling falls under. The longest come first."""
+    headings: dict[str, Nodes]
+    """The node of each code, without its dot, under which later codes count. An excluded code has
+    none. A spelling of the `later_shape` that is not in `read` goes by the longest it starts with.
+    """
+
+    def compact(self, system: str) -> "Lookup":
+        """Leave out the spellings that `headings` alone would read the same."""
+        shape = code_system(system).later_shape
+        read = {
+            spelling: nodes
+            for spelling, nodes in self.read.items()
+            if nodes is None
+            or self.headings.get(spelling.replace(".", "")) != nodes
+            or not (shape and shape.fullmatch(spelling))
+        }
+        members = {spelling: nodes for spelling, nodes in self.members.items() if spelling in read}
+        return replace(self, read=read, members=members)
 
     @property
     def placed(self) -> list[str]:
@@ -120,8 +146,14 @@ class Lookup:
 
 
 def identity(system: str, spelling: str) -> str:
-    """Return a text that is the same for 428.0 and 4280, so that a row's codes can be counted."""
-    return f"{system}:{spelling.replace('.', '') if system in ICD else spelling}"
+    """Return a text that is the same for 428.0, 4280 and 4280.0, to count a row's codes by."""
+    if system not in ICD:
+        return f"{system}:{spelling}"
+    if system == "icd10cm" and spelling[3:] in ("X", ".X"):  # a filler
+        return f"{system}:{spelling[:3]}"
+    # No code has its dot after the fourth character, unless it starts with a letter.
+    is_float = spelling[:1].isdigit() and spelling[4:].endswith(".0")
+    return f"{system}:{spelling[: -2 if is_float else None].replace('.', '')}"
 
 
 def lookup(
@@ -138,6 +170,7 @@ def lookup(
     """
     spellings = {*reader.settled.get(system, ()), *_spellings(reader, system, wanted, whole)}
     read = {spelling: reader.placed_nodes(system, spelling) for spelling in sorted(spellings)}
+    read = {s: nodes for s, nodes in read.items() if not (nodes and heading_in(nodes[0]))}
     members = {}
     for spelling, nodes in read.items():
         held = (f"{system}:{spelling}{UNPLACED}",) if nodes is None else nodes
@@ -147,7 +180,25 @@ def lookup(
     starts = [node for node in (*concepts, *tops) if node.startswith(PREFIX) and system == "prefix"]
     starts.sort(key=lambda node: (-len(node), node))
     prefixes = {node.removeprefix(PREFIX): [node] * (node in concepts) for node in starts}
-    return Lookup(read, members, prefixes)
+    return Lookup(read, members, prefixes, _headings(reader, system, wanted, whole))
+
+
+def _headings(
+    reader: CodeReader, system: str, wanted: Collection[str], whole: bool
+) -> dict[str, Nodes]:
+    """Return the codes that start like a wanted or excluded one or, if `whole`, all of them."""
+    book = reader.codebooks.get(system)
+    if not (book and book.system.later_shape and reader.reads_later) or book.foreign:
+        return {}
+    own = filter(None, map(split_node, (*wanted, *reader.excluded)))
+    starts = {code[:2] for name, code in own if name == system}
+    near = (code for code in sorted(book.system.codes) if whole or code[:2] in starts)
+    nodes = {code.replace(".", ""): code_node(system, code) for code in near if "-" not in code}
+    return {
+        stem: () if node in reader.excluded else (node,)
+        for stem, node in nodes.items()
+        if book.system.heading(stem)
+    }
 
 
 def _spellings(

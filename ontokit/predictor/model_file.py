@@ -16,7 +16,7 @@ from learner.errors import InputError
 from learner.progress import log
 from learner.rules.conditions import Among, Between, concepts_of
 from learner.rules.model import Model
-from ontokit.dataset.ontology import flat_hierarchy
+from ontokit.dataset.concepts import flat_hierarchy
 from ontokit.dataset.table_encoder import Codes, TableEncoder
 from ontokit.files import PathLike, run_file
 from ontokit.mapping import CodeReader

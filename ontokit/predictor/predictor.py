@@ -13,7 +13,7 @@ from learner.rules.model import Model, Rule
 from learner.rules.notation import notation
 from learner.rules.prediction import predict
 from learner.settings import Settings
-from ontokit.dataset.ontology import Concept
+from ontokit.dataset.concepts import Concept
 from ontokit.dataset.table_encoder import InputWarnings, TableEncoder
 from ontokit.outcomes.choice import Outcome
 from ontokit.predictor.where import OUTSIDE_WHERE, Where

@@ -8,8 +8,8 @@ import pandas as pd
 
 from learner.progress import quiet
 from ontokit.dataset.build import Dataset
+from ontokit.dataset.concepts import flat_hierarchy
 from ontokit.dataset.conditions import TableScope
-from ontokit.dataset.ontology import flat_hierarchy
 from ontokit.dataset.spec import DataSpec
 from ontokit.predictor.predictor import Predictor
 from ontokit.predictor.where import Where

@@ -9,7 +9,10 @@ from learner.rules.conditions import Has, HasAny, concepts_of
 from learner.rules.links import expected_of
 from learner.rules.model import Linear, Model, Rule
 from learner.rules.notation import attribute_words, premise_words, value_text
+from ontokit.mirror.systems import grouper_of
 from ontokit.outcomes.kind import OutcomeKind
+from ontokit.predictor.code_lookup import code_summary, tested_concepts
+from ontokit.predictor.predictor import Predictor
 from ontokit.report import words
 from ontokit.report.words import Sheet
 from ontokit.statistics.metric import MASKED, Metric
@@ -31,6 +34,17 @@ def score_items(model: Model) -> list[Item]:
     """Return a score's items: those that hold or not by falling points, then those with bands."""
     items = (_item(index, rule, model) for index, rule in enumerate(model.rules))
     return sorted(items, key=lambda item: (bool(item.bands), -item.points))
+
+
+def group_codes(predictor: Predictor) -> dict[str, dict[str, list[str]]]:
+    """Return the codes of each grouper's group in a score, as ranges by system, by its name."""
+    model = predictor.model
+    return {
+        predictor.concepts[concept].name: code_summary(predictor, attribute, concept)
+        for attribute in predictor.encoder.codes
+        for concept in tested_concepts(model, attribute)
+        if grouper_of(concept)
+    }
 
 
 def _item(index: int, rule: Rule, model: Model) -> Item:

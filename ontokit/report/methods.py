@@ -150,7 +150,7 @@ def _learning(run: Run) -> list[str]:
         sentences = [f"The {rules} of {earlier} were kept, and an intercept and slope were fitted."]
     if weights := run.provenance.columns.get("weights"):
         sentences += [f"Rows were weighted by {weights}.", *[method.weighted] * _searched(run)]
-    return sentences
+    return [*sentences, *run.provenance.indices]
 
 
 def _evaluation(run: Run, evaluation: Evaluation) -> list[str]:

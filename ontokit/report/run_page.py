@@ -5,7 +5,7 @@ from pathlib import Path
 from learner.rules.notation import notation
 from ontokit.disclosure.run import gives_predictions
 from ontokit.report import audit, words
-from ontokit.report.card import score_items
+from ontokit.report.card import group_codes, score_items
 from ontokit.report.html import render_page
 from ontokit.report.importances import drivers
 from ontokit.report.levels import level_trees
@@ -43,6 +43,7 @@ def report_html(run: Run) -> str:
         has_weights=has_weights,
         weighted=run.table_one.weighted,
         score=score_items(model) if model.scale else None,
+        group_codes=group_codes(run.predictor) if model.scale else {},
         quality=f"Q({predictor.settings.w:g})" * (model.method == "aq" and not small),
         verdict=f"{words.verdict(held_out, small)} {words.baselines_verdict(held_out)}",
         leaks=run.leaks.values(),

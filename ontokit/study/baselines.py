@@ -1,6 +1,6 @@
-"""What a model must beat: regressions on the plain columns, and on comorbidity groups."""
+"""What a model must beat: regressions on the plain columns, and on comorbidities."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,11 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from learner.data.examples import Examples, Floats
-from learner.data.hierarchy import Hierarchy
 from learner.rules.threshold import best_threshold
-from ontokit.dataset.matrix import indicators, plain_columns
-from ontokit.mirror import split_node
-from ontokit.mirror.groupers import grouper, groups_of
+from ontokit.dataset.indices import INDICES, PublishedIndex, description, diagnosis_sets
+from ontokit.dataset.matrix import plain_columns
 from ontokit.outcomes.kind import OutcomeKind, Truth
 from ontokit.statistics.estimates import Linearised
 from ontokit.statistics.metric import Measured, Metric
@@ -23,8 +21,10 @@ BASELINES = {
     "plain": "The plain columns alone",
     "charlson": "Charlson's groups",
     "elixhauser": "Elixhauser's groups",
+    "charlson-index": "Charlson's index alone",
+    "charlson-quan": "Quan's Charlson index alone",
+    "elixhauser-vw": "Van Walraven's index alone",
 }
-_DIAGNOSES = ("icd9cm", "icd10cm")
 
 
 @dataclass(frozen=True)
@@ -41,30 +41,6 @@ class BaselineResult(Measured):
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {"low": self.low, "high": self.high}
-
-
-def diagnoses(examples: Examples) -> list[str]:
-    """Return the attributes that hold sets of ICD diagnoses, on which the groups are defined."""
-    return [
-        attribute.name
-        for attribute in examples.schema.attributes
-        if attribute.kind == "set"
-        and any(
-            (code := split_node(node)) and code[0] in _DIAGNOSES
-            for node in examples.sets(attribute.name).nodes
-        )
-    ]
-
-
-def comorbidities(name: str, examples: Examples) -> tuple[list[str], Any]:
-    """Return the titles of a baseline's groups, and a sparse matrix of rows by groups."""
-    source = grouper(name.upper())
-    titles = {group: source.tree.name(group) for group in source.codes.values()}
-    found = sparse.csr_array((examples.size, len(titles)), dtype=bool)
-    for sets in map(examples.sets, diagnoses(examples)):
-        groups = Hierarchy(dict(zip(sets.nodes, groups_of(name.upper(), sets.nodes), strict=True)))
-        found = found + indicators(sets, groups, list(titles))
-    return list(titles.values()), found
 
 
 @dataclass(frozen=True)
@@ -100,9 +76,21 @@ def baselines_for(examples: Examples, adjusted: Sequence[str] = ()) -> dict[str,
         found["adjusted"] = Regression(plain=adjusted)
     if plain - {*adjusted}:
         found["plain"] = Regression()
-    for name in ("charlson", "elixhauser") if diagnoses(examples) else ():
-        found[name] = Regression(comorbidities(name, examples)[1])
+    if diagnosis_sets(examples):
+        found["charlson"] = Regression(INDICES["charlson"].groups(examples)[1])
+        found["elixhauser"] = Regression(INDICES["elixhauser-vw"].groups(examples)[1])
+        for name, index in INDICES.items():
+            points = sparse.csr_array(index.points(examples)[:, None])
+            found["charlson-index" if name == "charlson" else name] = Regression(points, ())
     return found
+
+
+def index_sentences(
+    examples: Examples, given: PublishedIndex | None, baselines: Collection[str]
+) -> tuple[str, ...]:
+    """Say how the indices were worked out that serve as baselines, or as the `given` rules."""
+    used = [*INDICES.values()] if "charlson" in baselines else [given] if given else []
+    return description(used, examples) if used else ()
 
 
 def threshold_for(risks: Floats, fold: Fold, label: str) -> float:

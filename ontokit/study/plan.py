@@ -9,8 +9,8 @@ from learner.methods import METHODS
 from learner.progress import log
 from learner.settings import Settings
 from ontokit.dataset.build import Dataset
-from ontokit.dataset.conditions import read_rules
 from ontokit.dataset.constraints import constraints_of
+from ontokit.dataset.given_rules import RulesFile
 from ontokit.dataset.spec import DataSpec, given_options, split_options
 from ontokit.options import FollowUpOptions, Knowledge, Validation
 from ontokit.outcomes.kind import OutcomeKind
@@ -29,6 +29,8 @@ class Plan:
     knowledge: Knowledge = field(default_factory=Knowledge)
     validation: Validation = field(default_factory=Validation)
     min_cell: int = 1
+    rules: RulesFile | None = None
+    """What `knowledge.rules` names, read before the table so that a bad file stops it at once."""
 
     @classmethod
     def of(cls, targets: Sequence[str], options: Mapping[str, Any]) -> "Plan":
@@ -41,14 +43,15 @@ class Plan:
             Knowledge(**given_options(options, Knowledge)),
             Validation(**given_options(options, Validation)),
             options.get("min_cell", 1),
+            None if options.get("rules") is None else RulesFile.read(options["rules"]),
         )
 
 
 def rule_fitter(plan: Plan, dataset: Dataset, outcome: OutcomeKind) -> RuleFitter:
     """Return the learner that the plan asks for, with the user's names read against the data."""
     given, method = None, plan.method or outcome.methods[0]
-    if plan.knowledge.rules is not None:
-        given = read_rules(plan.knowledge.rules, dataset, outcome.target, plan.method, plan.spec)
+    if plan.rules:
+        given = plan.rules.parse(dataset, outcome.target, plan.method, plan.spec)
         if not plan.method and any(rule.linear or rule.points is not None for rule in given.rules):
             method = given.method
     if method not in outcome.methods:

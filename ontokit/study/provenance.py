@@ -46,6 +46,8 @@ class Provenance:
     """The model whose rules were kept, if only the intercept and slope were fitted."""
     cohort: tuple[str, ...] = ()
     """Sentences on how the table was built from dated events."""
+    indices: tuple[str, ...] = ()
+    """Sentences on how the published indices, as rules or as baselines, were worked out."""
 
 
 def provenance_of(

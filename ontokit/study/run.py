@@ -22,7 +22,7 @@ from ontokit.graphs.record import GraphTable, read_graph_record
 from ontokit.outcomes.choice import Outcome, outcome_of
 from ontokit.predictor.build import predictor_of
 from ontokit.predictor.where_reading import WhereReading
-from ontokit.study.baselines import baselines_for
+from ontokit.study.baselines import baselines_for, index_sentences
 from ontokit.study.columns import note_columns, read_with_record
 from ontokit.study.description import described
 from ontokit.study.fingerprints import Fingerprints
@@ -82,7 +82,8 @@ def run_study(
         rows = replace(rows, steps=(*(record.attrition or rows.steps[:1]), *rows.steps[1:]))
 
     # From here on the data is arrays.
-    dataset = build_dataset(table, reserved, spec, patients=rows.patients)
+    build = plan.rules.build if plan.rules else build_dataset
+    dataset = build(table, reserved, spec, patients=rows.patients)
     note_columns(dataset, outcome.columns)
     sample = rows.sample(dataset.examples, outcome, spec)
     check_graph_leaks(table, spec, sample.labels, outcome.columns)
@@ -148,6 +149,9 @@ def study_sample(
         constraints={k: listed(v) for k, v in vars(plan.knowledge).items() if v and k != "rules"},
         predictors=tuple(attribute.name for attribute in sample.examples.schema.attributes),
         rules=str(rules) if isinstance(rules, str | os.PathLike) else "a list" if rules else None,
+        indices=index_sentences(
+            sample.examples, plan.rules.index if plan.rules else None, baselines
+        ),
     )
     run = described(
         predictor,

@@ -7,9 +7,9 @@ import numpy as np
 
 from learner.data.examples import KNOWN, Examples, Floats, Mask, Sets
 from learner.data.schema import Attribute
+from ontokit.dataset.indices import INDICES, diagnosis_sets
 from ontokit.statistics.metric import Count, Exact, Metric, ratio
 from ontokit.statistics.sampling import Sampling
-from ontokit.study.baselines import comorbidities, diagnoses
 from ontokit.study.rows import OTHER_GROUP, UNKNOWN_GROUP
 
 MOST_ATTRIBUTES = 40
@@ -66,8 +66,8 @@ def table_one(
         if a.name in kept
         for row in _described(a, examples, rare.get(a.name, ()))
     ]
-    if diagnoses(examples):
-        titles, matrix = comorbidities("charlson", examples)
+    if diagnosis_sets(examples):
+        titles, matrix = INDICES["charlson"].groups(examples)
         found += [(COMORBIDITY, *pair) for pair in zip(titles, matrix.T.toarray(), strict=True)]
     dates = {attribute.name for attribute in attributes if attribute.is_date}
     return TableOne(

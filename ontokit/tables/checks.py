@@ -9,17 +9,22 @@ Accept = str | Iterable[str] | None
 """Names of checks: a list, or a text with commas between them."""
 
 CHECKS = (
+    "code-format",
     "coded-outcome",
     "empty-column",
     "leak",
+    "letter-case",
     "missing-codes",
     "new-categories",
+    "old-ontology",
     "out-of-range",
     "outside-where",
     "partial-join",
     "repeated-ids",
     "repeated-keys",
     "shared-ids",
+    "short-codes",
+    "unknown-codes",
     "unreached-concepts",
 )
 

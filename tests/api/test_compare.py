@@ -58,7 +58,9 @@ def test_every_method_with_ancestors_finds_the_group_that_plain_aq_cannot(compar
         "plain",
         "charlson",
         "elixhauser",
+        *(indices := ["charlson-index", "charlson-quan", "elixhauser-vw"]),
     ]
+    assert all(aucs.pop(name) < aucs["charlson"] for name in indices)
     assert aucs.pop("plain") < 0.6
     assert aucs.pop("elixhauser") < 0.9  # infarction is a group of Charlson alone
     assert aucs.pop("aq21") < 0.7

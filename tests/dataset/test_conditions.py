@@ -7,7 +7,8 @@ from learner.rules.given import with_attributes
 from learner.rules.prediction import term_values
 from ontokit.dataset import conditions
 from ontokit.dataset.build import build_dataset
-from ontokit.dataset.conditions import read_rules, rows_meeting
+from ontokit.dataset.conditions import rows_meeting
+from ontokit.dataset.given_rules import RulesFile
 from ontokit.dataset.spec import DataSpec, split_options
 from ontokit.dataset.table_encoder import InputWarnings
 from ontokit.predictor.model_file import read_predictor
@@ -93,7 +94,7 @@ def test_the_plain_columns_of_a_split_are_named():
         ("sex = W", "Use one of: F, M"),
         ("dx has 38.9", "38.9"),
         ("dx2 in 428", "dx2 is not read as codes"),
-        ("dx has 38.9-41.1", "38.9-41.1"),
+        ("dx has 41.1-38.9", "is empty"),
         ("dx has 38-41", "38-41"),
         ("dx has Heart failure (410)", "410 is 'Acute myocardial infarction', not 'Heart failure'"),
         ("dx has no charlson:chf", "Add --sources CHARLSON"),
@@ -109,7 +110,7 @@ def assert_reads_back(predictor, table, options):
     spec = split_options(options)[0]
     dataset = build_dataset(table, predictor.outcome.columns, spec)
     unique = dict(zip(predictor.texts(), predictor.model.rules, strict=True))
-    given = read_rules([*unique], dataset, predictor.model.target, None, spec)
+    given = RulesFile.read([*unique]).parse(dataset, predictor.model.target, None, spec)
     expected = term_values(
         [*unique.values()], predictor.examples(table, spec.long, InputWarnings())
     )

@@ -1,9 +1,12 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 import ontokit
 from learner.errors import InputError
 from ontokit.dataset.build import build_dataset
+from ontokit.dataset.codes import map_groups
+from ontokit.dataset.roles import roles_of
 from ontokit.dataset.spec import DataSpec
 from ontokit.hierarchy import Reason
 
@@ -58,8 +61,8 @@ def test_a_concept_of_one_era_says_so_in_a_mixed_table_alone(sample, mixed):
 
 
 def test_only_refuses_a_source_that_holds_none_of_the_codes(sample):
-    with pytest.raises(InputError, match="--only CCSR leaves nothing"):
-        ontology(stays(ICD9), only="CCSR")
+    with pytest.raises(InputError, match="--only ICD10CM leaves nothing"):
+        ontology(stays(ICD9), only="ICD10CM")
 
 
 def test_codes_placed_by_majority_are_listed_and_cut_ones_pointed_out(sample, caplog):
@@ -104,3 +107,10 @@ def test_the_mimic_demo_gives_no_rule_of_one_era(sample, shared):
     assert tested
     for concept in tested:
         assert {"icd9cm", "icd10cm"} <= {member.partition(":")[0] for member in concept.members}
+
+
+def test_the_patients_behind_each_value_are_counted_once(sample):
+    table, spec = pd.DataFrame({"dx": ["428.0", "428.0;486", "428.0"]}), DataSpec(codes="dx")
+    coded = map_groups(sample, roles_of(table, None, (), spec).groups, table, None, spec, False)
+    counts = coded.patients(np.array([0, 0, 1]))
+    assert counts == {("dx", "icd9cm", "428.0"): 2, ("dx", "icd9cm", "486"): 1}

@@ -50,7 +50,7 @@ def test_codes_of_any_other_system_need_nothing_loaded(under):
 
 @pytest.mark.parametrize("has", ["4289999", "414-410", "x' OR true --"])
 def test_a_term_that_names_nothing_is_refused(under, has):
-    with pytest.raises(InputError, match=r"In has: .*(names no code|is no range)"):
+    with pytest.raises(InputError, match=r"In has: .*(names no code|is empty)"):
         under(has)
 
 

@@ -85,7 +85,7 @@ def run_of(sample, tmp_path_factory):
 def expected_of(run, case):
     _, codes, system = CASES[case]
     table = table_of(codes, 120)
-    return table, ontokit.predict(run, table, system=system)
+    return table, ontokit.predict(run, table, system=system, accept="unreached-concepts")
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -14,13 +14,12 @@ def umls(release):
             ("ICD9CM 428.0 FAILURE", "ICD9CM 428 HEART"),
             ("ICD9CM 428.1 LEFT", "ICD9CM 428 HEART"),
             ("ICD9CM E887 FAILURE", "ICD9CM E880-E888.9 FALLS"),
-            ("ICD9CM 428.1 LEFT", "CCS 1 OLDGROUP"),
         ]
     )
 
 
 def groups(hierarchy, node):
-    return {each for each in hierarchy.above(node) if each.startswith(("CCS_SD", "CHARL", "OLD"))}
+    return {each for each in hierarchy.above(node) if each.startswith(("CCS_SD", "CHARL"))}
 
 
 def test_groups_attach_by_code_whatever_umls_says(umls):
@@ -89,7 +88,7 @@ def test_extract_overwrites_neither_its_input_nor_its_mirror(umls, tmp_path):
 
 @pytest.mark.parametrize(
     ("system", "value", "group"),
-    [("ccs", "7.2.11", "CCS_SD108"), ("ccsr", "CIR019", "CCSR_CIR019")],
+    [("ccs", "7.2.11", "CCS_SD108"), ("charlson", "chf", "CHARLSON_chf")],
 )
 def test_a_group_is_a_code_of_its_system_in_any_mirror(umls, system, value, group):
     assert value in valid_codes(umls, system)

@@ -5,6 +5,7 @@ import re
 
 import pandas as pd
 
+from learner.data.hierarchy import Hierarchy
 from ontokit.mapping import code_reader, map_cells
 from ontokit.mirror import open_mirror
 from ontokit.tables import find_group, gather
@@ -60,3 +61,7 @@ def copy_of(mirror, folder):
     with mirror.engine.connect() as connection:
         connection.exec_driver_sql("VACUUM INTO ?", (str(folder / "copy.sqlite"),))
     return open_mirror(folder / "copy.sqlite")
+
+
+def faults(reader, cells):
+    return list(reader.faults(cells, Hierarchy()).values())

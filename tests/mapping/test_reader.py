@@ -14,7 +14,7 @@ from ontokit.mirror.codes import valid_codes
 from ontokit.mirror.database import database_url, engine_for
 from ontokit.predictor.code_lookup import lookup
 from ontokit.tables import find_group, gather
-from tests.mapping.columns import ZEROS_KEPT, ZEROS_LOST, grouped, mapped, reader_of
+from tests.mapping.columns import ZEROS_KEPT, ZEROS_LOST, faults, grouped, mapped, reader_of
 
 COLUMNS = {
     "kept": ZEROS_KEPT,
@@ -145,8 +145,8 @@ def test_a_system_column_prepares_the_reader_for_both_eras(sample):
         (ZEROS_LOST, ["4280", "389"], None),
     ],
 )
-def test_a_file_written_unlike_the_training_file_gets_a_warning(sample, training, later, warning):
-    doubts = reader_of(sample, training).doubts(grouped(later)[1])
+def test_a_file_written_unlike_the_training_file_is_found(sample, training, later, warning):
+    doubts = faults(reader_of(sample, training), grouped(later)[1])
     assert warning in " ".join(doubts) if warning else doubts == []
 
 

@@ -4,7 +4,16 @@ import pytest
 from ontokit.mapping import map_codes, read_values
 from ontokit.mapping.systems import code_system
 from ontokit.mirror import load, open_mirror
-from tests.mapping.columns import ZEROS_KEPT, codes, copy_of, edit, grouped, mapped, reader_of
+from tests.mapping.columns import (
+    ZEROS_KEPT,
+    codes,
+    copy_of,
+    edit,
+    faults,
+    grouped,
+    mapped,
+    reader_of,
+)
 
 
 def test_the_uks_fillers_daggers_and_asterisks_are_repairs(sample):
@@ -63,8 +72,8 @@ def test_a_curator_can_merge_prefix_codes(sample, tmp_path):
 
 def test_a_reader_with_no_list_of_codes_warns_of_unfamiliar_ones(sample):
     reader = reader_of(sample, ["I50", "E11"] * 20, "prefix")
-    assert reader.doubts(grouped(["I509", "K21"] * 20, "prefix")[1]) == []
-    assert "common in training" in reader.doubts(grouped(["4280"] * 40, "prefix")[1])[0]
+    assert faults(reader, grouped(["I509", "K21"] * 20, "prefix")[1]) == []
+    assert "common in training" in faults(reader, grouped(["4280"] * 40, "prefix")[1])[0]
 
 
 def test_omop_ids_are_looked_up_one_by_one_and_zero_is_none(tmp_path):
@@ -121,4 +130,4 @@ def test_a_list_of_values_with_counts_is_read_as_a_column_is(sample):
 
 
 def test_a_groupers_categories_are_a_system(sample):
-    assert mapped(sample, ["cir019"], "ccsr")["cir019"].targets[0].name == "Heart failure"
+    assert mapped(sample, ["CHF"], "charlson")["CHF"].targets[0].name == "Congestive heart failure"

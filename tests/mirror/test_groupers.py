@@ -1,6 +1,7 @@
 import pytest
 
-from ontokit.mirror.groupers import grouper, grouper_of, groups_of
+from ontokit.mirror.groupers import grouper, groups_of
+from ontokit.mirror.systems import grouper_of
 
 
 @pytest.mark.parametrize(
@@ -16,9 +17,6 @@ from ontokit.mirror.groupers import grouper, grouper_of, groups_of
         ("CCS", "icd10pcs:0SRC0J9", "SP152"),
         ("CCS", "icd9cm:420-429.99", ""),
         ("CCS", "icd9cm:4280?", ""),
-        ("CCSR", "icd10cm:U07.1", "INF012"),
-        ("CCSR", "icd10cm:S72.0", "INJ006"),  # not the later visits, which have most of the codes
-        ("CCSR", "icd9cm:428.0", ""),
         ("CHARLSON", "icd9cm:404.03", "chf rend"),
         ("CHARLSON", "icd9proc:42.82", ""),
         ("CHARLSON", "icd10cm:E11", ""),
@@ -42,7 +40,7 @@ def test_only_a_code_that_its_publisher_leaves_open_is_placed_by_majority():
     }
 
 
-@pytest.mark.parametrize("sab", ["CCS", "CCSR", "CHARLSON", "ELIXHAUSER"])
+@pytest.mark.parametrize("sab", ["CCS", "CHARLSON", "ELIXHAUSER"])
 def test_every_group_with_members_is_in_the_tree(sab):
     own = grouper(sab)
     used = {g for rows in own.prefixes.values() for found in rows.values() for g in found.groups}

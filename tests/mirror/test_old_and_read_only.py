@@ -30,7 +30,7 @@ def revision(db):
 def test_an_old_default_mirror_gains_the_new_sources_and_keeps_its_own(old, monkeypatch):
     monkeypatch.setenv("ONTOKIT_HOME", str(old.parent))
     before = info()
-    assert {"CCSR", "CHARLSON", "ELIXHAUSER", "ICD10PCS"} < set(before.sources)
+    assert {"CHARLSON", "ELIXHAUSER", "ICD10PCS"} < set(before.sources)
     tree = ancestry(open_mirror(), ["icd10pcs:0SRC0J9"], ["CCS"])
     assert {"ICD10PCS_0SRC", "ICD10PCS_0S", "CCS_SP152"} < tree.above("icd10pcs:0SRC0J9")
     assert own_codes(tree, "CCS_SP152") == "CCS procedure-152"

@@ -205,7 +205,8 @@ def _is_code(group: CodeGroup, missing: tuple[str, ...]) -> str:
 
 def normalise_sql(system: str, column: str) -> str:
     """Return SQL that normalises a column, as `CodeSystem.normalise` does."""
-    rules, text = code_system(system), f"UPPER(CAST({column} AS TEXT))"
+    rules, text = code_system(system), f"CAST({column} AS TEXT)"
+    text = f"UPPER({text})" if rules.folds_case else text
     for old, new in rules.replaced.items():
         text = f"REPLACE({text}, {sql.literal(old)}, {sql.literal(new)})"
     return f"RTRIM(LTRIM({text}, {sql.literal(rules.before)}), {sql.literal(rules.after)})"

@@ -15,9 +15,9 @@ from ontokit.hierarchy.sources import followed_sources
 from ontokit.hierarchy.traversal import Walk
 from ontokit.mirror import Database, Mirror, open_mirror, search_names
 from ontokit.mirror.codes import source_of
-from ontokit.mirror.groupers import RELEASES, Grouper, grouper, grouper_of
+from ontokit.mirror.groupers import QUAN, Grouper, groupers_among, sources_of_groups
 from ontokit.mirror.links import known_concepts
-from ontokit.mirror.systems import ERAS, code_node, split_node, system_of
+from ontokit.mirror.systems import ERAS, code_node, grouper_of, split_node, system_of
 
 _OTHER_MATCHES = 5
 
@@ -55,18 +55,14 @@ def show(query: str, *, sources: Iterable[str] | None = None, db: Database = Non
     if code := split_node(query):
         source_of(mirror, code[0])  # which loads a bundled one
     followed = followed_sources(mirror, (), sources)
-    walk = Walk(mirror, followed if sources else sorted({*followed, *RELEASES}))
-    found = _as_group(walk, query) or _as_concept(walk, query) or _as_code(walk, query)
+    walk = Walk(mirror, followed if sources else sorted({*followed, "CCS", *QUAN}))
+    group = named_group(mirror, query, followed)
+    found = _Found([group]) if group else _as_concept(walk, query) or _as_code(walk, query)
     found = found or _as_name(walk, query)
     hierarchy = _neighbourhood(walk, found.concepts)
     pages = ["\n".join(_lines(hierarchy, concept, walk.groupers)) for concept in found.concepts]
     others = "\n  ".join(["Other matches", *found.others]) if found.others else ""
     return "\n\n".join(filter(None, [found.remark, *pages, others]))
-
-
-def _as_group(walk: Walk, query: str) -> _Found | None:
-    group = named_group(walk.mirror, query)
-    return _Found([group]) if group else None
 
 
 def _as_concept(walk: Walk, query: str) -> _Found | None:
@@ -123,17 +119,17 @@ def _groups_titled(walk: Walk, query: str) -> dict[str, str]:
 
 
 def _neighbourhood(walk: Walk, concepts: list[str]) -> Hierarchy:
-    if sab := grouper_of(concepts[0]):
-        return _with_members(walk.mirror, concepts[0], sab)
+    for sab in sources_of_groups(walk.mirror, concepts[:1]):
+        for grouper in groupers_among(walk.mirror, [sab]):
+            return _with_members(walk.mirror, concepts[0], grouper.tree, sab)
     walk.up(walk.down(concepts, levels=1), every_code=True)
     repaired = repaired_walk(walk)
     nodes = walk.concepts | repaired.codes.keys()
     return part(repaired.parents, names_of(walk, repaired, nodes), nodes)
 
 
-def _with_members(mirror: Mirror, group: str, sab: str) -> Hierarchy:
+def _with_members(mirror: Mirror, group: str, tree: Hierarchy, sab: str) -> Hierarchy:
     """Return the group's tree, with its codes if no other group lies below it."""
-    tree = grouper(sab).tree
     is_heading = any(map(grouper_of, tree.children.get(group, ())))
     return tree if is_heading else descendants(mirror, [group], [sab])
 

@@ -6,7 +6,8 @@ from ontokit.mapping.systems.base import NO_FORMAT, Code, CodeFormat, CodeSystem
 from ontokit.mapping.systems.icd import ICD, Icd10
 from ontokit.mapping.systems.icd9 import Icd9, Icd9Procedures
 from ontokit.mapping.systems.icd10pcs import Icd10Pcs
-from ontokit.mapping.systems.unlisted import OmopIds, Plain, Prefix
+from ontokit.mapping.systems.ndc import Ndc
+from ontokit.mapping.systems.unlisted import Exact, OmopIds, Plain, Prefix
 
 __all__ = ["ICD", "Code", "CodeFormat", "CodeSystem", "code_system", "normalise"]
 
@@ -15,6 +16,8 @@ _CLASSES = {
     "icd9proc": Icd9Procedures,
     "icd10cm": Icd10,
     "icd10pcs": Icd10Pcs,
+    "ndc": Ndc,
+    "exact": Exact,
     "omop": OmopIds,
     "prefix": Prefix,
     "plain": Plain,

@@ -26,7 +26,8 @@ class CodeFormat:
     """How a group's codes are written.
 
     `zeros` is about the leading zeros of dotless values. `billable` means that the group avoids
-    headings, and `clipped` that its dotted codes seem to have lost their trailing zeros.
+    headings, and `clipped` that its dotted codes seem to have lost their trailing zeros. `filled`
+    means WHO's ICD-10 with a filler X, and `hyphens` that an NDC may be written with them.
     """
 
     dots: Dots = "unknown"
@@ -34,6 +35,8 @@ class CodeFormat:
     floats: bool = False
     billable: bool = False
     clipped: bool = False
+    filled: bool = False
+    hyphens: bool = False
 
     def __str__(self) -> str:
         dots = {"mixed": "dotted and dotless", "unknown": ""}.get(self.dots, self.dots)
@@ -43,7 +46,8 @@ class CodeFormat:
             "unknown": "no sign of whether leading zeros were kept" * (self.dots == "dotless"),
         }.get(self.zeros, f"leading zeros {self.zeros}")
         damage = ["saved as floats" * self.floats, "no trailing zeros" * self.clipped]
-        return ", ".join(filter(None, [dots, zeros, *damage]))
+        who = "WHO's ICD-10, filled with X" * self.filled
+        return ", ".join(filter(None, [dots, zeros, *damage, who]))
 
 
 NO_FORMAT = CodeFormat()
@@ -61,7 +65,10 @@ class CodeSystem:
     replaced: ClassVar[dict[str, str]] = {}
     before: ClassVar[str] = BLANKS
     after: ClassVar[str] = BLANKS
+    folds_case: ClassVar[bool] = True
     shape: ClassVar[re.Pattern[str]] = re.compile(".+")
+    # In a system that gains codes every year, what a code of a later edition may look like.
+    later_shape: ClassVar[re.Pattern[str] | None] = None
     # The systems that it gets mixed up with, and the one that took or left its place.
     neighbours: ClassVar[tuple[str, ...]] = ()
     other_era: ClassVar[str] = ""
@@ -73,7 +80,9 @@ class CodeSystem:
     @classmethod
     def normalise(cls, raw: str) -> str:
         """Remove what never changes the meaning of a value."""
-        text = raw.upper() if raw.isascii() else raw.translate(_UPPER)
+        text = raw
+        if cls.folds_case:
+            text = raw.upper() if raw.isascii() else raw.translate(_UPPER)
         for old, new in cls.replaced.items():
             text = text.replace(old, new)
         return text.lstrip(cls.before).rstrip(cls.after)
@@ -96,6 +105,19 @@ class CodeSystem:
         """Return the valid codes that would be spelled this way."""
         code = self._by_spelling.get(spelling) or self._by_spelling.get(whole_number(spelling))
         return [code] if code else []
+
+    def heading_of(self, spelling: str) -> str | None:
+        """Return the nearest known heading above what may be a code of a later edition."""
+        if not (self.later_shape and self.later_shape.fullmatch(spelling)):
+            return None
+        stem = spelling.replace(".", "")
+        return next(
+            filter(None, map(self.heading, (stem[:n] for n in range(len(stem), 0, -1)))), None
+        )
+
+    def heading(self, stem: str) -> str | None:
+        """Return the code with these characters, without a dot, if later codes may lie under it."""
+        return None
 
     def may_hold(self, spelling: str) -> bool:
         """Say whether the spelling is a code or, if the codes are not at hand, has their shape."""

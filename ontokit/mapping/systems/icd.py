@@ -1,16 +1,30 @@
 """ICD-10-CM, and what it shares with ICD-9-CM: a dot after the category, which may be left out."""
 
 import re
+from collections.abc import Set
 from dataclasses import replace
 from typing import ClassVar
 
 from ontokit.mapping import flags
-from ontokit.mapping.systems.base import BLANKS, CodeFormat, CodeSystem
+from ontokit.mapping.systems.base import BLANKS, CodeFormat, CodeSystem, Counts, weight
 
 ICD = ("icd9cm", "icd9proc", "icd10cm")
 DIGITS = str.maketrans("OILS", "0115")
 _LETTERS = str.maketrans("0152", "OISZ")
 _MARKS = "†‡*+"  # the dagger of a cause, and the asterisk of its manifestation
+# ICD-10-CM's categories that end in a letter, each with the one that it follows.
+LETTERED = {
+    "C4A": "C43",
+    "C7A": "C75",
+    "C7B": "C75",
+    "D3A": "D36",
+    "I1A": "I16",
+    "I5A": "I52",
+    "J4A": "J44",
+    "M1A": "M08",
+    "O9A": "O99",
+    "Z3A": "Z36",
+}
 _CODE_LIKE = re.compile(r"[A-Z0-9]*\.?[A-Z0-9*%]*")
 
 
@@ -82,14 +96,57 @@ class Icd10(Icd):
     before = Icd.before + _MARKS
     after = Icd.after + _MARKS
     shape = re.compile(r"[A-Z]\d[0-9A-Z](\.?[0-9A-Z]{1,4})?")
+    # ICD-9's V and E codes have that shape too, and other meanings.
+    later_shape = re.compile(r"(?!V\d\d\.?\d\d?$|E(0[0-2]|[89]\d)\d\d?$)" + shape.pattern)
     other_era = "icd9cm"
     longest = 7
 
+    def infer_format(self, counts: Counts) -> CodeFormat:
+        """A filler X shows WHO's ICD-10, unless codes that only ICD-10-CM has are commoner."""
+        # W19X may be no filler, but what is left of W19.XXXA.
+        fillers = [s for s in counts if self._is_filled(s) and f"{s[:3]}.XXXA" not in self.codes]
+        own = [
+            s for s in counts if len(s.replace(".", "")) > 5 and self.written_as(s)[0] in self.codes
+        ]
+        return CodeFormat(filled=weight(fillers, counts) > weight(own, counts))
+
+    def format_change(self, counts: Counts, decided: Set[str]) -> str | None:
+        if self.format.filled or not self.infer_format(counts).filled:
+            return None
+        longer = (s for s in sorted(counts.keys() - decided) if len(s.replace(".", "")) > 4)
+        if misread := next((s for s in longer if self.matches(s) and not self._is_filled(s)), None):
+            return (
+                f"a filler X shows the codes to be WHO's ICD-10, so {misread} and others of five "
+                "characters would be misread as ICD-10-CM. Cut the codes to four characters."
+            )
+        return None
+
+    def _is_filled(self, spelling: str) -> bool:
+        return spelling[3:] in ("X", ".X") and spelling[:3] in self.codes
+
+    def is_subdivided(self, spelling: str) -> bool:
+        """Say whether this is WHO's ICD-10 with a fifth character, whose meaning is not CM's."""
+        return self.format.filled and spelling.replace(".", "")[4:] not in ("", "X")
+
+    def plain(self, spelling: str) -> str | None:
+        return None if self.is_subdivided(spelling) else super().plain(spelling)
+
+    def heading(self, stem: str) -> str | None:
+        return self.plain(stem)
+
+    def slips(self, spelling: str) -> dict[str, list[str]]:
+        if self.is_subdivided(spelling) and self.shape.fullmatch(spelling):
+            return {flags.FIFTH_CHARACTER: self.matches(spelling.replace(".", "")[:4])}
+        return super().slips(spelling)
+
     def matches(self, spelling: str) -> list[str]:
         """Also read a category that is filled to four places with an X, as the UK writes I10X."""
-        found = super().matches(spelling)
-        filled = spelling[3:] in ("X", ".X") and spelling[:3] in self.codes
-        return [spelling[:3]] if filled and not found else found
+        found = (
+            []
+            if self.is_subdivided(spelling) and "-" not in spelling
+            else super().matches(spelling)
+        )
+        return [spelling[:3]] if self._is_filled(spelling) and not found else found
 
     def spellings(self, code: str) -> set[str]:
         return super().spellings(code) | ({f"{code}X", f"{code}.X"} if len(code) == 3 else set())
@@ -100,6 +157,12 @@ class Icd10(Icd):
 
     def retyped(self, spelling: str) -> str:
         return spelling[:1].translate(_LETTERS) + spelling[1:3].translate(DIGITS) + spelling[3:]
+
+
+def tabular_order(code: str) -> str:
+    """Return a key that sorts codes as the tabular list does: C7A comes between C75 and C76."""
+    stem = code.replace(".", "")
+    return f"{LETTERED[stem[:3]]}~{stem}" if stem[:3] in LETTERED else stem
 
 
 def category_of(code: str) -> str:

@@ -13,6 +13,7 @@ class Icd10Pcs(CodeSystem):
     before = Icd.before
     after = Icd.after
     shape = re.compile(r"[0-9BCDFGHX][0-9A-HJ-NP-Z]{6}")
+    later_shape = shape
     neighbours = ("icd9proc", "icd10cm")
     other_era = "icd9proc"
 
@@ -20,6 +21,9 @@ class Icd10Pcs(CodeSystem):
         """Return the code or heading, unless it is a heading of digits: 0210 may be ICD-9's."""
         code = whole_number(spelling) or spelling
         return [code] * (code in self.codes and (len(code) == 7 or not code.isdigit()))
+
+    def heading(self, stem: str) -> str | None:
+        return stem if len(stem) > 1 and stem in self.codes else None  # a section says too little
 
     def slips(self, spelling: str) -> dict[str, list[str]]:
         number = whole_number(spelling) or spelling

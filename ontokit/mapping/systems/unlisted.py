@@ -9,6 +9,7 @@ from ontokit.mapping.systems.base import CodeFormat, CodeSystem, Counts, whole_n
 from ontokit.mapping.systems.icd import Icd10
 
 PREFIX = "prefix:"
+LATER = "+"  # in icd10cm:I42.0+I4200, which counts under I42.0 but is a code of its own
 _ENOUGH_CELLS = 30
 
 
@@ -43,6 +44,12 @@ class Plain(CodeSystem):
         )
 
 
+class Exact(Plain):
+    """Any codes in which letter case counts, as it does in Read codes."""
+
+    folds_case = False
+
+
 class Prefix(Plain):
     """Any codes, each under its prefixes: I500 is under I50, I5 and I."""
 
@@ -73,5 +80,17 @@ def longest_prefix(text: str, known: Container[str]) -> str:
 
 
 def under_prefixes(nodes: Iterable[str], known: Container[str]) -> list[str]:
-    """Replace each code of the system `prefix` by its longest prefix that is `known`."""
-    return [(node.startswith(PREFIX) and longest_prefix(node, known)) or node for node in nodes]
+    """Replace each later code by its heading, and each `prefix` code by its longest `known` one."""
+
+    def nearest(node: str) -> str:
+        if node.startswith(PREFIX):
+            return longest_prefix(node, known) or node
+        return heading_in(node) or node
+
+    return list(map(nearest, nodes))
+
+
+def heading_in(node: str) -> str:
+    """Return the node of a later code's heading, and nothing for any other node."""
+    is_later = LATER in node and node.startswith(("icd10cm:", "icd10pcs:")) and node[-1].isalnum()
+    return node.partition(LATER)[0] if is_later else ""

@@ -17,7 +17,7 @@ from ontokit.mirror.systems import carries_code, system_named, system_of
 from ontokit.resources import UMLS_SAMPLE
 
 PCS = "ICD10PCS"
-PCS_RELEASE = "2024"
+PCS_RELEASE = "2027"
 
 
 def sample_folder() -> Path:

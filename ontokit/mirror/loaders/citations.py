@@ -18,9 +18,10 @@ from sqlalchemy import (
     update,
 )
 
+from ontokit.mirror.queries import code_atoms
 from ontokit.mirror.schema import atoms, links, vocabularies
 from ontokit.mirror.store import Kind
-from ontokit.mirror.systems import CROSS_REFERENCE, code_atoms, code_type
+from ontokit.mirror.systems import CROSS_REFERENCE, code_type
 
 
 def tie_citations(connection: Connection, loaded: str, stamp: str) -> None:

@@ -10,6 +10,19 @@ from ontokit.mirror.store import Kind
 
 UNKNOWN_RELEASE = "unknown"
 GROUPING = ("classifies", "classified_as")  # the RELAs that tie a code to its CCS group
+# RxNorm has no PAR rows. These RELAs, with their inverses, lead from a drug to its ingredients.
+DRUG_RELATIONS = {
+    "isa": "inverse_isa",
+    "consists_of": "constitutes",
+    "contains": "contained_in",
+    "form_of": "has_form",
+    "has_ingredient": "ingredient_of",
+    "has_ingredients": "ingredients_of",
+    "has_part": "part_of",
+    "has_precise_ingredient": "precise_ingredient_of",
+    "quantified_form_of": "has_quantified_form",
+    "tradename_of": "has_tradename",
+}
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,15 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import replace
 from pathlib import Path
 
-from sqlalchemy import URL, Engine, func, select
+from sqlalchemy import URL, Connection, Engine, func, select
 
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.files import PathLike, written_whole
 from ontokit.mirror.database import database_url, engine_for, exclusive, is_url
-from ontokit.mirror.groupers import RELEASES
+from ontokit.mirror.groupers import CCSR, RELEASES
 from ontokit.mirror.loaders.bundled import PCS, read_pcs, sample_folder
+from ontokit.mirror.loaders.ccsr import read_ccsr
 from ontokit.mirror.loaders.citations import unknown_citations
 from ontokit.mirror.loaders.incoming import UNKNOWN_RELEASE, Incoming
 from ontokit.mirror.loaders.release import is_release, read_release
@@ -33,6 +34,7 @@ from ontokit.mirror.opening import (
 from ontokit.mirror.schema import atoms
 from ontokit.mirror.store import Kind, Mirror
 from ontokit.mirror.summary import MirrorSummary, info
+from ontokit.tables.checks import Accept, accepted_checks, stop_unless_accepted
 
 
 def load(
@@ -43,6 +45,7 @@ def load(
     broader: bool = False,
     name: str | None = None,
     release: str | None = None,
+    accept: Accept = None,
     db: Database = None,
 ) -> MirrorSummary:
     """Copy vocabularies into the mirror, in the place of their earlier versions.
@@ -53,7 +56,8 @@ def load(
     ----------
     source : path or URL
         A META folder, NLM's zip, the URL of a UMLS mirror, OMOP's vocabulary tables in a folder or
-        Athena's zip, an OBO file, a table of parents and children, or ``"sample"``.
+        Athena's zip, AHRQ's CCSR (zip, CSV or workbook), an OBO file, a table of parents and
+        children, or ``"sample"``.
     sources : str or list of str, optional
         The vocabularies to keep, by SAB. By default, all.
     languages : str or list of str, default "ENG"
@@ -64,6 +68,8 @@ def load(
         The SAB for an OBO file or a table.
     release : str, optional
         A label for a release that does not name itself.
+    accept : str or list of str, optional
+        ``"unknown-codes"`` loads a table even if it has codes that their source lacks.
     db : path or URL, optional
         The mirror. By default ``$ONTOKIT_DB``, or else the user's own.
 
@@ -79,6 +85,7 @@ def load(
     >>> list(ontokit.load("frailty.csv", db="study.sqlite").sources)
     ['FRAILTY']
     """
+    accepted_checks(accept)
     wanted = _upper(languages)
     selection = LoadFilter(_upper(sources), None if wanted and "ALL" in wanted else wanted, broader)
     with ExitStack() as scratch:
@@ -92,6 +99,8 @@ def load(
             for staged in loads:
                 staged.release = release or staged.release
                 write(connection, staged)
+                if staged.kind == Kind.TABLE:
+                    _check_codes(connection, next(iter(staged.atoms)), accept)
     mirror = open_unfilled(db)
     _warn(mirror, loads[0])
     return info(mirror)
@@ -142,6 +151,8 @@ def _readers(
     if Path("sample").exists():
         log.info("Loading the bundled sample. For the one in this folder, write ./sample")
     asked = selection.sources
+    if asked and CCSR in asked:
+        raise InputError(f"The sample has no {CCSR}. Download AHRQ's DXCCSR zip, and load that.")
     stored = asked and asked - {PCS, *RELEASES.keys() - {"CCS"}}
     if not asked or stored:
         yield read_release(sample_folder()), replace(selection, sources=stored)
@@ -162,8 +173,12 @@ def _reader(
     if not path.exists():
         raise InputError(
             f"There is no {path}. Name a META folder, NLM's zip, a mirror's URL, OMOP's "
-            "vocabularies, an OBO file, a table of parents and children, or sample."
+            "vocabularies, CCSR, an OBO file, a table of parents and children, or sample."
         )
+    if ccsr := read_ccsr(path):
+        if name and name.upper() != CCSR:
+            raise InputError(f"AHRQ's file is always loaded as {CCSR}. Leave out --name.")
+        return nullcontext(ccsr)
     if is_release(path):
         return read_release(path, selection.sources)
     if re.fullmatch(r"(?i)(.*\.rrf|concept(_ancestor|_relationship)?\.csv)(\.gz)?", path.name):
@@ -208,9 +223,14 @@ def _warn_of_table(mirror: Mirror, sab: str) -> None:
     with mirror.engine.connect() as connection:
         for other, cui in connection.execute(shared):
             log.warning(f"{sab} shares ids with {other}, such as {cui!r}: each is one concept.")
-        if unknown := unknown_citations(connection, sab):
-            listed = ", ".join(f"{source} {code}" for source, code in unknown[:5])
-            log.warning(
-                f"{len(unknown):,} of the table's codes are not in their source, and so in no "
-                f"group: {listed}. Write codes with their dots and zeros."
-            )
+
+
+def _check_codes(connection: Connection, sab: str, accept: Accept) -> None:
+    if unknown := unknown_citations(connection, sab):
+        listed = ", ".join(f"{source} {code}" for source, code in unknown[:5])
+        stop_unless_accepted(
+            "unknown-codes",
+            f"{len(unknown):,} of the table's codes are not in their source, and so would be in no "
+            f"group: {listed}. Write codes with their dots and zeros.",
+            accept,
+        )

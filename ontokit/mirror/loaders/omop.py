@@ -10,11 +10,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from learner.data.examples import Mask
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.mirror.loaders.archive import File
 from ontokit.mirror.loaders.incoming import UNKNOWN_RELEASE, Incoming, text_columns
-from ontokit.mirror.loaders.omop_ancestors import Mask, Pairs, reduced
+from ontokit.mirror.loaders.omop_ancestors import Pairs, reduced
 from ontokit.mirror.loaders.omop_tables import read_columns
 from ontokit.mirror.schema import atoms, links
 from ontokit.mirror.store import Kind
@@ -130,7 +131,7 @@ class _Reader:
     def _relationships(self, has_ancestry: Mask) -> tuple[Pairs, Pairs]:
         """CONCEPT_ANCESTOR has the last word on the concepts that it lists."""
         is_a, maps_to = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
-        ancestry = [] if "concept_ancestor" in self.tables else self._ancestry()
+        ancestry = [] if has_ancestry.any() else self._ancestry()
         columns = "concept_id_1 concept_id_2 relationship_id"
         for batch in read_columns(self.tables["concept_relationship"], columns, "invalid_reason"):
             batch = batch.filter(pc.invert(pc.is_in(batch["invalid_reason"], _INVALID)))

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from learner.coverage.jit import kernel
+from learner.data.examples import Mask
 
 Numbers = NDArray[np.int32]
 Starts = NDArray[np.int64]
-PairMask = NDArray[np.bool_]
 
 
 class Pairs(NamedTuple):
@@ -23,7 +23,7 @@ class Pairs(NamedTuple):
     above: Numbers
 
 
-def reduced(pairs: Iterable[Pairs], is_class: PairMask) -> tuple[Pairs, Pairs]:
+def reduced(pairs: Iterable[Pairs], is_class: Mask) -> tuple[Pairs, Pairs]:
     """Return the links that hold for all below them, and those that hold for one concept alone.
 
     The second kind ties an ingredient to a drug class that only some of its products are in.
@@ -63,7 +63,7 @@ def _fill(below: Numbers, above: Numbers, free: Starts, ancestors: Numbers) -> N
 
 
 @kernel
-def _partial(starts: Starts, ancestors: Numbers, is_class: PairMask) -> PairMask:
+def _partial(starts: Starts, ancestors: Numbers, is_class: Mask) -> Mask:
     """Mark each pair of a concept and a class that some descendant of the concept is not in."""
     partial = np.zeros(len(ancestors), np.bool_)
     is_classed = np.zeros(len(is_class), np.bool_)
@@ -85,7 +85,7 @@ def _partial(starts: Starts, ancestors: Numbers, is_class: PairMask) -> PairMask
 
 
 @kernel
-def _needed(starts: Starts, ancestors: Numbers, partial: PairMask) -> PairMask:
+def _needed(starts: Starts, ancestors: Numbers, partial: Mask) -> Mask:
     """Mark the pairs that no other implies, taking each concept's lowest ancestors first."""
     concepts = len(starts) - 1
     depth = np.zeros(concepts, np.int32)

@@ -12,11 +12,12 @@ from sqlalchemy import Connection, Select, Table, TableClause, column, inspect, 
 from learner.errors import InputError
 from learner.progress import progress_bar
 from ontokit.mirror.database import database_url, engine_for, shown
-from ontokit.mirror.loaders.incoming import GROUPING, UNKNOWN_RELEASE, Incoming
+from ontokit.mirror.loaders.incoming import DRUG_RELATIONS, GROUPING, UNKNOWN_RELEASE, Incoming
 from ontokit.mirror.loaders.rrf import FIELDS, REQUIRED_TABLES, kept_fields
 from ontokit.mirror.loaders.staging import LoadFilter
 from ontokit.mirror.schema import atoms, links, vocabularies
 from ontokit.mirror.store import ROOTS, Kind
+from ontokit.mirror.systems import RXNORM
 
 _READ_ONLY = {
     "mysql": "START TRANSACTION READ ONLY, WITH CONSISTENT SNAPSHOT",
@@ -92,7 +93,12 @@ def _query(ours: Table, found: dict[str, _Columns], selection: LoadFilter) -> Se
         )
     query = select(*(theirs[field] for field in kept_fields(ours)))
     if ours is links:
-        query = query.where(theirs["rel"].in_(selection.relations) | theirs["rela"].in_(GROUPING))
+        of_drugs = theirs["rela"].in_([*DRUG_RELATIONS, *DRUG_RELATIONS.values()])
+        query = query.where(
+            theirs["rel"].in_(selection.relations)
+            | theirs["rela"].in_(GROUPING)
+            | (theirs["sab"] == RXNORM) & of_drugs
+        )
     if ours in (atoms, links) and (listed := _ontokit_listing(found)):
         umls = select(listed["sab"]).where(listed["kind"].in_(_UMLS_KINDS))
         query = query.where(or_(theirs["sab"].in_(umls), theirs["sab"] == ROOTS))

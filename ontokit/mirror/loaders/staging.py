@@ -13,9 +13,10 @@ import pyarrow.compute as pc
 from sqlalchemy import Table
 
 from learner.errors import InputError
-from ontokit.mirror.loaders.incoming import GROUPING, Incoming
+from ontokit.mirror.loaders.incoming import DRUG_RELATIONS, GROUPING, Incoming
 from ontokit.mirror.schema import atoms, links
 from ontokit.mirror.store import ROOTS, Kind
+from ontokit.mirror.systems import RXNORM
 
 _STAND_IN_ROOT = "SRC_"  # how the sample's root concepts begin, wherever it is loaded from
 
@@ -42,6 +43,7 @@ class Staged:
     atoms: Counter[str] = field(default_factory=Counter)
     links: Counter[str] = field(default_factory=Counter)
     roots: set[str] = field(default_factory=set)
+    brands: set[str] = field(default_factory=set)  # RxNorm's
     rows: Counter[Table] = field(default_factory=Counter)
     files: dict[Table, IO[bytes]] = field(default_factory=dict)
 
@@ -94,6 +96,8 @@ def _kept_atoms(
         in_language = _is_in(batch["lat"], selection.languages)
         keep = pc.or_(pc.and_(_is_in(owners, selection.sources), in_language), is_root)
         staged.roots.update(batch["cui"].filter(is_root).to_pylist())
+        is_brand = pc.and_(pc.equal(owners, RXNORM), pc.equal(batch["tty"], "BN"))
+        staged.brands.update(batch["cui"].filter(is_brand).to_pylist())
         staged.atoms.update(_counts(owners.filter(keep)))
         yield batch.filter(keep)
     _check_selection(selection, seen, set(staged.atoms))
@@ -104,6 +108,8 @@ def _kept_links(
 ) -> Iterator[pa.Table]:
     sources = selection.sources and selection.sources | {ROOTS}
     for batch in batches:
+        if staged.kind == Kind.UMLS and staged.atoms[RXNORM]:
+            batch = _with_drug_links(batch, staged.brands)
         is_a = _is_in(batch["rel"], selection.relations)
         if "rela" in batch.column_names:
             is_a = pc.or_(is_a, _is_in(batch["rela"], GROUPING))
@@ -112,6 +118,23 @@ def _kept_links(
         batch = batch.filter(wanted)
         staged.links.update(_counts(batch["sab"]))
         yield batch
+
+
+def _with_drug_links(batch: pa.Table, brands: set[str]) -> pa.Table:
+    """Rewrite as IS-A the rows of RxNorm that lead from a drug toward its ingredients."""
+    rel, rela, own = batch["rel"], batch["rela"], pc.equal(batch["sab"], RXNORM)
+    # A RELA says what CUI2 is to CUI1.
+    for child, names, new_rel, new_rela in [
+        ("cui2", list(DRUG_RELATIONS), "CHD", "isa"),
+        ("cui1", list(DRUG_RELATIONS.values()), "PAR", "inverse_isa"),
+    ]:
+        # One brand may have products of several salts.
+        salt = pc.and_(pc.match_substring(rela, "precise"), _is_in(batch[child], brands))
+        chosen = pc.and_not(pc.and_(own, _is_in(rela, names)), salt)
+        rel, rela = pc.if_else(chosen, new_rel, rel), pc.if_else(chosen, new_rela, rela)
+    for name, column in [("rel", rel), ("rela", rela)]:
+        batch = batch.set_column(batch.column_names.index(name), name, column)
+    return batch
 
 
 def _check_selection(selection: LoadFilter, seen: set[str], kept: set[str]) -> None:

@@ -4,12 +4,49 @@
 const MOST_OFFERS = 6;
 
 /** The twin of `CodeSystem.normalise`. */
-function normalise({ replaced, before, after }, raw) {
-  const upper = raw.replace(/[a-z]+/g, (letters) => letters.toUpperCase());
+function normalise({ replaced, before, after, folds_case }, raw) {
+  const upper = folds_case ? raw.replace(/[a-z]+/g, (letters) => letters.toUpperCase()) : raw;
   const text = [...Object.entries(replaced).reduce((text, pair) => text.replaceAll(...pair), upper)];
   while (text.length && before.includes(text[0])) text.shift();
   while (text.length && after.includes(text.at(-1))) text.pop();
   return text.join("");
+}
+
+/** Restore what `code_fields.py` shortened. Each node becomes a code and a title. */
+function unpack(attribute) {
+  const numbers = (runs) => runs.flatMap(([first, last]) => Array.from({ length: last - first + 1 }, (_, step) => first + step));
+  const texts = (coded) => {
+    let text = "";
+    return coded.map((each) => (text = [...text].slice(0, Number(each[0])).join("") + each.slice(1)));
+  };
+  let words = [];
+  attribute.nodes = texts(attribute.codes).map((code, node) => {
+    const [shared, ending] = attribute.titles.slice(2 * node, 2 * node + 2);
+    words = [...words.slice(0, shared), ...attribute.endings[ending].split(" ")];
+    return [code, words.join(" ")];
+  });
+  attribute.members = new Map(attribute.concepts.map(([concept, runs]) => [concept, new Set(numbers(runs))]));
+  for (const system of attribute.systems) {
+    const { members, placed, rejected } = system.headings;
+    system.placed = texts(system.placed);
+    system.headings = { members: numbers(members), placed: texts(placed), rejected: texts(rejected) };
+  }
+}
+
+/** Return a function that finds the nearest known code at or above a spelling, as `heading_of` does. */
+function headingFinder(attribute, { later, headings }) {
+  const shape = later && new RegExp(`^(?:${later})$`);
+  const known = new Map(headings.members.map((node) => [attribute.nodes[node][0].replace(".", ""), { named: [node] }]));
+  for (const stem of headings.placed) known.set(stem, { named: [] });
+  for (const stem of headings.rejected) known.set(stem, { named: [], left: true });
+  return (spelling) => {
+    const stem = shape && shape.test(spelling) ? spelling.replace(".", "") : "";
+    for (let end = stem.length; end > 0; end--) {
+      const heading = stem.slice(0, end);
+      if (known.has(heading)) return { ...known.get(heading), later: heading === stem ? "" : heading };
+    }
+    return null;
+  };
 }
 
 /** Return the twin of `CodeReader.nodes` for one system. It also says what a value counts as. */
@@ -18,24 +55,29 @@ function systemReader(attribute, system) {
   const [placed, rejected] = [new Set(system.placed), new Set(system.rejected)];
   const identities = new Map(system.identities);
   const shape = system.shape && new RegExp(`^(?:${system.shape})$`);
-  // Two codes under one prefix are two members of each concept that has the prefix.
-  const member = (prefix, spelling) => {
-    for (const nodes of attribute.members.values()) if (nodes.has(prefix)) nodes.add(spelling);
-    return spelling;
+  const [unplaced, headingOf] = [new Set(system.unplaced), headingFinder(attribute, system)];
+  // Two codes under one prefix or heading are two members of each concept that has that.
+  const member = (above, code) => {
+    for (const nodes of attribute.members.values()) if (nodes.has(above)) nodes.add(code);
+    return code;
   };
   return (raw) => {
     const spelling = normalise(system, raw);
     const listed = members.has(spelling) || placed.has(spelling);
     const start = listed ? null : system.prefixes.find(([prefix]) => spelling.startsWith(prefix));
-    const named = members.get(spelling) ?? start?.slice(1) ?? [];
-    const left = rejected.has(spelling) || start?.length === 1;
-    const identity = `${system.name}:${system.dotted ? spelling.replaceAll(".", "") : spelling}`;
+    const heading = listed || unplaced.has(spelling) ? null : headingOf(spelling);
+    const named = members.get(spelling) ?? start?.slice(1) ?? heading?.named ?? [];
+    const left = rejected.has(spelling) || start?.length === 1 || Boolean(heading?.left);
+    const unfilled = system.name === "icd10cm" ? spelling.replace(/^(...)\.?X$/, "$1") : spelling;
+    const bare = system.dotted ? unfilled.replace(/^(\d.{3,})\.0$/, "$1").replaceAll(".", "") : spelling;
+    const identity = `${system.name}:${bare}`;
     return {
       spelling,
       named,
-      nodes: start ? named.map((prefix) => member(prefix, spelling)) : named,
+      nodes: start || heading?.later ? named.map((above) => member(above, identity)) : named,
+      later: heading?.later,
       left,
-      placed: listed || Boolean(shape && shape.test(spelling)),
+      placed: listed || Boolean(heading || (shape && shape.test(spelling))),
       counted: left ? [] : (identities.get(spelling) ?? [identity]),
     };
   };
@@ -57,9 +99,10 @@ function valueReader(attribute, model) {
 /** Buttons for the codes whose titles have these words. */
 function offeredCodes(attribute, system, words, choose) {
   const titles = (nodes) => nodes.map((node) => attribute.nodes[node].join(" ").trim()).join("; ");
+  const members = [...system.headings.members.map((node) => [attribute.nodes[node][0], node]), ...system.members];
   const search = (wanted) => {
     const found = new Map();
-    for (const [spelling, ...nodes] of wanted.join("").length > 2 ? system.members : []) {
+    for (const [spelling, ...nodes] of wanted.join("").length > 2 ? members : []) {
       const text = `${titles(nodes)} ${system.name === "text" ? spelling : ""}`.toLowerCase();
       const proper = !system.dotted || attribute.nodes[nodes[0]][0] === spelling;
       if (proper && wanted.every((word) => text.includes(word))) found.set(titles(nodes), spelling);
@@ -78,8 +121,10 @@ function readingWords(attribute, value) {
   if (named.length && named.every(([code]) => code.endsWith("?"))) {
     return ["used", "cannot be placed, but a rule names it as it is written"];
   }
-  if (named.length) return ["used", named.map(told).join("; ")];
+  const later = value.later ? "is not in the model's edition, so it counts under " : "";
+  if (named.length) return ["used", later + named.map(told).join("; ")];
   if (value.left) return ["", "rejected by a curator, or excluded"];
+  if (value.later) return ["", `${later}${value.later}, which is in no rule`];
   return value.placed ? ["", "known, but in no rule"] : ["fault", "cannot be placed, so it counts under no concept"];
 }
 
@@ -125,6 +170,7 @@ function codesBox(attribute, system, readValue, first) {
 }
 
 function codesField(attribute, model) {
+  unpack(attribute);
   attribute.read = valueReader(attribute, model);
   const setOf = (values) => ({
     present: new Set(values.flatMap((value) => value.nodes)),

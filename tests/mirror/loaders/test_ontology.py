@@ -6,8 +6,8 @@ from sqlalchemy import select, update
 from learner.errors import InputError
 from ontokit.hierarchy import ancestry
 from ontokit.mirror import Kind, load, open_mirror, preferred_names
+from ontokit.mirror.queries import code_atoms
 from ontokit.mirror.schema import atoms, vocabularies
-from ontokit.mirror.systems import code_atoms
 from tests.mirror.releases import atom, contents, write_release
 
 OBO = """format-version: 1.2
@@ -124,12 +124,14 @@ def test_a_table_gives_a_source_named_after_it(tmp_path, db):
     assert preferred_names(open_mirror(db), ["01", "X:y"]) == {"01": "Top", "X:y": "x:y"}
 
 
-def test_a_table_can_group_icd_codes(tmp_path, icd, db, caplog):
+def test_a_table_can_group_icd_codes(tmp_path, icd, db):
     (tmp_path / "groups.csv").write_text("parent,child\nfrail,ICD9CM:428.0\nfrail,icd9cm:4019\n")
     load(icd, db=db)
-    load(tmp_path / "groups.csv", db=db)
+    with pytest.raises(InputError, match="in no group: ICD9CM 4019"):
+        load(tmp_path / "groups.csv", db=db)
+    assert "GROUPS" not in open_mirror(db).sources()
+    load(tmp_path / "groups.csv", db=db, accept="unknown-codes")
     assert upward(db) == {("CL1", "frail")}
-    assert "in no group: ICD9CM 4019." in caplog.text
 
 
 def test_tables_that_share_ids_are_pointed_out(tmp_path, db, caplog):

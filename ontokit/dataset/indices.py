@@ -1,0 +1,147 @@
+"""The published comorbidity indices, on the code lists of Quan et al. 2005."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from learner.data.examples import Examples, Floats, Sets
+from learner.rules.syntax import quoted
+from ontokit.mirror.groupers import Grouper, grouper
+
+SECONDARY = "secondary "  # before the name of a set, in a rule: all but its first-listed code
+_DIAGNOSES = ("icd9cm:", "icd10cm:")
+
+
+@dataclass(frozen=True)
+class PublishedIndex:
+    paper: str
+    source: str
+    """The bundled grouper that defines its groups."""
+    weights: Mapping[str, int]
+    """The points of each group that has any."""
+    severe: Mapping[str, str]
+    """For each mild group, the severe one that replaces it."""
+    counts_principal: bool = True
+
+    def groups(self, examples: Examples) -> tuple[list[str], csr_array]:
+        """Return the titles of the groups, and a boolean matrix of rows by groups."""
+        if self.source not in examples.derived:
+            examples.derived[self.source] = self._groups(examples)
+        groups: tuple[list[str], csr_array] = examples.derived[self.source]
+        return groups
+
+    def _groups(self, examples: Examples) -> tuple[list[str], csr_array]:
+        lists = grouper(self.source)
+        codes, groups = list(lists.codes), list(lists.codes.values())
+        found = csr_array((examples.size, len(groups)), dtype=bool)
+        for name in diagnosis_sets(examples):
+            counts = _counts(examples.sets(name), lists)
+            if not self.counts_principal and (first := _first_listed(examples, name)):
+                counts = counts - _counts(examples.sets(first), lists)
+            found = found + (counts > 0)
+        replaces = [[self.severe.get(mild) == code for mild in codes] for code in codes]
+        return list(map(lists.tree.name, groups)), found > found @ csr_array(np.array(replaces))
+
+    def points(self, examples: Examples) -> Floats:
+        """Return each row's total."""
+        weights = [self.weights.get(code, 0) for code in grouper(self.source).codes]
+        totals: Floats = self.groups(examples)[1] @ np.array(weights, np.float64)
+        return totals
+
+    def rules(self, examples: Examples) -> Iterator[str]:
+        """Yield the lines of a rules file whose points add up to the same totals."""
+        names = [
+            quoted(SECONDARY * self._skips_first(examples, name) + name, "column")
+            for name in diagnosis_sets(examples)
+        ]
+        system = self.source.lower()
+        for group, points in self.weights.items():
+            severe = [self.severe[group]] if group in self.severe else []
+            for place, name in enumerate(names):
+                # A group counts once, in the first set that has it.
+                absent = [(each, group) for each in names[:place]]
+                absent += [(each, other) for each in names for other in severe]
+                unless = "".join(f" & [{each} has no {system}:{code}]" for each, code in absent)
+                yield f"{points:+d} [{name} has {system}:{group}]{unless}"
+
+    def _skips_first(self, examples: Examples, name: str) -> bool:
+        return not self.counts_principal and bool(_first_listed(examples, name))
+
+
+_CHARLSON_SEVERE = {"mld": "msld", "diab": "diabwc", "canc": "metacanc"}
+# fmt: off
+INDICES = {
+    "charlson": PublishedIndex(
+        "Charlson et al. (1987)", "CHARLSON",
+        {
+            "ami": 1, "chf": 1, "pvd": 1, "cevd": 1, "dementia": 1, "copd": 1, "rheumd": 1,
+            "pud": 1, "mld": 1, "diab": 1, "diabwc": 2, "hp": 2, "rend": 2, "canc": 2, "msld": 3,
+            "metacanc": 6, "aids": 6,
+        },
+        _CHARLSON_SEVERE,
+    ),
+    "charlson-quan": PublishedIndex(
+        "Quan et al. (2011)", "CHARLSON",
+        {
+            "chf": 2, "dementia": 2, "copd": 1, "rheumd": 1, "mld": 2, "diabwc": 1, "hp": 2,
+            "rend": 1, "canc": 2, "msld": 4, "metacanc": 6, "aids": 4,
+        },
+        _CHARLSON_SEVERE,
+    ),
+    "elixhauser-vw": PublishedIndex(
+        "van Walraven et al. (2009)", "ELIXHAUSER",
+        {
+            "chf": 7, "carit": 5, "valv": -1, "pcd": 4, "pvd": 2, "para": 7, "ond": 6, "cpd": 3,
+            "rf": 5, "ld": 11, "lymph": 9, "metacanc": 12, "solidtum": 4, "coag": 3, "obes": -4,
+            "wloss": 6, "fed": 5, "blane": -2, "dane": -2, "drug": -7, "depre": -3,
+        },
+        {"hypunc": "hypc", "diabunc": "diabc", "solidtum": "metacanc"},
+        counts_principal=False,
+    ),
+}
+# fmt: on
+
+
+def description(indices: Sequence[PublishedIndex], examples: Examples) -> tuple[str, ...]:
+    """Return the sentences that say in a paper's methods how these indices were worked out."""
+    names = diagnosis_sets(examples)
+    firsts = [first for name in names if (first := _first_listed(examples, name))]
+    how = (
+        f"Comorbidities were found in {_and(names)} by the code lists of Quan et al. (2005), with "
+        "a severe form of a condition replacing the mild one, and given the points of "
+        f"{_and([index.paper for index in indices])}."
+    )
+    principal = (
+        f"As in AHRQ's software, Elixhauser's leave out the principal diagnosis ({_and(firsts)})."
+        if firsts
+        else "No diagnosis was marked as the principal one, so Elixhauser's count them all."
+    )
+    return (how,) if all(index.counts_principal for index in indices) else (how, principal)
+
+
+def diagnosis_sets(examples: Examples) -> list[str]:
+    """Return the sets of ICD diagnoses. Without one, no index can be worked out."""
+    names = [each.name for each in examples.schema.attributes if each.is_countable]
+    return [
+        name
+        for name in names
+        if not (name.startswith(SECONDARY) and name.removeprefix(SECONDARY) in names)
+        and any(node.startswith(_DIAGNOSES) for node in examples.sets(name).nodes)
+    ]
+
+
+def _first_listed(examples: Examples, name: str) -> str | None:
+    return next((each.name for each in examples.schema.attributes if each.first_of == name), None)
+
+
+def _counts(sets: Sets, lists: Grouper) -> csr_array:
+    """Return rows by groups: how many of the row's codes are in the group."""
+    groups = list(lists.codes.values())
+    held = [[group in lists.membership(node).groups for group in groups] for node in sets.nodes]
+    return sets.present.astype(bool) @ csr_array(np.array(held, np.int32).reshape(-1, len(groups)))
+
+
+def _and(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
