@@ -11,7 +11,7 @@ import pandas as pd
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.tables.columns import ColumnNames, has_column, match_columns
-from ontokit.tables.missing import emptied
+from ontokit.tables.missing import emptied, is_missing
 from ontokit.tables.stored_dates import as_dates
 from ontokit.tables.text import checked_encoding, encoding_of, ending, not_text, read_bytes
 from ontokit.tables.values import cell_text
@@ -27,6 +27,9 @@ STATISTICAL = {
 }
 _MEMBER = re.compile(
     rb"HEADER RECORD\*{7}MEMB(?:ER|V8) +HEADER RECORD.{119}SAS +(\S{1,32}?) *SASDATA", re.DOTALL
+)
+_UNKNOWN_LABEL = re.compile(
+    r"(?i)refus|missing|unknown|blank|n.?t know|no answer|not (stated|asked|ascert|applic|avail)"
 )
 _UNICODE_STATA = re.compile(rb"<stata_dta><header><release>(?!117)")
 
@@ -53,7 +56,9 @@ def read_statistical(
         if kind == "float" and frame[column].dtype.kind == "f":
             frame[column] = frame[column].astype("float32")
         if labels := about.variable_value_labels.get(column):
-            frame[column] = _labelled(emptied(frame[column], missing), labels, column in stored)
+            named = [cell_text(value) for value in labels if is_missing(labels[value], missing)]
+            cells = emptied(frame[column], (*missing, *named))
+            frame[column] = _labelled(cells, labels, column in stored, column in numbers)
     return frame
 
 
@@ -117,14 +122,19 @@ def _code_columns(frame: pd.DataFrame, codes: ColumnNames | None) -> set[str]:
     }
 
 
-def _labelled(cells: pd.Series, labels: Mapping[Any, str], stored: bool) -> pd.Series:
+def _labelled(
+    cells: pd.Series, labels: Mapping[Any, str], stored: bool, numeric: bool
+) -> pd.Series:
     present = set(cells.dropna().unique().tolist())
     labelled = sorted(present & labels.keys())
     is_encoded = labels.keys() == set(range(1, len(labels) + 1)) and present <= labels.keys()
     if stored and not is_encoded:  # Stata's encode stores 1, 2, 3 and puts the codes in the labels
         return cells
-    if len(labelled) * 2 >= len(present):
-        return cells.map({value: labels.get(value) or cell_text(value) for value in present})
+    are_few = len(labelled) * 2 < len(present)
+    # As a word among numbers, a label such as Refused stops a study that uses the column.
+    shown = {v: labels[v] for v in labelled if not are_few or _UNKNOWN_LABEL.search(labels[v])}
+    if not are_few or (shown and not numeric):
+        return cells.map({value: shown.get(value) or cell_text(value) for value in present})
     if labelled:
         named = ", ".join(f"{cell_text(value)} ({labels[value]})" for value in labelled[:6])
         log.warning(

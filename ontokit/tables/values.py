@@ -54,7 +54,7 @@ def _float_text(value: float | np.floating) -> str:
     """Return a whole number in full if its type holds it exactly, and else with an exponent."""
     if not float(value).is_integer():
         return "" if np.isnan(value) else str(value)
-    is_exact = abs(value) <= (2**24 if isinstance(value, np.float32) else 2**53)
+    is_exact = abs(float(value)) <= (2**24 if isinstance(value, np.float32) else 2**53)
     return str(int(value)) if is_exact else np.format_float_scientific(value, min_digits=2)
 
 

@@ -1,6 +1,7 @@
 """What would be misread stops a study, and following the message mends it."""
 
 import re
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -138,3 +139,17 @@ def test_dates_that_excel_half_converted_stop():
 def test_a_missing_date_is_missing_at_any_time_of_day():
     table = pd.DataFrame({"day": ["1900-01-01 00:00:00", "1900-01-01T12:00", "2020-04-03 08:00"]})
     assert list(DataSpec(missing="1900-01-01").read(table)["day"]) == ["", "", "2020-04-03 08:00"]
+
+
+def test_every_way_to_learn_and_test_takes_the_advice():
+    table = pd.DataFrame({"age": [-9, *range(41, 100)], "y": [0] * 30 + [1] * 30})
+    X, y, advice = table[["age"]], table["y"], {"accept": "missing-codes"}
+    run = ontokit.learn(table[1:], target="y=1", holdout=0)
+    for call in (
+        partial(ontokit.learn, table, target="y=1", holdout=0),
+        partial(ontokit.evaluate, run, table),
+        lambda **options: ontokit.AQClassifier(**options).fit(X, y),
+        lambda **options: ontokit.AQClassifier(**options).fit(X[1:], y[1:]).predict(X),
+    ):
+        assert "--accept missing-codes" in stop(call)
+        call(**advice)

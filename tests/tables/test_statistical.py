@@ -7,6 +7,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
+import ontokit
 from learner.errors import InputError
 from ontokit.tables import read_chunks, read_table
 
@@ -70,6 +71,16 @@ def test_a_column_of_codes_gives_what_is_stored_unless_stata_encoded_it(tmp_path
 def test_a_missing_value_is_named_by_its_number_or_its_label(tmp_path):
     labels = {-9: "Blank", 1: "Yes", 8: "Refused"}
     assert labelled(tmp_path, [-9, 1, 8], labels, missing="-9,refused") == ["", "Yes", ""]
+
+
+def test_a_labelled_refusal_is_never_read_as_a_number(tmp_path):
+    frame = pd.DataFrame({"age": range(60, 100), "y": ["no"] * 20 + ["yes"] * 19 + ["no"]})
+    path = tmp_path / "t.sav"
+    pyreadstat.write_sav(frame, path, variable_value_labels={"age": {99: "Refused"}})
+    with pytest.raises(InputError, match=r"holds 'Refused'.*--missing"):
+        ontokit.learn(path, target="y=yes", holdout=0)
+    run = ontokit.learn(path, target="y=yes", holdout=0, missing="refused")
+    assert list(ontokit.predict(run, path)["prediction"]) == list(frame["y"])
 
 
 def test_stata_floats_and_dates_keep_their_values(tmp_path):
