@@ -21,6 +21,12 @@ class Constraints:
     raises: tuple[Item, ...] = ()
     lowers: tuple[Item, ...] = ()
     banned: tuple[Item, ...] = ()
+    additive: bool = False
+    """Each term that a search finds raises a numeric outcome, by an amount in its own unit."""
+
+    @property
+    def by_flag(self) -> dict[str, tuple[Item, ...]]:
+        return {"--raises": self.raises, "--lowers": self.lowers, "--ban": self.banned}
 
 
 NO_CONSTRAINTS = Constraints()
@@ -39,22 +45,24 @@ class Signs:
             return 0
         signs = {sign for condition in conditions for sign in self._of(condition)}
         signs |= {sign and -sign for condition in exception for sign in self._of(condition)}
-        return None if None in signs or len(signs) > 1 else next(iter(signs), 0)
+        return self._agreed(signs)
 
     def of_slope(self, attribute: Attribute) -> int | None:
         """Return the sign of a term that rises with a number."""
-        signs = self._of_number(attribute)
-        return None if None in signs or len(signs) > 1 else next(iter(signs), 0)
+        return self._agreed(self._of_number(attribute))
 
     def permits(self, conditions: Conjunction, exception: Conjunction = ()) -> bool:
         """Say whether a rule may predict the outcome."""
         return self.of(conditions, exception) in (0, 1)
 
+    def _agreed(self, signs: set[int | None]) -> int | None:
+        signs = signs | {1} if self.constraints.additive else signs
+        return None if None in signs or len(signs) > 1 else next(iter(signs), 0)
+
     @cached_property
     def _held(self) -> dict[Item, set[int | None]]:
         held: dict[Item, set[int | None]] = {}
-        raises, lowers, banned = vars(self.constraints).values()
-        for sign, items in ((1, raises), (-1, lowers), (None, banned)):
+        for sign, items in zip((1, -1, None), self.constraints.by_flag.values(), strict=True):
             for name, top in items:
                 for node in self._schema.hierarchy.below(top):
                     held.setdefault((name, node), set()).add(sign)
@@ -104,9 +112,7 @@ class Signs:
 def check_constraints(constraints: Constraints, schema: Schema, adjusted: tuple[str, ...]) -> None:
     """Refuse constraints that name nothing in the schema, or that contradict each other."""
     attributes = {attribute.name: attribute for attribute in schema.attributes}
-    for flag, items in zip(
-        ("--raises", "--lowers", "--ban"), vars(constraints).values(), strict=True
-    ):
+    for flag, items in constraints.by_flag.items():
         for name, value in items:
             if not (attribute := attributes.get(name)):
                 raise InputError(f"{flag} names {name}, which is not a predictor.")

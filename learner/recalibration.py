@@ -37,6 +37,11 @@ def recalibrate(model: Model, examples: Examples, labels: Labels) -> Model:
                 "recalibration cannot mend the model. Check how the outcome is written, or learn "
                 "a new model."
             )
+        if model.link == "identity" and min(model.floor, y.min()) >= 0:
+            lowest = model.floor - old.bias
+            if bias + slopes[label] * lowest < 0:  # keep the mean, and stay above zero
+                slopes[label] = float(y @ weights / ((own - model.floor) @ weights))
+                bias = -slopes[label] * lowest
         baselines[label] = replace(old, bias=bias)
 
     def scaled(terms: tuple[Rule, ...]) -> tuple[Rule, ...]:

@@ -7,6 +7,7 @@ from itertools import islice
 from learner.constraints import Constraints
 from learner.data.examples import Examples
 from learner.data.labels import Labels
+from learner.ensemble.additivity import sum_is_better
 from learner.ensemble.lasso import lasso_fit
 from learner.ensemble.stepwise import stepwise_fit
 from learner.errors import InputError
@@ -34,6 +35,16 @@ def learn(
     if labels.target.is_number and settings.source == "forest":
         raise InputError("--source forest learns only classes. For a number, leave it out.")
     examples, labels = searchable(examples, labels, settings)
+    if sum_is_better(examples, labels, settings, constraints):
+        model = _searched(examples, labels, settings, replace(constraints, additive=True))
+        if model.floor >= 0:
+            return model
+    return _searched(examples, labels, settings, constraints)
+
+
+def _searched(
+    examples: Examples, labels: Labels, settings: Settings, constraints: Constraints
+) -> Model:
     names = labels.described
     samples = [training_set(examples, labels, label, settings, constraints) for label in names]
     found = [

@@ -42,7 +42,8 @@ def training_set(
     """Return every row, for a number or for one class against the rest."""
     y = labels.outcomes(label)
     weights = np.ones(examples.size) if labels.weights is None else effective(labels.weights)
-    family = family_of(link_for(y) if labels.target.is_number else "logit", y, weights)
+    link = link_for(y) if labels.target.is_number else "logit"
+    family = family_of("identity" if constraints.additive else link, y, weights)
     encoding = encode(examples, labels.positive(label), settings, constraints, family.strata(y))
     fixed = adjusting_rules(examples, settings.adjust, stepped=settings.method == "score")
     if settings.method != "ensemble":  # a score's items and AQ's parts are single conditions

@@ -67,7 +67,7 @@ class TermFactory:
         self.max_conditions = settings.max_conditions or MAX_CONDITIONS
         self.min_support = settings.min_support or 0
         bias = Term((), encoding.everyone, 0, complexity=0)
-        self.fixed = (bias, *(replace(self.given(rule), complexity=0) for rule in fixed))
+        self.fixed = (bias, *(replace(self.given(rule), complexity=0, sign=0) for rule in fixed))
         """The terms of every model, the bias first. They have no cost."""
         self.linear = list(self._linear_terms()) if settings.linear else []
         self._cached = lru_cache(CACHE_BYTES // (encoding.everyone.nbytes + 1000))(self._rule)
@@ -130,7 +130,9 @@ class TermFactory:
         return Term(conditions, bits, self._key(bits), complexity, sign=sign)
 
     def _key(self, bits: Bits) -> int:
-        return hash((self.encoding.everyone & ~bits if bits[0] & ONE else bits).tobytes())
+        # Where terms may only rise, a rule cannot stand for its complement.
+        flipped = bits[0] & ONE and not self.encoding.signs.constraints.additive
+        return hash((self.encoding.everyone & ~bits if flipped else bits).tobytes())
 
     def _stepped(self, span: Span) -> Term | None:
         linear, examples = self.steps.linear(span), self.steps.examples

@@ -75,6 +75,13 @@ class Rule:
     def every_condition(self) -> Conjunction:
         return self.conditions + self.exception
 
+    @property
+    def extremes(self) -> tuple[float, ...]:
+        """Values between which the term always lies."""
+        if not (linear := self.linear):
+            return 0, 1
+        return 0, *((end - linear.centre) / (linear.step or 1) for end in (linear.low, linear.high))
+
 
 @dataclass(frozen=True)
 class Baseline:
@@ -119,6 +126,12 @@ class Model:
     def scale(self) -> float | None:
         """What one point adds to the linear predictor, or `None` if the model is no score."""
         return next((rule.weight / rule.points for rule in self.rules if rule.points), None)
+
+    @property
+    def floor(self) -> float:
+        """A bound below which no row's linear predictor can fall, for one consequent."""
+        (baseline,) = self.baselines.values()
+        return baseline.bias + sum(min(t.weight * end for end in t.extremes) for t in self.terms)
 
     def conditions(self) -> Iterator[Condition]:
         for rule in self.terms:

@@ -63,6 +63,17 @@ def test_planted_effects_are_found_in_any_unit(method, link):
     assert predict(other, EXAMPLES).expected * 1e7 == pytest.approx(expected, rel=1e-4)
 
 
+def test_amounts_that_add_up_get_a_sum_that_recalibration_keeps_above_zero():
+    y = np.random.default_rng(3).gamma(4, (10 + COLUMNS @ [100, 50]) / 4)
+    amounts = replace(labels("log"), values=y)
+    model = learn_model(EXAMPLES, amounts, Settings(method="ensemble", max_rules=2))
+    assert model.link == "identity"
+    assert [rule.weight for rule in model.rules] == pytest.approx([100, 50], rel=0.1)
+    steeper = recalibrated(model, EXAMPLES, replace(amounts, values=y**3))
+    expected = predict(steeper, EXAMPLES).expected
+    assert (expected.min(), expected.mean()) == pytest.approx((0, (y**3).mean()))
+
+
 @pytest.mark.parametrize("link", ["log", "identity"])
 def test_given_rules_get_the_weights_of_statsmodels(link):
     given = GivenRules((written(HEART, label="y"), written(OLD, label="y")), ())
