@@ -33,8 +33,12 @@ def fit_glm(
     identity link the prior is in standard deviations of `y`.
     """
     y, weights = y.astype(float), np.ones(len(y)) if weights is None else weights
-    response = Response(family_of(link, y, weights), y, weights)
-    solver = RidgeSolver(csr_array(matrix, dtype=float), response)
+    family, matrix = family_of(link, y, weights), csr_array(matrix, dtype=float)
+    # Equal rows with equal outcomes are fitted as one. Others differ in a random sum.
+    sums = matrix @ np.random.default_rng(0).random(matrix.shape[1]) + y / (np.ptp(y) or 1)
+    _, first, pattern = np.unique(sums, return_index=True, return_inverse=True)
+    response = Response(family, y[first], np.bincount(pattern, weights))
+    solver = RidgeSolver(matrix[first], response)
     for _ in range(MOST_STEPS):
         if solver.step(np.full(len(solver.coefs), ridge), 1e-3) < EXACT:
             break
