@@ -51,4 +51,4 @@ def check_options(given: object) -> None:
             raise InputError(f"{flag(name)} must be from {low:,} to {high:,}, not {value}.")
         if declared.choices and value not in declared.choices:
             allowed = ", ".join(declared.choices)
-            raise InputError(f"{flag(name)} must be one of {allowed}, not {value}.")
+            raise InputError(f"{flag(name)} must be one of {allowed}, not {value}. {declared.help}")

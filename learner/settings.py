@@ -95,7 +95,9 @@ class Settings:
     list_exceptions: bool = _aq(False, "List by row number the negatives that each rule covers.")
 
     source: str = _ensemble(
-        "mixed", "Where candidate rules come from.", choices=["mixed", "forest", "residual"]
+        "mixed",
+        "Where the ensemble's rules come from. To name vocabularies, use --sources.",
+        choices=["mixed", "forest", "residual"],
     )
     linear: bool = _ensemble(False, "Also use linear terms.")
 
@@ -124,8 +126,3 @@ def warn_of_unused(given: Mapping[str, object], methods: Collection[str] = ()) -
     """Warn of each given setting that has no effect on the methods that will run."""
     for name, scope in unused_settings(given, methods).items():
         log.warning(f"{flag(name)} has no effect here: it applies only with {scope}.")
-
-
-def choices(name: str) -> list[str]:
-    """Return the words that a setting may be."""
-    return [*options_of(Settings)[name].choices]

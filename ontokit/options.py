@@ -112,7 +112,7 @@ class DataOptions:
 
     def __post_init__(self) -> None:
         if {*(self.sources or ())} & {*options_of(Settings)["source"].choices}:
-            raise InputError("--sources names vocabularies. For the ensemble, use --candidates.")
+            raise InputError("--sources names vocabularies. For the ensemble, use --source.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import click
 
@@ -22,6 +22,13 @@ class GroupedOption(click.Option):
     def __init__(self, *names: Any, group: str, **details: Any) -> None:
         super().__init__(*names, **details)
         self.group = group
+
+
+class _Choice(click.Choice[str]):
+    """A choice whose refusal also says what the flag is for."""
+
+    def fail(self, message: str, param: Any = None, ctx: Any = None) -> NoReturn:
+        super().fail(f"{message} {param.help}", param, ctx)
 
 
 class GroupedCommand(click.Command):
@@ -72,7 +79,7 @@ def _flag(name: str, option: Option) -> Decorator:
         names = f"{flag(name)}/--no-{name}" if option.default else flag(name)
         return click.option(names, is_flag=True, default=option.default, **details)
     if option.choices:
-        details["type"] = click.Choice(option.choices, case_sensitive=False)
+        details["type"] = _Choice(option.choices, case_sensitive=False)
     else:
         details |= {"type": _TYPES.get(option.metavar, str), "metavar": option.metavar}
     if option.metavar == "TABLE":

@@ -26,7 +26,7 @@ class Estimate:
     high: float
 
     def within(self, least: float, most: float) -> "Estimate":
-        return Estimate(self.mean, max(self.low, least), min(self.high, most))
+        return Estimate(self.mean, *np.clip([self.low, self.high], least, most).tolist())
 
 
 @dataclass(frozen=True)

@@ -25,3 +25,10 @@ def test_a_setting_of_another_method_is_pointed_out(cli):
     notes = cli("learn", "data.csv", "--target", "ill=yes", "--linear").stderr
     assert "--linear has no effect" in notes
     assert "Numbers: age." in notes
+
+
+def test_source_and_sources_each_point_to_the_other(cli):
+    pd.DataFrame({"age": range(100), "ill": ["yes", "no"] * 50}).to_csv("data.csv", index=False)
+    learn = ["learn", "data.csv", "--target", "ill=yes"]
+    assert "use --sources" in " ".join(cli(*learn, "--source", "CCS", status=2).stderr.split())
+    assert "use --source." in cli(*learn, "--sources", "forest", status=1).stderr

@@ -10,20 +10,26 @@ from learner.aq.search import Remainder, Search
 from learner.coverage.quality import quality
 from learner.data.schema import Attribute, Schema
 from learner.features.preparation import encode
+from learner.options import options_of
 from learner.rules.conditions import Has, concepts_of, conjunction, has_kin
 from learner.rules.prediction import predict
-from learner.settings import Settings, choices
+from learner.settings import Settings
 from tests.learner.problems import LEAVES, TREE, random_problem
+
+
+def choice(name):
+    return st.sampled_from(options_of(Settings)[name].choices)
+
 
 seeds = st.integers(0, 10_000)
 any_settings = st.fixed_dictionaries(
-    {name: st.sampled_from(choices(name)) for name in ("mode", "trim", "ambiguity")}
+    {name: choice(name) for name in ("mode", "trim", "ambiguity")}
     | {name: st.booleans() for name in ("construct", "exceptions", "list_exceptions")}
     | {"significance": st.sampled_from([0.05, 1]), "w": st.sampled_from([0, 0.3, 0.7, 1])}
 )
 
 
-@given(seeds, st.sampled_from(choices("trim")), st.integers(1, 3), st.floats(0, 1))
+@given(seeds, choice("trim"), st.integers(1, 3), st.floats(0, 1))
 def test_a_theory_is_complete_and_consistent(seed, trim, maxstar, epsilon):
     problem = random_problem(seed, size=60, gaps=0, noise=0.3)
     classes = {}
@@ -72,7 +78,7 @@ def test_every_count_equals_a_naive_recount(seed, settings):
                 assert (level.p, level.n) == problem.counts(moved, rule.exception, model.schema)
 
 
-@given(seeds, st.sampled_from(choices("mode")), st.data())
+@given(seeds, choice("mode"), st.data())
 def test_lifting_never_lowers_q_or_loses_a_positive(seed, mode, data):
     problem, settings = random_problem(seed), Settings(mode=mode)
     encoding = encode(problem.examples, np.array(problem.positive), settings)
