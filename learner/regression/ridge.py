@@ -35,7 +35,9 @@ def fit_glm(
     y, weights = y.astype(float), np.ones(len(y)) if weights is None else weights
     family, matrix = family_of(link, y, weights), csr_array(matrix, dtype=float)
     # Equal rows with equal outcomes are fitted as one. Others differ in a random sum.
-    sums = matrix @ np.random.default_rng(0).random(matrix.shape[1]) + y / (np.ptp(y) or 1)
+    sizes = abs(matrix).sum(axis=0) / len(y)
+    factors = np.random.default_rng(0).random(len(sizes)) / np.where(sizes, sizes, 1)
+    sums = matrix @ factors + y / (np.ptp(y) or 1)
     _, first, pattern = np.unique(sums, return_index=True, return_inverse=True)
     response = Response(family, y[first], np.bincount(pattern, weights))
     solver = RidgeSolver(matrix[first], response)
