@@ -192,6 +192,15 @@ def test_sparql_selects_what_predict_does_for_every_kind_of_condition(tmp_path):
     assert assert_sparql_agrees(run, tmp_path, *later) == set(range(1, len(rules) + 1))
 
 
+@pytest.mark.parametrize("method", ["ensemble", "score"])
+def test_sparql_selects_what_predict_does_for_learned_rules(tmp_path, method):
+    def more(i, fell):
+        return f":p{i} :weight {60 + i % 37 + 15 * fell} ."
+
+    run = learned(tmp_path, {"method": method}, more=more, noise=0.1)
+    assert len(assert_sparql_agrees(run, tmp_path, *clinic(tmp_path, seed=1, more=more))) > 1
+
+
 def test_codes_in_a_graph_take_the_hierarchy_of_the_mirror(tmp_path):
     def more(i, fell):
         code = ["428.0", "428.1", "428.22"][i % 3] if fell else ["486", "427.31"][i % 2]
