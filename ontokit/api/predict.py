@@ -137,12 +137,13 @@ def _predictions(
     accept: Accept,
     cluster: str | None = None,
 ) -> Iterator[pd.DataFrame]:
-    data = table_for(predictor.model, data.table if isinstance(data, Cohort) else data)
     accept = accepted_checks(accept)
     second = None if long is None else predictor.encoder.read(long, encoding)
     options, warnings = predictor.encoder.options(encoding), InputWarnings()
     if OUTSIDE_WHERE in accept:
         predictor = replace(predictor, where=None)
+    data = data.table if isinstance(data, Cohort) else data
+    data = table_for(predictor.with_where_terms().model, data)
 
     def frames() -> Iterator[pd.DataFrame]:
         if cluster is None:

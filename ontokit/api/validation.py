@@ -133,4 +133,5 @@ def recalibrate(
 
 
 def _table(predictor: Predictor, data: Table | Cohort | GraphTable) -> Table:
-    return table_for(predictor.model, data.table if isinstance(data, Cohort) else data)
+    table = data.table if isinstance(data, Cohort) else data
+    return table_for(predictor.with_where_terms().model, table)

@@ -131,6 +131,8 @@ class TableScope:
         ]
         marks = {a.name: self._plain[a.name].mark for a in read if a.kind == "numeric"}
         coded = self._names.dataset if any(each.holds_concepts for each in read) else None
+        if graph := self._spec.graph:
+            read = [replace(each, path=graph.columns.get(each.name)) for each in read]
         return (*read, *made), marks, coded
 
     def truth(self, alternatives: Alternatives) -> Floats:
@@ -145,13 +147,19 @@ class TableScope:
     def _attribute(self, text: str) -> Attribute:
         """Return the attribute of a column or group. A first-listed column is read as codes."""
         name = match_column([*dict.fromkeys([*map(str, self._table), *self._groups])], text)
-        if name in self._groups or any(name in g.columns for g in self._groups.values()):
+        if name in self._groups or name in self._set_columns:
             coded = {each.name: each for each in self._names.dataset.examples.schema.attributes}
             if name in coded:
                 return coded[name]
         if name not in self._plain:
             self._plain[name] = PlainColumn.of(self._table, name, self._spec)
         return self._plain[name].attribute
+
+    @cached_property
+    def _set_columns(self) -> set[str]:
+        paths = self._spec.graph.columns.items() if self._spec.graph else ()
+        of_graph = {name for name, path in paths if path.measure in ("ends", "codes")}
+        return of_graph | {name for group in self._groups.values() for name in group.columns}
 
     @cached_property
     def _groups(self) -> dict[str, CodeGroup]:
@@ -172,7 +180,7 @@ class TableScope:
     def _names(self) -> ConceptNames:
         """The look-up of concepts. It sees every code and ancestor, whatever rules may name."""
         spec = replace(self._spec, ontology=True, exclude=None, strict=False)
-        used = {name for g in self._groups.values() for name in (*g.columns, g.system_column)}
+        used = {*self._set_columns, *(group.system_column for group in self._groups.values())}
         others = [str(name) for name in self._table if name not in used]
         with quiet(logging.ERROR):
             return ConceptNames(build_dataset(self._table, others, spec, whole=False), spec)

@@ -3,11 +3,13 @@
 import json
 import math
 import re
+from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from textwrap import indent
 
 from learner.data.schema import CLASS, CountAcross, Equality, GraphPath
 from learner.errors import InputError
+from learner.progress import log
 from learner.rules.conditions import Among, Between, Condition, Conjunction, Has, concepts_of
 from learner.rules.model import Linear, Rule
 from learner.rules.notation import comparison, notation
@@ -41,12 +43,14 @@ def rules_sparql(predictor: Predictor, heading: str) -> str:
     if predictor.encoder.missing:
         raise InputError("SPARQL cannot apply --missing. Take those values out of the graph.")
     nodes = f"?node a/rdfs:subClassOf* {_iri(paths[0].start)} ." if paths[0].start else _ANY_NODE
+    where = _population(predictor)
+    predictor = predictor.with_where_terms()
     blocks = [
         "\n".join(
             [
                 _comment(f"{number}. {notation(rule, model)}"),
                 nodes,
-                *_RulePattern(predictor).lines(rule),
+                *_RulePattern(predictor).lines(rule, where),
                 f"BIND({number} AS ?rule)",
             ]
         )
@@ -63,15 +67,30 @@ def rules_sparql(predictor: Predictor, heading: str) -> str:
     )
 
 
+def _population(predictor: Predictor) -> Sequence[Sequence[Conjunction]]:
+    """Return the conditions of the run's --where that are on the graph, each as alternatives."""
+    if not (where := predictor.where):
+        return ()
+    paths = {attribute.name for attribute in where.attributes if attribute.path}
+    kept = [parts for parts in where.conditions if parts[0][0].attribute in paths]
+    if len(kept) < len(where.conditions):
+        log.warning(
+            f"The rules hold only where {where.text}. The graph does not say all of that, so keep "
+            "only such nodes of those that the query selects."
+        )
+    return kept
+
+
 class _RulePattern:
     def __init__(self, predictor: Predictor) -> None:
         self._predictor, self._schema = predictor, predictor.model.schema
         self._numbers: dict[str, str] = {}  # the subquery of each numeric attribute
 
-    def lines(self, rule: Rule) -> list[str]:
+    def lines(self, rule: Rule, where: Sequence[Sequence[Conjunction]]) -> list[str]:
         tests = [self._test(condition) for condition in rule.conditions]
         tests += [self._has_points(rule.linear)] if rule.linear else []
         tests += [f"!COALESCE({self._all(rule.exception)}, false)"] if rule.exception else []
+        tests += [" || ".join(map(self._all, parts)) for parts in where]
         return [*self._numbers.values(), *(f"FILTER({test})" for test in tests)]
 
     def _all(self, conditions: Conjunction) -> str:

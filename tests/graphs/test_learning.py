@@ -167,6 +167,7 @@ def assert_sparql_agrees(run, folder, graph, nodes, **options):
     selected = {(row["node"].value.removeprefix(EX), row["rule"].value) for row in rows}
     ontokit.graph(graph, nodes, "node", output=folder / "later.csv", **options)
     fired = ontokit.predict(run, folder / "later.csv")[["node", "rules"]].itertuples(index=False)
+    fired = [(node, rules) for node, rules in fired if isinstance(rules, str)]  # within --where
     assert selected == {(node, rule) for node, rules in fired for rule in rules.split(";") if rule}
     return {int(rule) for _, rule in selected}
 
@@ -199,6 +200,16 @@ def test_sparql_selects_what_predict_does_for_learned_rules(tmp_path, method):
 
     run = learned(tmp_path, {"method": method}, more=more, noise=0.1)
     assert len(assert_sparql_agrees(run, tmp_path, *clinic(tmp_path, seed=1, more=more))) > 1
+
+
+def test_sparql_and_predict_keep_to_the_where_of_the_run(tmp_path):
+    where = "age >= 60 & takes/contains has no opioid"
+    run = learned(tmp_path, {"where": where, "rules": [PLANTED]})
+    later = clinic(tmp_path, seed=1, more=lambda i, fell: ':age rdfs:label "years" .')
+    assert assert_sparql_agrees(run, tmp_path, *later) == {1}
+    table = pd.read_csv(tmp_path / "later.csv")
+    inside = (table["years"] >= 60) & ~table["takes/contains"].str.contains("Opioid", na=False)
+    assert ontokit.predict(run, tmp_path / "later.csv")["probability"].notna().equals(inside)
 
 
 def test_codes_in_a_graph_take_the_hierarchy_of_the_mirror(tmp_path):
