@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from textwrap import indent
 
@@ -16,8 +16,8 @@ from learner.rules.notation import comparison, notation
 from learner.rules.prediction import STEP_SLACK
 from ontokit.graphs.record import MEAN_DIGITS, MEAN_SLACK
 from ontokit.graphs.terms import NODE, RDFS, XSD, is_iri, name_in
-from ontokit.mapping.systems import code_system
-from ontokit.predictor.code_lookup import lookup
+from ontokit.mapping.systems import CodeSystem, code_system
+from ontokit.predictor.code_lookup import Lookup, lookup
 from ontokit.predictor.predictor import Predictor
 
 _ANY_NODE = (
@@ -153,14 +153,31 @@ class _RulePattern:
         codes, concepts = self._predictor.encoder.codes[condition.attribute], concepts_of(condition)
         system, wanted = codes.group.system, self._schema.hierarchy.below(*concepts)
         found, rules = lookup(codes.reader, system, wanted, concepts), code_system(system)
-        text = 'UCASE(IF(isIRI(?end), REPLACE(STR(?end), "^.*[/#:]", ""), STR(?end)))'
+        text = 'IF(isIRI(?end), REPLACE(STR(?end), "^.*[/#:]", ""), STR(?end))'
+        text = f"UCASE({text})" if rules.folds_case else text
         for old, new in rules.replaced.items():
             text = f"REPLACE({text}, {_string(_any_of(old))}, {_string(new)})"
         padding = f"^{_any_of(rules.before)}+|{_any_of(rules.after)}+$"
-        tests = [f"?code IN ({', '.join(map(_string, found.members))})"]
+        tests = [f"?code IN ({_strings(found.members)})"]
         tests += [f"STRSTARTS(?code, {_string(p)})" for p, nodes in found.prefixes.items() if nodes]
+        tests += [_later_code(found, rules, wanted)] if found.headings else []
         bind = f'BIND(REPLACE({text}, {_string(padding)}, "") AS ?code)'
         return f"{bind}\n  FILTER({' || '.join(tests)})"
+
+
+def _later_code(found: Lookup, system: CodeSystem, wanted: Collection[str]) -> str:
+    """Return the test for a code of a later edition whose nearest known heading is wanted."""
+    assert system.later_shape
+    shape = system.shape.pattern
+    other = system.later_shape.pattern.removesuffix(shape)[3:-1]  # SPARQL has no (?!...)
+    stems = "|".join(sorted(found.headings, key=len, reverse=True))
+    inside = [stem for stem, nodes in found.headings.items() if any(n in wanted for n in nodes)]
+    outside = [spelling for spelling in found.read if spelling not in found.members]
+    tests = [f"REGEX(?code, {_string(f'^{shape}$')})"]
+    tests += [f"!REGEX(?code, {_string(f'^({other})')})"] if other else []
+    tests += [f"?code NOT IN ({_strings(outside)})"] if outside else []
+    heading = f'REPLACE(REPLACE(?code, "[.]", ""), "^({stems}).*$", "$1")'
+    return " && ".join([*tests, f"{heading} IN ({_strings(inside)})"])
 
 
 def _before_rounding(sign: str, bound: float) -> float:
@@ -213,6 +230,10 @@ def _string(text: str) -> str:
     """Return a string literal. A store may undo escapes of code points first, so none may form."""
     parts = [json.dumps(part, ensure_ascii=False) for part in re.split(r"(?<=\\)(?=[uU])", text)]
     return parts[0] if len(parts) == 1 else f"CONCAT({', '.join(parts)})"
+
+
+def _strings(texts: Iterable[str]) -> str:
+    return ", ".join(map(_string, texts))
 
 
 def _any_of(characters: str) -> str:

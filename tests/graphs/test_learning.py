@@ -224,6 +224,18 @@ def test_codes_in_a_graph_take_the_hierarchy_of_the_mirror(tmp_path):
     assert assert_sparql_agrees(run, tmp_path, *clinic(tmp_path, seed=1, more=more), **options)
 
 
+def test_sparql_reads_a_code_of_a_later_edition_as_predict_does(tmp_path):
+    def having(*codes):
+        return lambda i, fell: f':p{i} :diagnosis "{codes[i % len(codes)]}" .'
+
+    options, rules = {"codes": "diagnosis:icd10cm"}, ["[diagnosis has I42]", "[diagnosis has E11]"]
+    known = ["I42.0", "I42.1", "E11.9", "J18.9", "I10"]
+    run = learned(tmp_path, {"rules": rules}, options, size=60, more=having(*known))
+    later = clinic(tmp_path, size=60, more=having(*known, "I42.00", "i4299", "I43.77", "E11.A"))
+    assert assert_sparql_agrees(run, tmp_path, *later, **options) == {1, 2}
+    assert ontokit.predict(run, tmp_path / "later.csv")["rules"][5] == "1"
+
+
 def test_sparql_refuses_a_rule_that_the_graph_cannot_answer(tmp_path):
     graph, nodes = clinic(tmp_path, size=60)
     data = ontokit.graph(graph, nodes.assign(weight=range(60)), "node")
