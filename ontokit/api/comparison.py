@@ -6,7 +6,7 @@ from functools import partial
 from learner.settings import Settings
 from ontokit.api.parameters import documented
 from ontokit.api.study import Rules, planned
-from ontokit.comparison.results import Comparison
+from ontokit.comparison.results import Comparison, published_comparison
 from ontokit.comparison.run import run_comparison
 from ontokit.dataset.spec import (
     Ordinal,
@@ -14,7 +14,6 @@ from ontokit.dataset.spec import (
     Texts,
     listed,
 )
-from ontokit.disclosure.masking import masked
 from ontokit.events.record import Cohort
 from ontokit.files import PathLike
 from ontokit.graphs.record import GraphTable
@@ -127,7 +126,7 @@ def compare(
         check_comparison_folder(output, table, long, rules)
     with small.in_notes():
         found = run_comparison(table, record, plan, listed(method), resampling, cluster)
-    comparison = masked(found, small)
+    comparison = published_comparison(found)
     if output is not None:
         write_comparison(comparison, output)
     return comparison

@@ -25,6 +25,7 @@ from ontokit.options import Validation
 from ontokit.outcomes.targets import classes_of
 from ontokit.study.plan import Plan
 from ontokit.study.provenance import provenance_of
+from ontokit.study.rarity import Rare
 from ontokit.study.result import Run
 from ontokit.study.rows import select_rows
 from ontokit.study.run import study_sample
@@ -73,7 +74,7 @@ def _run(path: Path, project: Project, plan: Plan) -> Run:
     chosen = np.arange(len(events)) >= len(project.events) if project.testing_events else None
     sample = rows.sample(dataset.examples, outcome, plan.spec)
     run, _ = study_sample(plan, provenance, dataset, outcome, rows, sample, chosen)
-    return replace(run, rare_values={})  # the file declares its values, so none is a patient's text
+    return replace(run, rare=Rare())  # the file declares its values, so none is a patient's text
 
 
 def events_table(project: Project, events: Sequence[Event]) -> pd.DataFrame:

@@ -22,17 +22,16 @@ def command(model: str, data: str, as_data: bool, **settings: Any) -> None:
     ontokit test run later_stays.csv
     """
     from ontokit.api.validation import evaluate
-    from ontokit.disclosure.masking import masked
+    from ontokit.disclosure.run import published_test
     from ontokit.report.text import evaluation_text
     from ontokit.statistics.metric import as_json
-    from ontokit.statistics.small_cells import SmallCells
     from ontokit.storage.run_folder import saved_predictor
 
     evaluation = evaluate(model, data, **settings)
     with quiet(logging.ERROR):  # any warning about the model has been given
         predictor = saved_predictor(model)
     if as_data:
-        figures = masked(evaluation, SmallCells(predictor.min_cell))
+        _, figures = published_test(predictor, evaluation)
         click.echo(json.dumps(as_json(figures), indent=1))
     else:
         click.echo(evaluation_text(predictor, evaluation))

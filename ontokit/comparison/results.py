@@ -14,9 +14,11 @@ from learner.rules.model import Model
 from learner.rules.notation import notation
 from ontokit.comparison.tasks import METHODS, Contest, FitRunner, FitTask, FoldResult
 from ontokit.dataset.ontology import Ontology
-from ontokit.disclosure.run import without_rare_values
+from ontokit.disclosure.masking import masked
+from ontokit.disclosure.quoting import class_names, without_rare_values, without_typed_values
 from ontokit.statistics.metric import Count, Exact, Private
 from ontokit.statistics.resampling import Estimate, Resampling
+from ontokit.statistics.small_cells import SmallCells
 from ontokit.study.provenance import Provenance
 from ontokit.study.rule_figures import rule_figures, rule_terms
 from ontokit.study.stability import RecurringTerm, recurrences, recurring_terms
@@ -89,6 +91,8 @@ class OutcomeResult:
     """Those of the metrics, by name. The first two are the headlines."""
     methods: dict[str, MethodResult]
     differences: tuple[Difference, ...]
+    fewest_patients: int | None
+    """Those on the smallest side of the outcome. If they are masked, so is every metric."""
 
     def difference(self, metric: str, method: str, against: str) -> Difference | None:
         for found in self.differences:
@@ -149,6 +153,20 @@ class Comparison:
         return self.table[names].round(3)
 
 
+def published_comparison(comparison: Comparison) -> Comparison:
+    """Return a comparison as it may be sent out."""
+    small = SmallCells(comparison.min_cell)
+    shown = masked(comparison, small)
+
+    def without_metrics(outcome: OutcomeResult) -> OutcomeResult:
+        methods = {name: replace(each, metrics={}) for name, each in outcome.methods.items()}
+        return replace(outcome, methods=methods, differences=())
+
+    outcomes = (without_metrics(o) if o.fewest_patients is None else o for o in shown.outcomes)
+    provenance = masked(without_typed_values(comparison.provenance, small), small)
+    return replace(shown, outcomes=tuple(outcomes), provenance=provenance)
+
+
 def outcome_name(target: Target) -> str:
     """Return an outcome as --target names it."""
     ((column, value),) = target.consequents[0].terms
@@ -178,13 +196,15 @@ def outcome_result(
             (np.sum([each.confusion for each in splits], axis=0) / plan.repeats).tolist(),
         )
     bases = {truth.label: contest.outcome.observe(truth) for truth in contest.sample.truths()}
+    names = class_names(contest.outcome.target, contest.rare)
     return OutcomeResult(
         outcome_name(contest.outcome.target),
         contest.sample.sampling.count(),
-        {label: base.p for label, base in bases.items() if base.has_events},
+        {names.get(label, label): base.p for label, base in bases.items() if base.has_events},
         {name: metric.title for name, metric in splits[0].metrics.items()},
         methods,
         tuple(differences_of(methods, plan)),
+        contest.outcome.fewest_patients(contest.sample.labels),
     )
 
 
@@ -226,7 +246,7 @@ def _rules(
         contest.outcome, model, sample, rule_terms(counted, sample.examples), False
     )
     model = model.with_hierarchy(Hierarchy({}, {c: ontology.label(c) for c in model.concepts()}))
-    model = without_rare_values(model, contest.rare_values)
+    model = without_rare_values(model, contest.rare)
     counts = recurrences(model, others, hierarchy)
     return tuple(
         RecurringRule(

@@ -35,7 +35,7 @@ from ontokit.statistics.resampling import Resampling
 from ontokit.statistics.small_cells import SmallCells
 from ontokit.study.baselines import baselines_for
 from ontokit.study.columns import note_columns, read_with_record
-from ontokit.study.description import rare_values
+from ontokit.study.rarity import rare_text
 from ontokit.study.fitting import Fitter
 from ontokit.study.leaks import leaks
 from ontokit.study.plan import Plan, rule_fitter
@@ -157,7 +157,7 @@ def _contest(
         fitters = {name: OnExamples(fitter, plain) for name, fitter in fitters.items()}
         settings = replace(found.settings, method=found.given.method)
         fitters["rules"] = replace(found, settings=settings)
-    return Contest(outcome, sample, fitters, rare_values(sample, SmallCells(plan.min_cell)))
+    return Contest(outcome, sample, fitters, rare_text(sample, SmallCells(plan.min_cell)))
 
 
 def _chosen(named: set[str], contests: Sequence[Contest]) -> list[str]:

@@ -14,6 +14,7 @@ from ontokit.statistics.metric import Metric
 from ontokit.statistics.resampling import Resampling
 from ontokit.study.baselines import BASELINES
 from ontokit.study.fitting import Fitter, Fold, Predictions, Trial
+from ontokit.study.rarity import Rare
 from ontokit.study.rows import Sample
 
 METHODS = {
@@ -64,7 +65,7 @@ class Contest:
     outcome: OutcomeKind
     sample: Sample
     fitters: Mapping[str, Fitter]
-    rare_values: Mapping[str, frozenset[str]]
+    rare: Rare
     """The categories that no report may quote."""
 
     def fold(self, resampling: Resampling, split: int | None) -> Fold:

@@ -1,7 +1,7 @@
 """Steps 1 to 4 of AQ21-OG: from a table to examples over a repaired hierarchy."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -15,6 +15,7 @@ from ontokit.dataset.patients import patients_of
 from ontokit.dataset.roles import Roles, roles_of
 from ontokit.dataset.spec import DataSpec
 from ontokit.dataset.table_encoder import InputWarnings, TableEncoder
+from ontokit.dataset.usage import Usage, usage_of
 from ontokit.mapping import Mapping
 from ontokit.mirror import open_mirror
 from ontokit.tables.missing import missing_values
@@ -28,6 +29,7 @@ class Dataset:
     encoder: TableEncoder
     mapping: Mapping
     ontology: Ontology
+    usage: Usage = field(default_factory=Usage)
 
 
 def build_dataset(
@@ -59,7 +61,8 @@ def build_dataset(
     examples = Examples(schema, columns, len(table))
     encoder = encoder.profiled(table, columns)
     examples, encoder, ontology = with_paths(examples, encoder, ontology, table, outcomes, spec)
-    return Dataset(examples, patients, encoder, coded.mapping, ontology)
+    usage = usage_of(coded, patients) if whole else Usage()
+    return Dataset(examples, patients, encoder, coded.mapping, ontology, usage)
 
 
 def _coded(

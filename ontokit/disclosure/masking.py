@@ -6,6 +6,7 @@ unless its field is declared `Exact`.
 
 from collections.abc import Mapping
 from dataclasses import MISSING, Field, fields, is_dataclass, replace
+from statistics import fmean
 from typing import Any, TypeVar
 
 from ontokit.statistics.estimates import wilson
@@ -61,19 +62,20 @@ def _metric(metric: Metric, small: SmallCells) -> Metric:
     if len(counts) < len(metric.counts):
         return replace(metric, estimate=None, low=None, high=None, note=MASKED, counts=())
     if metric.is_ratio and metric.estimate is not None:
-        return replace(_ratio(metric, *counts), counts=counts)
+        return replace(_ratio(metric, counts[0], fmean(counts[1:])), counts=counts)
     digits = min(metric.digits, DIGITS + (min(counts, default=0) >= MANY))
     numbers = (metric.estimate, metric.low, metric.high)
     estimate, low, high = (None if each is None else coarse(each, digits) for each in numbers)
     return replace(metric, estimate=estimate, low=low, high=high, counts=counts, digits=digits)
 
 
-def _ratio(metric: Metric, part: int, whole: int) -> Metric:
+def _ratio(metric: Metric, part: int, whole: float) -> Metric:
     """Make a ratio and its interval anew from the rounded counts.
 
     What weights, censoring or repeated patients did to them is kept, as two coarse factors.
     """
-    (exact_part, exact_whole), estimate = metric.counts, metric.estimate or 0
+    exact_part, exact_whole = metric.counts[0], fmean(metric.counts[1:])
+    estimate = metric.estimate or 0
     factor = coarse(estimate * exact_whole / exact_part, DIGITS + 1) if exact_part else 1
     share = min(factor * part / whole, 1)
     if metric.low is None or metric.high is None:

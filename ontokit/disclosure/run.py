@@ -1,13 +1,16 @@
 """A run as it may be sent out. Text, pages and tables are written from this, and nothing else."""
 
-from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from learner.rules.conditions import Among, Condition
-from learner.rules.model import Model, Rule
+from learner.coverage.binning import roundest
+from learner.rules.model import Linear, Model, Rule
 from ontokit.disclosure.masking import DIGITS, coarse, masked
+from ontokit.disclosure.quoting import without_rare_groups, without_rare_text, without_rare_values
+from ontokit.predictor.predictor import Predictor
 from ontokit.statistics.metric import MASKED, Observed
 from ontokit.statistics.small_cells import SmallCells
+from ontokit.study.evaluation import Evaluation
+from ontokit.study.rarity import Rare
 from ontokit.study.result import Run
 from ontokit.study.table_one import TableOne
 
@@ -16,21 +19,39 @@ FEW_TERMS = 3
 
 
 def published(run: Run) -> Run:
-    """Return the run with no value that few patients have, and masked by its --min-cell."""
+    """Return the run with no text that few patients have, and masked by its --min-cell."""
     small = SmallCells(run.predictor.min_cell)
-    shown = masked(run, small)
-    model = without_rare_values(run.predictor.model, run.rare_values)
-    if small:
-        model = _with_shown_counts(rounded_model(model), shown)
-    table_one = _without_hidden_quartiles(shown.table_one)
-    return replace(shown, predictor=replace(run.predictor, model=model), table_one=table_one)
+    shown = masked(without_rare_text(run, small), small)
+    if not small:
+        return shown
+    model = _with_shown_counts(rounded_model(shown.predictor.model), shown)
+    encoder, entries = shown.predictor.encoder, shown.mapping.entries
+    # The ends of a number's range are two patients' own values.
+    profiles = {name: replace(p, low=None, high=None) for name, p in encoder.profiles.items()}
+    entries = tuple(each._replace(cells=small.count(each.cells) or 0) for each in entries)
+    return replace(
+        shown,
+        predictor=replace(shown.predictor, model=model, encoder=replace(encoder, profiles=profiles)),
+        mapping=replace(shown.mapping, entries=entries),
+        table_one=_without_hidden_quartiles(shown.table_one),
+    )
+
+
+def published_test(predictor: Predictor, evaluation: Evaluation) -> tuple[Predictor, Evaluation]:
+    """Return a saved model and its figures on a table, as `test` prints them."""
+    small, rare = SmallCells(predictor.min_cell), evaluation.rare or Rare()
+    if not small:
+        return predictor, evaluation
+    model = rounded_model(without_rare_values(predictor.model, rare))
+    evaluation = without_rare_groups(evaluation, predictor.model.target, rare, small)
+    return replace(predictor, model=model), masked(evaluation, small)
 
 
 def gives_predictions(shown: Run) -> bool:
     """Say whether a published run's weights may be shown, and so the risks that they give."""
     groups: list[Observed] = [*shown.training.bases.values()]
     groups += shown.training.rules if len(shown.predictor.model.terms) < FEW_TERMS else ()
-    return all(each.level.note != MASKED for each in groups)
+    return not shown.weights_give_counts and all(each.level.note != MASKED for each in groups)
 
 
 def rounded_model(model: Model) -> Model:
@@ -40,7 +61,7 @@ def rounded_model(model: Model) -> Model:
 
     def rounded(rule: Rule) -> Rule:
         weight = rule.points * scale if rule.points else coarse(rule.weight, digits)
-        linear = rule.linear and replace(rule.linear, spread=coarse(rule.linear.spread))
+        linear = rule.linear and _rounded_linear(rule.linear)
         return replace(rule, p=0, n=0, q=0, u=0, lifts=(), weight=weight, linear=linear)
 
     baselines = {
@@ -55,11 +76,21 @@ def rounded_model(model: Model) -> Model:
     }
     return replace(
         model,
-        rules=tuple(replace(rounded(rule), exception_rows=()) for rule in model.rules),
+        rules=tuple(map(rounded, model.rules)),
         parts=tuple(map(rounded, model.parts)),
         baselines=baselines,
         threshold=coarse(model.threshold, digits),
     )
+
+
+def _rounded_linear(linear: Linear) -> Linear:
+    """A slope's ends are two patients' own values. Those of a term in steps are round already."""
+    slack = 0 if linear.step else (linear.high - linear.low) / 100
+    low, high, centre = (
+        roundest(each - slack, each + slack) if slack else each
+        for each in (linear.low, linear.high, linear.centre)
+    )
+    return Linear(linear.attribute, low, high, centre, coarse(linear.spread), linear.step)
 
 
 def _with_shown_counts(model: Model, shown: Run) -> Model:
@@ -71,39 +102,6 @@ def _with_shown_counts(model: Model, shown: Run) -> Model:
         rules=tuple(replace(rule, n=own.rows or 0) for rule, own in counted),
         baselines={label: replace(b, negatives=rows) for label, b in model.baselines.items()},
     )
-
-
-def without_rare_values(model: Model, rare: Mapping[str, Collection[str]]) -> Model:
-    """Put a number in the place of each rare category, and list no exception's rows."""
-    names = {
-        (each.name, value): f"(rare value {number})"
-        for each in model.schema.attributes
-        for number, value in enumerate((v for v in each.domain if v in rare.get(each.name, ())), 1)
-    }
-
-    def values(attribute: str, texts: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(names.get((attribute, text), text) for text in texts)
-
-    def conditions(given: tuple[Condition, ...]) -> tuple[Condition, ...]:
-        return tuple(
-            Among(c.attribute, values(c.attribute, c.values)) if isinstance(c, Among) else c
-            for c in given
-        )
-
-    def renamed(rules: tuple[Rule, ...]) -> tuple[Rule, ...]:
-        return tuple(
-            replace(
-                rule,
-                conditions=conditions(rule.conditions),
-                exception=conditions(rule.exception),
-                exception_rows=(),
-            )
-            for rule in rules
-        )
-
-    attributes = (replace(a, domain=values(a.name, a.domain)) for a in model.schema.attributes)
-    schema = replace(model.schema, attributes=tuple(attributes))
-    return replace(model, schema=schema, rules=renamed(model.rules), parts=renamed(model.parts))
 
 
 def _without_hidden_quartiles(table: TableOne) -> TableOne:

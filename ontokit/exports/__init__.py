@@ -36,6 +36,7 @@ from ontokit.storage.run_folder import (
     RUN_FILES,
     saved_predictor,
     saved_provenance,
+    without_rare_entries,
 )
 from ontokit.study.result import Run
 from ontokit.tables import write_table
@@ -113,7 +114,7 @@ def export(
             codes = code_list(predictor, None if small else _mapping(folder))
             write_table(codes.assign(sources=sources, ontokit=release), path)
         elif format == "sssom":
-            _write_sssom(_mapping(folder), small, path)
+            _write_sssom(folder, small, path)
         else:
             write_text(path, _project(folder, predictor, scratch, data, db))
         if output is None:
@@ -180,10 +181,10 @@ def _project(
     return project_text(predictor, provenance, _run_folder(source) or scratch, data, db)
 
 
-def _write_sssom(mapping: Mapping | None, small: SmallCells, path: Path) -> None:
-    if mapping is None:
+def _write_sssom(source: ModelSource, small: SmallCells, path: Path) -> None:
+    if (mapping := _mapping(source)) is None:
         raise InputError(f"This model has no {MAPPING}. A run with --codes has one.")
-    common = tuple(entry for entry in mapping.entries if not small.among(entry.cells))
-    write_sssom(replace(mapping, entries=common), path)
-    if len(common) < len(mapping.entries):
-        log.info(f"Values in fewer than {small.least} rows are left out.")
+    common = without_rare_entries(mapping, source) if small else mapping
+    write_sssom(common, path)
+    if len(common.entries) < len(mapping.entries):
+        log.info(f"Values that fewer than {small.least} patients have are left out.")

@@ -14,7 +14,7 @@ from learner.data.schema import Target
 from learner.rules.model import Model
 from ontokit.statistics.classification import Cut, bins_of
 from ontokit.statistics.estimates import Linearised
-from ontokit.statistics.metric import Count, Measured, Metric, Observed
+from ontokit.statistics.metric import Count, Measured, Metric, Observed, Private
 from ontokit.statistics.sampling import Sampling
 from ontokit.statistics.survival.incidence import CurvePoint
 
@@ -54,7 +54,7 @@ class Bin:
 
     predicted: Metric
     observed: Observed
-    weight: float | None = None
+    weight: Private[float | None] = None
     """For a survey, the bin's share of all the weight."""
 
     def to_json(self) -> dict[str, Any]:

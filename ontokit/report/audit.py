@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from ontokit.dataset.usage import Cause, Usage
 from ontokit.hierarchy import Change, Extraction, Reason
 from ontokit.mapping import Entry, Mapping, flags
 from ontokit.statistics.small_cells import SmallCells
@@ -17,30 +18,15 @@ _MEANINGS = {
 }
 
 
-class Cause(NamedTuple):
-    status: str
-    cause: str
-    meaning: str
-    values: int
-    cells: int | None
+def causes(usage: Usage) -> list[tuple[Cause, str]]:
+    """Return each cause of a repair or a doubt, with its meaning. The masked ones come last."""
+    rows = sorted(usage.causes, key=lambda row: (row.cells is None, "" if row.cells else row.cause))
+    return [(row, _MEANINGS.get(row.cause, "")) for row in rows]
 
 
-def causes(mapping: Mapping, small: SmallCells) -> list[Cause]:
-    """Return how many values and cells each cause of a repair or a doubt accounts for."""
-    rows = [
-        Cause(status, cause, _MEANINGS.get(cause, ""), tally.values, small.count(tally.cells))
-        for (status, cause), tally in mapping.audit().items()
-    ]
-    return sorted(rows, key=lambda row: (row.cells is None, "" if row.cells else row.cause))
-
-
-def questioned_values(mapping: Mapping, small: SmallCells) -> list[Entry]:
+def questioned_values(mapping: Mapping) -> list[Entry]:
     """Return the most frequent of the values that are in doubt, or that a curator decided."""
-    listed = [
-        entry._replace(cells=small.count(entry.cells) or 0)
-        for entry in mapping.entries
-        if entry.status != "mapped" and entry.cells >= small.fewest_quoted
-    ]
+    listed = [entry for entry in mapping.entries if entry.status != "mapped"]
     return sorted(listed, key=lambda entry: (-entry.cells, entry.key))[:MOST_LISTED]
 
 
@@ -49,7 +35,7 @@ class Changes(NamedTuple):
     """Of the repairs."""
     links: list[Change]
     """The first repairs, those of the rarest reasons first."""
-    by_majority: int
+    by_majority: int | None
     """How many codes took the group that most of their billable codes are in."""
     placed: list[Change]
     """The first of those."""
@@ -67,9 +53,10 @@ def changed_links(found: Extraction, small: SmallCells) -> Changes:
     repairs = [c for c in found.changes if c.reason != Reason.MAJORITY and (c.parent or not small)]
     counts = Counter(change.reason for change in repairs)
     repairs.sort(key=lambda change: (counts[change.reason], change))
-    links = [c._replace(child=name(c.child), parent=name(c.parent)) for c in repairs[:MOST_LISTED]]
+    known = [c for c in repairs if c.reason != Reason.UNKNOWN]  # any other is the data's own text
+    links = [c._replace(child=name(c.child), parent=name(c.parent)) for c in known[:MOST_LISTED]]
     listed = [
         c._replace(child=f"{c.child.partition(':')[2]} {name(c.child)}", parent=name(c.parent))
         for c in placed[: 0 if small else MOST_LISTED]
     ]
-    return Changes(counts, links, len({change.child for change in placed}), listed)
+    return Changes(counts, links, small.count(len({change.child for change in placed})), listed)

@@ -24,9 +24,7 @@ from ontokit.report.html import Json
 from ontokit.statistics.small_cells import SmallCells
 
 
-def code_field(
-    attribute: Attribute, predictor: Predictor, mapping: Mapping, small: SmallCells
-) -> Json:
+def code_field(attribute: Attribute, predictor: Predictor) -> Json:
     """Return the form's data for an attribute. A node is given by its place in `nodes`."""
     model, codes = predictor.model, predictor.encoder.codes[attribute.name]
     group, reader, below = codes.group, codes.reader, model.schema.hierarchy.below
@@ -77,7 +75,6 @@ def code_field(
         asked = {name: [n for n in ticks[name] if counts_all or n in wanted] for name in ticks}
         data["ticks"] = [(name, places(nodes)) for name, nodes in asked.items() if nodes]
     else:
-        reader = _without_rare_values(reader, mapping, small) if small else reader
         data["systems"] = list(map(system_data, systems_of(codes)))
         data["named"], data["negatives"] = group.named_systems, not group.drops_negatives
     members = [(c, sorted(place[n] for n in below(c) & place.keys())) for c in concepts]
@@ -120,15 +117,3 @@ def _abridged(titles: Iterable[str]) -> Json:
         shared = _shared(last, words[:-1])
         numbers += [shared, endings.setdefault(" ".join(words[shared:]), len(endings))]
     return {"titles": numbers, "endings": list(endings)}
-
-
-def _without_rare_values(reader: CodeReader, mapping: Mapping, small: SmallCells) -> CodeReader:
-    cells: Counter[tuple[str, str]] = Counter()
-    for entry in mapping.entries:
-        if entry.group == reader.group:
-            cells[entry.system, normalise(entry.system, entry.value)] += entry.cells
-    settled = {
-        system: {s: nodes for s, nodes in found.items() if not small.among(cells[system, s])}
-        for system, found in reader.settled.items()
-    }
-    return replace(reader, settled=settled)

@@ -116,11 +116,11 @@ def column_flags(roles: Mapping[str, Any]) -> str:
 
 
 def _vocabulary(run: Run) -> list[str]:
-    if not run.mapping.entries:
+    if not run.usage.causes:
         return []
     sources = ", ".join(f"{sab} ({release})" for sab, release in run.predictor.sources.items())
     sentences = [f"Coded values were mapped to concepts{f' of {sources}' * bool(sources)}."]
-    if run.mapping.doubtful().values:
+    if {"flagged", "unmapped"} & {cause.status for cause in run.usage.causes}:
         sentences.append(
             "Some values were left in doubt; each was read as its proposed code if it had one, "
             "and otherwise as a code with no ancestors."

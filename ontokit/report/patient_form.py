@@ -18,7 +18,7 @@ from ontokit.study.rows import OTHER_GROUP
 from ontokit.tables.values import PLACEHOLDERS
 
 
-def form_data(run: Run, has_weights: bool, small: SmallCells) -> Json:
+def form_data(run: Run, has_weights: bool) -> Json:
     """Return what the form needs. Without `has_weights` it gives no prediction."""
     model = run.predictor.model
     where = run.predictor.where and _on_offered_values(run.predictor.where, model)
@@ -36,7 +36,7 @@ def form_data(run: Run, has_weights: bool, small: SmallCells) -> Json:
         "placeholders": sorted(PLACEHOLDERS),
         "numbers": script_tables(predictor.encoder.missing),
         "attributes": [
-            code_field(attribute, predictor, run.mapping, small)
+            code_field(attribute, predictor)
             if attribute.holds_concepts
             else _plain(attribute, predictor)
             for attribute in predictor.model.schema.attributes

@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
-from itertools import pairwise
 
 from learner.rules.notation import EPOCH, percent, premise_notation
 from ontokit.dataset.concept_names import EXACTLY
 from ontokit.disclosure.run import gives_predictions
-from ontokit.events.record import Step
 from ontokit.report import words
 from ontokit.report.card import score_items, totals_table
 from ontokit.report.words import Sheet
 from ontokit.statistics.metric import MASKED, Metric
-from ontokit.statistics.small_cells import SmallCells
 from ontokit.study.baselines import BASELINES
 from ontokit.study.curves import TABLE_STEP
 from ontokit.study.evaluation import Evaluation
@@ -174,20 +171,15 @@ def subgroups_table(evaluation: Evaluation) -> Sheet:
 
 
 def _flow(run: Run) -> Sheet:
-    flow, small = run.flow, SmallCells(run.predictor.min_cell)
-
-    def left_out(before: Step, step: Step) -> str:
-        if before is step:
-            return ""
-        if None in (before.rows, step.rows):
-            return MASKED
-        rows, patients = before.rows - step.rows, before.patients - step.patients
-        return MASKED if small and (rows < small.least or small.among(patients)) else f"{rows:,}"
-
+    flow = run.flow
     rows = [
-        [step.label, *map(words.count_text, (step.rows, step.patients)), left_out(before, step)]
+        [
+            step.label,
+            *map(words.count_text, (step.rows, step.patients)),
+            words.count_text(step.left_out) * bool(place),
+        ]
         for steps in (flow.steps, (flow.training,), flow.test)
-        for before, step in pairwise((*steps[:1], *steps))
+        for place, step in enumerate(steps)
     ]
     note = " ".join(f"{title}: {words.fact_text(fact)}." for title, fact in flow.facts.items())
     headings = ["Step", "Rows", "Patients", "Rows left out"]

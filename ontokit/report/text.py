@@ -1,13 +1,11 @@
 """A run as the terminal shows it: the model, how well it does, and one verdict."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from textwrap import fill, wrap
 
 from learner.rules.model import Model
 from learner.rules.notation import notation, premise_words
-from ontokit.disclosure.masking import masked
-from ontokit.disclosure.run import FEW_TERMS, gives_predictions, published, rounded_model
+from ontokit.disclosure.run import FEW_TERMS, gives_predictions, published, published_test
 from ontokit.predictor.predictor import Predictor
 from ontokit.report import words
 from ontokit.report.card import score_items, totals_table
@@ -51,10 +49,10 @@ def run_text(run: Run, details: bool = False) -> str:
 def evaluation_text(predictor: Predictor, evaluation: Evaluation) -> str:
     """Return what `test` prints."""
     small = SmallCells(predictor.min_cell)
-    evaluation = masked(evaluation, small)
-    if small:
-        predictor = replace(predictor, model=rounded_model(predictor.model))
-    has_weights = not small or len(predictor.model.terms) >= FEW_TERMS
+    predictor, evaluation = published_test(predictor, evaluation)
+    # The training rows are not at hand, to tell whether a weight would give their counts.
+    model = predictor.model
+    has_weights = not small or bool(model.scale and len(model.terms) >= FEW_TERMS)
     parts = [
         *_model_text(predictor, evaluation.rules, evaluation, has_weights),
         _sheet_text(performance_table(evaluation, words.tested_on(evaluation, None))),

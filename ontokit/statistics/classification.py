@@ -64,8 +64,6 @@ def class_metrics(risks: Floats, called: Mask, positive: Mask, sampling: Samplin
     """Return the AUC, the calibration line, the Brier score and the figures at the threshold."""
     sides = events, _ = sampling.count(positive), sampling.count(~positive)
     hits, calls = sampling.count(called & positive), sampling.count(called)
-    mean = Count((calls + events) // 2, max(calls.patients, events.patients), 0)
-    mean.weight = (calls.weight + events.weight) / 2
     slope, intercept = calibration_line(risks, positive, sampling)
     brier = float(np.average((risks - positive) ** 2, weights=sampling.weights))
     return [
@@ -79,7 +77,7 @@ def class_metrics(risks: Floats, called: Mask, positive: Mask, sampling: Samplin
         Metric("brier", "Brier score", brier, counts=sides),
         ratio("precision", "Precision", hits, calls),
         ratio("recall", "Recall", hits, events),
-        ratio("f1", "F1", hits, mean) if events else Metric("f1", "F1"),
+        ratio("f1", "F1", hits, calls, events) if events else Metric("f1", "F1"),
     ]
 
 

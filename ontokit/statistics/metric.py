@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from math import floor, log10
+from statistics import fmean
 from typing import Annotated, Any, Self, TypeVar
 
 from learner.rules.notation import percent
@@ -45,7 +46,7 @@ class Metric:
     counts: tuple[Count, ...] = ()
     """The groups of rows that it rests on. It is masked if one has few patients."""
     is_ratio: bool = False
-    """Whether it is the first count over the second, but for weights and censoring."""
+    """Whether it is the first count over the mean of the others, but for weights and censoring."""
     is_percent: bool = False
     guide: str = ""
     """How to read it, in a few words. The terminal shows the metrics that have one."""
@@ -138,10 +139,11 @@ def by_name(metrics: Iterable[Metric]) -> dict[str, Metric]:
     return {metric.name: metric for metric in metrics}
 
 
-def ratio(name: str, title: str, part: Count, whole: Count) -> Metric:
-    """Return the weighted share that `part` is of `whole`."""
-    share = part.weight / whole.weight if whole.weight else None
-    return Metric(name, title, share, counts=(part, whole), is_ratio=True)
+def ratio(name: str, title: str, part: Count, *wholes: Count) -> Metric:
+    """Return the weighted share that `part` is of a whole, or of the mean of several."""
+    whole = fmean(each.weight for each in wholes)
+    share = part.weight / whole if whole else None
+    return Metric(name, title, share, counts=(part, *wholes), is_ratio=True)
 
 
 def as_json(value: Any) -> Any:

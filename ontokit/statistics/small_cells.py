@@ -45,7 +45,7 @@ class SmallCells:
 
     def among(self, *counts: int) -> bool:
         """Say whether any of these counts is of a few patients. A plain number is of patients."""
-        return any(0 < getattr(count, "patients", count) < self.least for count in counts)
+        return bool(self) and any(n and getattr(n, "patients", n) < self.least for n in counts)
 
     def count(self, rows: int, patients: int | None = None) -> Count | None:
         """Return a count as it may be shown: rounded, or None if it is of a few patients."""
@@ -55,7 +55,8 @@ class SmallCells:
         if self.among(found):
             return None
         rounded, people = (max(round(x / ROUNDING), 1) * ROUNDING for x in (found, found.patients))
-        return Count(rounded, people, found.weight * rounded / found)
+        # The exact mean of whole weights would give the count back.
+        return Count(rounded, people, float(f"{found.weight / found:.3g}") * rounded)
 
     @contextmanager
     def in_notes(self) -> Iterator[None]:

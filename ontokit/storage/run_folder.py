@@ -159,6 +159,19 @@ def saved_tables(source: ModelSource) -> dict[str, Sheet]:
     return _tables(published(saved)) if isinstance(saved, Run) else saved.tables
 
 
+def without_rare_entries(mapping: Mapping, source: ModelSource) -> Mapping:
+    """Return a masked run's mapping without the values that few patients have."""
+    saved = _saved(source)
+    if isinstance(saved, Run):
+        return published(saved).mapping
+    if saved.common_values is None:  # an earlier release counted rows
+        small = SmallCells(saved.min_cell or 1)
+        common = {entry.key for entry in mapping.entries if not small.among(entry.cells)}
+    else:
+        common = set(saved.common_values)
+    return replace(mapping, entries=tuple(e for e in mapping.entries if e.key in common))
+
+
 def saved_provenance(source: ModelSource) -> Provenance | None:
     """Return how a run was made, or None for a model that is alone."""
     return _saved(source).provenance
@@ -174,6 +187,7 @@ class _Saved(BaseModel):
     min_cell: int | None = None
     provenance: Provenance | None = None
     tables: dict[str, Sheet] = {}
+    common_values: list[tuple[str, str, str]] | None = None
 
 
 def _saved(source: ModelSource) -> _Saved | Run:
@@ -191,7 +205,7 @@ def _saved(source: ModelSource) -> _Saved | Run:
 def _metrics(run: Run, shown: Run) -> str:
     """Return metrics.json with the figures of `run`. Its tables are always those of `shown`."""
     min_cell = run.predictor.min_cell
-    figures = {
+    figures: dict[str, object] = {
         "format": FORMAT,
         "beats_chance": run.held_out.beats_chance if run.held_out else None,
         "verdict": run.held_out.verdict if run.held_out else None,
@@ -203,4 +217,6 @@ def _metrics(run: Run, shown: Run) -> str:
         "tables": _tables(shown),
         "provenance": run.provenance,
     }
+    if run is not shown and min_cell > 1:
+        figures["common_values"] = [entry.key for entry in shown.mapping.entries]
     return json.dumps(as_json(figures), indent=1) + "\n"

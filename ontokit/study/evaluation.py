@@ -10,10 +10,11 @@ from learner.data.examples import Floats
 from learner.rules.model import Model
 from ontokit.dataset.patients import one_row_each
 from ontokit.outcomes.kind import ChanceTest, Figures, OutcomeKind
-from ontokit.statistics.metric import Count, Exact, Measured, Metric, by_name
+from ontokit.statistics.metric import Count, Exact, Measured, Metric, Private, by_name
 from ontokit.study.baselines import BaselineResult, against_baseline
 from ontokit.study.curves import IncidenceCurves
 from ontokit.study.fitting import Predictions
+from ontokit.study.rarity import Rare
 from ontokit.study.rows import Sample
 from ontokit.study.rule_figures import RuleFigures, class_counts
 from ontokit.study.totals import Total
@@ -71,13 +72,16 @@ class Evaluation(Measured):
     incidence: IncidenceCurves | None = None
     trained_on: bool = False
     """Whether the model learned from these rows, so that they test nothing."""
+    rare: Private[Rare | None] = None
+    """For a saved model with --min-cell, the text that few of these patients have."""
 
     @property
     def beats_chance(self) -> bool:
         return self.verdict == "beats chance"
 
     def to_json(self) -> dict[str, object]:
-        return super().to_json() | {"beats_chance": self.beats_chance}
+        figures = {name: each for name, each in super().to_json().items() if name != "rare"}
+        return figures | {"beats_chance": self.beats_chance}
 
     def __repr__(self) -> str:
         each = (f"{f.main.title} {f.main.text()} for {label}" for label, f in self.classes.items())

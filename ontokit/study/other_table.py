@@ -21,6 +21,8 @@ from ontokit.study.evaluation import Evaluation
 from ontokit.study.fingerprints import Fingerprints
 from ontokit.study.fitting import Fold
 from ontokit.study.provenance import Provenance, data_hash
+from ontokit.statistics.small_cells import SmallCells
+from ontokit.study.rarity import rare_text
 from ontokit.study.rows import KNOWN_OUTCOME, Rows, Sample, known_rows, select_rows, step, with_rows
 from ontokit.study.splits import NEW_PATIENTS, SHARED_IDS, of_new_patients, trained_on
 from ontokit.study.testing import HeldOut, applied
@@ -84,6 +86,8 @@ def evaluate_saved(
     found = applied(predictor.model, sample, known, flexible).evaluate(
         predictor.outcome, predictor.model
     )
+    if small := SmallCells(predictor.min_cell):
+        found = replace(found, rare=rare_text(sample, small))
     return replace(found, trained_on=True, verdict="inconclusive") if is_trained else found
 
 

@@ -1,17 +1,24 @@
 """How a run was made: what a methods section needs."""
 
 import hashlib
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from learner.rules.syntax import clauses, condition_texts, split, unquoted
 from learner.settings import Settings
+from ontokit.dataset.patients import patients_of
 from ontokit.dataset.spec import DataSpec, Table, listed
-from ontokit.statistics.metric import Exact
+from ontokit.statistics.metric import Exact, Private
+from ontokit.statistics.sampling import distinct
+from ontokit.tables import has_column, match_column, text_values
 
 _LIBRARIES = ("ontokit", "numpy", "pandas", "numba", "scipy", "scikit-learn", "statsmodels")
 
@@ -48,6 +55,8 @@ class Provenance:
     """Sentences on how the table was built from dated events."""
     indices: tuple[str, ...] = ()
     """Sentences on how the published indices, as rules or as baselines, were worked out."""
+    typed: Private[dict[str, int]] = field(default_factory=dict)
+    """The patients who have each value that a --where or a --by names."""
 
 
 def provenance_of(
@@ -64,7 +73,21 @@ def provenance_of(
         columns=spec.roles(),
         versions={"python": python_version()} | {name: version(name) for name in _LIBRARIES},
         only=tuple(listed(spec.only)),
+        typed=dict(_typed_values(table, spec)),
     )
+
+
+def _typed_values(table: pd.DataFrame, spec: DataSpec) -> Iterator[tuple[str, int]]:
+    texts = (each for given in (spec.where or "", *listed(spec.by)) for each in condition_texts(given))
+    for subject, relation, operand in (clause for text in texts for clause in clauses(text)[:1]):
+        if relation in ("=", "!=", "in", "not in") and has_column(table, [unquoted(subject)]):
+            places, values = text_values(table[match_column(table, unquoted(subject))])
+            patients = patients_of(table, spec.id)
+            for text in {unquoted(each) for each in (operand, *split(operand, r",|\sor\s"))}:
+                same = [i for i, value in enumerate(values) if value.lower() == text.lower()]
+                # A patient who is left out by name is not in a later table either.
+                if same or (relation in ("!=", "not in") and not re.search(r",|\sor\s|^$", text)):
+                    yield text, distinct(patients[np.isin(places, same)])
 
 
 def file_name(data: Table) -> str | None:

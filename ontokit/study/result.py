@@ -5,7 +5,7 @@ from html import escape
 
 import pandas as pd
 
-from ontokit.events.record import Step
+from ontokit.dataset.usage import Usage
 from ontokit.hierarchy import Extraction
 from ontokit.mapping import Mapping
 from ontokit.predictor.predictor import Predictor
@@ -13,6 +13,7 @@ from ontokit.statistics.metric import Count, Exact, Metric, Observed, Private
 from ontokit.study.evaluation import Evaluation
 from ontokit.study.fingerprints import Fingerprints
 from ontokit.study.provenance import Provenance
+from ontokit.study.rarity import Rare
 from ontokit.study.rule_figures import RuleFigures
 from ontokit.study.table_one import TableOne
 from ontokit.study.training import Training
@@ -21,13 +22,21 @@ _COUNTS = ["p", "n", "u", "held_out_p", "held_out_n", "held_out_rows"]
 
 
 @dataclass(frozen=True)
-class Flow:
-    """Who is left after each step. The difference between two steps is who was left out."""
+class FlowStep:
+    """Who is left after a step, and the rows that it left out. A count that is masked is None."""
 
-    steps: tuple[Step, ...]
+    label: str
+    patients: int | None
+    rows: Count | None
+    left_out: Count | None
+
+
+@dataclass(frozen=True)
+class Flow:
+    steps: tuple[FlowStep, ...]
     """From the raw tables, or the table, to the rows that are used."""
-    training: Step
-    test: tuple[Step, ...]
+    training: FlowStep
+    test: tuple[FlowStep, ...]
     """From the held-out rows, or the test file, to those that the figures are of."""
     facts: dict[str, Count | Metric | None] = field(default_factory=dict)
     """What the outcome's kind says of the rows that are used, such as their median follow-up."""
@@ -63,8 +72,10 @@ class Run:
     flow: Flow
     table_one: TableOne
     leaks: dict[str, str] = field(default_factory=dict)
-    rare_values: Exact[dict[str, frozenset[str]]] = field(default_factory=dict)
-    """For each attribute, the categories that few patients have. No report quotes them."""
+    rare: Exact[Rare] = field(default_factory=Rare)
+    usage: Usage = field(default_factory=Usage)
+    weights_give_counts: bool = False
+    """Whether --min-cell must hide the weights, as they are plain ratios of counts."""
     fingerprints: Private[Fingerprints | None] = field(default=None, compare=False)
     summary: str = ""
     """What it prints."""

@@ -19,7 +19,6 @@ from ontokit.dataset.spec import DataSpec, Table, listed
 from ontokit.dataset.table_encoder import TableEncoder
 from ontokit.events.record import Step
 from ontokit.outcomes.kind import OutcomeKind, Truth
-from ontokit.statistics.metric import Count
 from ontokit.statistics.sampling import Sampling, distinct, repeated
 from ontokit.study.fingerprints import Fingerprints
 from ontokit.study.fitting import Fold
@@ -90,10 +89,16 @@ class Rows:
         return Sample(examples, self.labels(outcome), self.sampling, groups)
 
 
+@dataclass(frozen=True)
+class CountedStep(Step):
+    rows_each: Indices = field(compare=False, repr=False)
+    """The rows that are left of each patient."""
+
+
 def step(label: str, patients: Indices) -> Step:
     """Return a step of the flow that leaves rows of these patients."""
     count = distinct(patients)
-    return Step(label, count, Count(len(patients), count))
+    return CountedStep(label, count, len(patients), np.bincount(patients))
 
 
 def read_rows(data: Table, spec: DataSpec | None = None) -> pd.DataFrame:

@@ -167,7 +167,7 @@ def study_sample(
     if held_out and not test_rows:
         held_out = replace(held_out, rows=known[held_out.rows])
     fingerprints = rows.fingerprints and rows.fingerprints.take(known[train])
-    return replace(run, leaks=suspects, fingerprints=fingerprints), held_out
+    return replace(run, leaks=suspects, usage=dataset.usage, fingerprints=fingerprints), held_out
 
 
 def _with_row_numbers(model: Model, numbers: Indices) -> Model:

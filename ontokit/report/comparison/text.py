@@ -38,7 +38,7 @@ def comparison_text(comparison: Comparison) -> str:
     if best := _best_rules(comparison):
         parts.append(best)
     notes = ["* The 95% interval leaves out 0.", CAUTION] if len(comparison.methods) > 1 else []
-    notes += [SmallCells(comparison.min_cell).note()] if comparison.min_cell > 1 else []
+    notes.append(masking_words(comparison))
     return "\n\n".join(filter(None, [*parts, fill(" ".join(notes), WIDTH)])) + "\n"
 
 
@@ -74,6 +74,15 @@ def events_words(outcome: OutcomeResult) -> str:
     return ", ".join([f"{count_text(outcome.rows)} rows", *events])
 
 
+def missing_words(outcome: OutcomeResult) -> str:
+    return MASKED if outcome.fewest_patients is None else NO_FIGURE
+
+
+def masking_words(comparison: Comparison) -> str:
+    small = SmallCells(comparison.min_cell)
+    return f"{small.note()} Other figures keep two significant digits." if small else ""
+
+
 def size_words(method: str, result: MethodResult) -> str:
     digits = int(result.size < 100)
     return f"{result.size:,.{digits}f} {_UNITS.get(method, 'rules')}"
@@ -107,7 +116,7 @@ def _outcome_text(outcome: OutcomeResult, against: str) -> str:
         rows.append([METHODS[method], size_words(method, result)])
         for metric in headlines(outcome):
             own, gap = result.metrics.get(metric), outcome.difference(metric, method, against)
-            rows[-1].append(number_words(own.mean) if own else NO_FIGURE)
+            rows[-1].append(number_words(own.mean) if own else missing_words(outcome))
             rows[-1].append(
                 difference_words(gap).replace(" to ", ",") + "*" * gap.is_clear if gap else ""
             )
