@@ -35,11 +35,11 @@ from ontokit.statistics.resampling import Resampling
 from ontokit.statistics.small_cells import SmallCells
 from ontokit.study.baselines import baselines_for
 from ontokit.study.columns import note_columns, read_with_record
-from ontokit.study.rarity import rare_text
 from ontokit.study.fitting import Fitter
 from ontokit.study.leaks import leaks
 from ontokit.study.plan import Plan, rule_fitter
 from ontokit.study.provenance import provenance_of
+from ontokit.study.rarity import rare_text
 from ontokit.study.rows import Sample, known_rows, select_rows, survey_columns
 
 _NEEDS = {

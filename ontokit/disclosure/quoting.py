@@ -29,7 +29,10 @@ _T = TypeVar("_T")
 def without_rare_text(run: Run, small: SmallCells) -> Run:
     """Return a run, whose counts are still exact, with no text that few patients have."""
     rare, training, flow, table = run.rare, run.training, run.flow, run.table_one
-    untyped, classes = _untyping(run.provenance, small), class_names(run.predictor.model.target, rare)
+    untyped, classes = (
+        _untyping(run.provenance, small),
+        class_names(run.predictor.model.target, rare),
+    )
     entries = common_entries(run, small)
     predictor = _predictor(run.predictor, rare, entries, small)
     if where := predictor.where:
@@ -131,11 +134,15 @@ def without_rare_values(model: Model, rare: Rare) -> Model:
         )
 
     attributes = (replace(a, domain=_renamed(a.domain, values[a.name])) for a in schema.attributes)
-    parents = {node: own for node, own in schema.hierarchy.parents.items() if node not in rare.nodes}
+    parents = {
+        node: own for node, own in schema.hierarchy.parents.items() if node not in rare.nodes
+    }
     return replace(
         model,
         schema=replace(
-            schema, attributes=tuple(attributes), hierarchy=Hierarchy(parents, schema.hierarchy.names)
+            schema,
+            attributes=tuple(attributes),
+            hierarchy=Hierarchy(parents, schema.hierarchy.names),
         ),
         target=_target(model.target, classes),
         baselines=_retitled(model.baselines, classes),

@@ -31,7 +31,9 @@ def published(run: Run) -> Run:
     entries = tuple(each._replace(cells=small.count(each.cells) or 0) for each in entries)
     return replace(
         shown,
-        predictor=replace(shown.predictor, model=model, encoder=replace(encoder, profiles=profiles)),
+        predictor=replace(
+            shown.predictor, model=model, encoder=replace(encoder, profiles=profiles)
+        ),
         mapping=replace(shown.mapping, entries=entries),
         table_one=_without_hidden_quartiles(shown.table_one),
     )

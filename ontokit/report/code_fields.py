@@ -1,14 +1,11 @@
 """What `static/codes.js` needs to read the codes of one attribute, as `predict` does."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import pairwise, takewhile
 from operator import eq
 
 from learner.data.schema import Attribute
 from ontokit.dataset.graph_paths import code_of
-from ontokit.mapping import CodeReader, Mapping, normalise
 from ontokit.mapping.reader import CUI
 from ontokit.mapping.systems import ICD, code_system
 from ontokit.mirror import split_node, system_named
@@ -21,7 +18,6 @@ from ontokit.predictor.code_lookup import (
 )
 from ontokit.predictor.predictor import Predictor
 from ontokit.report.html import Json
-from ontokit.statistics.small_cells import SmallCells
 
 
 def code_field(attribute: Attribute, predictor: Predictor) -> Json:

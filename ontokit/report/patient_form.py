@@ -12,7 +12,6 @@ from ontokit.predictor.where import Where
 from ontokit.report.code_fields import code_field
 from ontokit.report.html import Json
 from ontokit.report.words import LINEAR_PREDICTORS
-from ontokit.statistics.small_cells import SmallCells
 from ontokit.study.result import Run
 from ontokit.study.rows import OTHER_GROUP
 from ontokit.tables.values import PLACEHOLDERS

@@ -16,12 +16,12 @@ from ontokit.dataset.spec import DataSpec, Table, listed
 from ontokit.dataset.table_encoder import InputWarnings
 from ontokit.predictor.predictor import Predictor
 from ontokit.predictor.where import OUTSIDE_WHERE
+from ontokit.statistics.small_cells import SmallCells
 from ontokit.study.baselines import baselines_for
 from ontokit.study.evaluation import Evaluation
 from ontokit.study.fingerprints import Fingerprints
 from ontokit.study.fitting import Fold
 from ontokit.study.provenance import Provenance, data_hash
-from ontokit.statistics.small_cells import SmallCells
 from ontokit.study.rarity import rare_text
 from ontokit.study.rows import KNOWN_OUTCOME, Rows, Sample, known_rows, select_rows, step, with_rows
 from ontokit.study.splits import NEW_PATIENTS, SHARED_IDS, of_new_patients, trained_on

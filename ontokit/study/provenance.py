@@ -78,7 +78,9 @@ def provenance_of(
 
 
 def _typed_values(table: pd.DataFrame, spec: DataSpec) -> Iterator[tuple[str, int]]:
-    texts = (each for given in (spec.where or "", *listed(spec.by)) for each in condition_texts(given))
+    texts = (
+        each for given in (spec.where or "", *listed(spec.by)) for each in condition_texts(given)
+    )
     for subject, relation, operand in (clause for text in texts for clause in clauses(text)[:1]):
         if relation in ("=", "!=", "in", "not in") and has_column(table, [unquoted(subject)]):
             places, values = text_values(table[match_column(table, unquoted(subject))])

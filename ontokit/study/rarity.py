@@ -63,7 +63,10 @@ def _unlisted(nodes: Iterable[str], hierarchy: Hierarchy) -> set[str]:
         for node in nodes
         if node.endswith(UNPLACED)
         or node.startswith(PREFIX)
-        or (node.startswith(PLAIN) and not (hierarchy.parents.get(node) or node in hierarchy.children))
+        or (
+            node.startswith(PLAIN)
+            and not (hierarchy.parents.get(node) or node in hierarchy.children)
+        )
     }
 
 
