@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
