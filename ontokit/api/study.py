@@ -145,7 +145,7 @@ def learn(
         raise InputError("With --holdout 0 no rows are held out, so there are none to save.")
     if output is not None:
         check_folder(output, *inputs, save_held_out)
-        if min_cell > 1 and save_held_out:
+        if plan.min_cell > 1 and save_held_out:
             check_private(save_held_out, output)
         if codes or structured or (record and record.roles.get("codes")):
             plan = replace(plan, spec=_keeping_decisions(plan.spec, run_file(output, MAPPING)))

@@ -112,8 +112,8 @@ def _model_text(
         lines.append(f"The rules are adjusted for {', '.join(model.adjusted)}.")
     if model.rules and model.parts and model.method == "aq":
         lines.append(
-            f"The {predictor.outcome.quantity} also counts {len(model.parts):,} single conditions, "
-            "which the report lists."
+            f"The {predictor.outcome.quantity} also counts {len(model.parts):,} single "
+            f"condition{'s' * (len(model.parts) > 1)}, which the report lists."
         )
     return ["\n".join(filter(str.strip, lines)) or words.no_rules(model)]
 

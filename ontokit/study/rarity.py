@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from learner.data.examples import Indices, Sets
 from learner.data.hierarchy import Hierarchy
-from ontokit.hierarchy.prefixes import PLAIN, PREFIX
+from ontokit.hierarchy.prefixes import PREFIX, sourceless
 from ontokit.mapping.reader import UNPLACED
 from ontokit.statistics.small_cells import SmallCells
 from ontokit.study.rows import Sample
@@ -56,18 +56,14 @@ def rare_text(sample: Sample, small: SmallCells) -> Rare:
     )
 
 
-def _unlisted(nodes: Iterable[str], hierarchy: Hierarchy) -> set[str]:
+def _unlisted(nodes: set[str], hierarchy: Hierarchy) -> set[str]:
     """Return the unmapped values, and the codes of a system that has no list."""
-    return {
-        node
-        for node in nodes
-        if node.endswith(UNPLACED)
-        or node.startswith(PREFIX)
-        or (
-            node.startswith(PLAIN)
-            and not (hierarchy.parents.get(node) or node in hierarchy.children)
-        )
-    }
+
+    def stands_alone(node: str) -> bool:
+        return not (hierarchy.parents.get(node) or node in hierarchy.children)
+
+    own = {node for node in sourceless(nodes) if node.startswith(PREFIX) or stands_alone(node)}
+    return own | {node for node in nodes if node.endswith(UNPLACED)}
 
 
 def _common_nodes(

@@ -1,6 +1,7 @@
 """Read all that a run lets out, on synthetic patients among whom a few are planted."""
 
 import html
+import io
 import json
 import re
 import shutil
@@ -18,7 +19,7 @@ from ontokit.statistics.metric import Count
 
 # Four patients have all these rows, and alone have HIV and each text that starts with ZZ.
 FREQUENT_ROWS = 1332
-PLANTED = re.compile(r"(?i)zz[a-z]{2}")
+PLANTED = re.compile(r"(?i)zz(?:ward|site|name|note|else|class)")
 RULES = ["age >= 70", "dx has 428", "sex = F", "dx has 042", "ward = ZZward"]
 NO_COUNTS = {"format", "min_cell", "seed", "folds", "repeats", "points", "total_range", "omitted"}
 NO_COUNTS |= {"recurs", "nearly", "settings", "resampling"}
@@ -47,8 +48,8 @@ def patients(seed, repeated=True):
         FREQUENT_ROWS if repeated else 4, replace=True, random_state=seed
     )
     few["patient"] = [f"few{seed}-{row % 4}" for row in range(len(few))]
-    few = few.assign(ward="ZZward", site="ZZsite", dx1="042", dx2="ZZname 1950-01-02")
-    table = pd.concat([table, few, table[:1].assign(patient="ZZid")], ignore_index=True)
+    few = few.assign(ward="ZZward", site="ZZsite", dx1="042", dx2="ZZname Smith")
+    table = pd.concat([table, few, table[:1].assign(site="ZZelse")], ignore_index=True)
     risk = 0.1 + 0.3 * (table.age >= 70) + 0.3 * table.dx1.str.startswith("428")
     ill, size = rng.random(len(table)) < risk, len(table)
     return table.assign(
@@ -63,16 +64,20 @@ def patients(seed, repeated=True):
 def options_for(target, **options):
     used = {target.partition("=")[0], options.get("time"), options.get("weights")}
     ignore = [name for name in ("died", "went", "cost", "days", "weight") if name not in used]
-    common = {"codes": "dx*", "id": "patient", "where": "patient != ZZid", "min_cell": 11}
+    common = {"codes": "dx*", "id": "patient", "where": "site != ZZelse", "min_cell": 11}
     return common | {"ignore": ignore} | options
 
 
 def sent(folder):
     """Return the text of each file outside private/, and of a page also the data that it embeds."""
     files = [path for path in Path(folder).rglob("*") if path.is_file()]
-    texts = {p.name: p.read_text(encoding="utf-8") for p in files if "private" not in p.parts}
+    texts = {p.name: p.read_text("utf-8", "replace") for p in files if "private" not in p.parts}
     for name in [name for name in texts if name.endswith(".html")]:
         texts[name] = re.sub(r"(?s)<(script|style)>.*?</\1>|<meta .*?>", "", texts[name])
+    for name in [name for name in texts if name.endswith(".csv")]:
+        texts[name] = pd.read_csv(io.StringIO(texts[name]), dtype=str).to_html(
+            index=False, border=0
+        )
     return texts
 
 
@@ -82,7 +87,7 @@ def counts_in(name, text):
         yield from (int(each.replace(",", "")) for each in found.groups() if each)
     if name.endswith(".json"):
         yield from whole_numbers(json.loads(text))
-    for table in re.findall(r"(?s)<table>.*?</table>", text):
+    for table in re.findall(r"(?s)<table.*?</table>", text):
         head, *rows = (
             [re.sub("<.*?>", "", cell) for cell in re.findall(r"(?s)<t[hd]\b.*?</t[hd]>", row)]
             for row in table.split("</tr>")[:-1]
@@ -150,7 +155,7 @@ def test_nothing_that_is_sent_tells_of_a_few_patients(cli, seed, name):
     shown = published(run)
     parts = ("training", "held_out", "flow", "table_one", "usage")
     assert sum(check_large_groups(getattr(run, p), getattr(shown, p)) for p in parts) > 20
-    women = ((table.sex == "F") & (table.patient != "ZZid")).sum()
+    women = ((table.sex == "F") & (table.site != "ZZelse")).sum()
     assert (
         f'<td>sex: F</td><td class="number">{5 * round(women / 5):,} ('
         in sent("run")["report.html"]
@@ -197,6 +202,8 @@ def test_with_no_flag_a_report_quotes_no_rare_text_even_where_a_rule_names_it(cl
     cli("export", "run", "--format", "tables", "-o", "exports/t.csv")
     for text in (sent("run")["report.html"], *sent("exports").values()):
         assert not PLANTED.findall(text)
+    members = [each.members for each in published(run).predictor.concepts.values()]
+    assert not PLANTED.findall(str(members))  # the form's list of them is abridged
     assert "has (rare value 1)" in sent("run")["report.html"]
 
 
