@@ -35,13 +35,8 @@ def level_trees(run: Run, sentences: Sequence[str]) -> Json:
             )
 
         down = [*filter(is_shown, tree.down)]
-        better = [name(each.concept) for each in down if has_q and (each.q or 0) > (own.q or 0)]
-        lost = (
-            f". {better[0]} has a higher Q alone, but rules are chosen together: for how much "
-            "each adds to what the others cover"
-            if better
-            else ""
-        )
+        better = [each for each in down if has_q and (each.q or 0) > (own.q or 0)]
+        lost = f". {name(better[0].concept)} has a higher Q, {_why_not(run)}" if better else ""
         return {
             "condition": condition_notation(condition, model.schema),
             "reason": tree.reason + lost,
@@ -65,3 +60,18 @@ def level_trees(run: Run, sentences: Sequence[str]) -> Json:
     headings = ["Events" if base.has_events else "Rows", base.level.title]
     headings.append(f"Q({run.predictor.settings.w:g})" * (has_q and run.predictor.min_cell == 1))
     return {"rules": rules, "names": [name(node) for node in place], "headings": headings}
+
+
+def _why_not(run: Run) -> str:
+    """Say why a rule does not name a narrower concept of higher quality, as in aq/selection.py."""
+    settings = run.predictor.settings
+    if run.provenance.rules:
+        return "but this rule was given, and no search was made"
+    if settings.lef:
+        return f"but rules were chosen by --lef {settings.lef}, on the rows that the others left"
+    if settings.mode == "tf":
+        return "but this mode takes the consistent rule that covers most of the events still left"
+    return (
+        "but Q judges a rule alone. Rules are chosen as a set, for the F1 that they reach "
+        "together, and that can favour a wider rule which finds more of the events"
+    )

@@ -10,7 +10,7 @@ from learner.methods import METHODS
 from learner.options import flag
 from learner.rules.notation import percent
 from learner.settings import Settings
-from ontokit.report.words import count_text, fact_text, size_text
+from ontokit.report.words import count_text, fact_text, knows_patients, size_text
 from ontokit.statistics.small_cells import ROUNDING
 from ontokit.study.baselines import BASELINES
 from ontokit.study.evaluation import Evaluation
@@ -69,9 +69,11 @@ def methods_text(run: Run) -> str:
         *predictor.outcome.methods_sentences(run.held_out is not None),
     ]
     if predictor.min_cell > 1:
+        unit = "patients" if knows_patients(run) else "rows"
         sentences.append(
-            f"Counts of 1 to {predictor.min_cell - 1} patients were suppressed, all others were "
-            f"rounded to the nearest {ROUNDING}, and percentages rest on the rounded counts."
+            f"Counts of 1 to {predictor.min_cell - 1} {unit} were suppressed, and all others were "
+            f"rounded to the nearest {ROUNDING}. Observed percentages rest on the rounded counts; "
+            "other figures were rounded to two or three significant digits."
         )
     return " ".join(sentences)
 
@@ -86,6 +88,9 @@ def _predictors(run: Run) -> list[str]:
         **{_CONSTRAINTS[k].format(", ".join(v)): v for k, v in run.provenance.constraints.items()},
         f"The values {', '.join(missing)} were read as unknown.": missing,
         "Unknown values were not imputed: they meet no condition.": True,
+        "In a slope, an unknown number adds nothing, as the slope's centre does.": any(
+            term.linear and not term.linear.step for term in run.predictor.model.terms
+        ),
     }
     return [sentence for sentence, applies in sentences.items() if applies]
 
@@ -142,7 +147,8 @@ def _learning(run: Run) -> list[str]:
     method, rules = METHODS[settings.method], size_text(model)
     search = method.description.format(rules=rules, mode=_MODES[settings.mode], settings=settings)
     if given:
-        search = f"No search was made: the model has the {rules} of {Path(given).name}."
+        source = "" if given == "a list" else f" ({Path(given).name})"
+        search = f"No search was made: the model has {rules}, given in advance{source}."
     sentences = [search, method.risks[model.link]]
     if given and model.scale:
         sentences[1:] = ["The prediction for each total was fitted by regression on the total."]
@@ -157,8 +163,9 @@ def _evaluation(run: Run, evaluation: Evaluation) -> list[str]:
     provenance, roles, patient = run.provenance, run.provenance.columns, run.predictor.encoder.id
     survey = ", ".join(f"{k} {roles[k]}" for k in ("weights", "strata", "psu") if k in roles)
     baselines = "; ".join(BASELINES[name].replace("The ", "the ") for name in evaluation.baselines)
+    refitted = "whole procedure" if _searched(run) else "fit of the weights"
     sentences = {
-        f"The whole procedure was repeated in each fold of a stratified {evaluation.folds}-fold "
+        f"The {refitted} was repeated in each fold of a stratified {evaluation.folds}-fold "
         "cross-validation. Performance is that of the pooled out-of-fold predictions, while each "
         "rule's own counts and effects are of the rows that it was fitted to.": evaluation.folds,
         f"The model was evaluated on {count_text(evaluation.rows)} held-out rows ({_origin(run)}), "

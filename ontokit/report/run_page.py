@@ -35,7 +35,7 @@ def report_html(run: Run) -> str:
         styles=["report.css", "print.css"],
         words=words,
         masked=MASKED,
-        masking=small.note() if small else "",
+        masking=words.masking_note(run),
         model=model,
         outcome=predictor.outcome,
         method=words.method_name(run),

@@ -1,6 +1,7 @@
 """The tables of a manuscript, as text. The page shows them, and `export` writes them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import timedelta
 
 from learner.rules.notation import EPOCH, percent, premise_notation
@@ -36,7 +37,11 @@ def manuscript_tables(run: Run) -> dict[str, Sheet]:
         "baselines": held_out and baselines_table(held_out),
         "subgroups": held_out and subgroups_table(held_out),
     }
-    return {name: sheet for name, sheet in tables.items() if sheet and sheet.rows}
+    sheets = {name: sheet for name, sheet in tables.items() if sheet and sheet.rows}
+    for name in {"rules", "totals", "incidence", "subgroups"} & sheets.keys():
+        if run.table_one.weighted and words.WEIGHTED not in (note := sheets[name].note):
+            sheets[name] = replace(sheets[name], note=f"{note} {words.WEIGHTED}".strip())
+    return sheets
 
 
 def main_members(run: Run, index: int) -> list[str]:
@@ -183,7 +188,7 @@ def _flow(run: Run) -> Sheet:
     ]
     note = " ".join(f"{title}: {words.fact_text(fact)}." for title, fact in flow.facts.items())
     headings = ["Step", "Rows", "Patients", "Rows left out"]
-    if not run.predictor.encoder.id and not run.provenance.cohort:  # they may be visits
+    if not (words.knows_patients(run) or run.provenance.cohort):  # they may be visits
         headings, rows = [*headings[:2], headings[3]], [[*row[:2], row[3]] for row in rows]
     return Sheet("Who was left out, and why", headings, rows, note)
 

@@ -40,9 +40,8 @@ def run_text(run: Run, details: bool = False) -> str:
     notes = [f"{words.verdict(held_out, small)} {words.baselines_verdict(held_out)}"]
     if run.leaks:
         notes.append(f"Columns that may give the outcome away: {', '.join(run.leaks)}.")
-    if small:
-        notes.append(small.note())
-    parts.append("\n".join(map(_filled, notes)))
+    notes += [words.WEIGHTED * (run.table_one.weighted and not held_out), words.masking_note(run)]
+    parts.append("\n".join(map(_filled, filter(None, notes))))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -51,13 +50,13 @@ def evaluation_text(predictor: Predictor, evaluation: Evaluation) -> str:
     small = SmallCells(predictor.min_cell)
     predictor, evaluation = published_test(predictor, evaluation)
     # The training rows are not at hand, to tell whether a weight would give their counts.
-    model = predictor.model
+    model, masking = predictor.model, small.note(bool(predictor.encoder.id)) * bool(small)
     has_weights = not small or bool(model.scale and len(model.terms) >= FEW_TERMS)
     parts = [
         *_model_text(predictor, evaluation.rules, evaluation, has_weights),
         _sheet_text(performance_table(evaluation, words.tested_on(evaluation, None))),
         _subgroups_text(evaluation),
-        _filled(f"{words.verdict(evaluation, small)} {small.note() if small else ''}"),
+        _filled(f"{words.verdict(evaluation, small)} {masking}"),
     ]
     return "\n\n".join(filter(None, parts))
 
@@ -99,9 +98,8 @@ def _model_text(
             facts.append(f"weight {words.weight_text(rule.weight, model)}")
         if not rule.linear:
             source, level = words.rules_source(evaluation).lower(), own.level
-            facts.append(
-                f"{source}: {words.events_text(own)}, {level.title.lower()} {level.text()}"
-            )
+            found = f", {level.title.lower()} {level.text()}" * (own.rows is not None)
+            facts.append(f"{source}: {words.events_text(own)}{found}")
         if evaluation and own.recurs is not None:
             facts.append(f"in {words.recurrence_text(own, evaluation.folds)} refits")
         lines.append(f"{number:>2}. {notation(rule, model)}")

@@ -21,11 +21,14 @@ NOT_TESTED = "No rows were held out, so nothing here shows how the model does on
 TRAINED_ON = (
     "The model learned from these very patients, so the figures flatter it. Test it on others."
 )
-OWN_COUNTS = "A rule's own counts are of the rows that it was learned from, and so flatter it."
+OWN_COUNTS = (
+    "A rule's own counts are of the training rows, so they flatter one that was found there."
+)
+WEIGHTED = "Counts are not weighted, and risks, means and shares are."
 INTERVALS = {
     "rows": "Intervals take the rows to be independent.",
     "patients": "Intervals allow for patients who have several rows.",
-    "survey": "Intervals follow the survey's design. Risks are weighted, and counts are not.",
+    "survey": f"Intervals follow the survey's design. {WEIGHTED}",
 }
 LINEAR_PREDICTORS = {
     "logit": "log-odds",
@@ -53,6 +56,16 @@ def method_name(run: Run) -> str:
     if run.provenance.rules:
         return f"Given rules, weighted as by {title if title.isupper() else 'a ' + title.lower()}"
     return "AQ21-OG" if title == "AQ21" and run.provenance.ontology else title
+
+
+def knows_patients(run: Run) -> bool:
+    """Say whether the run could tell patients apart. Otherwise its rows may be visits."""
+    return bool(run.predictor.encoder.id)
+
+
+def masking_note(run: Run) -> str:
+    small = SmallCells(run.predictor.min_cell)
+    return small.note(knows_patients(run)) if small else ""
 
 
 def no_rules(model: Model) -> str:
@@ -100,7 +113,8 @@ def verdict(evaluation: Evaluation | None, small: SmallCells) -> str:
     cause = "These rows cannot tell the model from chance, nor rule out that it is of use."
     if not evaluation.enough_events:
         least = max(ENOUGH_EVENTS, small.least)
-        cause = f"There are too few events: under {least} patients on one side of the outcome."
+        unit = "rows" if evaluation.patients == evaluation.rows else "patients"
+        cause = f"There are too few events: under {least} {unit} on one side of the outcome."
     needed = evaluation.patients_needed
     advice = f" A model of this size needs about {needed.text()} patients (Riley et al. 2019)."
     return f"The result is inconclusive. {cause}{advice * bool(needed.estimate)}"

@@ -77,11 +77,12 @@ class SmallCells:
         finally:
             log.removeFilter(masked)
 
-    def note(self) -> str:
+    def note(self, knows_patients: bool = True) -> str:
+        unit = "patients" if knows_patients else "rows"
         return (
-            f"Counts of 1 to {self.least - 1} patients are masked, and all others are rounded to "
+            f"Counts of 1 to {self.least - 1} {unit} are masked, and all others are rounded to "
             f"the nearest {ROUNDING}. This helps with clearance and does not replace it."
-        )
+        ) + " If a patient may have several rows, give --id." * (not knows_patients)
 
 
 UNMASKED = SmallCells()

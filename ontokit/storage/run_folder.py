@@ -22,7 +22,7 @@ from ontokit.predictor.model_file import ModelSource, read_predictor
 from ontokit.predictor.predictor import Predictor
 from ontokit.report.run_page import REPORT, report_html
 from ontokit.report.tables import manuscript_tables
-from ontokit.report.words import Sheet
+from ontokit.report.words import Sheet, masking_note
 from ontokit.statistics.metric import as_json
 from ontokit.statistics.small_cells import SmallCells
 from ontokit.study.fingerprints import Fingerprints
@@ -178,8 +178,7 @@ def saved_provenance(source: ModelSource) -> Provenance | None:
 
 
 def _tables(shown: Run) -> dict[str, Sheet]:
-    small, tables = SmallCells(shown.predictor.min_cell), manuscript_tables(shown)
-    note = small.note() if small else ""
+    note, tables = masking_note(shown), manuscript_tables(shown)
     return {name: replace(s, note=f"{s.note} {note}".strip()) for name, s in tables.items()}
 
 

@@ -80,7 +80,11 @@ def missing_words(outcome: OutcomeResult) -> str:
 
 def masking_words(comparison: Comparison) -> str:
     small = SmallCells(comparison.min_cell)
-    return f"{small.note()} Other figures keep two significant digits." if small else ""
+    return (
+        f"{small.note(bool(comparison.id))} Other figures keep two significant digits."
+        if small
+        else ""
+    )
 
 
 def size_words(method: str, result: MethodResult) -> str:

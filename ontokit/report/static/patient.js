@@ -55,7 +55,7 @@ function resultNodes(model, { terms, points, risks, prediction, expected }) {
     return element("p", { className: "outcome" }, figure, ` ${model.outcomes[index]}`, meter);
   });
   if (risks) nodes.push(element("p", {}, "Prediction: ", element("b", { id: "prediction" }, prediction)));
-  if (risks) nodes.push(element("p", { className: "faint" }, predictionReason(model)));
+  if (risks) nodes.push(element("p", { className: "faint" }, predictionReason(model, risks)));
   if (expected !== undefined) {
     const figure = element("output", { value: expected.toLocaleString("en", { maximumSignificantDigits: 3 }) });
     figure.dataset.prediction = expected;
@@ -87,10 +87,14 @@ function resultNodes(model, { terms, points, risks, prediction, expected }) {
   return matched.length ? [...nodes, ...listed("Single conditions that also count", matched)] : nodes;
 }
 
-function predictionReason(model) {
-  if (model.labels.length === 1) return `${model.labels[0]} is predicted from a risk of ${percent(model.threshold)} on.`;
-  const factors = model.labels.map((label, index) => `${label} ${Number(model.emphases[index].toPrecision(2))}`);
-  return `So that rare classes are found too, each risk is multiplied by a factor, and the highest wins: ${factors.join(", ")}.`;
+function predictionReason({ labels, emphases, threshold }, risks) {
+  if (labels.length === 1) return `${labels[0]} is predicted from a risk of ${percent(threshold)} on.`;
+  if (emphases.every((each) => each === emphases[0])) return "The highest risk wins.";
+  const short = (number) => Number(number.toPrecision(3));
+  const products = labels.map(
+    (label, i) => `${label} ${percent(risks[i])} × ${short(emphases[i])} = ${short(risks[i] * emphases[i])}`,
+  );
+  return `So that rare classes are found too, each risk is multiplied by a factor, and the highest wins: ${products.join("; ")}.`;
 }
 
 function pointsText(points) {
