@@ -4,6 +4,7 @@ import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,6 @@ from learner.rules.conditions import concepts_of, holds, undecided
 from learner.rules.given import with_attributes
 from learner.rules.parser import Alternatives, Parser
 from learner.rules.syntax import condition_texts
-from ontokit.dataset.build import Dataset, build_dataset
-from ontokit.dataset.concept_names import ConceptNames
 from ontokit.dataset.infer_types import plain_attributes
 from ontokit.dataset.parse_columns import categories, read_categories, read_numbers
 from ontokit.dataset.spec import DataSpec, listed
@@ -29,6 +28,10 @@ from ontokit.tables import (
     match_columns,
     text_values,
 )
+
+if TYPE_CHECKING:
+    from ontokit.dataset.build import Dataset
+    from ontokit.dataset.concept_names import ConceptNames
 
 
 def rows_meeting(
@@ -121,7 +124,7 @@ class TableScope:
 
     def reading(
         self, conditions: Sequence[Alternatives]
-    ) -> tuple[tuple[Attribute, ...], dict[str, str], Dataset | None]:
+    ) -> tuple[tuple[Attribute, ...], dict[str, str], "Dataset | None"]:
         """Return the attributes that conditions test, the numbers' marks, and the codes if any."""
         names = [*dict.fromkeys(each[0][0].attribute for each in conditions)]
         made = [self._parser.constructed[n] for n in names if n in self._parser.constructed]
@@ -177,8 +180,12 @@ class TableScope:
         return {group.name: group for group in groups}
 
     @cached_property
-    def _names(self) -> ConceptNames:
+    def _names(self) -> "ConceptNames":
         """The look-up of concepts. It sees every code and ancestor, whatever rules may name."""
+        # These load the mirror's database code, which `predict` does not need.
+        from ontokit.dataset.build import build_dataset
+        from ontokit.dataset.concept_names import ConceptNames
+
         spec = replace(self._spec, ontology=True, exclude=None, strict=False)
         used = {*self._set_columns, *(group.system_column for group in self._groups.values())}
         others = [str(name) for name in self._table if name not in used]

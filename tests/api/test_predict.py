@@ -2,6 +2,8 @@
 
 import logging
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from dataclasses import replace
 
@@ -195,3 +197,12 @@ def test_an_empty_yes_no_column_is_named(stays, warnings_of):
     run = ontokit.learn(table, target="died=yes", id="id", codes="4280,486", holdout=0)
     assert warnings_of(run, table) == []
     assert "4280 is empty in 5" in " ".join(warnings_of(run, table.assign(**{"4280": ""})[:5]))
+
+
+def test_predicting_loads_neither_the_compiler_nor_a_database(stays, tmp_path):
+    ontokit.learn(stays, target="died=yes", id="id", codes="dx", holdout=0, output=tmp_path)
+    stays.to_csv(tmp_path / "new.csv", index=False)
+    code = "import ontokit, sys; ontokit.predict(*sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", code, tmp_path, tmp_path / "new.csv"]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert {"numba", "sqlalchemy", "sklearn"} & {*loaded} == set()
