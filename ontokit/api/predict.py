@@ -21,7 +21,8 @@ from ontokit.predictor.where import OUTSIDE_WHERE
 from ontokit.tables import Part, read_chunks, read_parts, table_writer
 from ontokit.tables.checks import Accept, accepted_checks
 
-CHUNK_ROWS = 100_000
+# Each chunk reads its distinct codes again, so it is as large as memory comfortably allows.
+CHUNK_ROWS, CHUNK_CELLS = 250_000, 5_000_000
 
 
 def predict(
@@ -140,6 +141,7 @@ def _predictions(
     accept = accepted_checks(accept)
     second = None if long is None else predictor.encoder.read(long, encoding)
     options, warnings = predictor.encoder.options(encoding), InputWarnings()
+    rows = min(CHUNK_ROWS, CHUNK_CELLS // max(len(predictor.encoder.header), 1))
     if OUTSIDE_WHERE in accept:
         predictor = replace(predictor, where=None)
     data = data.table if isinstance(data, Cohort) else data
@@ -147,11 +149,11 @@ def _predictions(
 
     def frames() -> Iterator[pd.DataFrame]:
         if cluster is None:
-            for chunk in read_chunks(data, CHUNK_ROWS, empty_rows=True, **options):
+            for chunk in read_chunks(data, rows, empty_rows=True, **options):
                 yield predictor.predictions(chunk, second, warnings, flexible)
             return
         score = partial(_scored, predictor, second, flexible)
-        parts = read_parts(data, CHUNK_ROWS, empty_rows=True, **options)
+        parts = read_parts(data, rows, empty_rows=True, **options)
         for scored, found in cluster_map(cluster, score, parts):
             warnings.update(found)
             yield from scored

@@ -53,6 +53,8 @@ class CodeGroup:
         self, text: str, system: str, missing: tuple[str, ...] = ()
     ) -> list[tuple[str, str]]:
         """Return the system and text of each value in a cell of a row of this system."""
+        if text.isalnum() and not missing:  # most are, and a table may have millions
+            return [] if is_placeholder(text) else [(system, text)]
         check_digits(text, self.name)
         parts = split_cell(text, self.separator, self.other_separators)
         if ":" not in text and "-" not in text and not missing:
