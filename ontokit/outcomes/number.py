@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+import scipy
 from scipy import sparse
-from scipy.special import ndtr
 
 from learner.data.examples import Floats, Indices, Mask
 from learner.data.labels import Labels
@@ -130,7 +130,9 @@ class Number(OutcomeKind):
         error = 1 / sqrt(max(len(ranks) - 1, 1))
         rules_out = bool(correlation + Z95 * error < USEFUL_CORRELATION)
         return ChanceTest(
-            float(ndtr(-correlation / error)), len(ranks) >= ENOUGH_PATIENTS, rules_out
+            float(scipy.special.ndtr(-correlation / error)),
+            len(ranks) >= ENOUGH_PATIENTS,
+            rules_out,
         )
 
     def patients_needed(self, base: Observed, terms: int) -> int:

@@ -4,7 +4,7 @@ from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit, stdtrit
+import scipy
 
 from learner.data.examples import Floats, Mask
 from ontokit.statistics.metric import Count, Metric, Observed
@@ -73,7 +73,9 @@ def interval(estimate: float, influence: Floats, sampling: Sampling, fewest: int
     error, multiplier = sqrt(sampling.variance(influence)), sampling.multiplier
     if multiplier is None or error < 1e-12:
         return None, None
-    margin = error * max(multiplier, float(stdtrit(fewest - 1, 0.975)) if fewest > 1 else 0)
+    margin = error * max(
+        multiplier, float(scipy.special.stdtrit(fewest - 1, 0.975)) if fewest > 1 else 0
+    )
     return estimate - margin, estimate + margin
 
 
@@ -83,8 +85,12 @@ def logit_interval(
     """Return an `interval` on the logit scale, which stays between 0 and 1."""
     if not 1e-12 < share < 1 - 1e-12:
         return None, None
-    ends = interval(logit(share), influence / (share * (1 - share)), sampling, fewest)
-    return ends if ends[0] is None else (float(expit(ends[0])), float(expit(ends[1])))
+    ends = interval(scipy.special.logit(share), influence / (share * (1 - share)), sampling, fewest)
+    return (
+        ends
+        if ends[0] is None
+        else (float(scipy.special.expit(ends[0])), float(scipy.special.expit(ends[1])))
+    )
 
 
 def mean_of(values: Floats, weights: Floats) -> Linearised:

@@ -5,8 +5,8 @@ from math import exp
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
-from scipy.special import expit, logit
+import scipy
+from scipy import sparse
 
 from learner.data.examples import Floats, Mask
 from ontokit.statistics.estimates import FEW_EVENTS, has_enough_events
@@ -63,7 +63,7 @@ def calibration_line(
     """Return the slope, and the intercept with the slope held at 1 (calibration in the large)."""
     if not has_enough_events(positive, sampling):
         return Coefficient(note=FEW_EVENTS), Coefficient(note=FEW_EVENTS)
-    log_odds, ones = logit(np.clip(risks, 1e-12, 1 - 1e-12)), np.ones((len(risks), 1))
+    log_odds, ones = scipy.special.logit(np.clip(risks, 1e-12, 1 - 1e-12)), np.ones((len(risks), 1))
     _, slope = _fit(np.c_[ones, log_odds], positive, sampling)
     if not np.ptp(log_odds):
         slope = Coefficient(note="every row has the same risk")
@@ -79,7 +79,7 @@ def linear_regression(columns: Any, y: Floats, sampling: Sampling) -> list[Coeff
     columns = columns @ sparse.diags_array(1 / scale)
     weighted = sparse.diags_array(sampling.weights) @ columns
     products = (columns.T @ weighted).toarray()
-    inverse = linalg.pinvh(products, rtol=1e-11)
+    inverse = scipy.linalg.pinvh(products, rtol=1e-11)
     estimates = inverse @ (weighted.T @ y)
     influences = sparse.diags_array(y - columns @ estimates) @ weighted
     errors = np.sqrt(abs(np.diag(inverse @ sampling.covariance(influences) @ inverse)))
@@ -136,7 +136,7 @@ def _fit(
 
 def row_space(columns: Floats) -> tuple[Floats, Mask]:
     """Return a basis with no redundant direction, and which coefficients the rows determine."""
-    sizes, directions = linalg.eigh(columns.T @ columns)
+    sizes, directions = scipy.linalg.eigh(columns.T @ columns)
     basis = directions[:, sizes > 1e-11 * sizes.max()]
     return basis, (basis**2).sum(axis=1) > 1 - 1e-6
 
@@ -153,7 +153,7 @@ def _glm(rates: Floats, columns: Floats, totals: Floats, offset: Floats) -> tupl
 
     coefs = np.zeros(columns.shape[1])
     for _ in range(100):
-        fitted, before = expit(columns @ coefs + offset), loss(coefs)
+        fitted, before = scipy.special.expit(columns @ coefs + offset), loss(coefs)
         information = (columns.T * (totals * fitted * (1 - fitted))) @ columns
         gradient = columns.T @ (totals * (rates - fitted))
         step = np.linalg.solve(information + 1e-12 * np.eye(len(coefs)), gradient)
@@ -161,4 +161,4 @@ def _glm(rates: Floats, columns: Floats, totals: Floats, offset: Floats) -> tupl
         coefs = coefs + size * step
         if before - loss(coefs) < 1e-10:
             break
-    return coefs, expit(columns @ coefs + offset)
+    return coefs, scipy.special.expit(columns @ coefs + offset)

@@ -9,13 +9,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 from scipy.sparse import csr_array, diags_array
-from scipy.special import ndtri, stdtrit
 
 from learner.data.examples import Floats, Indices, Mask
 from ontokit.statistics.metric import Count
 
-Z95 = float(ndtri(0.975))
+Z95 = 1.959963984540054
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,11 @@ class Sampling:
             return Z95
         units, _ = self._present
         strata = 1 if self.strata is None else len(np.unique(self.strata[units]))
-        return float(stdtrit(len(units) - strata, 0.975)) if len(units) > strata else None
+        return (
+            float(scipy.special.stdtrit(len(units) - strata, 0.975))
+            if len(units) > strata
+            else None
+        )
 
     @property
     def effective_units(self) -> float:

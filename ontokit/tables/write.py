@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from learner.errors import InputError
 from ontokit.files import PathLike, written_whole
@@ -60,21 +60,9 @@ def _escaped(cells: pd.Series) -> pd.Series:
     return texts.mask(risky & ~texts.str.fullmatch(_FIGURE, na=False), "'" + texts)
 
 
-def _as_written(cells: pd.Series) -> pd.Series:
-    """Return a column for `to_csv`, which is slow at floats: format each distinct one once."""
-    if cells.dtype != np.float64:
-        return _escaped(cells)
-    codes, distinct = cells.factorize()
-    return pd.Series(
-        np.array([*map(repr, distinct.tolist()), ""], object)[codes], cells.index, object
-    )
-
-
-def _safe(
-    frame: pd.DataFrame, cells_of: Callable[[pd.Series], pd.Series] = _escaped
-) -> pd.DataFrame:
+def _safe(frame: pd.DataFrame) -> pd.DataFrame:
     names = _escaped(pd.Series(frame.columns, dtype=TEXT))
-    cells = {place: cells_of(column) for place, (_, column) in enumerate(frame.items())}
+    cells = {place: _escaped(column) for place, (_, column) in enumerate(frame.items())}
     return pd.DataFrame(cells, copy=False).set_axis(list(names), axis=1)
 
 
@@ -87,12 +75,28 @@ def _delimited(path: Path) -> Iterator[Write]:
 
         def write(frame: pd.DataFrame) -> None:
             nonlocal header
-            _safe(frame, _as_written).to_csv(
-                stream, sep=separator, header=header, index=False, lineterminator="\n"
-            )
+            safe = _safe(frame)
+            if header:
+                stream.write(_lines(pd.DataFrame([safe.columns]), separator))
+            stream.write(_lines(safe, separator))
             header = False
 
         yield write
+
+
+def _lines(frame: pd.DataFrame, separator: str) -> str:
+    """Return the rows as `to_csv` would, but faster: each distinct value is formatted once."""
+    fields = []
+    to_quote = f'["{separator}\\r\\n]' + "|^$" * (frame.shape[1] == 1)
+    for _, cells in frame.items():
+        codes, distinct = cells.factorize()
+        # Through numpy, so that a float32 prints as 1.1 and not as 1.10000002.
+        values = distinct.to_numpy() if distinct.dtype.kind == "f" else distinct
+        texts = pa.array(["", *values.astype(str).tolist()])
+        quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+        texts = pc.if_else(pc.match_substring_regex(texts, to_quote), quoted, texts)
+        fields.append(texts.take(codes + 1))
+    return "\n".join([*pc.binary_join_element_wise(*fields, separator).to_pylist(), ""])
 
 
 @contextmanager

@@ -42,3 +42,20 @@ def test_a_failed_write_leaves_the_earlier_file(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         fail()
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize("columns", [slice(None), slice(1)])
+def test_csv_is_written_as_pandas_writes_it(tmp_path, columns):
+    frame = pd.DataFrame(
+        {
+            'a "b", c': ["x,y", 'say "no"', None, "two\nlines"],
+            "float": [0.1 + 0.2, 1e-7, float("nan"), 1e20],
+            "float32": pd.array([1.1, 2, None, 3], "float32"),
+            "whole": pd.array([1, None, -3, 2**60], "Int64"),
+            "flag": [True, False, True, True],
+            "day": pd.to_datetime(["2020-04-03", None, "1900-01-01", "2020-04-03"]),
+            "class": pd.Categorical(["b", "", None, "b"]),
+        }
+    ).iloc[:, columns]
+    write_table(frame, tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text() == frame.to_csv(index=False, lineterminator="\n")

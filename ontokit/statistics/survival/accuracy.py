@@ -5,7 +5,7 @@ from math import sqrt
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
+import scipy
 
 from learner.data.examples import Floats, Indices, Mask
 from ontokit.statistics.classification import auc_metric, bins_of, class_metrics
@@ -65,7 +65,7 @@ def horizon_metrics(
     rows, known = known_outcomes(follow_up, sampling)
     main, slope, intercept, *others = class_metrics(risks[rows], called[rows], event[rows], known)
     if follow_up.censored.any():
-        scores = logit(np.clip(risks, 1e-12, 1 - 1e-12))
+        scores = scipy.special.logit(np.clip(risks, 1e-12, 1 - 1e-12))
         rows, partial = _partly_known((scores - scores.mean())[:, None], follow_up, sampling)
         line = calibration_line(risks[rows], event[rows], partial)
         slope, intercept = (

@@ -4,7 +4,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
+import scipy
+from scipy import sparse
 
 from learner.data.examples import Floats, Indices, Mask
 from ontokit.statistics.estimates import FEW_EVENTS, has_enough_events
@@ -180,5 +181,5 @@ def unit_columns(terms: Any) -> tuple[Any, Floats]:
 def _determined(columns: Any) -> Mask:
     """Return which columns are no combination of the others and a constant."""
     columns = sparse.hstack([np.ones((columns.shape[0], 1)), columns], format="csr")
-    sizes, directions = linalg.eigh((columns.T @ columns).toarray())
+    sizes, directions = scipy.linalg.eigh((columns.T @ columns).toarray())
     return np.asarray((directions[1:, sizes > 1e-11 * sizes.max()] ** 2).sum(axis=1) > 1 - 1e-6)
