@@ -35,6 +35,11 @@ from ontokit.cli.options import db, system
     metavar="NAME",
     help="Its table of codes, if the run had --long.",
 )
+@click.option(
+    "--dialect",
+    type=click.Choice(["bigquery", "snowflake", "spark", "sqlserver"], case_sensitive=False),
+    help="The warehouse that will run the SQL. Default: SQLite, PostgreSQL and DuckDB.",
+)
 @system
 @click.option("--data", metavar="FILE", help="The rows of an AQ21 project. Default: the run's own.")
 @db

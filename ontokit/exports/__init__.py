@@ -43,7 +43,7 @@ from ontokit.tables import write_table
 _ENDINGS = {"sql": ".sql", "rules": ".txt", "codes": ".csv", "aq21": ".aq21", "sssom": ".tsv"}
 _ENDINGS |= {"sparql": ".rq"}
 _FORMATS = (*_ENDINGS, "tables")
-_FORMAT_OF = {"system": "sql", "data": "aq21", "db": "aq21"}
+_FORMAT_OF = {"system": "sql", "dialect": "sql", "data": "aq21", "db": "aq21"}
 
 
 def export(
@@ -53,6 +53,7 @@ def export(
     *,
     table: str = "data",
     long_table: str = "long",
+    dialect: str | None = None,
     system: str | None = None,
     data: PathLike | None = None,
     db: Database = None,
@@ -73,6 +74,8 @@ def export(
         The table that the SQL reads.
     long_table : str, default "long"
         The SQL's table of codes, if the model was learned from a long table.
+    dialect : {"bigquery", "snowflake", "spark", "sqlserver"}, optional
+        The warehouse that will run the SQL. By default it is for SQLite, PostgreSQL and DuckDB.
     system : str, optional
         The system of the codes that the SQL will read, if it is not that of training.
     data : path, optional
@@ -90,7 +93,7 @@ def export(
     >>> run = ontokit.learn(stays, "died=True")
     >>> ontokit.export(run, "sql", "model.sql", table="stays")
     """
-    _check_options(format, data=data, db=db, system=system)
+    _check_options(format, data=data, db=db, dialect=dialect, system=system)
     predictor = with_system(saved_predictor(folder), system)
     small = SmallCells(predictor.min_cell)
     _check_output(output, folder, data, db)
@@ -103,7 +106,7 @@ def export(
     with scratch_folder() as scratch:
         path = scratch / f"export{_ENDINGS[format]}" if output is None else Path(output)
         if format == "sql":
-            _write_sql(model_sql(predictor, table, long_table, heading), small, path)
+            _write_sql(model_sql(predictor, table, long_table, heading, dialect), small, path)
         elif format == "sparql":
             write_text(path, rules_sparql(predictor, heading))
         elif format == "rules":

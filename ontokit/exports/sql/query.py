@@ -21,11 +21,29 @@ _LINKS = {
 }
 
 
-def model_sql(predictor: Predictor, table: str, long_table: str, heading: str) -> str:
+def model_sql(
+    predictor: Predictor, table: str, long_table: str, heading: str, dialect: str | None = None
+) -> str:
+    query = _query(predictor, sql.table_name(table), sql.table_name(long_table))
+    engines = "SQLite 3.35 or PostgreSQL 12 on, and DuckDB"
+    if dialect is not None:
+        from ontokit.exports.sql.translation import translated, warehouse_named
+
+        warehouse = warehouse_named(dialect)
+        query, engines = translated(query, warehouse), warehouse.title
+    notes = [
+        heading,
+        f"One row for each row of {table}. The results are NULL for a row that cannot be read,",
+        f"such as one with text for a number. For {engines}.",
+    ]
+    if predictor.where:
+        notes.append(f"They are NULL too for a row that does not meet {predictor.where.text}.")
+    return "\n".join([*map(sql.comment, notes), query])
+
+
+def _query(predictor: Predictor, table: str, long_table: str) -> str:
     model = predictor.model
-    reading = SqlReading(
-        predictor.with_where_terms(), sql.table_name(table), sql.table_name(long_table)
-    )
+    reading = SqlReading(predictor.with_where_terms(), table, long_table)
     ids = [f"id_{place}" for place in range(1, len(reading.identifiers) + 1)]
     places = range(1, len(model.baselines) + 1)
     unreadable = sql.chained(reading.unreadable(), "\n      OR ") or "1 = 0"
@@ -55,16 +73,8 @@ def model_sql(predictor: Predictor, table: str, long_table: str, heading: str) -
     result += _results(predictor)
     if scale:
         result.append("CASE WHEN readable = 1 THEN CAST(sum_1 AS BIGINT) END AS points")
-    notes = [
-        heading,
-        f"One row for each row of {table}. The results are NULL for a row that cannot be read,",
-        "such as one with text for a number. For SQLite 3.35 or PostgreSQL 12 on, and DuckDB.",
-    ]
-    if predictor.where:
-        notes.append(f"They are NULL too for a row that does not meet {predictor.where.text}.")
     return "\n".join(
         [
-            *map(sql.comment, notes),
             "WITH RECURSIVE",
             ",\n".join(steps),
             "SELECT\n  " + ",\n  ".join(result),

@@ -1,5 +1,6 @@
 """Pieces of SQL that mean the same to SQLite, PostgreSQL and DuckDB."""
 
+import re
 from collections.abc import Iterable
 
 from learner.errors import InputError
@@ -7,6 +8,8 @@ from learner.rules.notation import number
 from ontokit.tables.values import PLACEHOLDERS
 
 MOST_COLUMNS = 1_600  # in one step; PostgreSQL stops at 1,664
+VARIABLE = re.compile(r"(?<=\$)(?=[({])")
+"""The middle of ${name} and $(name), which Spark and sqlcmd replace in strings and comments too."""
 _BLANKS = " \t\r\n\u00a0"
 _MOST_LINES = 1_000  # SQLite misjudges a very long list of VALUES, and then scans it for each cell
 _LONGEST_CHAIN = 50  # SQLite refuses an expression that is 1,000 operators deep
@@ -40,7 +43,7 @@ def table_name(name: str) -> str:
 
 
 def comment(text: str) -> str:
-    return "-- " + " ".join(text.split())
+    return "-- " + VARIABLE.sub(" ", " ".join(text.split()))
 
 
 def as_text(column: str) -> str:
