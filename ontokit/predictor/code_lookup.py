@@ -112,19 +112,6 @@ class Lookup:
     none. A spelling of the `later_shape` that is not in `read` goes by the longest it starts with.
     """
 
-    def compact(self, system: str) -> "Lookup":
-        """Leave out the spellings that `headings` alone would read the same."""
-        shape = code_system(system).later_shape
-        read = {
-            spelling: nodes
-            for spelling, nodes in self.read.items()
-            if nodes is None
-            or self.headings.get(spelling.replace(".", "")) != nodes
-            or not (shape and shape.fullmatch(spelling))
-        }
-        members = {spelling: nodes for spelling, nodes in self.members.items() if spelling in read}
-        return replace(self, read=read, members=members)
-
     @property
     def placed(self) -> list[str]:
         return [spelling for spelling, nodes in self.read.items() if nodes is not None]
@@ -163,12 +150,21 @@ def lookup(
     concepts: Collection[str] = (),
     *,
     whole: bool = False,
+    compact: bool = False,
 ) -> Lookup:
     """Return how the spellings of the `wanted` nodes are read or, with `whole`, of all codes.
 
-    `wanted` are the nodes at or under the `concepts`.
+    `wanted` are the nodes at or under the `concepts`. With `compact`, `read` and `members` leave
+    out the spellings that `headings` alone reads the same.
     """
-    spellings = {*reader.settled.get(system, ()), *_spellings(reader, system, wanted, whole)}
+    headings = _headings(reader, system, wanted, whole)
+    spellings = {*_spellings(reader, system, wanted, whole)}
+    shape = code_system(system).later_shape
+    if compact and headings and shape and not reader.codebooks[system].rival:
+        spellings = {
+            s for s in spellings if not (s.replace(".", "") in headings and shape.fullmatch(s))
+        }
+    spellings.update(reader.settled.get(system, ()))
     read = {spelling: reader.placed_nodes(system, spelling) for spelling in sorted(spellings)}
     read = {s: nodes for s, nodes in read.items() if not (nodes and heading_in(nodes[0]))}
     members = {}
@@ -180,7 +176,7 @@ def lookup(
     starts = [node for node in (*concepts, *tops) if node.startswith(PREFIX) and system == "prefix"]
     starts.sort(key=lambda node: (-len(node), node))
     prefixes = {node.removeprefix(PREFIX): [node] * (node in concepts) for node in starts}
-    return Lookup(read, members, prefixes, _headings(reader, system, wanted, whole))
+    return Lookup(read, members, prefixes, headings)
 
 
 def _headings(

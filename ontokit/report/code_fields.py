@@ -35,7 +35,7 @@ def code_field(attribute: Attribute, predictor: Predictor) -> Json:
 
     def system_data(name: str) -> Json:
         # The set's box says which codes are known, so its first-listed code needs no such list.
-        found = lookup(reader, name, wanted, concepts, whole=not of_set).compact(name)
+        found = lookup(reader, name, wanted, concepts, whole=not of_set, compact=True)
         system = reader.codebooks[name].system if name in reader.codebooks else code_system(name)
         shape = CUI if name == "cui" else None if is_enumerable(system) else system.shape
         headings = found.headings.items()

@@ -61,9 +61,11 @@ class Regression:
         matrix, (rows, labels) = sparse.hstack(blocks, "csr", np.float64), fold.complete
         train, test = matrix[rows], matrix[fold.test]
 
+        size = int(np.count_nonzero(np.bincount(train.indices)))
+
         def fit(label: str) -> tuple[Floats, float, int]:
             model = fold.outcome.regression(train, labels, label)
-            return model(test), threshold_for(model(train), fold, label), len({*train.indices})
+            return model(test), threshold_for(model(train), fold, label), size
 
         return one_against_rest(fold, fit)
 

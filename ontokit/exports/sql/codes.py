@@ -55,7 +55,7 @@ def group_sql(
     concepts = {c: number for number, c in enumerate(tested_concepts(model, attribute), start=1)}
     wanted, counted = model.schema.hierarchy.below(*concepts), counted_concepts(model, attribute)
     lookups = {
-        system: lookup(codes.reader, system, wanted, concepts, whole="" in counted).compact(system)
+        system: lookup(codes.reader, system, wanted, concepts, whole="" in counted, compact=True)
         for system in systems_of(codes)
     }
     tables = MemberTables(model, concepts, lookups)
