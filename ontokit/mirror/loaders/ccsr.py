@@ -61,8 +61,12 @@ def read_ccsr(path: Path) -> Incoming | None:
             if len({v for file in own for v in _VERSION.findall(file.path.name)}) > 1:
                 raise InputError(f"{path} holds several versions of CCSR. Name one's file.")
             own.sort(key=lambda file: not file.table_name("csv"))  # it is quicker to read
-            return next(filter(None, map(_read, own)), None)
-    return _read(File(path, path.stat().st_size, lambda: path.open("rb")))
+            found = next(filter(None, map(_read, own)), None)
+    else:
+        found = _read(File(path, path.stat().st_size, lambda: path.open("rb")))
+    if found is None and path.name.upper().startswith("DXCCSR"):
+        raise InputError(f"{path} is not laid out as AHRQ's CCSR. Load it as it was downloaded.")
+    return found
 
 
 def _read(file: File) -> Incoming | None:

@@ -104,7 +104,11 @@ def test_a_mirror_without_it_says_how_to_load_it(sample):
             ontokit.extract(name, sources=sources, db=sample)
 
 
-def test_a_file_cut_off_in_a_row_is_refused(tmp_path):
+def test_a_file_saved_otherwise_or_cut_off_in_a_row_is_refused(tmp_path):
+    path = as_csv(tmp_path)
+    path.write_text(path.read_text().replace(",", ";"))
+    with pytest.raises(ontokit.InputError, match="as it was downloaded"):
+        load(path, db=tmp_path / "mirror.sqlite")
     path = as_csv(tmp_path)
     path.write_text(path.read_text()[:-20])
     with pytest.raises(ontokit.InputError, match=r"Row 8 .* damaged"):
