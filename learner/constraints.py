@@ -99,7 +99,7 @@ class Signs:
 
     def _of_values(self, attribute: Attribute, values: tuple[str, ...]) -> set[int | None]:
         name, domain = attribute.name, attribute.domain
-        sides = [side for side, end in ((1, 0), (-1, -1)) if domain[end] not in values]
+        sides = [side for side, end in ((1, 0), (-1, -1)) if domain[end] not in values] or [1, -1]
         signs = {sign and sign * side for sign in self._of_number(attribute) for side in sides}
         for value in domain:
             for sign in self._held.get((name, value), ()):

@@ -35,7 +35,7 @@ def _note(text: str) -> None:
 
 class _Notice(event.Listener):  # type: ignore[misc]
     def on_start(self, started: Any) -> None:
-        if started.data["dispatcher"].__module__.startswith("learner."):
+        if str(started.data["dispatcher"].__module__).startswith("learner."):
             _note("Compiling the parts of the learner that this run is the first to use.")
 
     def on_end(self, _ended: Any) -> None:

@@ -7,7 +7,7 @@ import pytest
 import statsmodels.api as sm
 from scipy.special import expit
 
-from learner.constraints import Constraints
+from learner.constraints import Constraints, Signs
 from learner.data.examples import Values
 from learner.errors import InputError
 from learner.fit import learn_model
@@ -58,6 +58,22 @@ def test_a_banned_concept_is_not_named_but_counts_under_its_group(settings):
     assert not model.concepts() & HIERARCHY.below("heart")
     risks, heart = predict(model, EXAMPLES).expected[:, 0], meets(EXAMPLES, HEART)
     assert risks[heart].mean() > risks[~heart].mean() + 0.05
+
+
+@pytest.mark.parametrize(
+    ("constraints", "condition", "sign"),
+    [
+        (Constraints(banned=(("ward", ""),)), Among("ward", ("a", "f")), None),
+        (Constraints(raises=(("ward", "b"),)), Among("ward", tuple("acdef")), -1),
+        (Constraints(raises=(("ward", "b"),)), Among("ward", ("c",)), 0),
+        (Constraints(raises=(("stage", ""),)), Among("stage", ("low", "middle")), -1),
+        (Constraints(raises=(("age", ""),)), Between("age", 30, 50), None),
+        (Constraints(lowers=(("dx", "chest"),)), Has("dx", "heart", present=False), 1),
+        (Constraints(lowers=(("dx", "heart"),)), Has("dx", "chest"), 0),
+    ],
+)
+def test_the_sign_that_is_left_to_a_condition(constraints, condition, sign):
+    assert Signs(constraints, EXAMPLES.schema).of((condition,)) == sign
 
 
 def test_signs_are_held_even_against_the_data(settings):
