@@ -48,14 +48,17 @@ def fit_newton(
     that minimum. Stop once a step would gain less than `tolerance`, or once the minimum is
     plainly above `ceiling`."""
 
+    # The bias, which comes first, is drawn toward its start: zero may be far from every outcome.
+    centre = np.pad(start[:1], (0, len(start) - 1))
+
     def loss_at(coefs: Floats) -> tuple[float, Floats]:
         eta = weighted_sum(matrix, coefs)
-        return response.deviance(eta) + float(ridges @ coefs**2), eta
+        return response.deviance(eta) + float(ridges @ (coefs - centre) ** 2), eta
 
     coefs, (loss, eta) = start, loss_at(start)
     for _ in range(MOST_STEPS):
         residuals, variances = response.derivatives(eta)
-        gradient = term_sums(matrix, residuals) - ridges * coefs
+        gradient = term_sums(matrix, residuals) - ridges * (coefs - centre)
         covariance = np.linalg.inv(gram(matrix, variances) + np.diag(ridges)).astype(float)
         step = covariance @ gradient
         if (gain := float(gradient @ step)) < tolerance or loss - 2 * gain > ceiling:

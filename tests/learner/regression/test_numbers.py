@@ -74,6 +74,15 @@ def test_amounts_that_add_up_get_a_sum_that_recalibration_keeps_above_zero():
     assert (expected.min(), expected.mean()) == pytest.approx((0, (y**3).mean()))
 
 
+def test_a_number_far_from_zero_gets_the_same_model():
+    near, settings = labels("identity"), Settings(method="score", max_rules=2)
+    one, other = (
+        predict(learn_model(EXAMPLES, each, settings), EXAMPLES).expected
+        for each in (near, replace(near, values=OUTCOMES["identity"] + 1e9))
+    )
+    assert other - 1e9 == pytest.approx(one, abs=1e-3)
+
+
 @pytest.mark.parametrize("link", ["log", "identity"])
 def test_given_rules_get_the_weights_of_statsmodels(link):
     given = GivenRules((written(HEART, label="y"), written(OLD, label="y")), ())
