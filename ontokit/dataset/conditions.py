@@ -18,7 +18,7 @@ from learner.rules.given import with_attributes
 from learner.rules.parser import Alternatives, Parser
 from learner.rules.syntax import condition_texts
 from ontokit.dataset.infer_types import plain_attributes
-from ontokit.dataset.parse_columns import categories, read_categories, read_numbers
+from ontokit.dataset.parse_columns import ANY_OTHER, categories, read_categories, read_numbers
 from ontokit.dataset.spec import DataSpec, listed
 from ontokit.tables import (
     CodeGroup,
@@ -101,8 +101,11 @@ def truth(alternatives: Alternatives, examples: Examples) -> Floats:
 class TableScope:
     """The columns and groups of a raw table. Each is read when a condition first names it."""
 
-    def __init__(self, table: pd.DataFrame, spec: DataSpec, outcomes: Collection[str]) -> None:
-        self._table, self._spec, self._outcomes = table, spec, outcomes
+    def __init__(
+        self, table: pd.DataFrame, spec: DataSpec, outcomes: Collection[str], later: bool = False
+    ) -> None:
+        """Conditions that are read for `later` tables know the category `ANY_OTHER`."""
+        self._table, self._spec, self._outcomes, self._later = table, spec, outcomes, later
         self._plain: dict[str, PlainColumn] = {}
         self._parser = Parser(self._attribute, lambda a, text: self._names.concepts(a, text))
 
@@ -156,7 +159,9 @@ class TableScope:
                 return coded[name]
         if name not in self._plain:
             self._plain[name] = PlainColumn.of(self._table, name, self._spec)
-        return self._plain[name].attribute
+        own = self._plain[name].attribute
+        is_open = self._later and own.kind == "nominal"
+        return replace(own, domain=(*own.domain, ANY_OTHER)) if is_open else own
 
     @cached_property
     def _set_columns(self) -> set[str]:

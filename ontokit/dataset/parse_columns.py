@@ -39,6 +39,9 @@ from ontokit.tables.numbers import (
 )
 from ontokit.tables.values import PLACEHOLDERS
 
+ANY_OTHER = "(any other)"
+"""A category for the values that only a later table has, which meet a `!=`."""
+
 
 def state_of(text: str) -> int:
     """Return whether a text is known, unknown, not applicable or irrelevant."""

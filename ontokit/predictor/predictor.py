@@ -84,14 +84,16 @@ class Predictor:
         """Return it with its --where among the terms, at no weight, so that all is read for it."""
         if self.where is None:
             return self
-        model, attributes = self.model, {a.name: a for a in self.where.attributes}
+        model, where = self.model, self.where.naming(self.model.schema.attributes)
+        attributes = {each.name: each for each in where.attributes}
         for own in model.schema.attributes:
             domain = (*attributes.get(own.name, own).domain, *own.domain)
             attributes[own.name] = replace(own, domain=tuple(dict.fromkeys(domain)))
         label = next(iter(model.baselines))
-        parts = (Rule(label, part, 0, 0, 0) for each in self.where.conditions for part in each)
+        parts = (Rule(label, part, 0, 0, 0) for each in where.conditions for part in each)
         schema = replace(model.schema, attributes=tuple(attributes.values()))
-        return replace(self, model=replace(model, schema=schema, parts=(*model.parts, *parts)))
+        model = replace(model, schema=schema, parts=(*model.parts, *parts))
+        return replace(self, model=model, where=where)
 
     def class_columns(self) -> list[str]:
         """Return the name of each class's column of probabilities, if each has its own rules."""

@@ -1,13 +1,15 @@
 """The rows that a model holds for: those that meet the --where of its run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from learner.data.examples import Examples, Mask
-from learner.data.schema import Attribute
+from learner.data.examples import Examples, Mask, Values
+from learner.data.schema import Attribute, Schema
 from learner.rules.conditions import Among, Between, Condition, Conjunction, holds
+from ontokit.dataset.parse_columns import ANY_OTHER
 
 OUTSIDE_WHERE = "outside-where"
 """The check that a user accepts to apply a model to every row."""
@@ -26,29 +28,48 @@ class Where:
 
     def met(self, examples: Examples) -> Mask:
         """Say for each row whether it meets every condition."""
-        rows = np.ones(examples.size, bool)
+        rows, columns = np.ones(examples.size, bool), dict(examples.columns)
+        for own in self._open():
+            found = examples.values(own.name)
+            places = np.where(found.values < 0, own.domain.index(ANY_OTHER), found.values)
+            columns[own.name] = Values(places, found.state)
+        examples = replace(examples, columns=columns)
         for parts in self.conditions:
             rows &= np.any([np.all([holds(c, examples) for c in part], 0) for part in parts], 0)
         return rows
 
     def with_categories(self, attribute: Attribute) -> "Where":
-        """Put the conditions on a column in terms of this attribute's categories.
-
-        Its last category stands for any that it lacks.
-        """
-        name, domain = attribute.name, attribute.domain
+        """Put the conditions on a number in terms of this attribute's categories."""
 
         def among(condition: Condition) -> Condition:
-            if isinstance(condition, Among):
-                return Among(
-                    name, tuple(v if v in domain else domain[-1] for v in condition.values)
-                )
             assert isinstance(condition, Between)
             low = -np.inf if condition.low is None else condition.low
             high = np.inf if condition.high is None else condition.high
-            return Among(name, tuple(value for value in domain if low <= float(value) <= high))
+            values = (value for value in attribute.domain if low <= float(value) <= high)
+            return Among(attribute.name, tuple(values))
 
-        return self._changed(name, among, attribute)
+        return self._changed(attribute.name, among, attribute)
+
+    def naming(self, others: Iterable[Attribute] = ()) -> "Where":
+        """Keep the categories that a condition sets apart, and those of the `others`.
+
+        The rest may be ids or rare text, and `ANY_OTHER` stands for them.
+        """
+        where, shown = self, {each.name: each.domain for each in others}
+        tests = [c for parts in self.conditions for part in parts for c in part]
+        made = Schema(self.attributes)
+        compared = {n for a in self.attributes if a.construction for n in made.sources(a.name)}
+        for own in (each for each in self._open() if each.name not in compared):
+            sets = [c.values for c in tests if isinstance(c, Among) and c.attribute == own.name]
+            apart = {v for s in sets for v in ({*own.domain} - {*s} if ANY_OTHER in s else s)}
+            domain = (*sorted(apart | {*shown.get(own.name, ())}), ANY_OTHER)
+            where = where._changed(
+                own.name, partial(_over, domain, apart), replace(own, domain=domain)
+            )
+        return where
+
+    def _open(self) -> list[Attribute]:
+        return [each for each in self.attributes if ANY_OTHER in each.domain]
 
     def renamed(self, name: str, alias: str) -> "Where":
         """Let the conditions on an attribute test another that reads the same columns."""
@@ -65,3 +86,10 @@ class Where:
         )
         attributes = (attribute if each.name == name else each for each in self.attributes)
         return replace(self, conditions=tuple(conditions), attributes=tuple(attributes))
+
+
+def _over(domain: tuple[str, ...], apart: set[str], condition: Condition) -> Condition:
+    """Restate a condition for a domain. A value that is not set `apart` is as `ANY_OTHER`."""
+    assert isinstance(condition, Among)
+    values = (v for v in domain if (v if v in apart else ANY_OTHER) in condition.values)
+    return replace(condition, values=tuple(values))

@@ -28,15 +28,17 @@ class WhereReading:
         cls, text: str, table: pd.DataFrame, spec: DataSpec, unknown: Collection[str]
     ) -> "WhereReading":
         """Set apart the conditions on columns that are `unknown` when a prediction is made."""
-        scope = TableScope(table, spec, ())
+        scope = TableScope(table, spec, (), later=True)
         with quiet(logging.ERROR):  # choosing the rows has given any warning
             read = scope.read(text, "--where")
         later = [each for each in read if {*unknown}.intersection(scope.columns(each))]
         kept = [each for each in read if each not in later]
         hindsight = (
-            Where(text, tuple(map(tuple, later)), scope.reading(later)[0]) if later else None
+            Where(text, tuple(map(tuple, later)), scope.reading(later)[0]).naming()
+            if later
+            else None
         )
-        where = Where(text, tuple(map(tuple, kept)), scope.reading(kept)[0], hindsight)
+        where = Where(text, tuple(map(tuple, kept)), scope.reading(kept)[0], hindsight).naming()
         return cls(where, *scope.reading(read)[1:])
 
     def added_to(self, predictor: Predictor) -> Predictor:

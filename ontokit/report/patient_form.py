@@ -3,25 +3,23 @@
 from dataclasses import asdict, replace
 
 from learner.data.schema import Attribute
-from learner.rules.model import Model, Rule
+from learner.rules.model import Rule
 from learner.rules.notation import premise_words, value_text
 from ontokit.dataset.drift import Profile
 from ontokit.dataset.parse_columns import script_tables
 from ontokit.predictor.predictor import Predictor
-from ontokit.predictor.where import Where
 from ontokit.report.code_fields import code_field
 from ontokit.report.html import Json
 from ontokit.report.words import LINEAR_PREDICTORS
 from ontokit.study.result import Run
-from ontokit.study.rows import OTHER_GROUP
 from ontokit.tables.values import PLACEHOLDERS
 
 
 def form_data(run: Run, has_weights: bool) -> Json:
     """Return what the form needs. Without `has_weights` it gives no prediction."""
     model = run.predictor.model
-    where = run.predictor.where and _on_offered_values(run.predictor.where, model)
-    predictor = replace(run.predictor, where=where).with_where_terms()
+    predictor = run.predictor.with_where_terms()
+    where = predictor.where
     return {
         "link": model.link,
         "linear_predictor": LINEAR_PREDICTORS[model.link],
@@ -63,12 +61,3 @@ def _plain(attribute: Attribute, predictor: Predictor) -> Json:
         "range": ends,
         "range_words": " to ".join(value_text(attribute, end) for end in ends),
     }
-
-
-def _on_offered_values(where: Where, model: Model) -> Where:
-    """Keep the categories that the user typed or the model shows. Any other may be rare text."""
-    shown = {(each.name, value) for each in model.schema.attributes for value in each.domain}
-    for own in (each for each in where.attributes if each.kind == "nominal"):
-        kept = (v for v in own.domain if (own.name, v) in shown or v.lower() in where.text.lower())
-        where = where.with_categories(replace(own, domain=(*kept, OTHER_GROUP)))
-    return where

@@ -39,7 +39,7 @@ def run(tmp_path_factory):
 
 
 def held_for(table):
-    return (table.age >= 65) & (table.ward != "icu")
+    return (table.age >= 65) & table.ward.notna() & ~table.ward.isin(["icu", "?"])
 
 
 def test_test_keeps_to_the_runs_where_also_for_a_model_alone(run, tmp_path):
@@ -57,7 +57,8 @@ def test_test_keeps_to_the_runs_where_also_for_a_model_alone(run, tmp_path):
 def test_a_row_outside_where_gets_no_risk_from_predict_the_sql_or_the_form(
     run, caplog, open_report, tmp_path
 ):
-    new = site(300, 1)
+    new = site(300, 1).replace({"ward": {"west": "opened later"}})
+    new.loc[:9, "ward"] = [None, "?"] * 5
     found = ontokit.predict(run, new)
     assert found.probability.notna().equals(held_for(new))
     assert found.id.astype(int).tolist() == new.id.tolist()
@@ -72,10 +73,32 @@ def test_a_row_outside_where_gets_no_risk_from_predict_the_sql_or_the_form(
 
     page = open_report(run)
     page.click("nav a[href='#patient']")
-    page.select_option("#patient select[name=ward]", "(other)")
+    page.select_option("#patient select[name=ward]", "(any other)")
     for age, outputs in (("50", 0), ("70", 1)):
         page.fill("#patient input[name=age]", age)
         assert page.locator("#result output").count() == outputs
+
+
+def test_a_where_that_leaves_out_one_patient_holds_for_new_ones_and_keeps_no_other_id(tmp_path):
+    old, new = (site(300, seed).assign(id=lambda t: "P" + t.id.astype(str)) for seed in (0, 1))
+    ontokit.learn(old, "ill=yes", id="id", where="id != P17", holdout=0, output=tmp_path)
+    assert ontokit.predict(tmp_path, new).probability.notna().all()
+    assert "P170" not in (tmp_path / "model.json").read_text()
+
+
+@pytest.mark.parametrize("where", ["smoker != no", "ward != icu", "ward = east, west"])
+def test_a_where_on_a_predictor_agrees_with_the_sql(where, tmp_path):
+    table = site(600, 0).assign(ill=lambda t: t.ill.mask(t.ward == "east", "yes"))
+    run = ontokit.learn(table, "ill=yes", id="id", where=where, holdout=0)
+    new = site(100, 1).replace({"ward": {"west": "north"}})
+    inside = {"smoker != no": new.smoker != "no", "ward != icu": new.ward != "icu"}
+    found = ontokit.predict(run, new, accept="new-categories").probability
+    assert found.notna().equals(inside.get(where, new.ward == "east"))
+    ontokit.export(run, "sql", tmp_path / "model.sql")
+    with sqlite3.connect(":memory:") as database:
+        new.to_sql("data", database)
+        queried = pd.read_sql((tmp_path / "model.sql").read_text(), database)
+    assert queried.probability.to_numpy() == pytest.approx(found.to_numpy(), nan_ok=True)
 
 
 def test_a_where_on_the_outcome_holds_for_test_and_not_for_predict():

@@ -5,6 +5,7 @@ from learner.rules.conditions import Among, Between, Condition, Has, HasAny, con
 from learner.rules.model import Linear
 from learner.rules.notation import comparison
 from learner.rules.prediction import STEP_SLACK
+from ontokit.dataset.parse_columns import ANY_OTHER
 from ontokit.exports.sql import columns
 from ontokit.exports.sql import syntax as sql
 from ontokit.exports.sql.codes import PRESENT, GroupSql, group_sql
@@ -61,6 +62,10 @@ class SqlReading:
         match condition:
             case Among(_, values) if isinstance(attribute.construction, Equality):
                 test = sql.is_among(self._equality(attribute.construction), values)
+            case Among(name, values) if ANY_OTHER in values:
+                others = self._has_value(name, *(v for v in attribute.domain if v not in values))
+                unknown = sql.is_placeholder(f"LOWER(r.{self._cells[name]})")
+                test = f"NOT ({others} OR {unknown})"
             case Among(name, values):
                 test = self._has_value(name, *values)
             case Between(name, low, high):
@@ -96,7 +101,8 @@ class SqlReading:
     def _has_value(self, name: str, *values: str) -> str:
         if self._schema[name].kind == "numeric":
             return f"{self._number(name)} IN ({', '.join(sql.real(float(v)) for v in values)})"
-        return columns.has_value(f"r.{self._cells[name]}", values, self._schema[name].domain)
+        domain = [value for value in self._schema[name].domain if value != ANY_OTHER]
+        return columns.has_value(f"r.{self._cells[name]}", values, domain)
 
     def _number(self, name: str) -> str:
         match self._schema[name].construction:

@@ -43,7 +43,8 @@ def model_sql(
 
 def _query(predictor: Predictor, table: str, long_table: str) -> str:
     model = predictor.model
-    reading = SqlReading(predictor.with_where_terms(), table, long_table)
+    predictor = predictor.with_where_terms()
+    reading = SqlReading(predictor, table, long_table)
     ids = [f"id_{place}" for place in range(1, len(reading.identifiers) + 1)]
     places = range(1, len(model.baselines) + 1)
     unreadable = sql.chained(reading.unreadable(), "\n      OR ") or "1 = 0"
