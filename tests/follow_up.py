@@ -31,6 +31,13 @@ def simulated(rows, censoring="independent", seed=0, shapes=(1, 1), death=0.15):
     return pd.DataFrame(table | {"years": times.min(0), "status": STATUSES[times.argmin(0)]})
 
 
+def true_risks(table):
+    """Return each row's risk of a stroke within one year, for the default shapes and death."""
+    old, ill = table.old.to_numpy(), table.ill.to_numpy()
+    stroke, death = 0.2 * np.exp(0.7 * old + 1.2 * ill), 0.15 * np.exp(1.6 * old)
+    return stroke / (stroke + death) * (1 - np.exp(-stroke - death))
+
+
 def follow_up_of(table, horizon=1.0):
     status = (table.status.to_numpy()[:, None] == STATUSES).argmax(axis=1)
     return FollowUp(table.years.to_numpy(), status, horizon)

@@ -15,7 +15,7 @@ from learner.rules.model import Model
 from ontokit.statistics.classification import Cut, bins_of
 from ontokit.statistics.estimates import Linearised
 from ontokit.statistics.metric import Count, Measured, Metric, Observed, Private
-from ontokit.statistics.sampling import Sampling
+from ontokit.statistics.sampling import Sampling, distinct
 from ontokit.statistics.survival.incidence import CurvePoint
 
 CALIBRATION_BINS = 10
@@ -191,7 +191,7 @@ class OutcomeKind(ABC):
     def fewest_patients(self, labels: Labels) -> int:
         """Return the patients on the smaller side of the outcome, which limit what a test shows."""
         sides = (labels.patients[labels.classes == k] for k in range(len(self.target.classes)))
-        return min(len(np.unique(side)) for side in sides)
+        return min(distinct(side) for side in sides)
 
     def table_one_groups(self, labels: Labels) -> dict[str, Mask]:
         """Return the columns that Table 1 has for the outcome."""

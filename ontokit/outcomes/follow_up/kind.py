@@ -224,5 +224,5 @@ def _times(series: pd.Series, known: Mask) -> Floats:
 
 def _holds_dates(series: pd.Series) -> bool:
     """Say whether the first cells are all dates, be they written as 2020-04-03 or as 20200403."""
-    texts = measurements(text_values(series.head(1000))[1])
+    texts = measurements(text_values(series.dropna().head(20))[1])
     return bool(date_order(texts)) or bool(texts and all(map(_COMPACT_DATE.fullmatch, texts)))

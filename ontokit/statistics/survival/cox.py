@@ -27,18 +27,20 @@ class RiskSets:
         self.event, self.weights = event, weights
         times, tied = np.unique(time[event], return_counts=True)
         self._passed = np.searchsorted(times, time, "right")
-        rows, shape = np.arange(len(time)), (len(times) + 1, len(time))
-        self._leaving = sparse.csr_array((weights, (self._passed, rows)), shape)[1:]
-        self._failing = sparse.csr_array(self._leaving.multiply(event))
+        # Times by rows: each row's weight at the last time of an event that it is at risk for.
+        cells, shape = (self._passed, np.arange(len(time) + 1)), (len(times) + 1, len(time))
+        self._leaving, self._failing = (
+            sparse.csc_array((each, *cells), shape) for each in (weights, weights * event)
+        )
         # Efron: tied events happen one by one, and at each a further share of them has left.
         self._time = np.repeat(np.arange(len(times)), tied)
         self._starts = tied.cumsum() - tied
         self._gone = (np.arange(tied.sum()) - self._starts[self._time]) / tied[self._time]
-        self.event_weights: Floats = (self._failing.sum(axis=1) / tied)[self._time]
+        self.event_weights: Floats = (np.bincount(self._passed, weights * event)[1:] / tied)[self._time]
 
     def totals(self, values: Any) -> Floats:
         """Return for each event the weighted column sums of `values` over its risk set."""
-        leaving, failing = ((rows @ values).toarray() for rows in (self._leaving, self._failing))
+        leaving, failing = (_dense(rows @ values)[1:] for rows in (self._leaving, self._failing))
         at_risk = leaving[::-1].cumsum(axis=0)[::-1]
         return np.asarray(at_risk[self._time] - self._gone[:, None] * failing[self._time])
 
@@ -77,9 +79,8 @@ def fit_cox(
 ) -> CoxFit:
     """Maximise the partial likelihood by Newton's method, until a step gains less than `slack`.
 
-    The `ridge` penalty draws the coefficients towards `prior`, or else towards 0.
+    `columns` may be sparse. The `ridge` penalty draws the coefficients towards `prior`, or 0.
     """
-    columns = sparse.csr_array(columns)
     prior = np.zeros(columns.shape[1]) if prior is None else prior
     evaluate = partial(_evaluate, columns, sets, ridge, prior)
     fit = evaluate(prior)
@@ -103,12 +104,12 @@ def _evaluate(
     scores, change = columns @ coefficients, coefficients - prior
     scores = np.maximum(scores - scores.max(), -200)
     relative = np.exp(scores)
-    totals = sets.totals(sparse.csr_array(relative[:, None]))
-    means = sets.totals(sparse.diags_array(relative) @ columns) / totals
+    totals = sets.totals(relative[:, None])
+    means = sets.totals(columns * relative[:, None]) / totals
     increments = sets.event_weights[:, None] / totals
     expected = relative * sets.while_at_risk(increments)[:, 0]
     likelihood = (sets.weights * sets.event) @ scores - sets.event_weights @ np.log(totals[:, 0])
-    squares = (columns.T @ (sparse.diags_array(sets.weights * expected) @ columns)).toarray()
+    squares = _dense(columns.T @ (columns * (sets.weights * expected)[:, None]))
     return CoxFit(
         coefficients,
         float(likelihood - ridge * change @ change / 2),
@@ -121,10 +122,14 @@ def _evaluate(
     )
 
 
+def _dense(matrix: Any) -> Floats:
+    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)
+
+
 def _score_residuals(columns: Any, sets: RiskSets, fit: CoxFit) -> Floats:
     """Return each row's share of the gradient."""
     residuals = fit.relative_hazards[:, None] * sets.while_at_risk(fit.increments * fit.means)
-    residuals += (sparse.diags_array(sets.event - fit.expected) @ columns).toarray()
+    residuals += _dense(columns * (sets.event - fit.expected)[:, None])
     residuals[sets.event] -= sets.at_own_event(fit.means)
     return sets.weights[:, None] * residuals
 

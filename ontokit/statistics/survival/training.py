@@ -21,7 +21,7 @@ from ontokit.statistics.survival.follow_up import FollowUp, LifeTable
 # Time is cut into at most this many steps, with about as many events in each.
 _STEPS = 40
 # A Cox model learns from at most this many rows with its event, and this many without.
-_MOST_CASES, _MOST_OTHERS = 2_000, 6_000
+_MOST_CASES, _MOST_OTHERS = 2_000, 4_000
 # It gains up to this many columns in each round.
 _ROUNDS, _ADDED = 3, 6
 # Normal priors: a coefficient's standard deviation is 1, and that of its change over time 0.5.
@@ -101,10 +101,10 @@ def _relative_hazards(
     rows = np.flatnonzero(weights)
     sample, steps, event, weights = columns[rows], steps[rows], event[rows], weights[rows]
     chosen, pooled = _forward_selection(sample, RiskSets(steps, event, weights))
-    coefficients = np.zeros((2, columns.shape[1]))
+    coefficients, sample = np.zeros((2, columns.shape[1])), sample[:, chosen].toarray()
     for period in range(2):
         own = RiskSets(steps, event & (periods[steps] == period), weights)
-        fit = own.event.any() and fit_cox(sample[:, chosen], own, _PERIOD_RIDGE, pooled, slack=1)
+        fit = own.event.any() and fit_cox(sample, own, _PERIOD_RIDGE, pooled, slack=1)
         coefficients[period, chosen] = fit.coefficients if fit else pooled
     scores = coefficients @ columns.T
     return np.asarray(np.exp(np.clip(scores - scores.mean(axis=1, keepdims=True), -30, 30)))
@@ -114,7 +114,7 @@ def _forward_selection(columns: Any, sets: RiskSets) -> tuple[Indices, Floats]:
     """Return the columns that pass a score test, a few in each round, and their coefficients."""
     squares, chance = columns.power(2), 2 * np.log(columns.shape[1] + 1)
     chosen = np.zeros(0, np.intp)
-    fit = fit_cox(columns[:, chosen], sets, _RIDGE)
+    fit = fit_cox(np.zeros((columns.shape[0], 0)), sets, _RIDGE)
     for _ in range(_ROUNDS):
         expected = sets.weights * fit.expected
         variances = expected @ squares - (expected @ columns) ** 2 / expected.sum()
@@ -124,7 +124,7 @@ def _forward_selection(columns: Any, sets: RiskSets) -> tuple[Indices, Floats]:
         if not len(best):
             break
         chosen, prior = np.append(chosen, best), np.append(fit.coefficients, np.zeros(len(best)))
-        fit = fit_cox(columns[:, chosen], sets, _RIDGE, prior, slack=1)
+        fit = fit_cox(columns[:, chosen].toarray(), sets, _RIDGE, prior, slack=1)
     return chosen, fit.coefficients
 
 

@@ -9,7 +9,7 @@ from statsmodels.duration.hazard_regression import PHReg
 from statsmodels.duration.survfunc import CumIncidenceRight, SurvfuncRight
 
 import ontokit
-from tests.follow_up import follow_up_of, simulated
+from tests.follow_up import follow_up_of, simulated, true_risks
 
 STROKE = {"target": "status=stroke", "censored": "alive", "time": "years", "horizon": 1}
 RULES = ["[old = 1]", "[ill = 1]"]
@@ -32,13 +32,8 @@ def aalen_johansen(table):
 def test_risks_are_true_where_censoring_depends_on_the_predictors(method, censoring):
     run = ontokit.learn(patients(30_000, censoring), **STROKE, method=method, holdout=0)
     groups = patients(1000).drop_duplicates(["old", "ill", "drug"])
-    stroke, death = (
-        0.2 * np.exp(0.7 * groups.old + 1.2 * groups.ill),
-        0.15 * np.exp(1.6 * groups.old),
-    )
-    truth = stroke / (stroke + death) * (1 - np.exp(-stroke - death))
     found = ontokit.predict(run, groups).probability
-    assert found.to_numpy() == pytest.approx(truth.to_numpy(), abs=0.02)
+    assert found.to_numpy() == pytest.approx(true_risks(groups), abs=0.02)
 
 
 def test_the_figures_are_those_of_the_saved_predictions(tmp_path):
