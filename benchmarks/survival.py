@@ -204,7 +204,8 @@ def simulation(arguments):
         covered = dict.fromkeys(truths, 0)
         for seed in range(arguments.repeats):
             table = simulated(600, censoring, 2 + seed)
-            truth, risks = (follow_up_of(table), Sampling.of(np.arange(600))), true_risks(table)
+            risks = true_risks(table)
+            truth = accuracy.with_bands(follow_up_of(table), risks), Sampling.of(np.arange(600))
             for m in [incidence(*truth).level, *accuracy.horizon_metrics(risks, risks > 1, *truth)]:
                 if m.name in truths and m.low is not None:
                     covered[m.name] += m.low <= truths[m.name] <= m.high

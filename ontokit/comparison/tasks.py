@@ -113,6 +113,9 @@ def _measured(
     outcome, figures, confusion = contest.outcome, [], []
     for whole, expected in zip(contest.sample.truths(), predictions.expected.T, strict=True):
         truth = whole.take(rows)
+        truth = replace(
+            truth, labels=outcome.to_measure(truth.labels, lambda: predictions.expected)
+        )
         called, positive = truth.called(predictions.classes), truth.positive
         figures.append(outcome.measure(truth, expected, called).metrics)
         if outcome.target.classes:

@@ -149,6 +149,10 @@ class OutcomeKind(ABC):
     def observe(self, truth: Truth) -> Observed:
         """Return the risk or the mean among these rows."""
 
+    def to_measure(self, labels: Labels, predict: Callable[[], Floats]) -> Labels:
+        """Return the labels to measure a model on. `predict` gives its rows by consequents."""
+        return labels
+
     def over_time(self, truth: Truth) -> tuple[CurvePoint, ...]:
         """Return how the risk among these rows rises with time, if the outcome has one."""
         return ()

@@ -36,17 +36,19 @@ class HeldOut:
 
     def evaluate(self, outcome: OutcomeKind, model: Model) -> Evaluation:
         """Measure the predictions, and the model's own rules and totals on the same rows."""
-        found = evaluate_predictions(outcome, model, self.sample, self.predictions, self.baselines)
-        terms = rule_terms(model, self.sample.examples)
-        rules = rule_figures(outcome, model, self.sample, terms)
+        labels = outcome.to_measure(self.sample.labels, lambda: self.predictions.expected)
+        sample = replace(self.sample, labels=labels)
+        found = evaluate_predictions(outcome, model, sample, self.predictions, self.baselines)
+        terms = rule_terms(model, sample.examples)
+        rules = rule_figures(outcome, model, sample, terms)
         if self.refits:
-            counts = recurrences(model, self.refits, self.sample.examples.schema.hierarchy)
+            counts = recurrences(model, self.refits, sample.examples.schema.hierarchy)
             shares = (count / len(self.refits) for count in counts)
             rules = tuple(replace(r, recurs=s) for r, s in zip(rules, shares, strict=True))
         if model.scale:
-            ends, totals = total_figures(outcome, model, self.sample.truths()[0], terms)
+            ends, totals = total_figures(outcome, model, sample.truths()[0], terms)
             found = replace(found, totals=totals, total_range=ends)
-        truth, expected = self.sample.truths()[0], self.predictions.expected[:, 0]
+        truth, expected = sample.truths()[0], self.predictions.expected[:, 0]
         curves = incidence_curves(outcome, model, truth, terms, expected, bool(self.refits))
         return replace(found, rules=rules, incidence=curves, folds=len(self.refits) or None)
 

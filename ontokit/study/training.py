@@ -11,6 +11,7 @@ from ontokit.outcomes.classes import Classes
 from ontokit.outcomes.kind import OutcomeKind
 from ontokit.statistics.estimates import observed_risk
 from ontokit.statistics.metric import Count, Observed, Private
+from ontokit.study.fitting import predictions_of
 from ontokit.study.rows import Sample
 from ontokit.study.rule_figures import RuleFigures, rule_figures, rule_terms
 
@@ -50,6 +51,11 @@ def training_figures(
     outcome: OutcomeKind, model: Model, sample: Sample, count_patients: bool
 ) -> Training:
     """Describe the rows that a model learned from. Masking needs to `count_patients`."""
+    everyone = np.arange(sample.examples.size)
+    labels = outcome.to_measure(
+        sample.labels, lambda: predictions_of(model, sample.examples, everyone).expected
+    )
+    sample = replace(sample, labels=labels)
     rules = rule_figures(outcome, model, sample, rule_terms(model, sample.examples), False)
     sampling, truths = sample.sampling, {truth.label: truth for truth in sample.truths()}
     # The search has counted each level's rows, which is enough where they give its risk.

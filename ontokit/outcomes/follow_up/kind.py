@@ -1,8 +1,9 @@
 """An outcome that is a time to an event. What is predicted is its risk by a horizon."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -28,6 +29,7 @@ from ontokit.statistics.survival.follow_up import (
     EVENT,
     FollowUp,
     median_follow_up,
+    reaches_horizon,
 )
 from ontokit.statistics.survival.incidence import CurvePoint, incidence, incidence_curve
 from ontokit.statistics.survival.training import row_weights
@@ -96,6 +98,12 @@ class TimeToEvent(Classes):
     def fit(self, learn: Learn, examples: Examples, labels: Labels) -> Model:
         return learn(examples, weighted_for_censoring(examples, labels))
 
+    def to_measure(self, labels: Labels, predict: Callable[[], Floats]) -> Labels:
+        assert isinstance(labels, TimedLabels)
+        if not labels.follow_up.censored.any():
+            return labels
+        return replace(labels, follow_up=accuracy.with_bands(labels.follow_up, predict()[:, 0]))
+
     def observe(self, truth: Truth) -> Observed:
         return incidence(follow_up_of(truth.labels), truth.sampling)
 
@@ -109,24 +117,22 @@ class TimeToEvent(Classes):
         return Figures(by_name(metrics), base, self.observe(truth.take(np.flatnonzero(called))))
 
     def with_curves(self, figures: Figures, truth: Truth, expected: Floats) -> Figures:
-        if not accuracy.reaches_horizon(*_followed(truth)):
+        if not _reaches_horizon(truth):
             return figures
         figures, (rows, known) = super().with_curves(figures, truth, expected), _known(truth)
+        cuts = partial(
+            cuts_at, risks=expected[rows], positive=known.positive, sampling=known.sampling
+        )
         roc, decisions = (
-            cuts_at(
-                np.array([c.threshold for c in cuts]),
-                expected[rows],
-                known.positive,
-                known.sampling,
-            )
-            for cuts in (figures.roc, figures.decision_curve)
+            cuts(np.array([cut.threshold for cut in each]))
+            for each in (figures.roc, figures.decision_curve)
         )
         return replace(figures, roc=roc, decision_curve=decisions)
 
     def overall(
         self, truths: Sequence[Truth], figures: Sequence[Figures], called: Indices
     ) -> list[Metric]:
-        if not accuracy.reaches_horizon(*_followed(truths[0])):
+        if not _reaches_horizon(truths[0]):
             return [*map(accuracy.not_followed, super().overall(truths, figures, called))]
         rows, known = _known(truths[0])
         return super().overall([known], figures, called[rows])
@@ -173,16 +179,15 @@ class TimeToEvent(Classes):
         }
 
     def methods_sentences(self, is_tested: bool) -> list[str]:
-        competing = f", with {' or '.join(self.competing)} as a competing event" * bool(
-            self.competing
-        )
+        others = " or ".join(self.competing)
+        competing = f", with {others} as a competing event" * bool(others)
         fit = [
             f"The model predicts the cumulative incidence {self.by_horizon}{competing}.",
             "Events were weighted by the inverse chance of being followed so long, and each "
             "censored row counted as a part of a non-event, given by cause-specific Cox models on "
             "the predictors. This assumes that censoring is independent given the predictors.",
-            "Observed risks are Aalen-Johansen estimates, which assume that it is independent "
-            "within each group of rows.",
+            "Observed risks are Aalen-Johansen estimates. If censoring clearly differed between "
+            "bands of predicted risk, it was estimated within each band.",
         ]
         test = [
             "The AUC, Brier score and decision curve are at the horizon, weighted by the inverse "
@@ -197,6 +202,10 @@ class TimeToEvent(Classes):
 
 def _followed(truth: Truth) -> tuple[FollowUp, Sampling]:
     return follow_up_of(truth.labels), truth.sampling
+
+
+def _reaches_horizon(truth: Truth) -> bool:
+    return reaches_horizon(follow_up_of(truth.labels), truth.sampling.weights)
 
 
 def _known(truth: Truth) -> tuple[Indices, Truth]:

@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy
 from scipy import sparse
 
 from learner.data.examples import Floats, Indices, Mask
@@ -36,7 +35,9 @@ class RiskSets:
         self._time = np.repeat(np.arange(len(times)), tied)
         self._starts = tied.cumsum() - tied
         self._gone = (np.arange(tied.sum()) - self._starts[self._time]) / tied[self._time]
-        self.event_weights: Floats = (np.bincount(self._passed, weights * event)[1:] / tied)[self._time]
+        self.event_weights: Floats = (np.bincount(self._passed, weights * event)[1:] / tied)[
+            self._time
+        ]
 
     def totals(self, values: Any) -> Floats:
         """Return for each event the weighted column sums of `values` over its risk set."""
@@ -186,5 +187,5 @@ def unit_columns(terms: Any) -> tuple[Any, Floats]:
 def _determined(columns: Any) -> Mask:
     """Return which columns are no combination of the others and a constant."""
     columns = sparse.hstack([np.ones((columns.shape[0], 1)), columns], format="csr")
-    sizes, directions = scipy.linalg.eigh((columns.T @ columns).toarray())
+    sizes, directions = np.linalg.eigh((columns.T @ columns).toarray())
     return np.asarray((directions[1:, sizes > 1e-11 * sizes.max()] ** 2).sum(axis=1) > 1 - 1e-6)

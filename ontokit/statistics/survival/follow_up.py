@@ -20,9 +20,12 @@ class FollowUp:
     status: Indices
     """`CENSORED`, `EVENT` or `COMPETING`."""
     horizon: float
+    bands: Indices | None = None
+    """Each row's band of predicted risk, if censoring differs between them."""
 
     def take(self, rows: Indices | Mask) -> "FollowUp":
-        return FollowUp(self.time[rows], self.status[rows], self.horizon)
+        bands = None if self.bands is None else self.bands[rows]
+        return FollowUp(self.time[rows], self.status[rows], self.horizon, bands)
 
     @cached_property
     def event(self) -> Mask:
@@ -98,13 +101,30 @@ def _chance_of_reaching(hazards: Floats) -> Floats:
     return np.cumprod(np.append(1.0, 1 - hazards[:-1]))
 
 
+def life_tables(follow_up: FollowUp, weights: Floats) -> list[tuple[Indices, LifeTable]]:
+    """Return the rows and the table of each band if all reach the horizon, or else of all rows."""
+    if (bands := follow_up.bands) is not None:
+        parts = (np.flatnonzero(bands == band) for band in np.flatnonzero(np.bincount(bands)))
+        tables = [(rows, LifeTable.of(follow_up.take(rows), weights[rows])) for rows in parts]
+        if all(table.reaches_horizon for _, table in tables):
+            return tables
+    return [(np.arange(len(weights)), LifeTable.of(follow_up, weights))]
+
+
+def reaches_horizon(follow_up: FollowUp, weights: Floats) -> bool:
+    """Say whether these rows give a risk by the horizon."""
+    return all(table.reaches_horizon for _, table in life_tables(follow_up, weights))
+
+
 def censoring_weights(follow_up: FollowUp, weights: Floats) -> Floats:
     """Return `weights` over each row's chance of being followed until its outcome was known.
 
     The censored get 0. Under these weights, the share with the event is Aalen-Johansen's.
     """
-    table = LifeTable.of(follow_up, weights)
-    return np.where(follow_up.censored, 0.0, weights / table.followed[table.place])
+    chances = np.ones(len(weights))
+    for rows, table in life_tables(follow_up, weights):
+        chances[rows] = table.followed[table.place]
+    return np.where(follow_up.censored, 0.0, weights / chances)
 
 
 def median_follow_up(follow_up: FollowUp, weights: Floats) -> float | None:

@@ -107,17 +107,11 @@ def test_a_test_on_patients_who_were_not_followed_long_enough_gives_no_risk(tmp_
     assert figures.concordance > 0.55
 
 
-def test_censoring_that_depends_on_risk_gets_a_second_observed_risk():
-    truth, options = simulated(400_000, death=0).would.mean(), {"rules": RULES, "holdout": 0.8}
-    dependent, independent = (
-        ontokit.learn(patients(30_000, each, death=0), **STROKE, **options).held_out.classes[
-            "stroke"
-        ]
-        for each in ("age", "independent")
-    )
-    assert dependent.banded_risk_low < truth < dependent.banded_risk_high
-    assert dependent.base.low > truth
-    assert "banded_risk" not in independent.metrics
+def test_the_observed_risk_is_true_where_censoring_depends_on_risk():
+    table = patients(30_000, "age")
+    run = ontokit.learn(table, **STROKE, rules=RULES, method="ensemble", holdout=0.5)
+    for base in (run.training.bases["stroke"], run.held_out.classes["stroke"].base):
+        assert base.low < true_risks(table).mean() < base.high < aalen_johansen(table)
 
 
 def test_foreseeing_who_leaves_does_not_beat_chance():

@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 from statsmodels.duration.survfunc import CumIncidenceRight, SurvfuncRight
 
 from ontokit.statistics.estimates import proportion, wilson
 from ontokit.statistics.sampling import Sampling
+from ontokit.statistics.survival.accuracy import auc_at_horizon, with_bands
 from ontokit.statistics.survival.follow_up import (
     FollowUp,
     LifeTable,
@@ -14,9 +18,8 @@ from ontokit.statistics.survival.incidence import (
     aalen_johansen,
     incidence,
     incidence_curve,
-    stratified_incidence,
 )
-from tests.follow_up import follow_up_of, simulated, tied
+from tests.follow_up import follow_up_of, simulated, tied, true_risks
 
 
 def risk(times, statuses, horizon):
@@ -88,12 +91,41 @@ def test_one_late_event_among_the_censored_is_no_risk_of_100_percent():
     assert risk(range(1, 51), [0] + [1] * 49, 60).risk == 1
 
 
-def test_strata_mend_the_risk_where_censoring_depends_on_them():
-    table = simulated(200_000, "age", death=0)
-    follow_up, weights = follow_up_of(table), np.ones(len(table))
-    found = stratified_incidence(follow_up, weights, [*table.groupby("old").indices.values()])
-    assert found.value == pytest.approx(table.would.mean(), abs=0.005)
-    assert aalen_johansen(follow_up, weights).value > table.would.mean() + 0.015
+def test_bands_are_kept_only_where_censoring_depends_on_risk():
+    for censoring in ("independent", "entry", "age"):
+        table = simulated(5000, censoring)
+        assert (with_bands(follow_up_of(table), true_risks(table)).bands is None) == (
+            censoring != "age"
+        )
+
+
+def test_bands_mend_the_auc_where_censoring_depends_on_risk():
+    table = simulated(200_000, "age")
+    follow_up, risks, sampling = (
+        follow_up_of(table),
+        true_risks(table),
+        Sampling.of(np.arange(200_000)),
+    )
+    pooled, banded = (
+        auc_at_horizon(risks, each, sampling).value - roc_auc_score(table.would, risks)
+        for each in (follow_up, with_bands(follow_up, risks))
+    )
+    assert abs(banded) < 0.007 < 0.02 < abs(pooled)
+
+
+def test_within_bands_the_weights_the_curve_and_the_influence_agree_with_the_risk():
+    (table, follow_up), weights = tied(150), np.arange(150) % 3 + 1.0
+    follow_up = replace(follow_up, bands=table.drug.to_numpy(int))
+    risk, influence = aalen_johansen(follow_up, weights)
+    assert risk != pytest.approx(LifeTable.of(follow_up, weights).incidence[-1])
+    assert np.average(
+        follow_up.event, weights=censoring_weights(follow_up, weights)
+    ) == pytest.approx(risk)
+    assert incidence_curve(follow_up, Sampling(weights, np.arange(150)))[
+        -1
+    ].risk.estimate == pytest.approx(risk)
+    moved = [aalen_johansen(follow_up, weights * (1 + 1e-6 * row)).value for row in np.eye(150)]
+    assert influence == pytest.approx((np.array(moved) - risk) / 1e-6, abs=1e-7)
 
 
 def test_with_no_event_the_interval_rests_on_the_rows_that_were_followed():
