@@ -8,6 +8,7 @@ import numpy as np
 
 from learner.data.examples import Floats, Indices
 from learner.rules.model import Model
+from learner.rules.notation import percent
 from ontokit.outcomes.kind import OutcomeKind, Truth
 from ontokit.statistics.classification import bins_of
 from ontokit.statistics.survival.incidence import CurvePoint
@@ -46,14 +47,14 @@ def incidence_curves(
         points = np.rint(terms @ [rule.points for rule in model.rules])
         names = _band_names("Points", [f"{points[rows].min():.0f}" for rows in bands[1:]])
     else:
-        names = _band_names("Risk", [f"{100 * risks[rows].min():.3g}%" for rows in bands[1:]])
+        names = _band_names("Risk", [percent(risks[rows].min()) for rows in bands[1:]])
     rules = (() if r.linear else curve(terms[:, [i]].indices) for i, r in enumerate(model.rules))
     return IncidenceCurves(everyone, dict(zip(names, map(curve, bands), strict=False)), (*rules,))
 
 
 def _band_names(quantity: str, cuts: list[str]) -> list[str]:
     """Name the bands between these cuts. The ends stay open, as one patient may define them."""
-    if not cuts:
+    if not cuts or len({*cuts}) < len(cuts):  # the predictions hardly differ
         return []
     between = (f"{quantity} {low} to under {high}" for low, high in pairwise(cuts))
     return [f"{quantity} under {cuts[0]}", *between, f"{quantity} {cuts[-1]} or more"]

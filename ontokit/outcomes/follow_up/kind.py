@@ -179,8 +179,9 @@ class TimeToEvent(Classes):
         }
 
     def methods_sentences(self, is_tested: bool) -> list[str]:
-        others = " or ".join(self.competing)
-        competing = f", with {others} as a competing event" * bool(others)
+        # The competing values go unnamed, since one of them may be that of a few patients.
+        competing = f", with every other {self.status} but {', '.join(self.censored)} competing"
+        competing *= bool(self.competing)
         fit = [
             f"The model predicts the cumulative incidence {self.by_horizon}{competing}.",
             "Events were weighted by the inverse chance of being followed so long, and each "
