@@ -54,7 +54,7 @@ def read_option(tokens: Tokens, name: str) -> dict[str, Any]:
 
 
 def read_lef(tokens: Tokens) -> str:
-    """Read `{ MaxQ, 0.1  MinNumSelectors }` as the flag writes it."""
+    """Read `{ MaxQ, 0.1  MinNumSelectors }`, and return `MaxQ:0.1,MinNumSelectors` for --lef."""
     words = tokens.words()
     return "".join(f":{w}" if w[:1] in "0123456789." else f",{w}" for w in words).lstrip(",")
 

@@ -43,7 +43,7 @@ _META_VALUES = ["", "?", "N/A", "*"]  # by state
 def project_text(
     predictor: Predictor, provenance: Provenance, folder: Path, data: Table | None, db: Database
 ) -> str:
-    """The events are the rows of `data`, or else of the file that the run learned from.
+    """Return an AQ21 project whose events are the rows of `data`, or of the run's own file.
 
     `folder` holds the run's mapping and hierarchy. The rows of a `--split` become testing events.
     """

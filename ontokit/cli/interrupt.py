@@ -15,9 +15,7 @@ _RETRY_SECONDS = 0.05
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """Python drops an interrupt that lands in a finaliser or a callback from C, as many do while
-    numba compiles. Send it again, and take any error that follows from it for the interrupt.
-    """
+    """Make Ctrl-C abort the block even inside a finaliser or C callback, where Python drops it."""
     handler, hook, pressed = signal.getsignal(signal.SIGINT), sys.unraisablehook, False
     if handler is not signal.default_int_handler or current_thread() is not main_thread():
         yield

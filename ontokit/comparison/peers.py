@@ -33,7 +33,7 @@ _DENSE_CELLS = 5_000_000
 
 @dataclass(frozen=True)
 class Columns:
-    """The training and test rows as numbers. All that shapes them comes from the former."""
+    """Training and test matrices. Their columns and scaling come from the training rows alone."""
 
     train: sparse.csr_array
     test: sparse.csr_array
@@ -51,7 +51,7 @@ class PeerFit(NamedTuple):
 
 @dataclass(frozen=True)
 class Peer:
-    """Fits a model of one outcome on columns to each consequent."""
+    """A comparator, such as a forest or a lasso, that is fitted once for each consequent."""
 
     fit: Callable[[Columns, Any, int], PeerFit]
     settings: Settings

@@ -49,7 +49,7 @@ class FoldResult(NamedTuple):
 
 @dataclass(frozen=True)
 class OnExamples:
-    """A method that sees the same rows with other attributes, or another hierarchy."""
+    """A fitter that is given these `examples` in place of the fold's. The rows are the same."""
 
     fitter: Fitter
     examples: Examples

@@ -186,7 +186,7 @@ class Outcome(_Section):
     days: LimitsKey
 
     def parts(self) -> list[Window]:
-        """Return a window for each table of events. Among several, a death needs no code."""
+        """Return a window for each table of events. Among several, deaths ignore `has`."""
         uncoded = DEATH if len(set(self.events)) > 1 else None
         return [
             Window.model_construct(
@@ -232,7 +232,7 @@ class CohortDesign(_Section):
         return (OMOP_EVENTS if self.omop else {}) | self.events
 
     def dated_from(self, name: str) -> str:
-        """Return the events whose dates the events `name` have: their own, or `dated_by`."""
+        """Return the name of the table that dates these events: their own, or `dated_by`."""
         link = self.tables[name].dated_by if name in self.tables else None
         return link.events if link else name
 
@@ -251,7 +251,7 @@ class CohortDesign(_Section):
 
     @property
     def index_at_end(self) -> bool:
-        """Whether day 0 is an episode's last day. For OMOP's visits it is only if `at` says so."""
+        """Whether day 0 is an episode's last day: the default, except for OMOP's visits."""
         name = self.index.events
         by_default = self.has_episodes(name) and not self.joins_selected(name)
         return self.index.at == "end" if self.index.at else by_default

@@ -44,7 +44,7 @@ class EventTable:
 
     @property
     def cell(self) -> str:
-        """SQL for the cells of the event `e`, one a row."""
+        """SQL for the code cells of the event `e`. Several columns give a row each."""
         cells = ", ".join(f"e.{column}" for column in self.code_columns)
         return cells if len(self.code_columns) == 1 else f"unnest(ARRAY[{cells}])"
 
@@ -76,7 +76,7 @@ class EventTable:
         return f"({' OR '.join(tests)})"
 
     def lookup(self, has: list[str] | None) -> tuple[str, list[str]]:
-        """Return a table of each cell's codes by number, and how each is written in a history."""
+        """Upload a table from cells to code numbers. Return its name, and each number's code."""
         texts = {value: self._written(*value) for value in self.values(has)}
         numbers = {text: number for number, text in enumerate(sorted(set(texts.values())))}
         pairs = [

@@ -20,7 +20,7 @@ _COVERED = "If it covers all of observation"
 
 
 class Edge(NamedTuple):
-    """A table's first or last day, and how many days may pass by chance without an event."""
+    """A table's first or last day, and the longest gap in its events that could be chance."""
 
     day: date
     lull: int

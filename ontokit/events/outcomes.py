@@ -30,7 +30,7 @@ class Observed:
         return FollowUp(days.astype(float), status, closes)
 
     def check_early_deaths(self, design: CohortDesign) -> None:
-        """Report the deaths before an outcome's window, and stop if it would call them no."""
+        """Warn of deaths on day 0. Stop if deaths before a window would count as no death."""
         deaths = self.days[self.ends_in_death]
         for heading, outcome in design.outcomes():
             opens = outcome.days[0]

@@ -34,7 +34,7 @@ class Population:
 
 
 def date_number(day: str) -> str:
-    """Return a date as YYYYMMDD. A difference of two, over 10,000, is the age in years."""
+    """Return SQL for a date as the number YYYYMMDD, in which 10,000 is one year of age."""
     parts = (f"CAST(EXTRACT({part} FROM {day}) AS INTEGER)" for part in ("year", "month", "day"))
     return "({} * 10000 + {} * 100 + {})".format(*parts)
 

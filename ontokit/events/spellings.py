@@ -16,7 +16,7 @@ _STRAY_SHARE = 0.01  # of the cells. One rarer code of the other era is taken fo
 def of_other_era(
     values: Counter[WrittenCode], codes_of: Callable[[str], Collection[str]]
 ) -> WrittenCode | None:
-    """Return the commonest value that is valid only in the other era, unless it is a lone slip."""
+    """Return the commonest code that is valid only in the other ICD era. Ignore a single typo."""
     strays: Counter[WrittenCode] = Counter()
     for name in {system for system, _ in values}:
         own = code_system(name)
@@ -36,7 +36,7 @@ def of_other_era(
 
 
 def names_era(terms: list[str], system: str) -> bool:
-    """Return whether any term could name codes of a system: one of its own, or a group."""
+    """Return whether any term may select codes of this ICD system: as its code, or as a group."""
     for term in terms:
         prefix, _, code = term.lower().rpartition(":")
         if prefix and (prefix == system or not prefix.startswith("icd")):

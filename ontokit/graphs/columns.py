@@ -40,7 +40,7 @@ class Classes:
 
     @cached_property
     def types(self) -> csr_array:
-        """Terms by terms: the classes that each is said to have."""
+        """A boolean matrix of terms by terms: true where the row has the column as rdf:type."""
         pairs, size = self.store.pairs(terms.TYPE), len(self.store.terms)
         return csr_array((np.ones(len(pairs[0]), bool), pairs), (size, size))
 
@@ -56,7 +56,7 @@ class Classes:
         return found
 
     def of(self, ends: Indices, *, themselves: Mask) -> csr_array:
-        """Return ends by terms: all their classes, and `themselves` where that is true."""
+        """Return a matrix of ends by terms: each end's classes and, if `themselves`, the end."""
         size = len(self.store.terms)
         own = csr_array(
             (np.ones(len(ends), bool), ends, np.arange(len(ends) + 1)), (len(ends), size)
@@ -103,7 +103,7 @@ def lists_classes_only(found: Reach, classes: Classes) -> bool:
 
 
 def set_column(found: Reach, classes: Classes, named: bool) -> tuple[pd.Series, list[int]]:
-    """Return cells that list the ends and their classes, and the terms that rules may name.
+    """Return a column listing each row's path ends and their classes, and the nameable terms.
 
     A cell lists every class up to the top, so that it means the same to a model that has never
     seen the node, or its nearest class.
@@ -136,7 +136,7 @@ def _joined(starts: Indices, places: Indices, codes: list[str]) -> pd.Series:
 
 
 def number_columns(found: Reach, store: Store) -> Iterator[tuple[Measure, Floats | Indices]]:
-    """Yield the counts of the nodes and of the values at a path's end, and its numbers."""
+    """Yield a path's numeric columns: counts of its ends, and their value or its summaries."""
     nodes, values = store.is_node[found.ends], store.numbers[found.ends]
     if nodes.any():
         yield "count", np.diff(found.walks[:, nodes].indptr)

@@ -40,7 +40,7 @@ def follow_paths(
     links: int,
     is_wanted: Callable[[Steps], bool],
 ) -> tuple[dict[Steps, Reach], list[Steps]]:
-    """Return the reach of each path, and the paths through a hub, which are left out unless wanted.
+    """Return where each path leads, and those skipped because they pass through a hub.
 
     The path with no steps leads to the node itself. No other path comes back to it.
     """

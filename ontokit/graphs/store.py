@@ -72,7 +72,7 @@ class Store:
 
     @cached_property
     def predicates(self) -> list[str]:
-        """Those that paths may follow."""
+        """The predicates that paths may follow: all but the built-in ones, such as rdf:type."""
         return [name for name in self.links if not name.startswith(terms.BUILT_IN)]
 
     def labels(self, wanted: Iterable[int]) -> dict[int, str]:
@@ -115,7 +115,7 @@ class Store:
         return self.prefixes[short] + rest if colon and short in self.prefixes else name
 
     def nodes(self, names: Sequence[str]) -> Indices:
-        """Return the place of each node, which is named by its IRI or by the IRI's end."""
+        """Return each node's index in `terms`, given its IRI or its local name."""
         places = self._exactly(names)
         absent = {names[row]: row for row in np.flatnonzero(places < 0).tolist()}
         for place in np.flatnonzero(self.kinds == NODE) if absent else ():

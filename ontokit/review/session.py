@@ -143,7 +143,7 @@ class ReviewSession:
             )
 
     def dismiss(self, row_ids: Iterable[str]) -> None:
-        """Stop offering to restore these rows, and record their present state in the history."""
+        """Stop offering to restore these rows' lost edits, and log their state in the history."""
         with self._lock:
             lost = self.snapshot().lost
             rows = [self.entry(key) for key in row_ids if key in lost]

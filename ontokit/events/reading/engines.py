@@ -88,7 +88,7 @@ class DuckDB(Engine):
         return name
 
     def variable(self, value: str | list[str]) -> str:
-        """Like `bind`, for a relation whose columns are to be seen without running it."""
+        """Like `bind`, but through a variable, so that a query can be described without running."""
         name = self.new_name()
         self.connection.execute(f"SET VARIABLE {name} = ?", [value])
         return f"getvariable('{name}')"

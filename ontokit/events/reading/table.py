@@ -41,7 +41,7 @@ class Table:
     _joins: list[str] = field(default_factory=list)
 
     def select(self, **columns: str) -> str:
-        """Return a subquery of expressions that the other methods gave."""
+        """Return a subquery of these SQL expressions, with the look-up joins that they need."""
         listed = ", ".join(f"{sql} AS {name}" for name, sql in columns.items())
         return f"(SELECT {listed} FROM {self.relation} AS t {' '.join(self._joins)})"
 
@@ -58,7 +58,7 @@ class Table:
         return as_text(self.raw(name), self.kind(name))
 
     def value(self, name: str) -> str:
-        """Return a cell as text, or NULL if it is unknown, as an empty cell and R's NA are."""
+        """Return SQL for a column as text, with NULL for unknowns such as an empty cell or NA."""
         text = f"trim({self.text(name)})"
         return f"CASE WHEN NOT ({self._is_among(text, UNKNOWN)}) THEN {text} END"
 
@@ -72,7 +72,7 @@ class Table:
         return texts
 
     def key(self, name: str, as_integer: bool = False) -> str:
-        """Return an id. The few that may not be plain are read by `plain_ids`, and looked up."""
+        """Return SQL for a column of ids, normalised by `plain_ids`: 7.00 becomes 7."""
         if self.kind(name) == "integer":
             return self.raw(name) if as_integer else self.text(name)
         key = f"trim({self.text(name)})"
@@ -85,7 +85,7 @@ class Table:
         return f"CAST({key} AS BIGINT)" if as_integer else key
 
     def date(self, name: str, *, birth: bool = False) -> str:
-        """Return a date. Text is parsed once for each distinct value, and then looked up."""
+        """Return SQL for a column as dates. Each distinct text is parsed once, then looked up."""
         if self.kind(name) == "date":
             return f"CAST({self.raw(name)} AS DATE)"
         cell, source = self.raw(name), f"{self.relation} AS t"

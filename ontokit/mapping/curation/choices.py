@@ -33,7 +33,7 @@ class Choices:
         return []
 
     def by_both(self, target: MappedConcept) -> MappedConcept | None:
-        """Return the code that has this concept, even if it has lost its trailing zeros."""
+        """Return the match on both code and CUI. The code may have lost its trailing zeros."""
         found = (
             t for code in _with_zeros(self._meant[target]) for t in self._concepts.get(code, ())
         )

@@ -79,7 +79,7 @@ class Journal:
                 self._compare(self._entries[key][value], records.get((*key, value)))
 
     def note(self, before: Entry, after: Entry) -> None:
-        """Remember a change that was saved. What is lost stays so, unless the change holds it."""
+        """Record a saved change to a row. A lost edit stays lost unless the change restores it."""
         key = after.key[:2]
         if key not in self._groups:
             self._groups[key] = _Group(*key, [_sample(self._entries[key].values())])
@@ -94,7 +94,7 @@ class Journal:
         self._compare(after, None)
 
     def follow(self, remapped: list[Entry]) -> None:
-        """Take a group that was mapped again from the same data, which may have grown."""
+        """Update the journal for a group that was mapped again from the same, or grown, data."""
         if group := self._groups.get(remapped[0].key[:2]):
             if (sample := _sample(remapped)) not in group.samples:
                 group.samples.append(sample)
@@ -104,7 +104,7 @@ class Journal:
                     group.rows[entry.value] = saved._replace(ruling=ruling_of(entry))
 
     def dismiss(self, key: Key) -> None:
-        """Forget what a row has lost."""
+        """Forget a row's lost decision and comment, so that they are no longer offered."""
         if self.lost.pop(key, None):
             del self._groups[key[:2]].rows[key[2]]
 

@@ -70,7 +70,7 @@ class Lexicon:
         return credits
 
     def wordings(self, text: str) -> Iterator[str]:
-        """Yield rewordings, then the text with words joined, parted or read as initials."""
+        """Yield other wordings of a text, also with words joined, split or read as acronyms."""
         reworded = rewordings(text)
         yield from reworded
         text = text.lower().replace("non-", "non")
