@@ -1,5 +1,6 @@
 """Fit on some rows and predict for others. Every study and comparison goes through here."""
 
+import gc
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -73,6 +74,8 @@ class RuleFitter:
 
     def __call__(self, fold: Fold) -> Trial:
         model = self.fit(fold)
+        if len(fold.train) > CHUNK_ROWS:
+            gc.collect()  # the search's arrays lie in reference cycles, and are large
         return Trial(predictions_of(model, fold.examples, fold.test), len(model.rules), model)
 
     def fit(self, fold: Fold) -> Model:
