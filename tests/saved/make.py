@@ -29,6 +29,8 @@ RUNS = {
     "aq": {"exceptions": True, "list_exceptions": True},
     "ensemble": {"method": "ensemble", "linear": True, "construct": True},
     "score": {"method": "score", "missing": "junk"},
+    "time": {"method": "score", "time": "days", "horizon": 60, "where": "stage != I"},
+    "number": {"target": "cost", "adjust": "age"},
 }
 
 
@@ -37,6 +39,8 @@ def patients():
     table = stays(600)
     table["stage"] = [("I", "II", "III")[row % 3] for row in table.index]
     table.loc[(table.stage == "III") & (table.sex == "F"), "died"] = "yes"
+    table["days"] = table.index * 37 % 90 + 1
+    table["cost"] = (table.index % 23 + 5) ** 2 * (1 + 2 * (table.stage == "III"))
     table.loc[::41, "died"] = "no"
     table.loc[::50, "age"] = ""
     table.loc[::60, "dx3"] = "48699"
@@ -103,9 +107,8 @@ def save(folder):
     ontokit.extract("mapping.csv", db="mirror.sqlite", output="hierarchy.tsv")
     folder.mkdir()
     for name, settings in RUNS.items():
-        ontokit.learn(
-            "stays.csv", "died=yes", mapping="mapping.csv", output=name, **DESIGN | settings
-        )
+        options = {"target": "died=yes", "mapping": "mapping.csv", **DESIGN, **settings}
+        ontokit.learn("stays.csv", output=name, **options)
         ontokit.write_predictions(name, "stays.csv", f"{name}/predictions.csv")
         unread = shutil.ignore_patterns("hierarchy.*", "mapping.csv", "report.html", "rules.txt")
         shutil.copytree(name, folder / name, ignore=unread)

@@ -27,9 +27,9 @@ def _saved_study(request, tmp_path, monkeypatch):
     Path("mirror.db").write_bytes(gzip.decompress(Path("mirror.db.gz").read_bytes()))
 
 
-def _since_format_2(name):
+def _skip_without(name):
     if not Path(name).exists():
-        pytest.skip("the first release had none")
+        pytest.skip("that release had none")
 
 
 def decisions_in(mapping):
@@ -40,9 +40,9 @@ def decisions_in(mapping):
     }
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [*METHODS, "time", "number"])
 def test_a_model_predicts_what_it_did(method):
-    _since_format_2(method)
+    _skip_without(method)
     ontokit.write_predictions(method, "stays.csv", "predictions.csv")
     found, expected = map(pd.read_csv, ["predictions.csv", f"{method}/predictions.csv"])
     pd.testing.assert_frame_equal(found[expected.columns], expected, rtol=0, atol=1e-9)
@@ -50,7 +50,7 @@ def test_a_model_predicts_what_it_did(method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_run_is_tested_and_exported(method):
-    _since_format_2(method)
+    _skip_without(method)
     evaluation = ontokit.evaluate(method, "stays.csv")
     assert evaluation.trained_on
     assert len(evaluation.rules) == len(json.loads(Path(method, "model.json").read_text())["rules"])
@@ -93,7 +93,7 @@ def test_the_files_together_serve_a_new_study():
 
 
 def test_a_cohorts_record_still_tells_learn_its_columns():
-    _since_format_2("cohort.csv")
+    _skip_without("cohort.csv")
     run = ontokit.learn("cohort.csv", db="mirror.db")
     assert run.provenance.columns["codes"] == ["dx:icd9cm"]
     assert (run.flow.steps[0].label, run.flow.steps[0].patients) == ("Patients", 300)
