@@ -23,7 +23,7 @@ def progress_bar(title: str, total: float | None, unit: str) -> tqdm[NoReturn]:
         total=total,
         unit=unit,
         unit_scale=total is None or total > 9_999,
-        delay=1,
+        delay=1 if sys.stderr.isatty() else 60,
         leave=False,
         mininterval=0.2 if sys.stderr.isatty() else 5,  # a log file keeps every refresh
         disable=not log.isEnabledFor(logging.INFO),

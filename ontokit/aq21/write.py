@@ -56,10 +56,16 @@ def project_text(
         raise InputError(f"An AQ21 project holds classes, and the model is of {outcome.name}.")
     table, dataset = _dataset(data, outcome.columns, spec, provenance.split)
     log.warning("An AQ21 project holds a line for each patient. Guard it as you do the data.")
-    if spec.weights or provenance.only or provenance.rules or predictor.model.method != "aq":
+    given = (spec.weights, provenance.only, provenance.rules, *provenance.constraints.values())
+    if (
+        any(given)
+        or provenance.recalibrated
+        or predictor.model.adjusted
+        or predictor.model.method != "aq"
+    ):
         log.warning(
-            "A project has no place for weights, --only, --rules or --method, so running it will "
-            "give other rules."
+            "A project has no place for weights, --only, --rules, --method, --adjust, held signs, "
+            "bans or recalibration, so running it will give another model."
         )
     examples = _with_outcomes(dataset.examples, table, outcome)
     names, attributes = _node_names(examples), examples.schema.attributes

@@ -75,7 +75,7 @@ def _fault(error: ValidationError) -> str:
         return f"The key {key!r} is missing from {where}."
     if key == "dated_by":
         return f'In {where}, write dated_by = {{events = "NAME", key = "COLUMN"}}.'
-    problem = fault["msg"].removeprefix("WrittenCode error, ")
+    problem = fault["msg"].removeprefix("Value error, ")
     return f"Check {key + ' in ' if key else ''}{where}: {problem[0].lower()}{problem[1:]}."
 
 

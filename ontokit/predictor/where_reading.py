@@ -46,7 +46,8 @@ class WhereReading:
         where, encoder, concepts = self.where, predictor.encoder, predictor.concepts
         marks = dict(self.marks)
         for own in predictor.model.schema.attributes:
-            if own.domain and marks.pop(own.name, None):  # such as years that are --nominal
+            if own.domain and own.name in marks:  # such as years that are --nominal
+                del marks[own.name]
                 where = where.with_categories(own)
         encoder = replace(encoder, decimals={**marks, **encoder.decimals})
         if self.coded:

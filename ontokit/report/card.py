@@ -17,7 +17,7 @@ from ontokit.report import words
 from ontokit.report.words import Sheet
 from ontokit.statistics.metric import MASKED, Metric
 from ontokit.study.evaluation import Evaluation
-from ontokit.study.totals import steps_of, total_range
+from ontokit.study.totals import possible_totals, steps_of, total_range
 
 
 @dataclass(frozen=True)
@@ -96,10 +96,12 @@ def totals_table(
     low, high = evaluation.total_range if evaluation else total_range(model)
     seen = {total.points: total.observed for total in evaluation.totals} if evaluation else {}
     form = Metric("", "", is_percent=not model.target.is_number)
-    rows = []
+    rows, possible = [], possible_totals(model).tolist()
     for total in range(low, high + 1):
         expected = float(expected_of(model.link, np.array(bias + model.scale * total)))
-        end = " or less" if total == low else " or more" if total == high else ""
+        end = " or less" * (possible[0] < total == low) + " or more" * (
+            possible[-1] > total == high
+        )
         row = [f"{total}{end}", form.number(expected) if has_weights else MASKED]
         if observed := seen.get(total):
             row += [words.events_text(observed), observed.level.text()]

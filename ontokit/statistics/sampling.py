@@ -39,8 +39,10 @@ class Sampling:
 
     def count(self, rows: Indices | Mask | slice = slice(None)) -> Count:
         """Count these rows, with their patients and their weight."""
-        is_mask = isinstance(rows, np.ndarray) and rows.dtype == bool
-        size = np.count_nonzero(rows) if is_mask else len(self.weights[rows])
+        if isinstance(rows, np.ndarray) and rows.dtype == bool:
+            size = int(np.count_nonzero(rows))
+        else:
+            size = len(self.weights[rows])
         patients = size if self.patients is None else distinct(self.patients[rows])
         return Count(size, patients, self.weights[rows].sum() if self.is_weighted else size)
 

@@ -92,7 +92,7 @@ def note_columns(dataset: Dataset, outcomes: Sequence[str]) -> None:
             used.add(attribute.name)
             kinds["Dates" if attribute.is_date else _KINDS[attribute.kind]].append(attribute.name)
     kinds["Patient"] = [dataset.encoder.id] if dataset.encoder.id else []
-    kinds["No predictors"] = [name for name in dataset.encoder.header if name not in used]
+    kinds["Not predictors"] = [name for name in dataset.encoder.header if name not in used]
     parts = (f"{kind}: {_some(names)}." for kind, names in kinds.items() if names)
     log.info(fill(" ".join(parts), _WIDTH, break_on_hyphens=False))
 

@@ -31,13 +31,18 @@ def steps_of(linear: Linear) -> range:
     return range(first, last + 1)
 
 
+def possible_totals(model: Model) -> Indices:
+    """Return the totals from the least that the points can add up to, to the most."""
+    values = ((0, *steps_of(rule.linear)) if rule.linear else (0, 1) for rule in model.rules)
+    added = [np.multiply(r.points or 0, each) for r, each in zip(model.rules, values, strict=True)]
+    return np.arange(sum(map(min, added)), sum(map(max, added)) + 1)
+
+
 def total_range(model: Model, seen: Indices | None = None) -> tuple[int, int]:
     """Return the first and last total of a card. For a number they are the ends of those `seen`."""
     if model.target.is_number and seen is not None:
         return int(seen.min()), int(seen.max())
-    values = ((0, *steps_of(rule.linear)) if rule.linear else (0, 1) for rule in model.rules)
-    added = [np.multiply(r.points or 0, each) for r, each in zip(model.rules, values, strict=True)]
-    totals = np.arange(sum(map(min, added)), sum(map(max, added)) + 1)
+    totals = possible_totals(model)
     if not model.target.is_number:
         risks = _expected(model, totals)
         inside = np.flatnonzero((risks >= _LOWEST) & (risks <= _HIGHEST))

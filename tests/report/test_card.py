@@ -30,7 +30,7 @@ def test_every_possible_total_has_a_row(run, tmp_path):
         line.split(",")[0].lstrip("'")
         for line in (tmp_path / "t-totals.csv").read_text().splitlines()[1:]
     ]
-    assert totals == ["-4 or less", *map(str, range(-3, 6)), "6 or more"]
+    assert totals == [*map(str, range(-4, 7))]
 
 
 def test_a_run_opens_its_own_report(run):

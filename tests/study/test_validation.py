@@ -26,7 +26,7 @@ def test_a_later_year_is_a_temporal_test_of_new_patients(table, cli):
     notes = cli(
         "learn", "stays.csv", *FLAGS, *flags, "--save-held-out", "held.csv", "-o", "run"
     ).stderr
-    assert "No predictors: year." in " ".join(notes.split())
+    assert "Not predictors: year." in " ".join(notes.split())
     metrics = json.loads(Path("run/metrics.json").read_text())
     assert metrics["provenance"]["validation"] == "temporal"
     kept = table[table.age.astype(int) >= 50]
