@@ -171,11 +171,6 @@ def _ccsr(mirror: Mirror) -> Grouper | None:
     return _loaded_ccsr[stamp]
 
 
-def groups_of(sab: str, nodes: Iterable[str]) -> list[tuple[str, ...]]:
-    """Return the groups of each code node, such as ("CHARLSON_chf",) for icd9cm:428.0."""
-    return [grouper(sab).membership(node).groups for node in nodes]
-
-
 def groupers_among(mirror: Mirror, sabs: Iterable[str]) -> list[Grouper]:
     """Return the groupers that are named. A source that the user loaded hides the bundled one."""
     found: dict[str, Grouper | None] = {}

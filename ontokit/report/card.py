@@ -9,6 +9,7 @@ from learner.rules.conditions import Has, HasAny, concepts_of
 from learner.rules.links import expected_of
 from learner.rules.model import Linear, Model, Rule
 from learner.rules.notation import attribute_words, premise_words, value_text
+from ontokit.dataset.indices import SECONDARY
 from ontokit.mirror.systems import grouper_of
 from ontokit.outcomes.kind import OutcomeKind
 from ontokit.predictor.code_lookup import code_summary, tested_concepts
@@ -60,10 +61,17 @@ def _item(index: int, rule: Rule, model: Model) -> Item:
     is_presence = isinstance(condition, HasAny) or (
         isinstance(condition, Has) and condition.present
     )
-    if condition and is_presence and not others and not schema[condition.attribute].path:
+    # As in a comorbidity index, where a severe form replaces the mild one.
+    absent = [each.concept for each in others if isinstance(each, Has) and not each.present]
+    is_plain = len(absent) == len(others) and len({c.attribute for c in rule.conditions}) == 1
+    is_plain &= not rule.exception
+    if condition and is_presence and is_plain and not schema[condition.attribute].path:
         names = " or ".join(map(schema.hierarchy.name, concepts_of(condition)))
+        names += "".join(f", without {schema.hierarchy.name(each)}" for each in absent)
         if of_set := schema[condition.attribute].first_of:
             text = f"{names}, listed first in {of_set}"
+        elif sets == [condition.attribute] and sets[0].startswith(SECONDARY):
+            text = f"{names}, among {sets[0]}"
         elif sets == [condition.attribute]:
             text = names
     return Item(index, text, points)

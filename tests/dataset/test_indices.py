@@ -82,6 +82,7 @@ def test_the_form_gives_the_risk_of_predict(open_report, elixhauser):
 def test_the_report_says_how_and_the_card_lists_each_groups_codes(elixhauser):
     page = (elixhauser / "report.html").read_text("utf-8")
     assert "leave out the principal diagnosis (dx1)" in page
+    assert "without Metastatic cancer (ELIXHAUSER metacanc), among secondary dx" in page
     assert "ICD-9-CM diagnoses: 196-199. ICD-10-CM: C77-C80." in page
 
 

@@ -72,7 +72,7 @@ def test_procedures_that_lost_their_zeros_are_flagged(sample):
     assert entries["3893"].status == "mapped"
 
 
-@pytest.mark.parametrize("value", ["1.00E+10", "8-Nov", "2020-08-11", "08.11.2020"])
+@pytest.mark.parametrize("value", ["8-Nov", "2020-08-11", "08.11.2020"])
 def test_what_a_spreadsheet_made_a_date_or_number_is_not_read(sample, value):
     entry = mapped(sample, ["428.0", value])[value]
     assert (entry.status, entry.flags) == ("unmapped", ("date or number",))

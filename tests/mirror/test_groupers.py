@@ -1,6 +1,6 @@
 import pytest
 
-from ontokit.mirror.groupers import grouper, groups_of
+from ontokit.mirror.groupers import grouper
 from ontokit.mirror.systems import grouper_of
 
 
@@ -24,7 +24,7 @@ from ontokit.mirror.systems import grouper_of
     ],
 )
 def test_a_code_is_placed_by_its_system_and_prefix(sab, node, groups):
-    assert groups_of(sab, [node]) == [tuple(f"{sab}_{group}" for group in groups.split())]
+    assert grouper(sab).membership(node).groups == tuple(f"{sab}_{g}" for g in groups.split())
 
 
 def test_only_a_code_that_its_publisher_leaves_open_is_placed_by_majority():

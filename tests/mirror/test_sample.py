@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from ontokit.mirror import carries_code, code_node, system_of
-from ontokit.mirror.groupers import grouper, groups_of
+from ontokit.mirror.groupers import grouper
 from tests.mirror.releases import contents
 
 
@@ -66,7 +66,7 @@ def test_every_icd_code_and_heading_has_a_ccs_group(held):
         code_node(system_of(*key), key[1]) for key in held.codes if key[0] in ("ICD9CM", "ICD10CM")
     ]
     nodes = [node for node in nodes if "-" not in node]
-    assert [node for node, own in zip(nodes, groups_of("CCS", nodes), strict=True) if not own] == []
+    assert [node for node in nodes if not grouper("CCS").membership(node).groups] == []
 
 
 def test_the_icd9_tree_agrees_with_an_independent_one(held, shared):
