@@ -18,6 +18,10 @@ from ontokit.study.result import Run
 
 _MOST_NAMED = 60
 _UNTESTED = "No rows were held out, so every figure describes the training data."
+_RULES_ALONE = (
+    "A row's log-odds is the sum of the weights of the rules that it meets, fitted by "
+    "ridge-penalised logistic regression."
+)
 _CONSTRAINTS = {
     "raises": "These could only raise the prediction: {}.",
     "lowers": "These could only lower the prediction: {}.",
@@ -46,8 +50,7 @@ _INTERVALS = {
     "patients": "All 95% intervals allow for patients with several rows, by "
     "cluster-robust variances.",
     "survey": "All 95% intervals are by Taylor linearisation, with each group of rows as a "
-    "domain of the whole design; a stratum of one PSU was set "
-    "against the mean of all PSUs.",
+    "domain of the whole design.",
 }
 
 
@@ -134,7 +137,8 @@ def _vocabulary(run: Run) -> list[str]:
         sentences.append("No hierarchy was used, so each code stood alone.")
     else:
         levels = ", and rules could name a concept at any permitted level of it" * _searched(run)
-        sentences.append(f"Their IS-A hierarchy was extracted and repaired{levels}.")
+        repaired = " and repaired" * bool(run.extraction and run.extraction.changes)
+        sentences.append(f"Their IS-A hierarchy was extracted{repaired}{levels}.")
     if run.provenance.only:
         sentences.append(f"Only concepts of {', '.join(run.provenance.only)} could be named.")
     if run.provenance.excluded:
@@ -150,10 +154,15 @@ def _learning(run: Run) -> list[str]:
         source = "" if given == "a list" else f" ({Path(given).name})"
         search = f"No search was made: the model has {rules}, given in advance{source}."
     sentences = [search, method.risks[model.link]]
+    if settings.method == "aq" and model.link == "logit" and not model.parts:
+        sentences[1] = _RULES_ALONE
     if given and model.scale:
         sentences[1:] = ["The prediction for each total was fitted by regression on the total."]
     if earlier := run.provenance.recalibrated:
-        sentences = [f"The {rules} of {earlier} were kept, and an intercept and slope were fitted."]
+        sentences = [
+            f"A model of {rules} ({earlier}) was kept, and only an intercept and a slope for its "
+            "predictions were fitted."
+        ]
     if weights := run.provenance.columns.get("weights"):
         sentences += [f"Rows were weighted by {weights}.", *[method.weighted] * _searched(run)]
     return [*sentences, *run.provenance.indices]
@@ -177,6 +186,7 @@ def _evaluation(run: Run, evaluation: Evaluation) -> list[str]:
         f"Figures are also given by {', '.join(roles.get('by', ()))}.": evaluation.subgroups,
         f"The survey's design was used ({survey}).": survey,
         _INTERVALS[evaluation.intervals]: True,
+        "Any stratum of one PSU was set against the mean of all PSUs.": "strata" in roles,
         "Performance above chance was judged by an unweighted test of the ranking"
         f"{', on one row for each patient,' * bool(patient)} at the 1% level.": True,
     }

@@ -174,7 +174,9 @@ def _details(run: Run) -> list[str]:
         sentence = words.rule_sentence(
             rule, model, predictor.outcome, own, training.bases[rule.label]
         )
-        quality = f" Q({predictor.settings.w:g}) is {rule.q:.3f}." * bool(rule.q)
+        quality = f" Q({predictor.settings.w:g}) is {rule.q:.3f}." * (
+            bool(rule.q) and words.has_quality(run)
+        )
         lines.append(f"{index + 1}. {sentence}{quality} {' '.join(main_members(run, index))}")
     if model.search:
         lines.append(f"Rules {', '.join(f'{step}: {n:,}' for step, n in model.search.items())}.")

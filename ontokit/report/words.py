@@ -63,6 +63,13 @@ def knows_patients(run: Run) -> bool:
     return bool(run.predictor.encoder.id)
 
 
+def has_quality(run: Run) -> bool:
+    """Say whether Q and u are shown. After recalibration they are of another table's rows."""
+    predictor = run.predictor
+    is_own = predictor.min_cell == 1 and not run.provenance.recalibrated
+    return predictor.model.method == "aq" and is_own
+
+
 def masking_note(run: Run) -> str:
     small = SmallCells(run.predictor.min_cell)
     return small.note(knows_patients(run)) if small else ""

@@ -82,7 +82,7 @@ class SmallCells:
         return (
             f"Counts of 1 to {self.least - 1} {unit} are masked, and all others are rounded to "
             f"the nearest {ROUNDING}. This helps with clearance and does not replace it."
-        ) + " If a patient may have several rows, give --id." * (not knows_patients)
+        ) + " With no --id, several rows may be one patient's." * (not knows_patients)
 
 
 UNMASKED = SmallCells()

@@ -23,7 +23,7 @@ function numberField(attribute, model) {
 }
 
 function choiceField({ name, domain }) {
-  const select = element("select", { name }, new Option("unknown or other", ""));
+  const select = element("select", { name }, new Option("other/unknown", ""));
   for (const value of domain) select.add(new Option(value, value));
   return { node: labelled(name, select), read: () => select.value || null };
 }
