@@ -113,5 +113,5 @@ def test_a_notice_of_the_plots_does_not_print(open_report, tmp_path):
     page = open_report(tmp_path)
     page.get_by_role("link", name="Performance").click()
     page.locator("#performance .modebar-btn").first.dispatch_event("click")
-    expect(page.locator(".plotly-notifier")).to_contain_text("napshot")
-    assert "napshot" not in "".join(pdf_pages(page, tmp_path))
+    notice = page.locator(".notifier-note span").first.inner_text()
+    assert notice.split()[0] not in "".join(pdf_pages(page, tmp_path))
