@@ -132,10 +132,13 @@ def written_together(folder: PathLike, replaced: Sequence[str] = ()) -> Iterator
     _finish_moving(target)
     with scratch_folder(target if target.exists() else target.parent) as scratch:
         yield scratch
-        names = [*replaced, *(p.relative_to(scratch) for p in scratch.rglob("*") if p.is_file())]
+        names = [
+            *replaced,
+            *(str(p.relative_to(scratch)) for p in scratch.rglob("*") if p.is_file()),
+        ]
         if taken := [target / name for name in names if (target / name).is_dir()]:
             raise InputError(f"{taken[0]} is a folder, where a file is to be written. Move it.")
-        (scratch / _REPLACED).write_text("\n".join(map(str, names)), encoding="utf-8")
+        (scratch / _REPLACED).write_text("\n".join(names), encoding="utf-8")
         target.mkdir(exist_ok=True)
         scratch.replace(target / _WRITTEN)
     _finish_moving(target)

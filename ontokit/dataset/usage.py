@@ -35,7 +35,7 @@ def usage_of(coded: Coded, patients: Indices) -> Usage:
     alike: dict[object, list[Entry]] = defaultdict(list)
     for entry in coded.mapping.entries:
         alike[entry.status, entry.flags[:1]].append(entry)
-    holders = {}
+    holders: dict[tuple[str, str], int] = {}
     for entries in alike.values():
         keys, rows = {entry.key for entry in entries}, np.zeros(len(patients), bool)
         for name, cells in coded.cells.items():
