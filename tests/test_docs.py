@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from collections import defaultdict
 from pathlib import Path
 
 import click
@@ -26,27 +27,51 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
 
+def table(head, rows):
+    """Return the lines of a Markdown table, or none if it has no rows."""
+    lines = [" | ".join(cell.replace("|", r"\|") for cell in row) for row in (head, *rows)]
+    top, *body = (f"| {line} |" for line in lines)
+    return [top, "|---" * len(head) + "|", *body, ""] if body else []
+
+
+def quoted(names):
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def explained_elsewhere(name, rows, homes, anchor=""):
+    """Return a line for each other section that explains some of these rows, naming them."""
+    keys = defaultdict(list)
+    for row in rows:
+        if homes[row] != name:
+            keys[homes[row]] += re.findall(r"(?:^|[,/] )([\w-]+)", row[0])  # without the metavar
+    return [
+        f"As for [`{home}`](#{anchor}{home.lower()}): {quoted(found)}.\n"
+        for home, found in keys.items()
+    ]
+
+
+def flags(context):
+    options = [each for each in context.command.params if each.opts[0].startswith("-")]
+    return [row for option in options if (row := option.get_help_record(context))]
+
+
 def command_reference():
-    parts, seen = (
-        ["# Command reference\n", "Results go to standard output; notes to standard error.\n"],
-        {},
-    )
+    parts = ["# Command reference\n", "Results go to standard output; notes to standard error.\n"]
     group = click.Context(main, info_name="ontokit")
-    for name in main.list_commands(group):
-        command = main.get_command(group, name)
-        context = click.Context(command, info_name=name, parent=group)
-        about, _, examples = command.help.partition("\b")
-        usage = " ".join(["ontokit", name, *command.collect_usage_pieces(context)])
+    contexts = {
+        name: click.Context(main.get_command(group, name), info_name=name, parent=group)
+        for name in main.list_commands(group)
+    }
+    homes = dict.fromkeys(flags(contexts["learn"]), "learn")
+    for name, context in contexts.items():
+        about, _, examples = context.command.help.partition("\b")
+        usage = " ".join(["ontokit", name, *context.command.collect_usage_pieces(context)])
         lines = [usage, *filter(None, map(str.strip, examples.splitlines()))]
         parts += [f"## {name}\n", " ".join(about.split()) + "\n", *(f"    {x}" for x in lines), ""]
-        options = [each for each in command.params if each.opts[0].startswith("-")]
-        rows = [row for option in options if (row := option.get_help_record(context))]
-        repeated = [row for row in rows if seen.get(row) == "learn" and name == "compare"]
-        seen |= dict.fromkeys(rows, name)
-        cells = [[cell.replace("|", r"\|") for cell in row] for row in rows if row not in repeated]
-        parts += ["| Option | Meaning |", "|---|---|", *(f"| `{o}` | {m} |" for o, m in cells), ""]
-        if repeated:
-            parts.append("It also takes the columns, vocabulary and settings options of `learn`.\n")
+        rows = flags(context)
+        own = [row for row in rows if homes.setdefault(row, name) == name]
+        parts += table(("Option", "Meaning"), [(f"`{flag}`", text) for flag, text in own])
+        parts += explained_elsewhere(name, rows, homes)
     return "\n".join(parts)
 
 
@@ -65,24 +90,32 @@ def entries(section):
     return [(*head.partition(" : ")[::2], " ".join(text.split())) for head, _, text in found]
 
 
+def with_flags_grouped(rows):
+    """Return a table's rows, with the keywords that `learn`'s flags explain in a row a type."""
+    helps = [flag.help for flag in main.get_command(None, "learn").params if hasattr(flag, "help")]
+    own, grouped = [], defaultdict(list)
+    for key, kind, text in rows:
+        if same := next((each for each in helps if each and text.endswith(each)), None):
+            grouped[kind, text.removesuffix(same)].append(key)
+        else:
+            own.append((f"`{key}`", kind, text))
+    return own + [
+        (quoted(keys), kind, f"{scope}See [flags](commands.md#learn).")
+        for (kind, scope), keys in grouped.items()
+    ]
+
+
 def python_reference():
-    parts, seen = (
-        ["# Python reference\n", "[The guide](python.md) shows how these fit together.\n"],
-        {},
-    )
+    parts = ["# Python reference\n", "[The guide](python.md) shows how these fit together.\n"]
+    homes = {}
     for name in sorted(ontokit.__all__, key=lambda n: (n != "learn", n[0].isupper(), n)):
         about, found = sections(name)
         parts += [f"## ontokit.{name}\n", about + "\n"]
         for title in ("Parameters", "Attributes"):
             rows = entries(found[title]) if title in found else []
-            repeated = [row[0] for row in rows if len(rows) > 12 and row in seen]
-            if own := [row for row in rows if row[0] not in repeated]:
-                cells = [[cell.replace("|", r"\|") for cell in row] for row in own]
-                table = (f"| `{key}` | {kind} | {text} |" for key, kind, text in cells)
-                parts += [f"| {title[:-1]} | Type | Meaning |", "|---|---|---|", *table, ""]
-            if repeated:
-                parts.append(f"As above: {', '.join(f'`{key}`' for key in repeated)}.\n")
-            seen |= dict.fromkeys(rows)
+            own = [row for row in rows if homes.setdefault(row, name) == name]
+            parts += table((title[:-1], "Type", "Meaning"), with_flags_grouped(own))
+            parts += explained_elsewhere(name, rows, homes, anchor="ontokit")
         if "Returns" in found:
             parts.append(
                 f"Returns: {' '.join(found['Returns'].replace(chr(10), '.', 1).split())}\n"
