@@ -44,10 +44,8 @@ def explained_elsewhere(name, rows, homes, anchor=""):
     for row in rows:
         if homes[row] != name:
             keys[homes[row]] += re.findall(r"(?:^|[,/] )([\w-]+)", row[0])  # without the metavar
-    return [
-        f"As for [`{home}`](#{anchor}{home.lower()}): {quoted(found)}.\n"
-        for home, found in keys.items()
-    ]
+    lines = [f"As for [`{home}`](#{anchor}{home.lower()}): {quoted(keys[home])}." for home in keys]
+    return [*lines, ""] if lines else []
 
 
 def flags(context):
@@ -90,19 +88,20 @@ def entries(section):
     return [(*head.partition(" : ")[::2], " ".join(text.split())) for head, _, text in found]
 
 
-def with_flags_grouped(rows):
-    """Return a table's rows, with the keywords that `learn`'s flags explain in a row a type."""
-    helps = [flag.help for flag in main.get_command(None, "learn").params if hasattr(flag, "help")]
-    own, grouped = [], defaultdict(list)
+def keyword_tables(title, rows):
+    """Return a table of these rows. Those that repeat a flag's help are only listed, by type."""
+    helps = {getattr(flag, "help", None) for flag in main.get_command(None, "learn").params}
+    own, by_type = [], defaultdict(list)
     for key, kind, text in rows:
-        if same := next((each for each in helps if each and text.endswith(each)), None):
-            grouped[kind, text.removesuffix(same)].append(key)
+        scope, meaning = re.fullmatch(r"(Only for [^.]+\. )?(.*)", text).groups("")
+        if meaning in helps:
+            by_type[f"{kind}. {scope}".strip(". ")].append(key)
         else:
             own.append((f"`{key}`", kind, text))
-    return own + [
-        (quoted(keys), kind, f"{scope}See [flags](commands.md#learn).")
-        for (kind, scope), keys in grouped.items()
-    ]
+    return table((title, "Type", "Meaning"), own) + table(
+        ("Parameters that mean what [their flags](commands.md#learn) do", "Type"),
+        [(quoted(keys), kind) for kind, keys in by_type.items()],
+    )
 
 
 def python_reference():
@@ -114,7 +113,7 @@ def python_reference():
         for title in ("Parameters", "Attributes"):
             rows = entries(found[title]) if title in found else []
             own = [row for row in rows if homes.setdefault(row, name) == name]
-            parts += table((title[:-1], "Type", "Meaning"), with_flags_grouped(own))
+            parts += keyword_tables(title[:-1], own)
             parts += explained_elsewhere(name, rows, homes, anchor="ontokit")
         if "Returns" in found:
             parts.append(
@@ -165,10 +164,16 @@ def test_the_wheel_lists_every_package():
     assert {".".join(package.parts) for package in found} <= {*listed}
 
 
-def test_the_tutorial_runs(tmp_path):
+def test_the_tutorial_runs_and_prints_what_it_shows(tmp_path):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     script = "".join(blocks("docs/tutorial.md", "sh"))
-    subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, check=True)
+    printed = subprocess.check_output(
+        ["sh", "-ec", script], cwd=tmp_path, env=environment, encoding="utf-8"
+    )
+    for shown in blocks("docs/tutorial.md", "text"):
+        assert shown in printed
+    sent = {path.name for path in (tmp_path / "paper").iterdir()}
+    assert sent == {"report.html", "rules.txt", "metrics.json", "private"}
     assert "SELECT" in (tmp_path / "model.sql").read_text(encoding="utf-8")
     assert "table1" in pd.ExcelFile(tmp_path / "tables.xlsx").sheet_names
 
