@@ -103,22 +103,24 @@ def peer_fits(X, test, follow_up, options):
         columns = np.c_[columns, concepts[:, np.diff(concepts.indptr) >= 50].toarray()]
     train, test = columns[: len(X)], columns[len(X) :]
     y = structured(follow_up.event, np.minimum(follow_up.time, follow_up.horizon))
+    held = np.arange(len(y)) % 5 == 0  # on which Coxnet's penalty is chosen
     coxnet = CoxnetSurvivalAnalysis(l1_ratio=0.9, alpha_min_ratio=0.001, n_alphas=30)
-    for name, model, rows in (
-        ("Coxnet", coxnet, slice(None)),
-        (
-            "boosting",
-            GradientBoostingSurvivalAnalysis(),
-            slice(None, None, len(X) // BOOSTED_ROWS + 1),
-        ),
-    ):
-        seconds = timed_fit(model, train[rows], y[rows])
-        yield f"{name}, {len(y[rows]):,} rows", model.predict(test), seconds, np.nan
+    seconds = timed_fit(coxnet, train[~held], y[~held])
+    validation = follow_up.take(held), np.ones(held.sum())
+    best = max(
+        coxnet.alphas_, key=lambda a: concordance(coxnet.predict(train[held], a), *validation).value
+    )
+    yield "Coxnet", coxnet.predict(test, best), seconds, np.nan
+    boosting, step = GradientBoostingSurvivalAnalysis(), len(X) // BOOSTED_ROWS + 1
+    seconds = timed_fit(boosting, train[::step], y[::step])
+    yield f"boosting, {len(y[::step]):,} rows", boosting.predict(test), seconds, np.nan
 
 
 def quality(arguments):
     with tempfile.TemporaryDirectory() as folder:
         for task, X, follow_up, tested, options in tasks(Path(folder)):
+            if arguments.task not in task:
+                continue
             train, test = np.flatnonzero(~tested), np.flatnonzero(tested)
             train = train[:: len(train) // arguments.rows + 1]
             truth = follow_up.take(test), Sampling.of(np.arange(len(test)))
@@ -219,6 +221,7 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", default=[*parts])
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--rows", type=int, default=10**9, help="the most rows to learn from")
+    parser.add_argument("--task", default="", help="a part of its name, such as GBSG")
     parser.add_argument("--repeats", type=int, default=1000)
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
