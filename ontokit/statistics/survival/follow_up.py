@@ -1,5 +1,6 @@
 """How long each row was followed and how that ended, and the life table made from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -98,10 +99,10 @@ class LifeTable:
 
 
 def _chance_of_reaching(hazards: Floats) -> Floats:
-    return np.cumprod(np.append(1.0, 1 - hazards[:-1]))
+    return np.asarray(np.cumprod(np.append(1.0, 1 - hazards[:-1])))
 
 
-def life_tables(follow_up: FollowUp, weights: Floats) -> list[tuple[Indices, LifeTable]]:
+def life_tables(follow_up: FollowUp, weights: Floats) -> Sequence[tuple[Indices, LifeTable]]:
     """Return the rows and the table of each band if all reach the horizon, or else of all rows."""
     if (bands := follow_up.bands) is not None:
         parts = (np.flatnonzero(bands == band) for band in np.flatnonzero(np.bincount(bands)))

@@ -66,7 +66,7 @@ def _slopes(follow_up: FollowUp, table: LifeTable) -> Floats:
     loss = to_come / np.maximum(1 - table.hazard, 1e-300) / table.at_risk
     expected = (gain * table.events / table.at_risk - loss * table.hazard).cumsum()
     place, ended = table.place, follow_up.event | follow_up.competing
-    return gain[place] * follow_up.event - loss[place] * ended - expected[place]
+    return np.asarray(gain[place] * follow_up.event - loss[place] * ended - expected[place])
 
 
 @dataclass(frozen=True)
