@@ -66,7 +66,7 @@ def main(splits, source):
             auc = roc_auc_score(live, model.predict_proba(rows.iloc[test])[:, 1])
             scores.append({"model": name, "split": seed, "F": f, "AUC": auc})
         shares.append(importances(fitted, table.columns))
-        searches.append(fitted["ensemble"]._predictor.model.search)
+        searches.append(fitted["ensemble"].predictor.model.search)
 
     scores = pd.DataFrame(scores).set_index(["model", "split"])
     report = {
