@@ -39,7 +39,7 @@ def fit_glm(
     factors = np.random.default_rng(0).random(len(sizes)) / np.where(sizes, sizes, 1)
     sums = matrix @ factors + y / (np.ptp(y) or 1)
     _, first, pattern = np.unique(sums, return_index=True, return_inverse=True)
-    response = Response(family, y[first], np.bincount(pattern, weights))
+    response = Response(family, y[first], np.bincount(pattern, weights).astype(float))
     solver = RidgeSolver(matrix[first], response)
     for _ in range(MOST_STEPS):
         if solver.step(np.full(len(solver.coefs), ridge), 1e-3) < EXACT:
