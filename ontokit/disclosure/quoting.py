@@ -14,6 +14,7 @@ from ontokit.dataset.table_encoder import Codes
 from ontokit.mapping import Entry, normalise
 from ontokit.outcomes.kind import Figures
 from ontokit.predictor.predictor import Predictor
+from ontokit.predictor.where import Where
 from ontokit.statistics.small_cells import SmallCells
 from ontokit.study.evaluation import Evaluation
 from ontokit.study.provenance import Provenance
@@ -36,7 +37,7 @@ def without_rare_text(run: Run, small: SmallCells) -> Run:
     entries = common_entries(run, small)
     predictor = _predictor(run.predictor, rare, entries, small)
     if where := predictor.where:
-        predictor = replace(predictor, where=replace(where, text=untyped(where.text)))
+        predictor = replace(predictor, where=_where(where, untyped))
     if held_out := run.held_out:
         held_out = without_rare_groups(held_out, run.predictor.model.target, rare, small)
         subgroups = {untyped(title): each for title, each in held_out.subgroups.items()}
@@ -196,6 +197,22 @@ def _with_common_spellings(
     return Codes(codes.group, replace(reader, settled=settled))
 
 
+def _where(where: Where, untyped: Callable[[str], str]) -> Where:
+    def values(texts: Iterable[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(RARE if untyped(text) == RARE else text for text in texts))
+
+    def part(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+        return tuple(
+            replace(c, values=values(c.values)) if isinstance(c, Among) else c for c in conditions
+        )
+
+    return Where(
+        untyped(where.text),
+        tuple(tuple(map(part, parts)) for parts in where.conditions),
+        tuple(replace(each, domain=values(each.domain)) for each in where.attributes),
+    )
+
+
 def _levels(trees: Iterable[LevelTree], rare: Collection[str]) -> tuple[LevelTree, ...]:
     def common(levels: Iterable[LevelFigures]) -> tuple[LevelFigures, ...]:
         return tuple(each for each in levels if each.concept not in rare)
@@ -221,7 +238,7 @@ def _untyping(provenance: Provenance, small: SmallCells) -> Callable[[str], str]
     """Return what takes the rare values that the user typed out of a condition."""
     rare = [text for text, count in provenance.typed.items() if count < small.fewest_quoted]
     pattern = "|".join(map(re.escape, sorted(rare, key=len, reverse=True)))
-    return lambda text: re.sub(rf"(?<!\w)(?:{pattern})(?!\w)", RARE, text) if rare else text
+    return lambda text: re.sub(rf"(?i)(?<!\w)(?:{pattern})(?!\w)", RARE, text) if rare else text
 
 
 def _numbered(texts: Iterable[str]) -> dict[str, str]:

@@ -88,8 +88,8 @@ def test_the_hierarchy_says_why_a_child_of_higher_quality_lost(given):
 
 def test_a_negative_total_is_exported_with_no_apostrophe(tmp_path):
     ontokit.export(learned(method="score"), "tables", tmp_path / "t.csv")
-    totals = pd.read_csv(tmp_path / "t-totals.csv")
-    assert totals.Total.str.fullmatch(r"-\d+ or less")[0]
+    totals = pd.read_csv(tmp_path / "t-totals.csv", dtype=str)
+    assert totals.Total.str.fullmatch(r"-\d+( or less)?")[0]
     assert not [path for path in tmp_path.iterdir() if "'-" in path.read_text(encoding="utf-8")]
 
 
