@@ -91,7 +91,7 @@ def _lines(frame: pd.DataFrame, separator: str) -> str:
     for _, cells in frame.items():
         codes, distinct = cells.factorize()
         # Through numpy, so that a float32 prints as 1.1 and not as 1.10000002.
-        values = distinct.to_numpy() if distinct.dtype.kind == "f" else distinct
+        values = pd.Index(distinct).to_numpy() if distinct.dtype.kind == "f" else distinct
         texts = pa.array(["", *values.astype(str).tolist()])
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
         texts = pc.if_else(pc.match_substring_regex(texts, to_quote), quoted, texts)
