@@ -19,9 +19,10 @@ from tests.studies import Study, random_study
 # What a dialect or its client might take for an escape, a comment, a variable or a new batch.
 TEXTS = ["O'Brien", "a\\", "a\\'; --", "a\\n", "*/ x /*", "${user.name}", "$(x)", "x\\\nGO\ny"]
 TEXTS += ["`a`", 'say "a"', "[a]", "Émile", "心", "5%", "a_b"]
-MISSING = ["z\\*", "[x]*", "y_!%*", "99999999"]
+MISSING = ["z\\*", "[x]*", "y_!%*", "99999999", "99999999.99"]
 LIKE_MISSING = ["z\\1", "[x]1", "y_!%1"]
 UNLIKE_MISSING = ["z%", "x1", "yy!%1", "y_!!1"]
+COSTS = [1.5, 2, 12_345_678, 12_345_679, 99_999_999, 99_999_999.99]  # the last two are missing
 NAMES = {"bigquery": "the ward's -- name", "other": 'the "ward\'s" `[name]` */ -- \\'}
 
 
@@ -60,7 +61,7 @@ def awkward_study(folder, name):
     values = [*TEXTS, *UNLIKE_MISSING]
     place = np.arange(40 * len(values)) % len(values)
     rows = pd.DataFrame({"id": range(len(place)), name: np.array(values)[place]})
-    rows["cost"] = random.choice([1.5, 2.0, 12_345_678.0, 12_345_679.0, 99_999_999.0], len(rows))
+    rows["cost"] = random.choice(COSTS, len(rows))
     rows["site"] = random.choice(["a", "a", "a", "b"], len(rows))
     days = 3 * place + 20 * (rows["cost"] == 12_345_679) + random.normal(0, 0.1, len(rows))
     options = {"id": "id", "missing": MISSING, "where": "site = a", "holdout": 0}

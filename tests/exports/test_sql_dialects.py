@@ -58,6 +58,7 @@ def for_duckdb(node, dialect):
 
 @cache
 def translated_back(query, dialect):
+    query = re.sub(r"FORMAT\(.*?'en-US'\)", "NULL", query)  # DuckDB's floats keep their digits
     query = re.sub(SPLITS, r"CROSS JOIN UNNEST(STRING_SPLIT\2) AS pieces(value)", query)
     (tree,) = sqlglot.parse(query, WAREHOUSES[dialect].dialect)
     return rewritten(tree, partial(for_duckdb, dialect=dialect)).sql("duckdb")
@@ -65,7 +66,6 @@ def translated_back(query, dialect):
 
 def on_duckdb(dialect, query, **tables):
     with duckdb.connect(config={"threads": 1}) as connection:
-        connection.execute("CREATE MACRO STR(x, width) AS CAST(x AS BIGINT)::TEXT")
         for name, table in tables.items():
             connection.register("given", table)
             connection.execute(f"CREATE TABLE {identifier(name)} AS FROM given")

@@ -110,9 +110,11 @@ WAREHOUSES = {
         "Spark",
         "spark",
         # Spark writes the float 10000000 as 1.0E7, which is no key and no missing value.
+        # The way through BINARY drops a collation, in a syntax that Spark 3 has too.
         text="CASE WHEN TYPEOF({0}) IN ('float', 'double')"
         " AND CAST({0} AS STRING) RLIKE 'E([7-9]|1[0-7])$'"
-        " THEN CAST(TRY_CAST(CAST({0} AS STRING) AS DECIMAL(38)) AS STRING)"
+        " THEN REGEXP_REPLACE(CAST(TRY_CAST(CAST({0} AS STRING) AS DECIMAL(38, 10)) AS STRING),"
+        " '[.]?0+$', '')"
         " ELSE CAST(CAST(CAST({0} AS STRING) AS BINARY) AS STRING) END",
         is_typed="TYPEOF({0}) NOT RLIKE '^(string|varchar|char)'",
         number="CAST(CAST({0} AS STRING) AS DOUBLE)",
@@ -122,11 +124,11 @@ WAREHOUSES = {
     "sqlserver": Warehouse(
         "SQL Server 2022 or later",
         "tsql",
-        # A float keeps six digits but in style 3, and style 121 puts a date's year first.
-        text="(CASE WHEN CONVERT(NVARCHAR(MAX), {0}, 121) LIKE '%e+0__'"
-        " AND CONVERT(NVARCHAR(MAX), {0}, 3) <> CONVERT(NVARCHAR(MAX), {0}, 121)"
-        " THEN STR(TRY_CAST(CONVERT(NVARCHAR(50), {0}, 3) AS FLOAT), 40)"
-        f" ELSE CONVERT(NVARCHAR(MAX), {{0}}, 121) END COLLATE {_BINARY})",
+        # Only style 3 keeps more than six digits of a float. Style 121 puts a date's year first.
+        text="(COALESCE(CASE WHEN CONVERT(NVARCHAR(50), {0}, 3) <> CONVERT(NVARCHAR(50), {0}, 121)"
+        " THEN FORMAT(TRY_CAST(CONVERT(NVARCHAR(50), {0}, 3) AS FLOAT),"
+        " IIF(DATALENGTH({0}) = 4, 'G7', 'G15'), 'en-US') END,"
+        f" CONVERT(NVARCHAR(MAX), {{0}}, 121)) COLLATE {_BINARY})",
         is_typed=_COERCES,
         number="CAST({0} AS FLOAT)",
         split="CROSS APPLY STRING_SPLIT({0}, {1}) AS pieces",
