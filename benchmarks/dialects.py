@@ -9,6 +9,7 @@ The tables are synthetic.
 
 import argparse
 import os
+import re
 import sys
 import tempfile
 import traceback
@@ -36,6 +37,8 @@ def spark(folder, ansi):
         "spark.driver.memory": "3g",
         "spark.ui.enabled": False,
         "spark.ui.showConsoleProgress": False,
+        "spark.sql.adaptive.enabled": False,  # on a small table, planning is all the work
+        "spark.sql.codegen.wholeStage": False,
         "spark.sql.ansi.enabled": ansi,
         "spark.sql.shuffle.partitions": 2,
         "spark.sql.warehouse.dir": str(folder),
@@ -86,7 +89,7 @@ def zetasql(query, **tables):
         return pd.DataFrame(values, columns=[column.name for column in prepared.columns])
 
 
-def all_checks(dialect, run, folder):
+def all_checks(dialect, run, folder, rules):
     def reads(written, expected):
         found = checks.numbers_read(dialect, run, written, [*expected])
         assert dict(zip(expected, found, strict=True)) == expected, found
@@ -99,8 +102,9 @@ def all_checks(dialect, run, folder):
         "quotes and backslashes",
         partial(agrees, checks.awkward_study(folder / "text", name), name),
     )
+    yield "floats as keys", partial(agrees, checks.long_study(folder / "keys"))
     for kind in KINDS:
-        study = checks.warehouse_study(folder / kind[1], *kind)
+        study = checks.warehouse_study(folder / kind[1], *kind, rules=rules)
         yield f"{' '.join(kind)}: text", partial(agrees, study)
         yield f"{' '.join(kind)}: typed", partial(agrees, checks.typed(study))
 
@@ -109,19 +113,24 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("dialect", choices=["spark", "bigquery"])
     parser.add_argument("--no-ansi", action="store_true", help="as Spark 3 is set by default")
-    parser.add_argument("--only", default="", help="run the checks that have this in their name")
+    parser.add_argument("--rules", type=int, default=110, help="drawn at random, for each model")
+    parser.add_argument("--only", default="", help="a regular expression for the checks' names")
     options, failed = parser.parse_args(), False
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         run = spark(folder, not options.no_ansi) if options.dialect == "spark" else zetasql
-        for name, check in all_checks(options.dialect, run, folder):
-            if options.only in name:
+        for name, check in all_checks(options.dialect, run, folder, options.rules):
+            if re.search(options.only, name):
                 try:
                     check()
                     print(f"{name:<48}agrees", flush=True)
                 except Exception as error:
                     failed = True
-                    print(f"{name:<48}FAILS", traceback.format_exception_only(error)[0][:900])
+                    print(
+                        f"{name:<48}FAILS",
+                        traceback.format_exception_only(error)[0][:900],
+                        flush=True,
+                    )
     sys.exit(failed)
 
 

@@ -14,6 +14,7 @@ from ontokit.exports.sql.syntax import PLACEHOLDER_STEP
 from ontokit.exports.sql.translation import translated, warehouse_named
 from tests.exports.test_sql import query_of
 from tests.exports.test_sql_columns import REFUSED, UNKNOWN, encoder_of
+from tests.stays import stays
 from tests.studies import Study, random_study
 
 # What a dialect or its client might take for an escape, a comment, a variable or a new batch.
@@ -39,7 +40,7 @@ def assert_agrees(dialect, run, study, table="data"):
             np.testing.assert_allclose(found[name].astype(float), expected[name], atol=1e-11)
 
 
-def warehouse_study(folder, *kind, rules=110):
+def warehouse_study(folder, *kind, rules):
     """Return a study with every kind of rule, and with names that BigQuery allows."""
     with patch("tests.studies.QUOTED", NAMES["bigquery"]):
         study = random_study(folder, *kind, rules=rules)
@@ -69,6 +70,18 @@ def awkward_study(folder, name):
     later = rows[:100].copy()
     later.loc[:8, name] = LIKE_MISSING * 3
     return Study(folder, later, None)
+
+
+def long_study(folder):
+    """Return a study whose codes are in a long table, where the keys are large floats."""
+    rows = stays(200).assign(id=range(10**7, 10**7 + 200)).drop(columns="patient")
+    long = rows.melt("id", ["dx1", "dx2", "dx3"], value_name="dx").drop(columns="variable")
+    rows = rows[["id", "sex", "died"]]
+    options = {"codes": "dx", "id": "id", "key": "id", "holdout": 0, "max_rules": 3}
+    ontokit.learn(rows, "died=yes", long=long, method="aq", output=folder, **options)
+    study = Study(folder, rows, long.astype({"id": float}))
+    assert study.predictions()["prediction"].nunique() == 2
+    return study
 
 
 def numbers_read(dialect, run, written, cells):

@@ -98,6 +98,12 @@ def test_a_dialect_agrees_with_predict(small, dialect):
     checks.assert_agrees(dialect, partial(on_duckdb, dialect), small)
 
 
+def test_each_dialect_joins_a_long_table(tmp_path):
+    study = checks.long_study(tmp_path)
+    for dialect in WAREHOUSES:
+        checks.assert_agrees(dialect, partial(on_duckdb, dialect), study)
+
+
 @dialects
 def test_users_text_stays_text(awkward, dialect):
     name = checks.NAMES.get(dialect, checks.NAMES["other"])
