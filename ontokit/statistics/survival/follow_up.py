@@ -89,7 +89,7 @@ class LifeTable:
     @cached_property
     def incidence(self) -> Floats:
         """The Aalen-Johansen cumulative incidence of the event, up to and including each time."""
-        return np.minimum((self.event_free * self.events / self.at_risk).cumsum(), 1)
+        return np.asarray((self.event_free * self.events / self.at_risk).cumsum().clip(max=1))
 
     @cached_property
     def followed(self) -> Floats:
@@ -99,7 +99,7 @@ class LifeTable:
 
 
 def _chance_of_reaching(hazards: Floats) -> Floats:
-    return np.asarray(np.cumprod(np.append(1.0, 1 - hazards[:-1])))
+    return np.cumprod(np.append(1.0, 1 - hazards[:-1]))
 
 
 def life_tables(follow_up: FollowUp, weights: Floats) -> Sequence[tuple[Indices, LifeTable]]:
