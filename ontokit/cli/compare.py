@@ -26,7 +26,7 @@ from ontokit.options import DataOptions, FollowUpOptions, Knowledge
     metavar="NAME,...",
     multiple=True,
     help="Some of aq21, aq21-og, ensemble, score, rules, forest, logistic, "
-    "charlson and elixhauser. Default: all that apply.",
+    "and the baselines, such as charlson and elixhauser. Default: all that apply.",
 )
 @click.option(
     "--folds", type=int, metavar="N", help="Folds of the cross-validation (5; from 50,000 rows, 3)."

@@ -22,8 +22,8 @@ from ontokit.cli import options
     default="icd9cm",
     show_default=True,
     metavar="NAME",
-    help="icd9cm, icd9proc, icd10cm, icd10pcs, omop, prefix, plain, cui, text, text:VOCABULARY, "
-    "or any loaded source.",
+    help="icd9cm, icd9proc, icd10cm, icd10pcs, omop, prefix, plain, exact, cui, text, "
+    "text:VOCABULARY, or any loaded source.",
 )
 @options.together(options.long, options.key, options.system_column)
 @options.together(options.missing, options.encoding, options.db)

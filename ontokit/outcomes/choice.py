@@ -5,10 +5,14 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ontokit.dataset.spec import DataSpec
-from ontokit.events.record import CohortRecord
+from ontokit.events.record import CohortRecord, find_outcomes
 from ontokit.options import FollowUpOptions
 from ontokit.outcomes.classes import Classes
-from ontokit.outcomes.follow_up.cohort import check_nobody_left, cohort_outcome
+from ontokit.outcomes.follow_up.cohort import (
+    check_follow_up_kept,
+    check_nobody_left,
+    cohort_outcome,
+)
 from ontokit.outcomes.follow_up.kind import TimeToEvent
 from ontokit.outcomes.follow_up.options import check_horizon, timed_outcome
 from ontokit.outcomes.number import Number, number_of
@@ -35,4 +39,6 @@ def outcome_of(
         return timed
     outcome = number_of(table, targets, spec) or classes_of(table, targets, spec)
     check_nobody_left(table, outcome.columns)
+    if record and not find_outcomes(table.columns):
+        check_follow_up_kept(record, outcome.columns, spec.accept if spec else None)
     return outcome

@@ -16,6 +16,7 @@ CHECKS = (
     "letter-case",
     "missing-codes",
     "new-categories",
+    "no-follow-up",
     "old-ontology",
     "out-of-range",
     "outside-where",

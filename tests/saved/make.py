@@ -40,7 +40,7 @@ def patients():
     table["stage"] = [("I", "II", "III")[row % 3] for row in table.index]
     table.loc[(table.stage == "III") & (table.sex == "F"), "died"] = "yes"
     table["days"] = table.index * 37 % 90 + 1
-    table["cost"] = (table.index % 23 + 5) ** 2 * (1 + 2 * (table.stage == "III"))
+    table["cost"] = (table.index % 23 + 5) ** 2 / 8 * (1 + 2 * (table.stage == "III"))
     table.loc[::41, "died"] = "no"
     table.loc[::50, "age"] = ""
     table.loc[::60, "dx3"] = "48699"

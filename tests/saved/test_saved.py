@@ -97,3 +97,15 @@ def test_a_cohorts_record_still_tells_learn_its_columns():
     run = ontokit.learn("cohort.csv", db="mirror.db")
     assert run.provenance.columns["codes"] == ["dx:icd9cm"]
     assert (run.flow.steps[0].label, run.flow.steps[0].patients) == ("Patients", 300)
+
+
+def test_a_cohort_that_does_not_say_when_patients_left_stops():
+    _skip_without("cohort.csv")
+    table, record = pd.read_csv("cohort.csv", dtype=str), Path("cohort.csv.json")
+    table.loc[:19, "back"] = None
+    table.filter(regex="^(?!back_)").to_csv("cohort.csv", index=False)
+    record.write_text(record.read_text().replace('"empty": 0', '"empty": 20'))
+    with pytest.raises(ontokit.InputError, match=r"ontokit cohort again.*--accept no-follow-up"):
+        ontokit.learn("cohort.csv", "back=yes", db="mirror.db")
+    run = ontokit.learn("cohort.csv", "back=yes", db="mirror.db", holdout=0, accept="no-follow-up")
+    assert run.training.rows == 280

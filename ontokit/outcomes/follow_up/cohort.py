@@ -24,6 +24,7 @@ from ontokit.outcomes.follow_up.kind import TimeToEvent
 from ontokit.outcomes.follow_up.options import column_and_value
 from ontokit.outcomes.targets import target_of
 from ontokit.tables import match_column, text_values
+from ontokit.tables.checks import Accept, stop_unless_accepted
 
 
 def reserved_columns(table: pd.DataFrame) -> list[str]:
@@ -79,6 +80,17 @@ def check_nobody_left(table: pd.DataFrame, predicted: Sequence[str]) -> None:
                 f"Some patients left before {each.name} was known, so this target would give a "
                 f"wrong risk. Use --target {each.name}=yes alone, which allows for them."
             )
+
+
+def check_follow_up_kept(record: CohortRecord, predicted: Sequence[str], accept: Accept) -> None:
+    """Stop if patients of a cohort left early, and its table does not say when."""
+    for name in predicted:
+        if name in record.outcomes and record.outcomes[name].empty:
+            cause = (
+                f"Some patients left before {name} was known, and without them its risk would be "
+                f"too high. Run ontokit cohort again, which writes {OutcomeColumns(name).days}."
+            )
+            stop_unless_accepted("no-follow-up", cause, accept)
 
 
 def _horizon(columns: OutcomeColumns, given: float | None, last_day: int | None) -> float:
