@@ -22,8 +22,7 @@ METHODS = {
         "{rules}.",
         {
             "logit": "A row's log-odds is the sum of the weights of the rules that it meets, and "
-            "of their single conditions and near matches (parent concepts, other bounds), fitted "
-            "by ridge-penalised logistic regression.",
+            "of further single conditions, fitted by ridge-penalised logistic regression.",
             "log-complement": "A row's risk is the probabilistic sum of a baseline risk and those "
             "of the rules that fire, fitted by maximum likelihood.",
         },

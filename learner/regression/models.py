@@ -125,7 +125,8 @@ def model_of(
         model = replace(model, threshold=_threshold(fits[0], link, worthwhile))
     used = model.attributes()
     kept = tuple(a for a in schema.attributes if not a.construction or a.name in used)
-    return replace(model, schema=replace(schema, attributes=kept))
+    shrunk = any(fit.sample.smoothed is not None for fit in fits)
+    return replace(model, schema=replace(schema, attributes=kept), shrunk=shrunk)
 
 
 def _emphases(fits: Sequence[Fit]) -> list[float]:

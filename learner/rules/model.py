@@ -116,6 +116,8 @@ class Model:
     """Single conditions and slopes that add to the prediction, but are not printed as rules."""
     adjusted: tuple[str, ...] = ()
     """The attributes that no search could leave out: in `parts`, or a score's items."""
+    shrunk: bool = False
+    """Whether it was fitted to a reference model's predictions, as on a small table."""
 
     @property
     def terms(self) -> tuple[Rule, ...]:

@@ -22,6 +22,10 @@ _RULES_ALONE = (
     "A row's log-odds is the sum of the weights of the rules that it meets, fitted by "
     "ridge-penalised logistic regression."
 )
+_SHRUNK = (
+    "As the table is small, the model was shrunk: it was fitted to the predictions of a "
+    "cross-validated ridge regression on every single condition (Piironen et al. 2020)."
+)
 _CONSTRAINTS = {
     "raises": "These could only raise the prediction: {}.",
     "lowers": "These could only lower the prediction: {}.",
@@ -158,6 +162,7 @@ def _learning(run: Run) -> list[str]:
         sentences[1] = _RULES_ALONE
     if given and model.scale:
         sentences[1:] = ["The prediction for each total was fitted by regression on the total."]
+    sentences += [_SHRUNK] * model.shrunk
     if earlier := run.provenance.recalibrated:
         sentences = [
             f"A model of {rules} ({earlier}) was kept, and only an intercept and a slope for its "

@@ -115,3 +115,12 @@ def test_a_notice_of_the_plots_does_not_print(open_report, tmp_path):
     page.locator("#performance .modebar-btn").first.dispatch_event("click")
     notice = page.locator(".notifier-note span").first.inner_text()
     assert notice.split()[0] not in "".join(pdf_pages(page, tmp_path))
+
+
+@pytest.mark.parametrize("method", ["aq", "score"])
+def test_the_methods_name_the_shrinkage_only_where_there_was_any(method):
+    rng, table = np.random.default_rng(0), visits()
+    table["died"] = np.where(rng.random(len(table)) < (table.age - 30) / 80, "yes", "no")
+    for rules, is_shrunk in ((None, True), (RULES, False)):
+        run = ontokit.learn(table, "died=yes", codes="dx", method=method, rules=rules, holdout=0)
+        assert ("was shrunk" in methods_text(published(run))) == is_shrunk
