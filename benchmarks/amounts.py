@@ -2,8 +2,8 @@
 
     python benchmarks/amounts.py
 
-ONTOKIT_DATA also needs meps_cost.csv: adults of AHRQ's MEPS panel 8, with `household`, `age_2004`,
-`sex`, `icd9_2003` and `cost_2004`.
+ONTOKIT_DATA also needs meps_cost.csv: adults of AHRQ's MEPS panel 8, with `id`, `household`,
+`age_2004`, `sex`, `icd9_2003` and `cost_2004`.
 """
 
 import pandas as pd
@@ -20,8 +20,8 @@ def tasks():
     days = source(data_folder(), "nhds2010").set_index("id").care_days[stays["id"].astype(str)]
     yield "Days of stay", stays, whole(days), held_out(stays), {"codes": "dx*", "id": "id"}
     meps = source(data_folder(), "meps_cost")
-    options = {"codes": "icd9_2003", "id": "household", "missing": ["-1", "-9"]}
-    X = meps[["household", "age_2004", "sex", "icd9_2003"]]
+    options = {"codes": "icd9_2003", "id": "id", "missing": ["-1", "-9"]}
+    X = meps[["id", "age_2004", "sex", "icd9_2003"]]
     yield "Cost", X, meps.cost_2004.astype(float), whole(meps.household) % 5 == 0, options
 
 
@@ -29,5 +29,6 @@ if __name__ == "__main__":
     for name, X, outcome, tested, options in tasks():
         y, test = outcome.to_numpy(), tested.to_numpy()
         for method in (ontokit.RuleEnsembleRegressor, ontokit.RiskScoreRegressor):
-            model = method(max_rules=20, **options).fit(X[~test], y[~test])
-            print(f"{name}, {method.__name__}: {r2_score(y[test], model.predict(X[test])):.3f}")
+            models = (method(max_rules=20, random_state=seed, **options) for seed in range(3))
+            found = (r2_score(y[test], m.fit(X[~test], y[~test]).predict(X[test])) for m in models)
+            print(f"{name}, {method.__name__}, seeds 0 to 2:", *(f"{r2:.3f}" for r2 in found))

@@ -151,7 +151,9 @@ class Number(OutcomeKind):
 
 def _mean(name: str, title: str, values: Floats, truth: Truth) -> Metric:
     found = mean_of(values, truth.sampling.weights) if len(values) else None
-    return replace(_metric(name, title, found, truth), decimals=_DECIMALS)
+    mean = replace(_metric(name, title, found, truth), decimals=_DECIMALS)
+    is_impossible = mean.low is not None and mean.low < 0 <= values.min()
+    return replace(mean, low=0.0) if is_impossible else mean
 
 
 def _metric(name: str, title: str, found: Linearised | None, truth: Truth) -> Metric:

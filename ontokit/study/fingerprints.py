@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy.special import pdtrc
 
@@ -79,5 +80,10 @@ class Fingerprints:
 
 
 def _hashes(places: Indices, texts: pa.Array) -> Hashes:
-    distinct = pd.util.hash_array(texts.to_numpy(zero_copy_only=False), categorize=False)
-    return np.append(distinct, np.uint64(0))[places]
+    """Hash a whole number as one, which is quick, whether the table has it as text or not."""
+    texts, distinct = texts.cast(pa.large_string()), np.zeros(len(texts) + 1, np.uint64)
+    is_whole = pc.match_substring_regex(texts, r"^[1-9]\d{0,17}$")
+    for kept, kind in ((is_whole, pa.int64()), (pc.invert(is_whole), texts.type)):
+        values = texts.filter(kept).cast(kind).to_numpy(zero_copy_only=False)
+        distinct[np.flatnonzero(kept)] = pd.util.hash_array(values, categorize=False)
+    return distinct[places]

@@ -59,6 +59,13 @@ def test_the_figures_are_those_of_the_saved_predictions(table, tmp_path, caplog)
     assert "Pneumonia and influenza" in str(run.rules)
 
 
+def test_the_mean_of_a_few_skewed_costs_has_no_bound_below_zero(table):
+    few = table.assign(rare=np.where(table.index < 3, "yes", "no"))
+    few.loc[:2, "cost"] = [10, 20, 90_000]
+    (own,) = learned(few, rules=["rare = yes"], holdout=0).training.rules
+    assert (own.level.low, own.level.estimate) == (0, pytest.approx(30_010))
+
+
 def test_the_model_does_not_depend_on_the_unit(table):
     dollars, thousands = (
         learned(table.assign(cost=table.cost / unit), method="score") for unit in (1, 1000)
