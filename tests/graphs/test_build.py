@@ -47,6 +47,15 @@ def test_a_node_that_is_not_plainly_in_the_graph_is_named(tmp_path, node, messag
         made(tmp_path, ":ann :knows :bob, <http://example.com/bob> .", "ann", node)
 
 
+def test_nodes_may_be_listed_as_whole_numbers():
+    edges = pd.DataFrame({"subject": ["1", "2"], "predicate": "takes", "object": ["a", "b"]})
+    as_numbers, as_texts = (
+        ontokit.graph(edges, pd.DataFrame({"node": nodes}), "node").table.drop(columns="node")
+        for nodes in ([1, 2], ["1", "2"])
+    )
+    assert as_numbers.equals(as_texts) and as_texts.size
+
+
 def test_a_cycle_of_classes_is_cut_and_loses_no_class(tmp_path):
     text = ":ann a :A . :bob a :B . :A rdfs:subClassOf :B, :A . :B rdfs:subClassOf :A, [] ."
     result = made(tmp_path, text, "ann", "bob")
