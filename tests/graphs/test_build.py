@@ -53,7 +53,8 @@ def test_nodes_may_be_listed_as_whole_numbers():
         ontokit.graph(edges, pd.DataFrame({"node": nodes}), "node").table.drop(columns="node")
         for nodes in ([1, 2], ["1", "2"])
     )
-    assert as_numbers.equals(as_texts) and as_texts.size
+    assert as_texts.size
+    assert as_numbers.equals(as_texts)
 
 
 def test_a_cycle_of_classes_is_cut_and_loses_no_class(tmp_path):
