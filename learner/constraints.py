@@ -33,7 +33,7 @@ NO_CONSTRAINTS = Constraints()
 
 
 class Signs:
-    """The sign that the constraints leave to a term: 1, -1, 0 for either, or None for no term."""
+    """Gives the sign that constraints allow a term's weight: 1, -1, 0 if free, None if banned."""
 
     def __init__(self, constraints: Constraints, schema: Schema) -> None:
         self.constraints, self._schema = constraints, schema

@@ -26,9 +26,9 @@ _WRITTEN, _MOVING, _REPLACED = ".ontokit-written", ".ontokit-moving", ".replaced
 
 
 def check_output(output: PathLike | None, *inputs: object) -> None:
-    """Refuse to write over a model, an input, or a file of a run or table folder that is one.
+    """Refuse an output that is a saved model, an input, or a file in an input's folder.
 
-    An input may be a path or a list of them. Anything else is no file, and is passed over.
+    An input is a path or a list of paths. Others, such as DataFrames, are ignored.
     """
     if output is None or _descriptor(output) is not None or not Path(output).is_file():
         return
@@ -56,7 +56,7 @@ def _is_part(file: Path, source: Path) -> bool:
 
 @contextmanager
 def scratch_folder(parent: PathLike | None = None) -> Iterator[Path]:
-    """Yield an empty folder that goes with the block, and remove those that killed runs left."""
+    """Yield a temporary folder. First remove those that killed runs left behind."""
     home = Path(parent or tempfile.gettempdir())
     for left in home.glob(f"{_SCRATCH}*/{_LOCK}"):
         with suppress(OSError), left.open("r+b") as lock:  # it fails while its run lives

@@ -183,7 +183,7 @@ class Validation:
 
 @dataclass(frozen=True, kw_only=True)
 class OtherOptions:
-    """Options that several commands share, and that travel alone."""
+    """Options that several commands share, each passed as a keyword of its own."""
 
     output: PathLike | None = _output(None, "The folder to write.", "DIR")
     min_cell: int = _output(

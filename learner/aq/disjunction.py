@@ -13,7 +13,7 @@ DIFFERENT = 10.83
 
 
 def join_alternatives(pool: Pool) -> None:
-    """Join the chosen rules where possible, and give each place that this frees to another."""
+    """Merge pairs of chosen rules with `or`, and refill the rule set after each merge."""
     while True:
         for pair in combinations(pool.chosen, 2):
             if joined := _joined(pool.search, *pair):

@@ -12,7 +12,7 @@ GRADES = 6
 
 
 def parts_of(search: Search, rules: list[Candidate], *, near: bool) -> list[Condition]:
-    """Return the rules' conditions and, with `near`, their near matches. None is a whole rule."""
+    """Return the rules' single conditions, and `near` matches, except any that is a rule itself."""
     parts = [part for rule in rules for condition in rule.premise for part in _split(condition)]
     if near:
         parts += [other for part in dict.fromkeys(parts) for other in _near_matches(part, search)]

@@ -72,7 +72,7 @@ class Search:
 
     @cached_property
     def supports(self) -> Longs:
-        """(p, n) for each literal."""
+        """The positives and negatives that each literal covers."""
         return kernels.count_columns(self.encoding.covers, self.encoding.everyone)
 
     @cached_property
@@ -85,7 +85,7 @@ class Search:
 
     @cached_property
     def permitted(self) -> Mask:
-        """Whether each literal may stand in a premise, and whether in an exception."""
+        """Literals by 2: whether the constraints allow each in a premise, and in an exception."""
         signs, literals = self.encoding.signs, self.encoding.literals
         if not signs.any:
             return np.ones((len(literals), 2), bool)
@@ -99,7 +99,7 @@ class Search:
 
     @cached_property
     def concept_columns(self) -> Ints:
-        """The concepts, in any place, that have enough positives to be part of a rule."""
+        """The columns of allowed concepts with enough positives, but for first-listed codes."""
         encoding, end = self.encoding, self.encoding.absences.start
         anywhere = np.array([not a.first_of for a in encoding.schema.attributes], bool)
         usable = anywhere[encoding.kinship.groups[:end]] & (

@@ -118,7 +118,7 @@ class Pool:
         return best_offer(offers, self.lef, search)
 
     def fill(self, explore: Explore | None = None, by_quality: bool = False) -> None:
-        """Add rules while they gain."""
+        """Add the best candidate until none has a positive gain, or `max_rules` are chosen."""
         within, misses = self.search.uncovered(self.chosen), 0
         while len(self.chosen) < self.search.max_rules and misses < (PATIENCE if explore else 1):
             if explore:

@@ -24,7 +24,7 @@ from learner.rules.conditions import (
 
 
 def form_theory(search: Search) -> list[Candidate]:
-    """Return the rules of every star: more than a complete cover needs."""
+    """Grow stars until all positives are covered. Return all their rules, to select from."""
     encoding, lef = search.encoding, lef_of(search)
     uncovered, found = encoding.everyone.copy(), []
     with progress_bar("Covering", encoding.positives, "case") as bar:

@@ -40,7 +40,7 @@ def weigh(
     *,
     given: bool,
 ) -> Weighed:
-    """Return the finished rules, and the parts that add to them."""
+    """Fit the rules' weights. Return the weighted rules, and the single conditions beside them."""
     encoding, settings, fixed = search.encoding, search.settings, len(whole.fixed)
     bare = [Rule(label, r.premise, r.p, r.n, r.q, exception=r.exception) for r in found]
     fit = _fit(search, whole, labels, found, bare, given)

@@ -26,7 +26,7 @@ class Cut:
 
 
 def roundest(low: float, high: float) -> float:
-    """Return the number with the fewest digits in [low, high]; a last digit of 5 counts half."""
+    """Return the roundest number in [low, high]: 20 before 25, and 25 before 23."""
     if low <= 0 <= high:
         return 0.0
     first = min(ceil(log10(max(abs(low), abs(high)))), float_info.max_10_exp)

@@ -192,7 +192,7 @@ def _narrowed(covers: Covers, columns: Ints, bits: Bits) -> Bits:
 
 
 class Beam(NamedTuple):
-    """How a star grows."""
+    """The settings of the beam search that grows a star."""
 
     w: float
     break_even: float
@@ -296,7 +296,7 @@ def is_kin(kinship: Kinship, column: int, others: Ints) -> bool:
 
 @kernel
 def promising(covers: Covers, columns: Ints, within: Bits, beam: Beam) -> Ints:
-    """Return those of the columns with enough positives to be part of a rule above the bar."""
+    """Return the columns with enough positives for a rule with them to exceed `beam.bar`."""
     positives, negatives = count_both(within, within, covers.split)
     if beam.inverted:
         positives, negatives = negatives, positives

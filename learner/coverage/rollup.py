@@ -74,7 +74,7 @@ def lists_of(matrix: csr_array) -> Lists:
 
 @dataclass(frozen=True)
 class Rollup:
-    """A node and an ancestor with the very same rows share a column, named for the ancestor."""
+    """The concept columns of one attribute. A node shares that of an ancestor with its rows."""
 
     rows: Lists
     lineage: Lists

@@ -22,7 +22,7 @@ KNOWN, UNKNOWN, NOT_APPLICABLE, IRRELEVANT = range(4)
 
 @dataclass(frozen=True)
 class Values:
-    """A number, or an index into the domain (-1 if outside it), for each row. NaN unless known."""
+    """A plain column: numbers, or indices into the domain (-1 if outside). NaN if unknown."""
 
     values: Floats
     state: NDArray[np.int8]
@@ -63,7 +63,7 @@ class Sets:
         return self._count(self.present, members)
 
     def may_have(self, members: Collection[str]) -> Mask:
-        """Say for each row whether it leaves one of `members` open."""
+        """Return for each row whether an unknown or unsure answer could be one of `members`."""
         unknown: Mask = self.state == UNKNOWN
         if self.unsure is None:
             return unknown
@@ -124,7 +124,7 @@ class Examples:
         return seen
 
     def alone(self, rows: Indices) -> "Examples":
-        """Take rows to learn from. A category that only the others have leaves the domain."""
+        """Return these rows, dropping from each domain the categories that only other rows have."""
         if len(rows) == self.size:
             return self
         taken, attributes = self.take(rows), []
@@ -148,7 +148,7 @@ class Examples:
         return np.where(np.isnan(values), np.nan, places[np.nan_to_num(values).astype(np.intp)])
 
     def construct(self, construction: Construction) -> Values:
-        """A count is of what is recorded, so it is a lower bound where answers are missing."""
+        """Return a constructed attribute's values. A count takes a missing answer as no."""
         match construction:
             case CountUnder(attribute, concept):
                 sets = self.sets(attribute)

@@ -6,10 +6,9 @@ from learner.data.examples import Floats, Indices
 
 
 def emphases(risks: Floats, classes: Indices, counts: Floats) -> list[float]:
-    """Return for each class its share to the power, from 0 to -1, with the best mean F1.
+    """Return a factor for each class's risk, such that the largest product has the best mean F1.
 
-    `risks` is rows by classes. The power 0 predicts the likeliest class, which a rare one may
-    never be.
+    `risks` is rows by classes. A factor is the class's rarity to a power from 0 to 1.
     """
     size = risks.shape[1]
     totals = np.bincount(classes, counts, size)

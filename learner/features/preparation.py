@@ -30,7 +30,7 @@ def encode(
     constraints: Constraints = NO_CONSTRAINTS,
     strata: Mask | None = None,
 ) -> Encoding:
-    """Cut the numbers, and encode. ChiMerge parts the `strata`, by default the positives."""
+    """Discretise the numbers, and return the encoding. ChiMerge uses `strata`, else `positive`."""
     strata = positive if strata is None else strata
     cuts: dict[str, list[Cut]] = {}
     for attribute in examples.schema.attributes:

@@ -55,7 +55,7 @@ class Growth:
         return self.fit.terms == fit.terms
 
     def adopt(self, fit: Optimum) -> bool:
-        """Continue from another fit, and say whether it differs. Concepts it drops stay out."""
+        """Switch to this fit, and return whether its terms differ. Dropped concepts stay out."""
         self._given_up |= _concepts(self.fit.terms) - _concepts(fit.terms)
         before, self.fit = self.fit, fit
         return fit.terms != before.terms

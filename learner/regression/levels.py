@@ -18,7 +18,7 @@ MAJORITY = 0.5
 
 
 def at_informative_levels(fit: Optimum, *, vague_only: bool) -> Optimum:
-    """Move each concept of each term down, as far as the fit allows. Each try costs a refit."""
+    """Return the fit with each concept replaced by the lowest descendant that fits as well."""
     hierarchy = fit.sample.factory.encoding.schema.hierarchy
     for index, term in enumerate(fit.terms[fit.fixed :], fit.fixed):
         asked = [c for c in term.conditions if not is_absence(c)]

@@ -108,7 +108,7 @@ def model_of(
 ) -> Model:
     """Return the model of these rules. `fits` has one fit for each of `labels.described`.
 
-    The link is by default their family's. The threshold leaves 0.5 to gain `worthwhile` in F1.
+    `link` defaults to their family's. The threshold is 0.5 unless another gains `worthwhile` in F1.
     """
     link, several = link or fits[0].sample.family.link, len(fits) > 1
     factors = _emphases(fits) if several and link == "logit" else [1.0] * len(fits)

@@ -18,7 +18,7 @@ EXACT = 1e-6
 
 
 class Response(NamedTuple):
-    """What a fit aims at. A row with a weight of 0 is left out."""
+    """The outcomes to fit, with their family and weights. A row of weight 0 is left out."""
 
     family: Family
     y: Floats

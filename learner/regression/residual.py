@@ -83,7 +83,7 @@ class Literals:
         """The literals of all `categories`, and the place of each one's attribute there."""
 
     def matrix(self) -> csr_array:
-        """Return bit positions by the distinct lists."""
+        """Return a sparse 0/1 matrix of rows, in bit order, by literals, less complements."""
         starts, items = self._lists
         return csr_array((np.ones(len(items)), items, starts), (len(starts) - 1, self._size))
 
@@ -123,7 +123,7 @@ class ResidualSearch:
         return [each.term for each in found]
 
     def stepped(self, most: int) -> list[Term | None]:
-        """Return the best span of each of the numbers and counts that gain the most."""
+        """Return up to `most` terms in steps, one a number or count, by falling score statistic."""
         steps = self.factory.steps
         residual, variance, square = steps.sums(self.sample.bits, self._residuals, self._variances)
         spread = square - variance**2 / self._variance + self.sample.penalty.ridge

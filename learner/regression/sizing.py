@@ -48,7 +48,7 @@ def for_ranking(sample: TrainingSet, cap: int) -> TrainingSet:
 
 
 def tuned(whole: TrainingSet, literals: Literals, seed: int) -> tuple[Family, Penalty]:
-    """Return the dispersion that a small pilot model leaves, and a penalty for its signal.
+    """Return the family's dispersion and the ridge penalty, estimated from a small pilot model.
 
     The weaker the signal, the heavier the ridge.
     """
@@ -89,7 +89,7 @@ def best_size(growths: Sequence[Growth], cap: int) -> tuple[float, int]:
 
 
 def grown(growth: Growth, size: int) -> Optimum:
-    """Grow to the size, then exchange terms for as long as that helps, and settle their levels."""
+    """Return a fit of up to `size` terms, after exchanging terms and narrowing their concepts."""
     with progress_bar("Growing rules", size, "terms") as bar:
         for step in _sizes(size):
             growth.improve(step)

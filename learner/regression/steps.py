@@ -80,7 +80,7 @@ class Steps:
         """Scales by `RANGES`. A count starts from the first code, unless it is a threshold."""
 
     def sums(self, within: Bits, residuals: Floats, variances: Floats) -> tuple[Floats, ...]:
-        """Return, as scales by `RANGES`, the sums of r x, v x and v x^2 for the term x."""
+        """Return sums of residual * x, variance * x and variance * x^2, by scale and range of x."""
         size = len(self.scales) * (MOST_STEPS + 1)
         sums = histogram(self._lists, within, residuals, variances, size)[:-1]
         residual, variance = sums.T.reshape(2, -1, MOST_STEPS + 1)
@@ -105,7 +105,7 @@ def _is_quantity(attribute: Attribute) -> bool:
 
 
 def round_steps(name: str, examples: Examples) -> Linear | None:
-    """Return the smallest step of 1, 2 or 5 times a power of ten that spans the number."""
+    """Return a linear term in at most MOST_STEPS round steps, or None if the number has none."""
     values = examples.values(name).values
     known = values[np.isfinite(values)]
     if not len(known):

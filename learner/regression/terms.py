@@ -214,7 +214,7 @@ def distinct(terms: Iterable[Term | None], besides: Iterable[Term] = ()) -> list
 
 
 def sparse_columns(terms: Sequence[Term], size: int) -> csr_array:
-    """Return the `size` bit positions by the terms, as scipy's sparse matrix."""
+    """Return the terms as a sparse matrix: `size` rows in bit order, and a column for each."""
     columns = [csr_array((0, size))]
     for term in terms:
         met = np.unpackbits(term.bits.view(np.uint8), bitorder="little").astype(float)

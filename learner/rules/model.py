@@ -77,7 +77,7 @@ class Rule:
 
     @property
     def extremes(self) -> tuple[float, ...]:
-        """Values between which the term always lies."""
+        """Values whose least and greatest bound the term, before it is weighted."""
         if not (linear := self.linear):
             return 0, 1
         return 0, *((end - linear.centre) / (linear.step or 1) for end in (linear.low, linear.high))

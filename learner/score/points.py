@@ -21,7 +21,7 @@ LEEWAY, SMOOTHED_LEEWAY = 4.0, 0.5
 
 
 def whole_points(fit: Optimum) -> list[int]:
-    """Return the points whose multiple is nearest to the coefficients, in deviance."""
+    """Return whole points for the terms that, at their best scale, raise the deviance least."""
     units = np.array([term.unit for term in fit.terms[1:]])
     coefs = fit.coefs[1:] * units
     if not coefs.any():
@@ -53,7 +53,7 @@ def _rounded(aims: Floats, curvature: Floats, signs: Indices) -> Floats:
 
 
 def points_beside(fit: Fit, given: Sequence[int]) -> list[int]:
-    """Return whole points for the fixed terms on the scale of the given points, then those."""
+    """Return whole points for the adjusting terms, on the scale of `given`, followed by `given`."""
     fixed, units = fit.terms[: fit.fixed], np.array([term.unit for term in fit.terms])
     totals = weighted_sum(matrix_of(fit.terms), np.append(np.zeros(fit.fixed), given) / units)
     if fit.fixed == 1 or not totals.any():

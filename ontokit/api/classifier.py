@@ -97,7 +97,7 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):  # type: ignore[misc]
 
 
 def _typed(labels: Sequence[str]) -> NDArray[Any]:
-    """A model file keeps its classes as text. Numbers and truth values come back as such."""
+    """Return class labels, which a model file keeps as text, as numbers or booleans if they are."""
     if {*labels} == {cell_text(False), cell_text(True)}:
         return np.array([label == cell_text(True) for label in labels])
     numbers = pd.to_numeric(np.array(labels, object), errors="coerce")

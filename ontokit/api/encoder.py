@@ -102,7 +102,7 @@ class ConceptEncoder(TransformerMixin, TableEstimator):  # type: ignore[misc]
 
 
 def _concepts_above(nodes: list[str], hierarchy: Hierarchy) -> list[str]:
-    """A code stands for itself only if it has no concept. A root says nothing, and is left out."""
+    """Return the concepts above the nodes, without roots, and any code that has no concept."""
     return sorted(
         node
         for node in hierarchy.above(*nodes)

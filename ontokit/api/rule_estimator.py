@@ -39,7 +39,7 @@ _NAMES = {"aq": "AQ", "ensemble": "RuleEnsemble", "score": "RiskScore"}
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """A fit makes many small objects. Searching them for cycles would take a third of its time."""
+    """Pause the cycle collector, which would take a third of a fit's time."""
     enabled = gc.isenabled()
     gc.disable()
     try:
@@ -176,7 +176,7 @@ class RuleEstimator(TableEstimator):
 
 
 class Weighted(RuleEstimator):
-    """Gives `fit` its `sample_weight`."""
+    """An estimator whose `fit` takes `sample_weight`."""
 
     def fit(self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Map the code columns, extract their hierarchy and learn the model.
@@ -194,7 +194,7 @@ class Weighted(RuleEstimator):
 
 
 class Pointed(RuleEstimator):
-    """Gives a score its points."""
+    """An estimator of a points score, which adds `points_` and `points`."""
 
     @property
     def points_(self) -> NDArray[np.int64]:

@@ -237,7 +237,7 @@ def _finished(run: Run, output: PathLike | None) -> Run:
 
 
 def planned(options: Mapping[str, Any]) -> tuple[Table, CohortRecord | None, Plan]:
-    """Sort a study's keywords. A cohort brings its --min-cell, and its outcome if it has one."""
+    """Return a study's table, cohort record and plan. A cohort sets default target and min_cell."""
     data, targets = options["data"], listed(options["target"])
     record = None if isinstance(data, GraphTable) else read_record(data)
     if not targets and record and len(record.outcomes) == 1:

@@ -131,7 +131,7 @@ def _check_distinct(tokens: Tokens, domain: tuple[str, ...]) -> None:
 
 
 def _sets(tokens: Tokens, option: str) -> bool:
-    """Pass `option =`. Without the sign, the word is the name of the next attribute."""
+    """Skip `option =` if it comes next, and say whether it did. A bare word is an attribute."""
     return tokens.after_next_is("=") and tokens.skip_word(option) and tokens.skip("=")
 
 

@@ -62,7 +62,7 @@ def run_project(
 
 
 def _run(path: Path, project: Project, plan: Plan) -> Run:
-    """The testing events follow the others in one table, and are split off again."""
+    """Return one task's run, tested on the project's testing events if it has any."""
     events = [*project.events, *project.testing_events]
     table = events_table(project, events)
     orders = {a.name: a.domain for a in project.attributes if a.kind == "ordinal"}
@@ -113,7 +113,7 @@ def project_dataset(project: Project, events: Sequence[Event], outcomes: Sequenc
 
 
 def _codes(attribute: Attribute) -> Codes:
-    """In a later table, a cell names values of the domain, with ; between them."""
+    """Return how to read the attribute in a later table: its domain's values, separated by ;."""
     name = attribute.name
     nodes: dict[str, tuple[str, ...] | None] = {
         normalise("text", n): (n,) for n in attribute.domain

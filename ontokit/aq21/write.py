@@ -125,7 +125,7 @@ def _with_outcomes(examples: Examples, table: pd.DataFrame, outcome: Classes) ->
 
 
 def _node_names(examples: Examples) -> dict[str, str]:
-    """A concept goes by its name where that is unique, and a code by its node."""
+    """Return each node's name in the project. A label that is not unique gets the node's id too."""
     hierarchy = examples.schema.hierarchy
     sets = [column for column in examples.columns.values() if isinstance(column, Sets)]
     nodes = hierarchy.above(*(node for column in sets for node in column.nodes))

@@ -173,7 +173,7 @@ def _chosen(named: set[str], contests: Sequence[Contest]) -> list[str]:
 
 
 def _check_splits(contest: Contest, resampling: Resampling) -> None:
-    """Every split needs each class on both of its sides, or its figures would mean nothing."""
+    """Stop unless every split has each class among both its training and its test rows."""
     labels = contest.sample.labels
     names = labels.target.classes or ("a known outcome",)
     for split in range(resampling.splits):

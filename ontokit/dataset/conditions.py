@@ -128,7 +128,7 @@ class TableScope:
     def reading(
         self, conditions: Sequence[Alternatives]
     ) -> tuple[tuple[Attribute, ...], dict[str, str], "Dataset | None"]:
-        """Return the attributes that conditions test, the numbers' marks, and the codes if any."""
+        """Return the attributes that conditions test, their decimal marks, and any coded data."""
         names = [*dict.fromkeys(each[0][0].attribute for each in conditions)]
         made = [self._parser.constructed[n] for n in names if n in self._parser.constructed]
         names += [source for each in made for source in Schema((each,)).sources(each.name)]

@@ -72,7 +72,7 @@ def number_profile(column: Values, percent: bool) -> Profile:
 
 
 def guessed_profile(model: Model, name: str) -> Profile:
-    """Return a profile for a model saved without one: five times the range of its bounds."""
+    """Guess a column's profile for a model saved without one: 5 times its rules' bounds."""
     ranges = [c for c in model.conditions() if isinstance(c, Between)]
     linears = [rule.linear for rule in model.rules if rule.linear]
     ends = [end for c in ranges if c.attribute == name for end in (c.low, c.high) if end]

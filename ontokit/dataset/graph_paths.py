@@ -42,7 +42,7 @@ def used_paths(table: pd.DataFrame, reserved: Collection[str], spec: DataSpec) -
 
 
 def with_graph_roles(table: pd.DataFrame, reserved: Collection[str], spec: DataSpec) -> DataSpec:
-    """Return the spec for all but the sets of nodes and classes, which `with_paths` reads."""
+    """Return the spec with a graph's code columns added. It ignores those `with_paths` reads."""
     if not (record := spec.graph):
         return spec
     used = used_paths(table, reserved, spec)
@@ -142,7 +142,7 @@ def _codes(name: str) -> Codes:
 
 
 def code_of(concept: str) -> str:
-    """Return the node that a saved model reads for this concept in a cell."""
+    """Return the code node that stands for a graph's concept in a table's cells."""
     return code_node("plain", normalise("plain", cell_code(concept)))
 
 

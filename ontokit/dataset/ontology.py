@@ -69,7 +69,7 @@ class Ontology:
         return concepts
 
     def label(self, concept: str, completed: Hierarchy | None = None) -> str:
-        """Name a concept as rules print it, with its era if it holds for one alone."""
+        """Return a concept's name in rules, with "ICD-9 only" or the like where that applies."""
         hierarchy = completed or self.hierarchy
         label, era = concept_label(hierarchy, concept), only_era(hierarchy, concept, self._mixed)
         if era and own_codes(hierarchy, concept) and label.endswith(")"):

@@ -51,7 +51,7 @@ def state_of(text: str) -> int:
 
 
 def states(texts: Sequence[str]) -> NDArray[np.int8]:
-    """Return the state of each text, and last that of an empty cell."""
+    """Return `state_of` each text, then UNKNOWN, so that an empty cell's index -1 finds it."""
     return np.array([*map(state_of, texts), UNKNOWN], np.int8)
 
 
@@ -165,7 +165,7 @@ def is_plainly_numeric(series: pd.Series) -> bool:
 
 
 def measurements(texts: Sequence[str]) -> list[str]:
-    """Return the texts that a column of numbers must be able to read."""
+    """Return the texts that should be numbers: all but placeholders and `NOT_MEASURED`."""
     return [text for text in texts if not is_placeholder(text) and text.lower() != NOT_MEASURED]
 
 

@@ -45,7 +45,7 @@ __all__ = ["Codes", "InputWarnings", "TableEncoder", "sets_of"]
 
 @dataclass(frozen=True)
 class Codes:
-    """The source of a set or structured attribute."""
+    """The columns that hold a set or structured attribute, and the reader of their codes."""
 
     group: CodeGroup
     reader: CodeReader
@@ -93,7 +93,7 @@ class TableEncoder:
         return replace(self, profiles=profiles)
 
     def with_guessed_profiles(self, model: Model) -> "TableEncoder":
-        """Give a model that was saved without profiles those that its rules allow."""
+        """Return the encoder with profiles guessed from the rules, if it was saved with none."""
         guessed = {name: guessed_profile(model, name) for name in model.attributes()}
         return replace(self, profiles=self.profiles or guessed)
 

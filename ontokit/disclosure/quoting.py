@@ -1,4 +1,4 @@
-"""Put a number in the place of text that few patients have, with or without --min-cell."""
+"""Replace text that few patients have by numbered labels, with or without --min-cell."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -28,7 +28,7 @@ _T = TypeVar("_T")
 
 
 def without_rare_text(run: Run, small: SmallCells) -> Run:
-    """Return a run, whose counts are still exact, with no text that few patients have."""
+    """Return the run without any text that few patients have. Its counts are not yet masked."""
     rare, training, flow, table = run.rare, run.training, run.flow, run.table_one
     untyped, classes = (
         _untyping(run.provenance, small),
@@ -78,7 +78,7 @@ def without_typed_values(provenance: Provenance, small: SmallCells) -> Provenanc
 def without_rare_groups(
     evaluation: Evaluation, target: Target, rare: Rare, small: SmallCells
 ) -> Evaluation:
-    """Number the rare classes, and the subgroups whose value few patients have."""
+    """Replace the names of rare classes and rare subgroups by numbered labels."""
     classes = class_names(target, rare)
     known = {*rare.common_groups, *CONDITION_GROUPS, UNKNOWN_GROUP}
 
@@ -102,12 +102,12 @@ def without_rare_groups(
 
 
 def class_names(target: Target, rare: Rare) -> dict[str, str]:
-    """Return what stands for each rare class."""
+    """Return the numbered label that replaces each rare class's name."""
     return _numbered(each for each in target.classes if each in rare.classes)
 
 
 def without_rare_values(model: Model, rare: Rare) -> Model:
-    """Number a model's rare categories, concepts and classes, and list no exception's rows."""
+    """Replace rare categories, concepts and classes by numbered labels; drop `exception_rows`."""
     schema, classes = model.schema, class_names(model.target, rare)
     concepts = _numbered(sorted(model.concepts() & rare.nodes))
     values = {

@@ -86,7 +86,7 @@ def rounded_model(model: Model) -> Model:
 
 
 def _rounded_linear(linear: Linear) -> Linear:
-    """A slope's ends are two patients' own values. Those of a term in steps are round already."""
+    """Round a linear term's bounds and centre, which may be single patients' own values."""
     slack = 0 if linear.step else (linear.high - linear.low) / 100
     low, high, centre = (
         roundest(each - slack, each + slack) if slack else each
@@ -107,7 +107,7 @@ def _with_shown_counts(model: Model, shown: Run) -> Model:
 
 
 def _without_hidden_quartiles(table: TableOne) -> TableOne:
-    """The quartiles of a few patients are their own values."""
+    """Drop the quartiles of cells whose count is masked: they would be patients' own values."""
     rows = (
         replace(
             row,

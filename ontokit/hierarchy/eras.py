@@ -11,7 +11,7 @@ from ontokit.mirror.systems import ERAS, SUCCESSORS, grouper_of
 
 
 def mixed_systems(nodes: Iterable[str], least_share: float = 0) -> frozenset[str]:
-    """Return the ICD systems whose other era is among the nodes too, with that share of them."""
+    """Return the ICD-9 and ICD-10 systems of each pair in which both exceed `least_share`."""
     counts = Counter(node.partition(":")[0] for node in nodes if not node.endswith("?"))
     return frozenset(
         system
@@ -22,9 +22,9 @@ def mixed_systems(nodes: Iterable[str], least_share: float = 0) -> frozenset[str
 
 
 def only_era(hierarchy: Hierarchy, concept: str, mixed: Collection[str]) -> str | None:
-    """Name the one era in which a concept can be found, where a reader might expect both.
+    """Return "ICD-9" or "ICD-10" if a concept has codes of that era alone, else None.
 
-    That is so in a table that mixes them, and of a group whose grouper spans them.
+    It is also None unless the table or the concept's grouper spans both eras.
     """
     if (sab := grouper_of(concept)) in RELEASES and concept in grouper(sab).tree:
         systems = grouper(sab).systems_of(concept)
@@ -37,7 +37,7 @@ def only_era(hierarchy: Hierarchy, concept: str, mixed: Collection[str]) -> str 
 
 
 def of_one_era(hierarchy: Hierarchy, nodes: Collection[str], mixed: Collection[str]) -> set[str]:
-    """Return the nodes and ancestors that, of these nodes, hold those of a single era."""
+    """Return the nodes and their ancestors that cover the data's codes of only one ICD era."""
     old, new = (
         hierarchy.above(
             *(n for n in nodes if (s := n.partition(":")[0]) in mixed and ERAS[s] == era)

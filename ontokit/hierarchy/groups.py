@@ -95,7 +95,7 @@ def _links(hierarchy: Hierarchy, grouper: Grouper) -> dict[str, set[str]]:
 
 
 def placed_by_majority(groupers: Sequence[Grouper], nodes: Iterable[str]) -> Iterator[Change]:
-    """Yield a change for each code that its grouper's publisher does not list."""
+    """Yield a `Change` for each code whose group was inferred by majority, not published."""
     for node in nodes:
         for grouper in groupers:
             groups, majority = grouper.membership(node)

@@ -45,7 +45,7 @@ class Walk:
         )
 
     def concepts_of(self, codes: Iterable[SourceCode]) -> set[str]:
-        """Return the concepts that carry or cite those codes that were not asked for before."""
+        """Return the concepts that have or cite these codes. Skip codes already looked up."""
         new = set(codes) - self._looked_up
         self._looked_up |= new
         return self._add_atoms(coded_atoms(self.mirror, new))
@@ -98,7 +98,7 @@ class Walk:
         self._terms.clear()
 
     def mapped_concepts(self) -> dict[SourceCode, set[str]]:
-        """Return the concepts that OMOP puts a code under without the codes below it."""
+        """Return the concepts that OMOP maps each code to. Its subcodes do not inherit them."""
         mapped: dict[SourceCode, set[str]] = {}
         for code, terms in self.carriers.items() if self._maps_to else ():
             cuis = {term[0] for term in (*terms, *self.citations.get(code, ()))}
@@ -164,7 +164,7 @@ class Walk:
         return concepts
 
     def _add_omop_id(self, cui: str, sab: str, name: str) -> None:
-        """A concept's id is a code too, which has no atom of its own."""
+        """Record an OMOP concept's id as one of its codes, since no atom carries it."""
         code = OMOP, omop_id(cui)
         self.carriers[code], self.titles[code] = [(cui, *code)], (0, cui, name)
         if sab == "ATC":

@@ -12,7 +12,7 @@ from ontokit.tables.codes.spelling import is_negative
 
 
 def resemblances(system: CodeSystem, spelling: str, codes_of: CodesOf) -> Reading:
-    """Return the codes that an invalid spelling resembles, and why. A lone one is proposed."""
+    """Return the codes that an invalid spelling resembles, and why. It may propose one."""
     if is_date_or_number(spelling):
         return Reading((), None, (flags.SPREADSHEET,))
     if is_negative(spelling):  # '-9, which a spreadsheet kept as text

@@ -13,7 +13,7 @@ _COMMON = 11  # cells; a model names no rarer code just to recognise its system 
 
 
 class Reading(NamedTuple):
-    """What a spelling may mean, and the code to use for it: sure, or a proposal if in doubt."""
+    """The codes that a spelling may mean. With `doubts`, the `choice` is only a proposal."""
 
     options: tuple[Code, ...]
     choice: Code | None
@@ -45,7 +45,7 @@ class Codebook:
         return own
 
     def plain(self, spelling: str) -> str | None:
-        """Return the code if the spelling is plainly that one, as nearly all are."""
+        """Return the code if the spelling is unambiguous: a fast path before `read`."""
         return None if self.rival or self.foreign else self.system.plain(spelling)
 
     def choice(self, spelling: str) -> Code | None:
@@ -64,7 +64,7 @@ class Codebook:
         return {s for s in spellings if not (self.plain(s) or self.read(s).options)}
 
     def misreadings(self, counts: Counts, decided: Set[str]) -> list[str]:
-        """Say in what ways a later file is written so unlike training that it would be misread."""
+        """Return a message for each way in which a later table's codes would be misread."""
         system, undecided = self.system, counts.keys() - decided
         invalid = self.invalid(undecided)
         found = list(filter(None, [system.format_change(counts, decided)]))

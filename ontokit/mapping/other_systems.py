@@ -40,7 +40,7 @@ _UNKNOWN = OtherSystem("codes of some other system", "prefix")
 
 @dataclass(frozen=True)
 class Evidence:
-    """A group's spellings with their cells, and those that the declared `system` cannot read."""
+    """A group's spellings with their counts, and those that are invalid in the declared system."""
 
     system: CodeSystem
     counts: Counts

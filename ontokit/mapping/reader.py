@@ -54,13 +54,13 @@ class CodeReader:
     """The systems that the training data held, from format 3 on."""
 
     def nodes(self, system: str, value: str) -> Nodes:
-        """Return a value's nodes: none if it is rejected, and one of its own if it is unplaced."""
+        """Return a value's hierarchy nodes: none if rejected, a placeholder if not recognised."""
         spelling = normalise(system, value)
         nodes = self.placed_nodes(system, spelling)
         return (code_node(system, spelling + UNPLACED),) if nodes is None else nodes
 
     def placed(self, system: str, value: str) -> bool:
-        """Say whether the value has a reading or a proposal, or was rejected."""
+        """Return whether the value is recognised: it is mapped, proposed or rejected."""
         return self.placed_nodes(system, normalise(system, value)) is not None
 
     def placed_nodes(self, system: str, spelling: str) -> Nodes | None:
@@ -95,13 +95,13 @@ class CodeReader:
         return None
 
     def later_codes(self, cells: Cells) -> set[str]:
-        """List the values that count under a heading, each written like `I4200 as I42.0`."""
+        """List the codes of later editions with their headings, each like `I4200 as I42.0`."""
         found = ((value[1], node) for value in cells.values for node in self.nodes(*value))
         headings = ((raw, heading_in(node).partition(":")[2]) for raw, node in found)
         return {f"{raw} as {heading}" for raw, heading in headings if heading}
 
     def other_system(self, cells: Cells) -> str | None:
-        """Say so if a later file's codes are plainly not of the system that they are read as."""
+        """Return a message if a later table's codes are plainly of another system, else None."""
         for system, counts in _counts(cells).items():
             if other := self._other_system(system, counts):
                 return (
@@ -133,7 +133,7 @@ class CodeReader:
         return f"For a model of both eras, learn with --only CCS, then add --system {other.name}"
 
     def faults(self, cells: Cells, concepts: Hierarchy) -> dict[str, str]:
-        """Say, by the name of a check, why a later table would get wrong predictions.
+        """Return, by the name of each failed check, why a later table would be predicted wrongly.
 
         `concepts` has the model's concepts, each with its codes as its children.
         """

@@ -11,7 +11,7 @@ _DATE_OR_NUMBER = re.compile(
 
 
 def is_date_or_number(text: str) -> bool:
-    """Say whether this is what becomes of 8.11 or 1E10."""
+    """Return whether a text is a code, such as 8.11 or 1E10, turned into a date or a float."""
     return bool(_DATE_OR_NUMBER.fullmatch(text.upper()))
 
 

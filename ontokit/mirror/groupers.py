@@ -60,7 +60,7 @@ class Grouper:
 
     @cached_property
     def prefixes(self) -> dict[str, dict[str, Membership]]:
-        """By system. A dotless code has the membership of the longest that it starts with."""
+        """The groups of each code prefix, by system. A dotless code takes its longest prefix's."""
         found: dict[str, dict[str, Membership]] = {}
         for system, prefix, groups, majority in self._rows("members.csv.gz"):
             found.setdefault(system, {})[prefix] = Membership(tuple(groups.split()), majority)

@@ -24,7 +24,7 @@ Learn = Callable[[Examples, Labels], Model]
 
 @dataclass(frozen=True)
 class Truth:
-    """What became of some rows, for one consequent."""
+    """The observed outcomes of some rows and their sampling, for one consequent."""
 
     labels: Labels
     sampling: Sampling
@@ -100,7 +100,7 @@ class ChanceTest(NamedTuple):
 
 @dataclass(frozen=True)
 class OutcomeKind(ABC):
-    """The fields are saved in model.json."""
+    """How one kind of outcome is read, fitted and measured. Its fields are in model.json."""
 
     target: Target
 
@@ -130,7 +130,7 @@ class OutcomeKind(ABC):
         """Return each row's outcome. Its class is -1 where that is not known."""
 
     def complete(self, examples: Examples, labels: Labels) -> tuple[Indices, Labels]:
-        """Return the training rows as any learner can take them: which, and with what labels."""
+        """Return the rows to train on and their labels, with any censoring turned into weights."""
         return np.arange(examples.size), labels
 
     def fit(self, learn: Learn, examples: Examples, labels: Labels) -> Model:
@@ -202,7 +202,7 @@ class OutcomeKind(ABC):
         return {}
 
     def facts(self, truth: Truth) -> dict[str, Count | Metric]:
-        """Return what the flow of patients and the methods paragraph also say of the rows used."""
+        """Return further figures by name, for the flow of patients and the methods paragraph."""
         return {}
 
     @abstractmethod

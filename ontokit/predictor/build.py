@@ -12,7 +12,7 @@ from ontokit.predictor.predictor import Predictor
 
 
 def predictor_of(model: Model, dataset: Dataset, outcome: Outcome, settings: Settings) -> Predictor:
-    """Return a learned model with only that of its dataset which prediction needs."""
+    """Return a `Predictor`: the model, with the parts of its dataset that prediction needs."""
     concepts = distinctly_named(dataset.ontology.concepts(model), dataset)
     model = model.with_hierarchy(flat_hierarchy(concepts))
     extraction = dataset.ontology.extraction

@@ -99,7 +99,7 @@ def systems_of(codes: Codes) -> list[str]:
 
 @dataclass(frozen=True)
 class Lookup:
-    """How a reader takes the spellings of one system."""
+    """A `CodeReader` for one system as look-up tables, for the SQL and the patient form."""
 
     read: dict[str, Nodes | None]
     """The nodes of each spelling that was decided or asked about."""
@@ -121,7 +121,7 @@ class Lookup:
         return [spelling for spelling, nodes in self.read.items() if nodes == ()]
 
     def identities(self, system: str) -> dict[str, list[str]]:
-        """Return what a spelling counts as among a row's codes, unless that is its `identity`."""
+        """Return the codes that each spelling counts as, where they differ from its `identity`."""
         found = {}
         for spelling, nodes in self.read.items():
             codes = [split_node(node) or ("cui", node) for node in nodes or ()]

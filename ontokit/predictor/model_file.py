@@ -66,7 +66,7 @@ def model_json(predictor: Predictor) -> str:
 
 
 def _checksum(plain: dict[str, Any]) -> str:
-    """The threshold is the user's to choose: no training count rests on it."""
+    """Return a hash of the saved model without its threshold, which the user may edit."""
     fixed = {key: value for key, value in plain.items() if key not in ("checksum", "threshold")}
     return hashlib.sha256(json.dumps(fixed, sort_keys=True).encode()).hexdigest()
 

@@ -81,7 +81,7 @@ class Predictor:
         return where.met(self.encoder.examples(schema, table, long, InputWarnings()))
 
     def with_where_terms(self) -> "Predictor":
-        """Return it with its --where among the terms, at no weight, so that all is read for it."""
+        """Return a copy with --where as terms of weight 0, so that its columns are read too."""
         if self.where is None:
             return self
         model, where = self.model, self.where.naming(self.model.schema.attributes)
@@ -101,7 +101,7 @@ class Predictor:
         return [f"probability_{label}" for label in labels] if len(labels) > 1 else []
 
     def identifier_names(self, names: Sequence[str]) -> list[str]:
-        """Return their names beside the results: an id `probability` is `input_probability`."""
+        """Return the id columns' output names. One that clashes with a result gets `input_`."""
         taken = {"prediction", "probability", "rules", *map(str.lower, self.class_columns())}
         taken |= {"points"} if self.model.scale is not None else set()
         renamed = []

@@ -39,7 +39,7 @@ class Where:
         return rows
 
     def with_categories(self, attribute: Attribute) -> "Where":
-        """Put the conditions on a number in terms of this attribute's categories."""
+        """Return a copy in which ranges on this attribute are lists of its categories."""
 
         def among(condition: Condition) -> Condition:
             assert isinstance(condition, Between)
@@ -51,7 +51,7 @@ class Where:
         return self._changed(attribute.name, among, attribute)
 
     def naming(self, others: Iterable[Attribute] = ()) -> "Where":
-        """Keep the categories that a condition sets apart, and those of the `others`.
+        """Return a copy with only the categories that its conditions or the `others` name.
 
         The rest may be ids or rare text, and `ANY_OTHER` stands for them.
         """
@@ -72,7 +72,7 @@ class Where:
         return [each for each in self.attributes if ANY_OTHER in each.domain]
 
     def renamed(self, name: str, alias: str) -> "Where":
-        """Let the conditions on an attribute test another that reads the same columns."""
+        """Return a copy in which the attribute `name` is called `alias`."""
         (own,) = (each for each in self.attributes if each.name == name)
         other = replace(own, name=alias, first_of=None)
         return self._changed(name, lambda each: replace(each, attribute=alias), other)

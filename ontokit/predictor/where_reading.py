@@ -27,7 +27,7 @@ class WhereReading:
     def of(
         cls, text: str, table: pd.DataFrame, spec: DataSpec, unknown: Collection[str]
     ) -> "WhereReading":
-        """Set apart the conditions on columns that are `unknown` when a prediction is made."""
+        """Parse --where. Conditions on columns `unknown` at prediction time are kept apart."""
         scope = TableScope(table, spec, (), later=True)
         with quiet(logging.ERROR):  # choosing the rows has given any warning
             read = scope.read(text, "--where")

@@ -32,7 +32,7 @@ class Item:
 
 
 def score_items(model: Model) -> list[Item]:
-    """Return a score's items: those that hold or not by falling points, then those with bands."""
+    """Return a score's items in the card's order: yes/no items by falling points, then bands."""
     items = (_item(index, rule, model) for index, rule in enumerate(model.rules))
     return sorted(items, key=lambda item: (bool(item.bands), -item.points))
 

@@ -46,7 +46,7 @@ def plot(traces: Sequence[Json], *, x: Json, y: Json, **layout: Any) -> Json:
 
 
 def plot_text(text: str) -> str:
-    """plotly.js reads a few HTML tags in its labels, links among them."""
+    """Escape a label for plotly.js, which would obey some HTML tags, links among them."""
     return html.escape(text, quote=False)
 
 

@@ -134,7 +134,7 @@ def _counts_from(levels: Indices, sampling: Sampling, top: int) -> list[Count]:
 
 
 def permutation_p_value(risks: Floats, positive: Mask) -> float:
-    """Return how often shuffled classes give the positives as high a sum of ranks."""
+    """Return the one-sided permutation P of the positives' rank sum, with the risks binned."""
     bins = bins_of(risks, CURVE_STEPS)
     p, sizes = np.array([(positive[rows].sum(), len(rows)) for rows in bins]).T
     ranks = 2 * sizes.cumsum() - sizes

@@ -140,7 +140,7 @@ def by_name(metrics: Iterable[Metric]) -> dict[str, Metric]:
 
 
 def ratio(name: str, title: str, part: Count, *wholes: Count) -> Metric:
-    """Return the weighted share that `part` is of a whole, or of the mean of several."""
+    """Return the metric `part` / whole, by weight. Several `wholes` are averaged, as for F1."""
     whole = fmean(each.weight for each in wholes)
     share = part.weight / whole if whole else None
     return Metric(name, title, share, counts=(part, *wholes), is_ratio=True)

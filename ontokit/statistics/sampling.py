@@ -63,7 +63,7 @@ class Sampling:
 
     @property
     def multiplier(self) -> float | None:
-        """Return the standard errors to each side of a 95% interval, or None with too few units."""
+        """Return the z or t critical value of a 95% interval, or None with too few units."""
         if self.is_simple:
             return Z95
         units, _ = self._present
@@ -76,7 +76,7 @@ class Sampling:
 
     @property
     def effective_units(self) -> float:
-        """Kish's effective size, were all the rows of a unit alike."""
+        """Kish's effective number of units, from each unit's total weight."""
         totals = np.bincount(self._present[1], self.weights)
         return float(totals.sum() ** 2 / (totals @ totals))
 
@@ -84,7 +84,7 @@ class Sampling:
         return max(float(self.covariance(influence[:, None])[0, 0]), 0)
 
     def covariance(self, influences: Any) -> Floats:
-        """Take rows by statistics, dense or sparse. Each column must add up to 0.
+        """Return the statistics' covariance. `influences` has a column for each, summing to 0.
 
         A stratum with one unit is set against the mean of all units, which is 0, as by R's
         survey.lonely.psu = "adjust".

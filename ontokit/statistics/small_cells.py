@@ -44,7 +44,7 @@ class SmallCells:
         return max(self.least, FEWEST_QUOTED)
 
     def among(self, *counts: int) -> bool:
-        """Say whether any of these counts is of a few patients. A plain number is of patients."""
+        """Return whether any count is a small cell. A `Count` is judged by its patients."""
         return bool(self) and any(n and getattr(n, "patients", n) < self.least for n in counts)
 
     def count(self, rows: int, patients: int | None = None) -> Count | None:

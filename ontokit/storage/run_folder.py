@@ -154,7 +154,7 @@ def saved_origin(source: ModelSource) -> Origin:
 
 
 def saved_tables(source: ModelSource) -> dict[str, Sheet]:
-    """Return a run's tables for a manuscript. A model that is alone has none."""
+    """Return a run's tables for a manuscript. A model.json without its run has none."""
     saved = _saved(source)
     return _tables(published(saved)) if isinstance(saved, Run) else saved.tables
 
@@ -173,7 +173,7 @@ def without_rare_entries(mapping: Mapping, source: ModelSource) -> Mapping:
 
 
 def saved_provenance(source: ModelSource) -> Provenance | None:
-    """Return how a run was made, or None for a model that is alone."""
+    """Return how a run was made, or None for a model.json without its run."""
     return _saved(source).provenance
 
 

@@ -105,7 +105,7 @@ def threshold_for(risks: Floats, fold: Fold, label: str) -> float:
 
 
 def one_against_rest(fold: Fold, fit: Callable[[str], tuple[Floats, float, int]]) -> Trial:
-    """Join a fit for each consequent, which gives its predictions, its threshold and its size."""
+    """Fit each consequent and join the results. `fit` returns predictions, threshold and size."""
     target = fold.labels.target
     columns, (threshold, *_), sizes = zip(*map(fit, fold.labels.described), strict=True)
     expected = np.transpose(columns)

@@ -35,7 +35,7 @@ class IncidenceCurves:
 def incidence_curves(
     outcome: OutcomeKind, model: Model, truth: Truth, terms: Any, risks: Floats, is_crossed: bool
 ) -> IncidenceCurves | None:
-    """Return the curves, if the outcome has any. Out of fold, points differ between the folds."""
+    """Return cumulative incidence curves overall, by band and by rule; None without follow-up."""
     if not (everyone := outcome.over_time(truth)):
         return None
 

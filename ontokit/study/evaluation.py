@@ -130,7 +130,7 @@ def evaluate_predictions(
 
 
 def _verdict(tests: Sequence[ChanceTest]) -> Verdict:
-    """The level is shared among the classes, and a class with few events decides nothing."""
+    """Return the verdict, Bonferroni-corrected. A class with few events decides nothing."""
     judged = [test for test in tests if test.has_enough]
     if any(test.p_value * len(tests) <= LEVEL for test in judged):
         return "beats chance"

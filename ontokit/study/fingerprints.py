@@ -54,7 +54,7 @@ class Fingerprints:
         return seen
 
     def _repeats_beyond_chance(self, others: Hashes) -> bool:
-        """Two patients may have the same values, above all where the columns are few."""
+        """Return whether more rows match training rows than new patients would by chance."""
         patterns, counts = np.unique(self.values, return_counts=True)
         place = np.searchsorted(patterns, others).clip(max=len(patterns) - 1)
         matches = np.bincount(place[patterns[place] == others], minlength=len(patterns))
@@ -68,7 +68,7 @@ class Fingerprints:
         return len(patterns) >= _FEWEST_PATTERNS and bool(difference < np.sqrt(counts).sum() / 5)
 
     def save(self, path: Path) -> None:
-        """Each list is sorted, so that an id cannot be joined to its values."""
+        """Write the hashes, each list sorted so that an id cannot be joined to its values."""
         with path.open("wb") as stream:
             for array in (np.array(self.columns, str), np.sort(self.values), np.sort(self.ids)):
                 np.save(stream, array)

@@ -44,7 +44,7 @@ def _filled(column: Column) -> Mask:
 
 
 def _filled_only_for(filled: Mask, rows: Mask) -> bool:
-    """A few strays are allowed, but far fewer than the other classes' share would give."""
+    """Return whether a column is filled almost only in these rows, beyond chance."""
     count, own = int(filled.sum()), int((filled & rows).sum())
     strays = (count - own) / max(int((~rows).sum()), 1)
     share = own / int(rows.sum())

@@ -33,7 +33,7 @@ _READING = ("codes", "structured", "ordinal", "key", "system_column", "missing")
 
 
 class Origin(NamedTuple):
-    """What is known of the run behind a model. Of one that is alone, only its name."""
+    """The run that a model came from. A model.json without its run has only a `name`."""
 
     name: str
     provenance: Provenance | None
@@ -43,7 +43,7 @@ class Origin(NamedTuple):
 def on_test_file(
     predictor: Predictor, dataset: Dataset, training: Sample, rows: Rows, spec: DataSpec
 ) -> tuple[HeldOut, Examples | None]:
-    """Return the test on the `rows` of --test, and all the attributes of both files, stacked."""
+    """Return the test on --test, and the training and test examples stacked, if they can be."""
     long = None if spec.long is None else spec.read(spec.long)
     sample, known = sample_for(predictor, rows, spec)
     steps = rows.steps + (step(KNOWN_OUTCOME, rows.patients[known]),) * (

@@ -34,7 +34,7 @@ class Plan:
 
     @classmethod
     def of(cls, targets: Sequence[str], options: Mapping[str, Any]) -> "Plan":
-        """Sort the keyword arguments of a public function."""
+        """Return the plan for a public function's keyword arguments."""
         return cls(
             targets,
             *split_options(options),

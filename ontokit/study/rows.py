@@ -96,7 +96,7 @@ class CountedStep(Step):
 
 
 def step(label: str, patients: Indices) -> Step:
-    """Return a step of the flow that leaves rows of these patients."""
+    """Return a step of the flow of patients. `patients` has the patient of each row left."""
     count = distinct(patients)
     return CountedStep(label, count, len(patients), np.bincount(patients))
 
@@ -116,7 +116,7 @@ def with_rows(table: pd.DataFrame, data: Table) -> pd.DataFrame:
 def select_rows(
     table: pd.DataFrame, spec: DataSpec, title: str = "In the table", met: Mask | None = None
 ) -> Rows:
-    """Return the rows that meet --where, which are those `met` if that is known already.
+    """Return the rows that meet --where and have a weight above 0. `met` saves testing it.
 
     A survey's design is read from all rows, so that those kept are a domain.
     """

@@ -30,7 +30,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Characteristic:
-    """The values of one name add up to the group, but for comorbidities, which overlap."""
+    """One line of Table 1: a category, a comorbidity or a number, with a cell for each group."""
 
     name: str
     value: str | None

@@ -39,7 +39,7 @@ def possible_totals(model: Model) -> Indices:
 
 
 def total_range(model: Model, seen: Indices | None = None) -> tuple[int, int]:
-    """Return the first and last total of a card. For a number they are the ends of those `seen`."""
+    """Return the lowest and highest total on a card. A numeric outcome uses those `seen`."""
     if model.target.is_number and seen is not None:
         return int(seen.min()), int(seen.max())
     totals = possible_totals(model)

@@ -82,7 +82,7 @@ def block_of(rows: Sequence[TextRow], width: int) -> pa.Table:
 
 
 def body(blocks: Iterator[pa.Table], origin: str, options: ReadOptions) -> Iterator[pa.Table]:
-    """Yield the data rows under their names. The last block may be empty, but it always comes."""
+    """Yield blocks of data rows, without gaps, units or footer. There is always at least one."""
     first = next(blocks)
     names = [" ".join(name.split()) for name in first.column_names]
     for place, name in enumerate(names):

@@ -31,7 +31,7 @@ _LOOKALIKES = str.maketrans(LOOKALIKES)
 
 @dataclass(frozen=True)
 class NumberFormat:
-    """What training showed of a column. It settles the texts that have two readings."""
+    """How a column's numbers or dates were written in training, for reading ambiguous texts."""
 
     mark: str = "."
     """The decimal mark, or for dates the order of their parts: ymd, dmy, mdy, or ym."""
@@ -87,7 +87,7 @@ def units_of(texts: Sequence[str]) -> set[str]:
 
 
 def shown_mark(texts: Sequence[str]) -> str | None:
-    """Return the decimal mark that some of these numbers cannot be read without."""
+    """Return the decimal mark if some number shows it unambiguously. Refuse a mix of both."""
     shown = {marks: digits for digits, marks in map(_reading, texts)}
     if "." in shown and "," in shown:
         raise InputError(

@@ -77,7 +77,7 @@ def encoded(series: pd.Series) -> tuple[NDArray[np.int32], pa.Array]:
 
 
 def key_values(series: pd.Series) -> tuple[NDArray[np.int32], pa.Array]:
-    """Return `encoded` for a column of ids or keys, each read by `plain_ids`.
+    """Return each row's index into the distinct ids, and those ids as `plain_ids` reads them.
 
     Whole numbers stay numbers, though in the order of their texts.
     """

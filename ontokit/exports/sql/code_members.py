@@ -119,7 +119,7 @@ def by_system(rows: Sequence[Sequence[str | int]]) -> str:
 
 
 def stems_step(name: str, systems: set[str]) -> str:
-    """Return a step that adds a `stem`, without a dot, to each value that may go by its start."""
+    """Return a step that adds `stem`, the dotless code, to values that may match by prefix."""
     cases = "".join(
         f"\n      WHEN code_system = {sql.literal(system)} AND {_GOES_BY_START[system]}"
         f"\n      THEN {_DOTLESS}"

@@ -20,13 +20,13 @@ def literal(text: str) -> str:
 
 
 def real(value: float) -> str:
-    """Without an exponent DuckDB reads a decimal, which may overflow or round on its way back."""
+    """Return a float literal. It has an exponent, or DuckDB would read it as a DECIMAL."""
     text = number(value)
     return f"{text}e0" if "." in text and "e" not in text else text
 
 
 def floor(value: str) -> str:
-    """Not every SQLite has FLOOR. Its CAST cuts off a fraction, where the others round it."""
+    """Return SQL for the floor of a value, without FLOOR, which some SQLite builds lack."""
     whole = f"CAST({value} AS BIGINT)"
     return f"({whole}\n      - CASE WHEN {whole} > {value} THEN 1 ELSE 0 END)"
 

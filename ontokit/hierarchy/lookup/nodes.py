@@ -102,7 +102,7 @@ def named_group(mirror: Mirror, text: str, sources: Collection[str]) -> str | No
 
 
 def code_readings(mirror: Mirror, query: str, sources: tuple[str, ...]) -> list[str]:
-    """Return the code nodes that a code or range may mean. With its dot it has one in a system."""
+    """Return the code nodes that a typed code, range or group may mean, the likeliest first."""
     if group := named_group(mirror, query, sources):
         tree = ancestry(mirror, [group], [])
         return [node for node in tree.children.get(group, ()) if split_node(node)][:1]

@@ -45,7 +45,7 @@ class CodeRange(NamedTuple):
         return bool(shape and shape.fullmatch(code))
 
     def codes(self, mirror: Mirror) -> list[str]:
-        """Return the nodes to choose from: the system's codes, or prefixes like the ends."""
+        """Return candidates for `widest`: all the system's codes, or prefixes near the ends."""
         if self.system != "prefix":
             return [code_node(self.system, code) for code in valid_codes(mirror, self.system)]
         # Beside each character of an end stand the other digits, or the other letters.

@@ -94,7 +94,7 @@ class CodeSystem:
         return str(self.format)
 
     def format_change(self, counts: Counts, decided: Set[str]) -> str | None:
-        """Say how a later file's spellings are written otherwise, if some may be misread."""
+        """Return a message if a later table writes codes differently, so that some are misread."""
         return None
 
     def plain(self, spelling: str) -> str | None:
@@ -116,7 +116,7 @@ class CodeSystem:
         )
 
     def heading(self, stem: str) -> str | None:
-        """Return the code with these characters, without a dot, if later codes may lie under it."""
+        """Return the code for this dotless stem, if later editions may add codes under it."""
         return None
 
     def may_hold(self, spelling: str) -> bool:
@@ -132,7 +132,7 @@ class CodeSystem:
         return matches[0] if len(matches) == 1 else None
 
     def suspects(self, invalid: list[str], valid: int) -> list[str]:
-        """Name the systems of much the same shape that the invalid values hint at."""
+        """Return the names of similar systems that the invalid values may belong to."""
         return []
 
     def spellings(self, code: str) -> set[str]:
@@ -158,13 +158,13 @@ class CodeSystem:
 
 
 def weight(witnesses: Collection[str], counts: Counts) -> int:
-    """Count the values that show a format. One stray cell in a long column counts as none."""
+    """Count the distinct spellings that are evidence of a format, ignoring one stray cell."""
     lone = len(witnesses) == 1 and sum(counts.get(spelling, 1) for spelling in witnesses) == 1
     return 0 if lone and sum(counts.values()) >= _LONG_COLUMN else len(witnesses)
 
 
 def outweighs(witnesses: int, against: int) -> bool:
-    """Say whether these values are too many, beside the others, to be typing slips."""
+    """Return whether so many `witnesses`, beside those `against`, are too many to be typos."""
     return witnesses > against // _ONE_IN
 
 

@@ -102,7 +102,7 @@ class Icd10(Icd):
     longest = 7
 
     def infer_format(self, counts: Counts) -> CodeFormat:
-        """A filler X shows WHO's ICD-10, unless codes that only ICD-10-CM has are commoner."""
+        """Infer WHO's format if codes filled with X, like I10X, outnumber ICD-10-CM's own."""
         # W19X may be no filler, but what is left of W19.XXXA.
         fillers = [s for s in counts if self._is_filled(s) and f"{s[:3]}.XXXA" not in self.codes]
         own = [

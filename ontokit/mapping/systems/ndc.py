@@ -33,7 +33,7 @@ class Ndc(CodeSystem):
         return super().repairs(raw, spelling, code)
 
     def slips(self, spelling: str) -> dict[str, list[str]]:
-        """Ten digits with no hyphens may lack a zero in any of the three parts."""
+        """Return the codes made by restoring a lost zero at the start of any of the 3 parts."""
         number = whole_number(spelling) or spelling
         places = (0, 5, 9) if len(number) == 10 else (0,) if 5 < len(number) < 10 else ()
         codes = {f"{number[:place]}0{number[place:]}".zfill(11) for place in places}

@@ -20,7 +20,7 @@ class Plain(CodeSystem):
     has_concepts = False
 
     def infer_format(self, counts: Counts) -> CodeFormat:
-        """Take a final .0 for a float's, unless other codes have dots too."""
+        """Infer that the codes were saved as floats if every dotted one ends in .0."""
         return CodeFormat(floats=all(whole_number(s) for s in counts if "." in s))
 
     def describe(self) -> str:

@@ -37,7 +37,7 @@ def stated_width(qualifiers: Iterable[str]) -> Width:
 
 
 def holders(citers: Mapping[str, Width], terms: Hierarchy) -> list[str]:
-    """Return the terms that say they hold a code, or else the lowest above all that cite it."""
+    """Return a code's parents: terms stated to be as wide, else its citers' lowest ancestors."""
     if stated := [term for term in citers if citers[term] == Width.AS_WIDE]:
         return stated
     if Width.UNSTATED not in citers.values():

@@ -41,7 +41,7 @@ def text_batch(columns: Iterable[str], rows: Iterable[Iterable[str]]) -> pa.Tabl
 
 
 def text_columns(**columns: pa.Array | str) -> pa.Table:
-    """Make a batch whose first column is an array. A plain text fills the whole of its column."""
+    """Return a table of these columns. A string is repeated to the first column's length."""
     rows = len(next(iter(columns.values())))
     return pa.table(
         {

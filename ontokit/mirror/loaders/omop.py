@@ -129,7 +129,7 @@ class _Reader:
             yield Pairs(below[below != above], above[below != above])
 
     def _relationships(self, has_ancestry: Mask) -> tuple[Pairs, Pairs]:
-        """CONCEPT_ANCESTOR has the last word on the concepts that it lists."""
+        """Return the "Is a" and "Maps to" pairs. CONCEPT_ANCESTOR, where given, replaces "Is a"."""
         is_a, maps_to = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
         ancestry = [] if has_ancestry.any() else self._ancestry()
         columns = "concept_id_1 concept_id_2 relationship_id"

@@ -38,7 +38,7 @@ def cohort_outcome(
     options: FollowUpOptions,
     record: CohortRecord | None,
 ) -> TimeToEvent | None:
-    """Return the outcome if the target is one of a cohort's, or no target leaves only one."""
+    """Return the cohort's outcome that the target names or, with no target, its only one."""
     outcomes, (name, value) = _outcomes(table), column_and_value(table, targets)
     if targets or len(outcomes) > 1:
         target = name, fold(value)
@@ -72,7 +72,7 @@ def cohort_outcome(
 
 
 def check_nobody_left(table: pd.DataFrame, predicted: Sequence[str]) -> None:
-    """Stop if a cohort's outcome would be learned without the patients who left early."""
+    """Stop if a target uses a cohort's censored outcome in a way that ignores the censoring."""
     for each in _outcomes(table):
         is_whole = each.name in table and _is(table, each.name, "yes", "no").all()
         if not is_whole and {*each.names} & {*predicted}:

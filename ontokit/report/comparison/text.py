@@ -65,7 +65,7 @@ def headlines(outcome: OutcomeResult) -> dict[str, str]:
 
 
 def plotted(outcome: OutcomeResult) -> dict[str, str]:
-    """Return the headlines that share a scale: those of a number do not."""
+    """Return the titles of the metrics to plot on one axis: two, or one for a numeric outcome."""
     return dict([*outcome.titles.items()][: 2 if outcome.events else 1])
 
 

@@ -177,7 +177,7 @@ def hazard_ratios(
 
 
 def unit_columns(terms: Any) -> tuple[Any, Floats]:
-    """Return a sparse matrix with each column divided by its largest size, and those divisors."""
+    """Return a sparse matrix with each column scaled by its largest magnitude, and the scales."""
     terms = sparse.csr_array(terms, dtype=np.float64)
     largest = abs(terms).max(axis=0).toarray().ravel()
     scale = np.where(largest > 0, largest, 1)

@@ -15,7 +15,7 @@ _ENOUGH_ROWS, _ENOUGH_SHARE = 10, 0.2
 
 @dataclass(frozen=True)
 class FollowUp:
-    """Every estimate ignores what happened after the horizon, but for the median follow-up."""
+    """Each row's follow-up time and status, and the horizon at which risk is estimated."""
 
     time: Floats
     status: Indices
@@ -118,7 +118,7 @@ def reaches_horizon(follow_up: FollowUp, weights: Floats) -> bool:
 
 
 def censoring_weights(follow_up: FollowUp, weights: Floats) -> Floats:
-    """Return `weights` over each row's chance of being followed until its outcome was known.
+    """Return `weights` times the inverse probability of censoring weights (IPCW).
 
     The censored get 0. Under these weights, the share with the event is Aalen-Johansen's.
     """

@@ -11,7 +11,7 @@ _TINY = 1e-200
 
 @kernel
 def earlier_weights(order: Indices, turns: Indices, ranks: Indices, weights: Floats) -> Floats:
-    """Return for each row the weight of earlier turns in `order`: of lower rank, and in all.
+    """Return, for each row, the weight of lower-ranked rows of earlier turns, and of all those.
 
     An equal rank counts a half. The sums by rank are kept in a Fenwick tree.
     """
@@ -46,7 +46,7 @@ def balanced_weights(
     factors: Floats,
     leaving: Floats,
 ) -> Floats:
-    """Follow patients like each row through the steps, and weigh it to balance their events.
+    """Return row weights that balance events against negatives, as `training` describes.
 
     `relative` is causes by periods by rows, and `baselines` causes by steps. Each row of `factors`
     weighs the events of each step, and gives a row of the result.

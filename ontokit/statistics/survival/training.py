@@ -39,7 +39,7 @@ class RowWeights(NamedTuple):
 
 
 def row_weights(columns: Any, follow_up: FollowUp, weights: Floats) -> RowWeights:
-    """`columns` is a sparse matrix of predictors, each about as spread as a yes/no one."""
+    """Return training weights that allow for censoring. `columns` are predictors of 0/1 scale."""
     from ontokit.statistics.survival.kernels import balanced_weights
 
     if not follow_up.censored.any() or not follow_up.event.any():

@@ -67,7 +67,7 @@ class CodeGroup:
         ]
 
     def with_sources(self, sources: Iterable[str]) -> "CodeGroup":
-        """Return the group in which a value may start with one of these sources, as mesh:D1."""
+        """Return a copy that also accepts these sources as prefixes of values, as in mesh:D1."""
         names = {source.lower() for source in sources} - {self.system, *BUILT_IN}
         return replace(self, named_systems=(*BUILT_IN, *sorted(names)))
 

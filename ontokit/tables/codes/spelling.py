@@ -50,7 +50,7 @@ def split_cell(text: str, separator: str | None, others: Sequence[str] = ()) -> 
 
 
 def separators_of(texts: Collection[str], system: str) -> tuple[str, ...]:
-    """Return all that stands between values, as both the bars and the comma of J441,F171|I509."""
+    """Return every separator that the cells use between values, such as a bar and a comma."""
     found: list[str] = []
     while (separator := separator_of(texts, system)) and separator not in found:
         found.append(separator)
