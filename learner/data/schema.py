@@ -42,7 +42,7 @@ Construction = CountUnder | CountAcross | Equality
 
 
 @dataclass(frozen=True)
-class Step:
+class PathStep:
     """One link of a path through a graph."""
 
     predicate: str
@@ -62,7 +62,7 @@ CLASS = "a "
 class GraphPath:
     """Where in a graph a column comes from. With no steps, it holds the node's own classes."""
 
-    steps: tuple[Step, ...]
+    steps: tuple[PathStep, ...]
     measure: Measure
     start: str = field(default="", compare=False)
     """The IRI of a class that all the training nodes have, if there is one."""

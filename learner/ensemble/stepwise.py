@@ -23,7 +23,7 @@ TREES, TREES_IN_FOLDS = 200, 50
 SMOOTH_PENALTY = Penalty(ridge=2.0, cost=0.3)
 
 
-class Plan(NamedTuple):
+class GrowthPlan(NamedTuple):
     penalty: Penalty
     smoothed: bool
     """Aim at the forest's risks instead of the outcomes (preconditioning, Paul et al. 2008)."""
@@ -38,11 +38,11 @@ def stepwise_fit(
     mixed = len(whole.rows) <= MOST_ROWS and settings.source == "mixed"
     mixed &= whole.family.link == "logit"
     family, penalty = tuned(whole, literals, settings.seed)
-    plans = [Plan(penalty, smoothed=False)]
+    plans = [GrowthPlan(penalty, smoothed=False)]
     if mixed:
-        plans.append(Plan(SMOOTH_PENALTY, smoothed=True))
+        plans.append(GrowthPlan(SMOOTH_PENALTY, smoothed=True))
 
-    def growth(sample: TrainingSet, forest: Forest | None, plan: Plan) -> Growth:
+    def growth(sample: TrainingSet, forest: Forest | None, plan: GrowthPlan) -> Growth:
         risks = forest.risks() if forest and plan.smoothed else None
         aimed = replace(sample, family=family, penalty=plan.penalty, smoothed=risks)
         return Growth(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from learner.data.schema import CLASS, GraphPath, Step
+from learner.data.schema import CLASS, GraphPath, PathStep
 
 _PREPOSITIONS = ("about", "at", "by", "for", "from", "in", "of", "on", "to", "with")
 _VERB = re.compile(r"is|was|has|had|[a-z]+[^isu]s")  # takes, but not diagnosis, class or status
@@ -49,7 +49,7 @@ def measure_words(path: GraphPath) -> str:
     return f"the {path.measure} {phrase[4:] if phrase.startswith('the ') else f'of {phrase}'}"
 
 
-def _linked(step: Step, other: str, quantifier: str = "") -> str:
+def _linked(step: PathStep, other: str, quantifier: str = "") -> str:
     """Return what a node does to `other`, which after "some" or "no" is a relative clause."""
     verb, noun = _verb_and_noun(step)
     if noun and not step.backward:
@@ -60,7 +60,7 @@ def _linked(step: Step, other: str, quantifier: str = "") -> str:
     return f"is the {noun} of {other}" if noun else f"is linked by '{verb}' from {other}"
 
 
-def _verb_and_noun(step: Step) -> tuple[str, str]:
+def _verb_and_noun(step: PathStep) -> tuple[str, str]:
     """Return a label as a verb ("takes", "is part of") or else as a noun ("age", "has age")."""
     first, *rest = words = step.label.split()
     if words[-1] in _PREPOSITIONS:

@@ -7,9 +7,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from learner.errors import InputError
-from ontokit.events.design import CohortDesign, Count, Outcome, Window
+from ontokit.events.design import CohortDesign, CountWindow, Outcome, Window
 from ontokit.events.index import counts_in_window, in_window
-from ontokit.events.outcomes import Observed, outcome_counts
+from ontokit.events.outcomes import TimeObserved, outcome_counts
 from ontokit.events.record import INDEX_DATE, PATIENT, STATUSES, OutcomeColumns, OutcomeCounts
 from ontokit.events.sources import Sources
 from ontokit.tables.values import text_array
@@ -40,7 +40,7 @@ def cohort_table(
     rows = sources.engine.fetch(f"SELECT {', '.join(own)} FROM {cohort}")
     rows = rows.append_column("length", pc.utf8_length(rows["id"]))  # 9 comes before 10
     rows = rows.sort_by([(name, "ascending") for name in ("length", "id", "day")])
-    observed = Observed(rows["days_after"].to_numpy(), rows["ends_in_death"].to_numpy())
+    observed = TimeObserved(rows["days_after"].to_numpy(), rows["ends_in_death"].to_numpy())
     observed.check_early_deaths(design)
     columns = _EventColumns(sources, cohort, rows["n"].to_numpy())
 
@@ -125,7 +125,7 @@ class _EventColumns:
             parts.append(pc.binary_join(pa.ListArray.from_arrays(own - own[0], members), ";"))
         return _texts(pa.chunked_array(parts))
 
-    def count(self, name: str, window: Count) -> pd.Series:
+    def count(self, name: str, window: CountWindow) -> pd.Series:
         query = counts_in_window(self.sources, self.cohort, window)
         return pd.Series(self._by_row(query, 0, f"Counting {name}"))
 

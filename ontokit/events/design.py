@@ -172,11 +172,11 @@ class Window(EventFilter):
     days: LimitsKey
 
 
-class Count(Window):
+class CountWindow(Window):
     per: Literal["row", "day"] = "row"
 
 
-class Requirement(Count):
+class Requirement(CountWindow):
     at_least: Annotated[int, Field(ge=1, le=FOREVER, strict=True)] = 1
 
 
@@ -209,7 +209,7 @@ class CohortDesign(_Section):
     exclude: dict[str, Window] = {}
     require: dict[str, Requirement] = {}
     history: dict[str, Window] = {}
-    count: dict[str, Count] = {}
+    count: dict[str, CountWindow] = {}
     outcome: dict[str, Outcome] = {}
 
     def windows(self, *kinds: str) -> Iterator[tuple[str, Window]]:
@@ -256,7 +256,7 @@ class CohortDesign(_Section):
         by_default = self.has_episodes(name) and not self.joins_selected(name)
         return self.index.at == "end" if self.index.at else by_default
 
-    def unit_of(self, count: Count) -> str:
+    def unit_of(self, count: CountWindow) -> str:
         """Return what a section counts: episodes, days or records."""
         if count.events in self.tables and self.tables[count.events].end:
             return "episodes"

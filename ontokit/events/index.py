@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.events import wording
-from ontokit.events.design import CohortDesign, Count, Window
+from ontokit.events.design import CohortDesign, CountWindow, Window
 from ontokit.events.patients import date_number
 from ontokit.events.record import Step
 from ontokit.events.sources import Sources
@@ -43,7 +43,7 @@ def in_window(sources: Sources, cohort: str, window: Window) -> str:
     )
 
 
-def counts_in_window(sources: Sources, cohort: str, window: Count) -> str:
+def counts_in_window(sources: Sources, cohort: str, window: CountWindow) -> str:
     """Return a query of each `n` that has events in a window, and the number of those `events`."""
     counted = "*" if sources.design.unit_of(window) == "records" else "DISTINCT e.day"
     return (

@@ -12,7 +12,7 @@ from ontokit.statistics.survival.follow_up import CENSORED, COMPETING, EVENT, Fo
 
 
 @dataclass(frozen=True)
-class Observed:
+class TimeObserved:
     """How long each row of the cohort is observed after its index date, without a gap."""
 
     days: NDArray[np.int64]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ontokit.events.design import DEATH, FOREVER, CohortDesign, Count, EventFilter, Limits
+from ontokit.events.design import DEATH, FOREVER, CohortDesign, CountWindow, EventFilter, Limits
 
 _PICKS = {"first": "each patient's first", "last": "each patient's last", "all": "every"}
 
@@ -97,6 +97,6 @@ def _columns(design: CohortDesign) -> Iterator[str]:
         )
 
 
-def _counted(design: CohortDesign, count: Count) -> str:
+def _counted(design: CohortDesign, count: CountWindow) -> str:
     codes = f" with {' or '.join(count.has)}" if count.has else ""
     return f"{design.unit_of(count)} in {count.events}{codes}"

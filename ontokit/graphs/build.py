@@ -12,13 +12,13 @@ import pandas as pd
 
 from learner.data.examples import Indices
 from learner.data.hierarchy import Hierarchy
-from learner.data.schema import GraphPath, Measure, Step
+from learner.data.schema import GraphPath, Measure, PathStep
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.files import PathLike, check_output
 from ontokit.graphs import terms
 from ontokit.graphs.columns import (
-    Classes,
+    NodeClasses,
     code_column,
     lists_classes_only,
     number_columns,
@@ -118,7 +118,7 @@ def graph(
     if len(found) == 1 and followed:
         log.warning("No link leads to or from the listed nodes.")
 
-    columns = _Columns(Classes(store, hidden), [*map(str, table)])
+    columns = _Columns(NodeClasses(store, hidden), [*map(str, table)])
     for steps, reach in found.items():
         columns.add(steps, reach, systems, whole=path_name(steps) in kept)
     hierarchy = columns.hierarchy(listed)
@@ -149,7 +149,7 @@ def graph(
 class _Columns:
     """The columns of the paths, with a row for each distinct node."""
 
-    def __init__(self, classes: Classes, header: list[str]) -> None:
+    def __init__(self, classes: NodeClasses, header: list[str]) -> None:
         self.classes, self.store = classes, classes.store
         self.cells: dict[str, pd.Series] = {}
         self.paths: dict[str, GraphPath] = {}
@@ -187,7 +187,7 @@ class _Columns:
         )
 
 
-def _common_class(classes: Classes, listed: Indices, hierarchy: Hierarchy) -> tuple[str, str]:
+def _common_class(classes: NodeClasses, listed: Indices, hierarchy: Hierarchy) -> tuple[str, str]:
     """Return the IRI and label of the lowest class that all the nodes have."""
     own = classes.of(listed, themselves=np.zeros(len(listed), bool))
     found, nodes = np.unique(own.indices, return_counts=True)
@@ -220,7 +220,8 @@ def _named(store: Store, text: str, labels: Iterable[tuple[str, str]]) -> set[st
         iri
         for iri, label in labels
         if store.expanded(text.strip("<>")) == iri
-        or _folded(text) in map(_folded, (terms.local_name(iri), step_name(Step(iri, label=label))))
+        or _folded(text)
+        in map(_folded, (terms.local_name(iri), step_name(PathStep(iri, label=label))))
     }
 
 
@@ -250,7 +251,9 @@ def _narrowed(
     """Return the predicates to follow, and the classes not to list."""
     followed = _predicates(store, only, "--only") if only else set(store.predicates)
     own = (
-        Classes(store).of(listed, themselves=np.zeros(len(listed), bool)).indices if exclude else []
+        NodeClasses(store).of(listed, themselves=np.zeros(len(listed), bool)).indices
+        if exclude
+        else []
     )
     classes = store.labels(np.unique(own))
     labels = [(store.terms[term][1:], label) for term, label in classes.items()]

@@ -25,7 +25,7 @@ from ontokit.tables.values import text_array
 MOST_LISTED = 1_000
 
 
-class Classes:
+class NodeClasses:
     """The classes of a graph's nodes, by rdf:type and rdfs:subClassOf."""
 
     def __init__(self, store: Store, hidden: Collection[int] = ()) -> None:
@@ -95,14 +95,14 @@ class Classes:
         return Hierarchy(links, dict(sorted(names.items())))
 
 
-def lists_classes_only(found: Reach, classes: Classes) -> bool:
+def lists_classes_only(found: Reach, classes: NodeClasses) -> bool:
     named = found.walks[:, classes.nameable[found.ends] & ~classes.store.is_class[found.ends]]
     if named.shape[1] <= MOST_LISTED:
         return False
     return bool(np.diff(named.indptr).max() > MOST_LISTED or named.nnz < 1.01 * named.shape[1])
 
 
-def set_column(found: Reach, classes: Classes, named: bool) -> tuple[pd.Series, list[int]]:
+def set_column(found: Reach, classes: NodeClasses, named: bool) -> tuple[pd.Series, list[int]]:
     """Return a column listing each row's path ends and their classes, and the nameable terms.
 
     A cell lists every class up to the top, so that it means the same to a model that has never

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from learner.data.examples import Indices, Mask
-from learner.data.schema import Step
+from learner.data.schema import PathStep
 from learner.errors import InputError
 from ontokit.graphs.store import Store, groups
 
@@ -19,7 +19,7 @@ HUB_ENDS, HUB_TOTAL = 1_000, 50_000_000
 # the first link, and changes with the size of the graph.
 PEERS = 10
 
-Steps = tuple[Step, ...]
+Steps = tuple[PathStep, ...]
 _NARROW = "Narrow them with --only or --exclude, which name predicates, or with fewer --links."
 
 
@@ -80,14 +80,14 @@ class _Adjacency:
     targets: Indices
 
 
-def _adjacency(store: Store, predicates: Collection[str]) -> tuple[list[Step], _Adjacency]:
+def _adjacency(store: Store, predicates: Collection[str]) -> tuple[list[PathStep], _Adjacency]:
     none: Indices = np.zeros(0, np.int32)
     steps, sources, targets = [], [none], [none]
     for predicate in predicates:
         subjects, objects = store.links[predicate]
         nodes = store.is_node[objects]  # two things with the same value are not linked by it
         steps += [
-            Step(predicate, back, store.predicate_labels[predicate]) for back in (False, True)
+            PathStep(predicate, back, store.predicate_labels[predicate]) for back in (False, True)
         ]
         sources += [subjects, objects[nodes]]
         targets += [objects, subjects[nodes]]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 from pydantic import TypeAdapter
 
-from learner.data.schema import GraphPath, Step
+from learner.data.schema import GraphPath, PathStep
 from learner.errors import InputError
 from ontokit.files import PathLike, write_text, written_whole
 from ontokit.tables import write_table
@@ -35,7 +35,7 @@ class GraphRecord:
     links: int
     excluded: tuple[str, ...]
     """The predicates that were not followed, and the classes that are not listed."""
-    hubs: tuple[tuple[Step, ...], ...]
+    hubs: tuple[tuple[PathStep, ...], ...]
     """The paths that were left out, because they pass through a hub."""
     classes_only: tuple[str, ...]
     """The columns that list their ends' classes, and not the ends."""
@@ -104,13 +104,13 @@ def _unambiguous(numbers: pd.Series) -> pd.Series:
     return pd.Series([*texts, ""]).take(codes).set_axis(numbers.index)
 
 
-def path_name(steps: tuple[Step, ...]) -> str:
+def path_name(steps: tuple[PathStep, ...]) -> str:
     """Return a name such as takes/contains. As in SPARQL, ^ marks a link followed backward."""
     names = ("^" * step.backward + step_name(step) for step in steps)
     return "/".join(names) or "type"
 
 
-def step_name(step: Step) -> str:
+def step_name(step: PathStep) -> str:
     return re.sub(r"\W+", "_", step.label).strip("_")[:60] or "link"
 
 

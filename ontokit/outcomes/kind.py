@@ -12,7 +12,7 @@ from learner.data.examples import Examples, Floats, Indices, Mask
 from learner.data.labels import Labels
 from learner.data.schema import Target
 from learner.rules.model import Model
-from ontokit.statistics.classification import Cut, bins_of
+from ontokit.statistics.classification import OperatingPoint, bins_of
 from ontokit.statistics.estimates import Linearised
 from ontokit.statistics.metric import Count, Measured, Metric, Observed, Private
 from ontokit.statistics.sampling import Sampling, distinct
@@ -72,8 +72,8 @@ class Figures(Measured):
     """From low to high."""
     curve: tuple[Bin, ...] = field(default=(), repr=False)
     """Finer bins, from high to low."""
-    roc: tuple[Cut, ...] = field(default=(), repr=False)
-    decision_curve: tuple[Cut, ...] = field(default=(), repr=False)
+    roc: tuple[OperatingPoint, ...] = field(default=(), repr=False)
+    decision_curve: tuple[OperatingPoint, ...] = field(default=(), repr=False)
     label: str = ""
 
     @property

@@ -48,7 +48,7 @@ def classes_of(table: pd.DataFrame, specs: Sequence[str], spec: DataSpec | None 
     return Classes(target_of(column, classes, described), False, True)
 
 
-class _Term(NamedTuple):
+class _TargetTerm(NamedTuple):
     clause: Clause
     """With the column and any single value as the table spells them."""
     column: PlainColumn
@@ -76,7 +76,7 @@ def _spellings(series: pd.Series) -> dict[str, str]:
     return {fold(value): value for value in ("", EVERY_CLASS, *categories(*text_values(series)))}
 
 
-def _term(table: pd.DataFrame, clause: Clause, spec: DataSpec) -> _Term:
+def _term(table: pd.DataFrame, clause: Clause, spec: DataSpec) -> _TargetTerm:
     if clause.relation[0].isalpha():
         raise InputError(
             f"--target {' '.join(clause)} tests codes, which would give the outcome away. Put "
@@ -90,7 +90,7 @@ def _term(table: pd.DataFrame, clause: Clause, spec: DataSpec) -> _Term:
         raise InputError(f"The target {name} has {held}. Rules need rows of two classes or more.")
     value = spelled.get(fold(clause.operand), spelled.get(fold(unquoted(clause.operand))))
     if clause.relation == "=" and value is not None:
-        return _Term(Clause(name, "=", value), nominal_column(name, classes), True)
+        return _TargetTerm(Clause(name, "=", value), nominal_column(name, classes), True)
     if clause.relation == "=" and not re.search(r",|\.\.| or ", clause.operand):
         raise InputError(
             f"No row has {name} = {clause.operand!r}. Use one of: {some_values(classes)}."
@@ -100,10 +100,10 @@ def _term(table: pd.DataFrame, clause: Clause, spec: DataSpec) -> _Term:
         plain_condition(column.attribute, clause.relation, clause.operand)
     except InputError as error:
         raise InputError(f"In --target: {error}") from error
-    return _Term(clause._replace(subject=name), column, False)
+    return _TargetTerm(clause._replace(subject=name), column, False)
 
 
-def _joint_outcome(terms: Sequence[_Term]) -> Classes:
+def _joint_outcome(terms: Sequence[_TargetTerm]) -> Classes:
     plain = [term.clause for term in terms if term.is_plain]
     names = [term.clause.subject for term in terms]
     if any(c.operand in ("", EVERY_CLASS) or names.count(c.subject) > 1 for c in plain):
@@ -120,7 +120,7 @@ def _joint_outcome(terms: Sequence[_Term]) -> Classes:
     return Classes(Target((other, label), (consequent,)), True, False, _kept(terms))
 
 
-def _kept(terms: Sequence[_Term]) -> tuple[PlainColumn, ...]:
+def _kept(terms: Sequence[_TargetTerm]) -> tuple[PlainColumn, ...]:
     """Return the columns for the model to keep: none with many values, which might be names."""
     few = (t for t in terms if not t.is_plain or len(t.column.attribute.domain) <= MAX_CLASSES)
     return tuple(dict.fromkeys(term.column for term in few))

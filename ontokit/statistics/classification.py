@@ -27,7 +27,7 @@ _SHUFFLES = 9_999
 
 
 @dataclass(frozen=True)
-class Cut:
+class OperatingPoint:
     """The rows whose risk is at or above a threshold: a point of the ROC or the decision curve."""
 
     threshold: Exact[float]
@@ -109,14 +109,16 @@ def bins_of(predicted: Floats, most: int) -> Sequence[Indices]:
 
 def cuts_at(
     thresholds: Floats, risks: Floats, positive: Mask, sampling: Sampling
-) -> tuple[Cut, ...]:
+) -> tuple[OperatingPoint, ...]:
     """Return a cut at each of the rising thresholds, up to the first that no row reaches."""
     passed = np.searchsorted(thresholds, risks, "right")
     (all_p, *p), (all_n, *n) = (
         _counts_from(passed[side], sampling.take(side), len(thresholds))
         for side in (positive, ~positive)
     )
-    cuts = (Cut(*each, all_p, all_n) for each in zip(thresholds.tolist(), p, n, strict=True))
+    cuts = (
+        OperatingPoint(*each, all_p, all_n) for each in zip(thresholds.tolist(), p, n, strict=True)
+    )
     return tuple(cuts)[: passed.max() + 1]
 
 

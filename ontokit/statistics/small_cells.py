@@ -83,6 +83,3 @@ class SmallCells:
             f"Counts of 1 to {self.least - 1} {unit} are masked, and all others are rounded to "
             f"the nearest {ROUNDING}. This helps with clearance and does not replace it."
         ) + " With no --id, several rows may be one patient's." * (not knows_patients)
-
-
-UNMASKED = SmallCells()
