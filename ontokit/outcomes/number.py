@@ -166,6 +166,8 @@ def number_of(table: pd.DataFrame, targets: Sequence[str], spec: DataSpec | None
     """Return the outcome if the one target is a bare column of over ten different numbers."""
     if len(targets) != 1 or not has_column(table, [targets[0].strip()]):
         return None
+    if targets[0].strip() not in table and {*"<=>"} & {*targets[0]}:
+        return None  # as a pattern, [x > 8] would match a column x
     spec, name = spec or DataSpec(), match_column(table, targets[0].strip())
     classes = [n for each in listed(spec.nominal) for n in match_columns(table, each)]
     texts = categories(*text_values(table[name]))
