@@ -104,6 +104,8 @@ def evaluate_predictions(
     for truth, expected, calls in zip(truths, predictions.expected.T, called, strict=True):
         own = outcome.with_curves(outcome.measure(truth, expected, calls), truth, expected)
         tests.append(outcome.against_chance(truth.take(single), expected[single]))
+        if (own.main.low or 0) > (0.5 if classes else 0):  # the printed interval lies above chance
+            tests[-1] = tests[-1]._replace(rules_out=False)
         chance = Metric("p_value", "P against chance", tests[-1].p_value, digits=2, decimals=4)
         chance = replace(chance, counts=own.main.counts)
         figures[truth.label] = replace(own, metrics={**own.metrics, "p_value": chance})

@@ -74,3 +74,16 @@ def test_a_perfect_ranking_of_two_deaths_is_inconclusive():
 def test_only_enough_events_can_rule_out_a_useful_model(events, verdict):
     table = pd.DataFrame({"x": np.arange(900) % 3, "ill": np.arange(900) < events})
     assert ontokit.learn(table, "ill=True", holdout=0.7).held_out.verdict == verdict
+
+
+def test_an_interval_above_chance_is_never_called_no_better():
+    """Thirty patients with many rows carry the signal, which one row of each does not show."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"id": range(3000), "x": random.choice(["a", "b"], 3000)})
+    table["y"] = random.choice(["yes", "no"], 3000)
+    frequent = pd.DataFrame({"id": np.arange(1200) % 30 + 3000}).assign(
+        x=lambda t: np.where(t.id % 2, "a", "b"), y=lambda t: np.where(t.id % 2, "yes", "no")
+    )
+    run = ontokit.learn(pd.concat([table, frequent]), "y=yes", id="id", rules=["x = a"], folds=5)
+    assert run.held_out.classes["yes"].auc_low > 0.5
+    assert run.held_out.verdict == "inconclusive"
