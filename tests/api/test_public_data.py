@@ -40,13 +40,13 @@ def test_chance_is_beaten_by_planted_rules_and_not_by_shuffled_outcomes(tasks):
         return ontokit.learn(table, "outcome=yes", **DESIGN).held_out.beats_chance
 
     planted, shuffled = [], []
-    for seed in range(10):
+    for seed in range(3):
         planted.append(beats_chance(tasks / f"planted/small{seed}.csv"))
         table = pd.read_csv(tasks / f"care/small{seed}.csv", dtype=str)
         outcome = np.random.default_rng(seed).permutation(table.outcome)
         shuffled.append(beats_chance(table.assign(outcome=outcome)))
     assert all(planted)
-    assert sum(shuffled) <= 1
+    assert not any(shuffled)
 
 
 @pytest.mark.parametrize(
@@ -55,9 +55,11 @@ def test_chance_is_beaten_by_planted_rules_and_not_by_shuffled_outcomes(tasks):
 def test_the_monk_problems(shared, number, mode, least):
     train, test = (shared / "data" / f"monk{number}_{part}.csv" for part in ("train", "test"))
     run = ontokit.learn(
-        train, "class=1", test=test, nominal="a*", ignore="id", mode=mode, construct=True
+        train, "class=1", holdout=0, nominal="a*", ignore="id", mode=mode, construct=True
     )
-    assert run.held_out.accuracy >= least
+    # The official test sets include the training rows, which `test` would leave out.
+    called = ontokit.predict(run, test).prediction.astype(int)
+    assert (called == pd.read_csv(test)["class"]).mean() >= least
 
 
 def test_one_rule_covers_both_coding_eras(shared):

@@ -10,4 +10,4 @@ def test_the_audit_lists_codes_placed_by_majority_unless_small_cells_are_masked(
     extraction = Extraction(Hierarchy({"icd10cm:E11": ["G"]}, names), (change,))
     shown, masked = (changed_links(extraction, SmallCells(least)) for least in (1, 11))
     assert [link[:2] for link in shown.placed] == [("Diabetes", "E11 Type 2")]
-    assert (masked.by_majority, masked.placed, masked.links) == (1, [], [])
+    assert (masked.by_majority, masked.placed, masked.links) == (None, [], [])
