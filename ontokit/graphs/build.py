@@ -108,7 +108,7 @@ def graph(
         )
 
     store = Store.of([read_triples(source, encoding) for source in sources])
-    listed, places = np.unique(store.nodes([*map(str, names.to_pylist())]), return_inverse=True)
+    listed, places = np.unique(store.nodes(names.to_pylist()), return_inverse=True)
     systems = _systems(store, codes)
     categories = {*_predicates(store, nominal, "--nominal"), *systems}
     store = store.with_numbers(listed, _predicates(store, numeric, "--numeric"), categories)

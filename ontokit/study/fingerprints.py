@@ -80,8 +80,8 @@ class Fingerprints:
 
 
 def _hashes(places: Indices, texts: pa.Array) -> Hashes:
-    """Hash a whole number as one, which is quick, whether the table has it as text or not."""
-    texts, distinct = texts.cast(pa.large_string()), np.zeros(len(texts) + 1, np.uint64)
+    """Return each cell's hash. A whole number is hashed as a number, which is quicker."""
+    distinct = np.zeros(len(texts) + 1, np.uint64)
     is_whole = pc.match_substring_regex(texts, r"^[1-9]\d{0,17}$")
     for kept, kind in ((is_whole, pa.int64()), (pc.invert(is_whole), texts.type)):
         values = texts.filter(kept).cast(kind).to_numpy(zero_copy_only=False)

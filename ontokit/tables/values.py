@@ -77,10 +77,7 @@ def encoded(series: pd.Series) -> tuple[NDArray[np.int32], pa.Array]:
 
 
 def key_values(series: pd.Series) -> tuple[NDArray[np.int32], pa.Array]:
-    """Return each row's index into the distinct ids, and those ids as `plain_ids` reads them.
-
-    Whole numbers stay numbers, though in the order of their texts.
-    """
+    """Return each row's index into the distinct ids, and those ids as `plain_ids` reads them."""
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iu":
         numbers = series.to_numpy()
         if len(numbers) and numbers.min() >= 0 and numbers.max() < _POWERS[-1]:
@@ -96,7 +93,7 @@ def _in_text_order(numbers: NDArray[np.int64]) -> tuple[NDArray[np.int32], pa.Ar
     order = np.argsort(distinct * _POWERS[digits.max() - digits], kind="stable")  # 1, 10, 2
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order))
-    return ranks.take(codes), pa.array(distinct.take(order))
+    return ranks.take(codes), pa.array(distinct.take(order)).cast(pa.large_string())
 
 
 def plain_ids(texts: pa.Array, column: object) -> pa.Array:

@@ -70,5 +70,4 @@ def _keys(table: pd.DataFrame, key: str, origin: str) -> tuple[Places, pa.Array]
         column = match_column(table, key)
     except InputError as error:
         raise InputError(f"The key is missing from {origin}. {error}") from error
-    places, keys = key_values(table[column])
-    return places, keys.cast(pa.large_string())
+    return key_values(table[column])
