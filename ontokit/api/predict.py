@@ -144,8 +144,7 @@ def _predictions(
     rows = min(CHUNK_ROWS, CHUNK_CELLS // max(len(predictor.encoder.header), 1))
     if OUTSIDE_WHERE in accept:
         predictor = replace(predictor, where=None)
-    data = data.table if isinstance(data, Cohort) else data
-    data = table_for(predictor.with_where_terms().model, data)
+    data = table_to_apply(predictor, data)
 
     def frames() -> Iterator[pd.DataFrame]:
         if cluster is None:
@@ -175,3 +174,9 @@ def _scored(
 ) -> tuple[list[pd.DataFrame], InputWarnings]:
     warnings = InputWarnings()
     return [predictor.predictions(chunk, long, warnings, flexible) for chunk in part()], warnings
+
+
+def table_to_apply(predictor: Predictor, data: Table | Cohort | GraphTable) -> Table:
+    """Return the table of a cohort, or that of a graph with the columns that the model reads."""
+    table = data.table if isinstance(data, Cohort) else data
+    return table_for(predictor.with_where_terms().model, table)

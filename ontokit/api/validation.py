@@ -3,14 +3,13 @@
 from dataclasses import replace
 
 from ontokit.api.parameters import documented
+from ontokit.api.predict import table_to_apply
 from ontokit.dataset.spec import Table, Texts, split_options
 from ontokit.events.record import Cohort
 from ontokit.files import PathLike
-from ontokit.graphs.later import table_for
 from ontokit.graphs.record import GraphTable
 from ontokit.predictor.code_lookup import with_system
 from ontokit.predictor.model_file import ModelSource
-from ontokit.predictor.predictor import Predictor
 from ontokit.report.text import run_text
 from ontokit.statistics.small_cells import SmallCells
 from ontokit.storage.run_folder import (
@@ -72,7 +71,7 @@ def evaluate(
     predictor = with_system(saved_predictor(model), system)
     with SmallCells(predictor.min_cell).in_notes():
         return evaluate_saved(
-            predictor, saved_origin(model), _table(predictor, data), spec, flexible
+            predictor, saved_origin(model), table_to_apply(predictor, data), spec, flexible
         )
 
 
@@ -125,13 +124,10 @@ def recalibrate(
         check_folder(output, saved_model_file(model), data, long)
     predictor = replace(predictor, min_cell=small.least)
     with small.in_notes():
-        run = run_recalibration(predictor, saved_origin(model), _table(predictor, data), spec)
+        run = run_recalibration(
+            predictor, saved_origin(model), table_to_apply(predictor, data), spec
+        )
     run = replace(run, summary=run_text(run))
     if output is not None:
         write_run(run, output)
     return run
-
-
-def _table(predictor: Predictor, data: Table | Cohort | GraphTable) -> Table:
-    table = data.table if isinstance(data, Cohort) else data
-    return table_for(predictor.with_where_terms().model, table)

@@ -45,10 +45,10 @@ class HeldOut:
             counts = recurrences(model, self.refits, sample.examples.schema.hierarchy)
             shares = (count / len(self.refits) for count in counts)
             rules = tuple(replace(r, recurs=s) for r, s in zip(rules, shares, strict=True))
-        if model.scale:
-            ends, totals = total_figures(outcome, model, sample.truths()[0], terms)
-            found = replace(found, totals=totals, total_range=ends)
         truth, expected = sample.truths()[0], self.predictions.expected[:, 0]
+        if model.scale:
+            ends, totals = total_figures(outcome, model, truth, terms)
+            found = replace(found, totals=totals, total_range=ends)
         curves = incidence_curves(outcome, model, truth, terms, expected, bool(self.refits))
         return replace(found, rules=rules, incidence=curves, folds=len(self.refits) or None)
 
