@@ -1,6 +1,5 @@
 import json
 import shutil
-import sqlite3
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +8,7 @@ import pytest
 from scipy.special import expit
 
 import ontokit
+from tests.queries import sql_results
 from tests.stays import DESIGN, stays
 
 
@@ -63,10 +63,7 @@ def test_a_row_outside_where_gets_no_risk_from_predict_the_sql_or_the_form(
     assert found.probability.notna().equals(held_for(new))
     assert found.id.astype(int).tolist() == new.id.tolist()
     assert f"so {(~held_for(new)).sum()} rows" in caplog.text
-    ontokit.export(run, "sql", tmp_path / "model.sql")
-    with sqlite3.connect(":memory:") as database:
-        new.to_sql("data", database)
-        queried = pd.read_sql((tmp_path / "model.sql").read_text(), database)
+    queried = sql_results(run, new, tmp_path)
     assert queried.probability.to_numpy() == pytest.approx(
         found.probability.to_numpy(), nan_ok=True
     )
@@ -94,10 +91,7 @@ def test_a_where_on_a_predictor_agrees_with_the_sql(where, tmp_path):
     inside = {"smoker != no": new.smoker != "no", "ward != icu": new.ward != "icu"}
     found = ontokit.predict(run, new, accept="new-categories").probability
     assert found.notna().equals(inside.get(where, new.ward == "east"))
-    ontokit.export(run, "sql", tmp_path / "model.sql")
-    with sqlite3.connect(":memory:") as database:
-        new.to_sql("data", database)
-        queried = pd.read_sql((tmp_path / "model.sql").read_text(), database)
+    queried = sql_results(run, new, tmp_path)
     assert queried.probability.to_numpy() == pytest.approx(found.to_numpy(), nan_ok=True)
 
 

@@ -1,5 +1,4 @@
 import json
-import sqlite3
 
 import numpy as np
 import pandas as pd
@@ -9,6 +8,7 @@ from sklearn import metrics
 
 import ontokit
 from ontokit.statistics.sample_size import patients_for_number, patients_for_risk
+from tests.queries import sql_results
 from tests.stays import DESIGN, PNEUMONIA, stays
 
 
@@ -78,10 +78,7 @@ def test_the_model_does_not_depend_on_the_unit(table):
 def test_predict_the_sql_and_the_form_agree(table, tmp_path, open_report, target, method):
     learned(table, target, method=method, output=tmp_path)
     expected = ontokit.predict(tmp_path, table).prediction
-    ontokit.export(tmp_path, "sql", tmp_path / "model.sql")
-    with sqlite3.connect(":memory:") as database:
-        table.to_sql("data", database, index=False)
-        found = pd.read_sql((tmp_path / "model.sql").read_text(), database)
+    found = sql_results(tmp_path, table, tmp_path)
     assert found.prediction.to_numpy() == pytest.approx(expected, rel=1e-9)
 
     page = open_report(tmp_path)

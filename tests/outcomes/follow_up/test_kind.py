@@ -1,5 +1,4 @@
 import json
-import sqlite3
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from statsmodels.duration.survfunc import CumIncidenceRight, SurvfuncRight
 
 import ontokit
 from tests.follow_up import follow_up_of, simulated, true_risks
+from tests.queries import sql_results
 
 STROKE = {"target": "status=stroke", "censored": "alive", "time": "years", "horizon": 1}
 RULES = ["[old = 1]", "[ill = 1]"]
@@ -72,10 +72,7 @@ def test_predict_the_sql_and_the_form_agree_and_the_report_has_curves(tmp_path, 
     table = patients(2000)
     ontokit.learn(table, **STROKE, method="score", holdout=0.4, output=tmp_path)
     expected = ontokit.predict(tmp_path, table[["old", "ill", "drug"]]).probability
-    ontokit.export(tmp_path, "sql", tmp_path / "model.sql")
-    with sqlite3.connect(":memory:") as database:
-        table.to_sql("data", database, index=False)
-        found = pd.read_sql((tmp_path / "model.sql").read_text(), database)
+    found = sql_results(tmp_path, table, tmp_path)
     assert found.probability.to_numpy() == pytest.approx(expected, rel=1e-9)
 
     page = open_report(tmp_path)
