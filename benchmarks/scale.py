@@ -20,6 +20,7 @@ from tasks import measured, read_task, task_file
 from learner.aq import find_rules
 from learner.features.preparation import encode
 from learner.settings import Settings
+from learner.threads import threads
 from ontokit.dataset.build import build_dataset
 from ontokit.dataset.spec import DataSpec
 from ontokit.tables import read_table
@@ -55,14 +56,15 @@ def commands(folder, sizes):
         print(f"{rows:>12,}{learn[0]:>10.1f}{learn[1]:>7.0f}{predict[0]:>12.1f}{predict[1]:>7.0f}")
 
 
-def threads(task):
+def search(task):
     X, y = read_task(task, "train")
     cohort = build_dataset(read_table(X), (), DataSpec(codes="dx*", id="id"), whole=False)
     encoding = encode(cohort.examples, y, Settings())
 
     def seconds(jobs):
         start = perf_counter()
-        find_rules(encoding, Settings(jobs=jobs))
+        with threads(jobs):
+            find_rules(encoding, Settings())
         return perf_counter() - start
 
     one, two = np.median([[seconds(1), seconds(2)] for _ in range(9)], axis=0)
@@ -76,5 +78,5 @@ if __name__ == "__main__":
     logging.getLogger("ontokit").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as scratch:
         commands(Path(scratch), sizes)
-    threads("death")
-    threads("stay")
+    search("death")
+    search("stay")

@@ -12,6 +12,7 @@ from learner.methods import METHODS
 from learner.rules.given import GivenRules, with_attributes
 from learner.rules.model import Model
 from learner.settings import Settings
+from learner.threads import threads
 
 
 def learn_model(
@@ -31,12 +32,13 @@ def learn_model(
         raise InputError("--raises and --lowers need one outcome. Name a class in --target.")
     check_constraints(constraints, examples.schema, settings.adjust)
     method = import_module(METHODS[settings.method].package)
-    if given:
-        examples = with_attributes(examples, given.attributes)
-        model: Model = method.refit(examples, labels, settings, given.rules, constraints)
-    else:
-        examples = prepare(examples, labels.strata, settings)
-        model = method.learn(examples, labels, settings, constraints)
+    with threads(settings.jobs):
+        if given:
+            examples = with_attributes(examples, given.attributes)
+            model: Model = method.refit(examples, labels, settings, given.rules, constraints)
+        else:
+            examples = prepare(examples, labels.strata, settings)
+            model = method.learn(examples, labels, settings, constraints)
     return replace(model, adjusted=tuple(settings.adjust))
 
 

@@ -53,7 +53,7 @@ class Settings:
     )
     seed: int = _search(0, "The same seed gives the same model.", "N", limits=(0, 2**32 - 1))
     jobs: int = _search(
-        1, "Threads. The model does not depend on their number.", "N", limits=(1, 1024)
+        2, "Threads. The model does not depend on their number.", "N", limits=(1, 1024)
     )
 
     mode: str = _aq(

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from learner.aq.search import Search
 from learner.coverage.binning import cut_between
 from learner.data.examples import IRRELEVANT, KNOWN, UNKNOWN
@@ -32,9 +34,9 @@ def extend_against(search: Search, seed: int, negative: int) -> list[Condition]:
 
 def _values(search: Search, attribute: Attribute, seed: int, negative: int) -> Iterator[Condition]:
     name, domain = attribute.name, attribute.domain
-    column = search.encoding.examples.values(name)
-    own, other = column.values[[seed, negative]].tolist()
-    own_known, other_known = column.state[[seed, negative]] == KNOWN
+    pair = search.encoding.examples.values(name).take(np.array([seed, negative]))
+    own, other = pair.values.tolist()
+    own_known, other_known = pair.state == KNOWN
     if attribute.kind == "numeric":
         ends = own if own_known else None, other if other_known else None
         yield from _bounds(search, attribute, *ends)

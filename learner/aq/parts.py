@@ -36,7 +36,7 @@ def _near_matches(condition: Condition, search: Search) -> Iterator[Condition]:
         parents = encoding.schema.hierarchy.parents.get(condition.concept, ())
         yield from (Has(name, parent) for parent in parents if encoding.column(name, parent) >= 0)
     elif isinstance(condition, Between):
-        values = encoding.examples.values(name).values
+        values = encoding.examples.values(name)
         for cut in search.fixed_cuts(name) or quantile_cuts(values, GRADES):
             if condition.low is not None:
                 yield Between(name, cut.above, None)

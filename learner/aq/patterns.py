@@ -8,8 +8,10 @@ import numpy as np
 from learner.aq.optimise import optimise
 from learner.aq.search import MAX_CONDITIONS, Candidate, Remainder, Search
 from learner.aq.selection import Pool
+from learner.aq.stars import fewest_positives, grow_stars
 from learner.coverage import kernels
 from learner.coverage.kernels import Bits
+from learner.coverage.star_kernels import Beam
 from learner.progress import progress_bar
 from learner.rules.conditions import Conjunction, conjunction, has_kin
 
@@ -68,7 +70,10 @@ def _draw_stars(
 ) -> Iterator[Conjunction]:
     """Draw seeds from the remainder, and yield their stars' conjunctions, best first."""
     encoding, settings, within = search.encoding, search.settings, remainder.rows
-    beam = kernels.Beam(
+    sought, other = encoding.count(within)[:: -1 if inverted else 1]
+    beam = Beam(
+        positives=sought,
+        negatives=other,
         w=float(settings.w),
         break_even=1 - remainder.break_even if inverted else remainder.break_even,
         by_quality=by_quality,
@@ -80,25 +85,22 @@ def _draw_stars(
         depth=LONGEST_EXCEPTION if inverted else settings.max_conditions or MAX_CONDITIONS,
         inverted=inverted,
     )
-    usable = (search.supports >= search.min_support) & search.permitted
-    frequent = np.flatnonzero(usable[:, int(inverted)])
-    every = kernels.promising(encoding.covers, frequent.astype(np.int32), within, beam)
-    positive = every[(every < encoding.absences.start) | (every >= encoding.absences.stop)]
     first, last = (encoding.split, len(within)) if inverted else (0, encoding.split)
     positions = kernels.positions_of(within[first:last])
     count = min(max(SEED_ROWS // encoding.examples.size, FEWEST_SEEDS), MOST_SEEDS, len(positions))
     seeds = search.random.choice(positions, count, replace=False) + 64 * first
+    usable = (search.supports >= fewest_positives(beam)) & search.permitted
+    columns = np.flatnonzero(usable[:, int(inverted)]).astype(np.int32)
+    # A seed has every ancestor of its codes, so a group of rare codes can start a rule.
+    held = kernels.holding(encoding.covers, columns, seeds)
+    is_absence = (encoding.absences.start <= columns) & (columns < encoding.absences.stop)
+    held[np.ix_(np.arange(1, count + 1) % ABSENCE_EVERY > 0, is_absence)] = False
 
-    def star(number: int) -> kernels.Best:
-        literals = positive if (number + 1) % ABSENCE_EVERY else every
-        # A seed has every ancestor of its codes, so a group of rare codes can start a rule.
-        columns = kernels.holding(encoding.covers, literals, int(seeds[number]))
-        return kernels.grow_star(encoding.covers, columns, encoding.kinship, within, beam)
-
-    merits: dict[tuple[int, ...], float] = {}
-    for best in (search.threads.map if settings.jobs > 1 else map)(star, range(count)):
-        for row, merit in zip(best.literals.tolist(), best.merits.tolist(), strict=True):
-            if row[0] >= 0:
-                merits[tuple(sorted(column for column in row if column >= 0))] = merit
+    best = grow_stars(encoding, columns, held, within, beam)
+    filled = best.counts[:, :, 0] > 0
+    merits = {
+        tuple(sorted(column for column in row if column >= 0)): merit
+        for row, merit in zip(best.literals[filled].tolist(), best.merits[filled], strict=True)
+    }
     for found in sorted(merits, key=lambda found: (-merits[found], len(found), found)):
         yield conjunction(encoding.literals[column] for column in found)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from learner.data.examples import Floats, Mask
+from learner.data.factorize import factorize
 from learner.families.binomial import Binomial
 from learner.regression.fits import FIXED_RIDGE, Fit, TrainingSet
 from learner.regression.growth import Growth
@@ -104,14 +105,12 @@ def fit_noisy_or(matrix: TermMatrix, p: Floats, n: Floats) -> Floats:
 def _distinct_rows(whole: TrainingSet, terms: Sequence[Term]) -> tuple[TermMatrix, Floats, Floats]:
     """Merge the rows that the terms cannot tell apart. Return them, and their weights by class."""
     matrix, (_, y, weights, _) = matrix_of(terms), whole.training
-    fingerprints = weighted_sum(matrix, np.random.default_rng(0).random(len(terms)))
-    _, first, pattern = np.unique(fingerprints, return_index=True, return_inverse=True)
-    first = np.pad(first, (0, -len(first) % 64))
-    bits = np.empty((len(terms), len(first) // 64), np.uint64)
-    for term, merged in zip(terms, bits.view(np.uint8), strict=True):
-        met = np.unpackbits(term.bits.view(np.uint8), bitorder="little")
-        merged[:] = np.packbits(met[first], bitorder="little")
-    p, n = (np.bincount(pattern, weights * side, len(first)).astype(float) for side in (y, 1 - y))
+    patterns = factorize(weighted_sum(matrix, np.random.default_rng(0).random(len(terms))))
+    padding = (0, -len(patterns.values) % 64)
+    first = np.pad(patterns.representatives(), padding)
+    met = matrix.bits.view(np.uint8).take(first >> 3, axis=1) & (1 << (first & 7)).astype(np.uint8)
+    bits = np.packbits(met, axis=1, bitorder="little").view(np.uint64)
+    p, n = (np.pad(patterns.sums(weights * side), padding) for side in (y, 1 - y))
     return TermMatrix(bits, matrix.slot, matrix.values.take(first, axis=1)), p, n
 
 

@@ -1,6 +1,5 @@
 """The state that every step of AQ shares while it learns the rules of one class."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
@@ -12,7 +11,7 @@ from learner.coverage.binning import FINE_CUTS, Cut, binned, quantile_cuts
 from learner.coverage.encoding import Encoding
 from learner.coverage.kernels import Bits, Ints, Longs
 from learner.coverage.quality import evidence, quality
-from learner.data.examples import Mask
+from learner.data.examples import Indices, Mask
 from learner.rules.conditions import Condition, Conjunction, Has, length
 from learner.settings import Settings
 
@@ -57,8 +56,6 @@ class Search:
         self.encoding, self.settings = encoding, settings
         self.hierarchy = encoding.schema.hierarchy
         self.random = np.random.default_rng(settings.seed)
-        # Kernels release the interpreter's lock, so threads are enough.
-        self.threads = ThreadPoolExecutor(settings.jobs)
         self.consistent = settings.mode == "tf"
         """Whether rules must stay consistent. Otherwise they are judged by Q(w)."""
         floor = 1 if self.consistent else max(1, min(MIN_SUPPORT, encoding.positives // 2))
@@ -68,7 +65,7 @@ class Search:
         )
         self._ancestors: dict[Has, tuple[list[Has], Ints]] = {}
         self._children: dict[Has, Ints] = {}
-        self._bins: dict[str, tuple[list[Cut], Ints]] = {}
+        self._bins: dict[str, tuple[list[Cut], Indices]] = {}
 
     @cached_property
     def supports(self) -> Longs:
@@ -161,10 +158,11 @@ class Search:
         """Return a numeric attribute's finest cuts, and (p, n) between them or for each value."""
         domain = self.encoding.schema[attribute].domain
         if attribute not in self._bins:
-            values = self.encoding.examples.values(attribute).values
-            cuts = [] if domain else self.fixed_cuts(attribute) or quantile_cuts(values, FINE_CUTS)
-            by_row = np.nan_to_num(values if domain else binned(values, cuts), nan=-1)
-            self._bins[attribute] = cuts, by_row.astype(np.int32)[self.encoding.row_at]
+            column = self.encoding.examples.values(attribute)
+            cuts = [] if domain else self.fixed_cuts(attribute) or quantile_cuts(column, FINE_CUTS)
+            values, places = self.encoding.by_position(attribute)
+            bins = np.nan_to_num(values if domain else binned(values, cuts), nan=-1)
+            self._bins[attribute] = cuts, bins.astype(np.int32 if domain else np.int16)[places]
         cuts, bins = self._bins[attribute]
         return cuts, kernels.tally(within, bins, len(domain) or len(cuts) + 1, self.encoding.split)
 

@@ -1,6 +1,7 @@
 """Choose the final rules from a pool of candidates."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from math import prod
 
 import numpy as np
@@ -22,6 +23,7 @@ from learner.rules.conditions import (
 
 # How often the search for one more rule may come back empty before it ends.
 PATIENCE = 3
+BATCH = 32
 # In positives: of two rule sets that are nearly as good, the shorter wins.
 CONDITION_COST = 0.5
 # What is left of a rule's merit for each absence or upper bound on a count, and for each other
@@ -46,7 +48,8 @@ class Pool:
         self.candidates: list[Candidate] = []
         self._discounts: list[float] = []
         self._known: set[Conjunction] = set()
-        self._bits = np.empty((16, len(search.encoding.everyone)), np.uint64)
+        self._batches: list[Bits] = []
+        """The candidates' rows, so that one call counts many."""
         encoding = search.encoding
         # Half the F1 of calling every row positive. Half that of a perfect model is 0.5.
         self._least = encoding.positives / (2 * encoding.positives + encoding.negatives)
@@ -63,11 +66,11 @@ class Pool:
             or not (rule.q > 0 or search.consistent)
         ):
             return
-        if len(self.candidates) == len(self._bits):
-            self._bits = np.concatenate([self._bits, np.empty_like(self._bits)])
-        self._bits[len(self.candidates)] = rule.bits
+        if not (place := len(self.candidates) % BATCH):
+            self._batches.append(np.empty((BATCH, len(rule.bits)), np.uint64))
+        self._batches[-1][place] = rule.bits
         self._known.add(rule.premise)
-        self.candidates.append(rule)
+        self.candidates.append(replace(rule, bits=self._batches[-1][place]))
         self._discounts.append(
             1.0 if search.consistent else prod(map(self._discount, rule.premise))
         )
@@ -94,8 +97,12 @@ class Pool:
 
     def best(self, within: Bits, by_quality: bool = False) -> Offer | None:
         """Return the candidate that the LEF prefers among those that gain on these rows."""
+        if not self.candidates:
+            return None
         search, split = self.search, self.search.encoding.split
-        counts = kernels.count_each(self._bits[: len(self.candidates)], within, split)
+        sizes = (len(self.candidates) - start for start in range(0, len(self.candidates), BATCH))
+        filled = (batch[:size] for batch, size in zip(self._batches, sizes, strict=True))
+        counts = np.concatenate([kernels.count_each(batch, within, split) for batch in filled])
         covered, (p, n) = counts.sum(axis=1), search.encoding.count(within)
         # The best of many small rules is overrated, so shrink precision toward the base rate.
         prior_rows = 0 if search.consistent else min(MIN_SUPPORT, search.min_support)
@@ -146,9 +153,7 @@ class Pool:
         for condition in (c for c in rule.premise if self._discount(c) < 1):
             others = [other for other in rule.premise if other != condition]
             columns = search.concept_columns
-            p, n = kernels.count_some(
-                encoding.covers, columns, encoding.cover_all(others) & within
-            ).T
+            p, n = encoding.count_columns(columns, encoding.cover_all(others) & within).T
             ranked = columns[np.argsort(self.break_even * (p + n) - p, kind="stable")]
             premises = (conjunction([*others, encoding.literals[column]]) for column in ranked)
             if premise := next((c for c in premises if not has_kin(c, search.hierarchy)), None):

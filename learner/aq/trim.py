@@ -33,7 +33,8 @@ def _tightest(search: Search, condition: Condition, positives: Bits) -> Conditio
     if isinstance(condition, Has):
         return _lowest(search, condition, positives) if condition.present else condition
     attribute = search.encoding.schema[condition.attribute]
-    values = search.encoding.examples.values(attribute.name).values[search.encoding.rows(positives)]
+    column = search.encoding.examples.values(attribute.name)
+    values = column.take(search.encoding.rows(positives)).values
     seen = np.unique(values[~np.isnan(values)]).tolist()
     if not seen:
         return condition

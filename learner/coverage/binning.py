@@ -7,7 +7,7 @@ from sys import float_info
 
 import numpy as np
 
-from learner.data.examples import Floats, Mask
+from learner.data.examples import Floats, Mask, Values
 from learner.rules.conditions import Between
 
 COARSE_CUTS = 16
@@ -49,9 +49,11 @@ def cut_between(low: float, high: float, share: float = 0.5) -> Cut:
     return Cut(number if number < high else low, number if number > low else high)
 
 
-def quantile_cuts(values: Floats, most: int) -> list[Cut]:
+def quantile_cuts(column: Values, most: int) -> list[Cut]:
     """Return up to about `most` cuts at round numbers that spread the rows evenly."""
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    distinct, counts = column.factorized.values, column.factorized.sums()
+    held = ~np.isnan(distinct) & (counts > 0)
+    distinct, counts = distinct[held], counts[held]
     if len(distinct) <= most + 1:
         return [cut_between(low, high) for low, high in pairwise(distinct.tolist())]
     # Where values are tied, as in a count that is mostly 0, the long tail keeps its own cuts.
@@ -74,9 +76,9 @@ def binned(values: Floats, cuts: list[Cut]) -> Floats:
     return np.where(np.isnan(values), np.nan, bins)
 
 
-def chimerge_cuts(values: Floats, positive: Mask, intervals: int) -> list[Cut]:
+def chimerge_cuts(column: Values, positive: Mask, intervals: int) -> list[Cut]:
     """Merge the neighbouring intervals whose classes differ least (ChiMerge, Kerber 1992)."""
-    cuts = quantile_cuts(values, FINE_CUTS)
+    values, cuts = column.values, quantile_cuts(column, FINE_CUTS)
     known = ~np.isnan(values)
     bins = binned(values[known], cuts).astype(np.intp)
     table = np.bincount(2 * bins + positive[known], minlength=2 * len(cuts) + 2).reshape(-1, 2)

@@ -1,7 +1,9 @@
 """Encode the examples once, as the rows for which each simple condition holds."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
+from itertools import repeat
+from operator import call
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,18 +11,31 @@ from scipy.sparse import csr_array
 from learner.constraints import NO_CONSTRAINTS, Constraints, Signs
 from learner.coverage import kernels
 from learner.coverage.binning import Cut
-from learner.coverage.kernels import Bits, Covers, Ints, Kinship
-from learner.coverage.rollup import rollups_of
-from learner.coverage.rollup_kernels import roll_up
-from learner.data.examples import IRRELEVANT, KNOWN, Examples, Floats, Mask
+from learner.coverage.kernels import Bits, Covers, Ints, Kinship, Lists, Longs
+from learner.coverage.rollup import rollups_of, unsigned
+from learner.coverage.rollup_kernels import list_rows, mark_rows
+from learner.data.examples import IRRELEVANT, KNOWN, Examples, Indices, Mask, row_sums
+from learner.data.factorize import Factorized
 from learner.data.schema import Attribute, Schema
-from learner.rules.conditions import Among, Between, Condition, Conjunction, Has, HasAny, holds
+from learner.rules.conditions import (
+    Among,
+    Between,
+    Condition,
+    Conjunction,
+    Has,
+    HasAny,
+    holds,
+    value_holds,
+)
+from learner.threads import chunks, parallel
 
 # Below one row in this many, a list of rows is quicker to count than a bitset, and far smaller.
 SPARSE = 256
+# In a table of so many rows the bitsets fill most of the memory, and lists take over sooner.
+MANY_ROWS, SPARSE_IF_MANY = 500_000, 64
 # The absence of a concept or value is worth searching only if this share of the rows has it.
 COMMON = 0.05
-CACHE_BYTES = 500_000_000
+CACHE_BYTES = 200_000_000
 
 
 class Encoding:
@@ -55,7 +70,9 @@ class Encoding:
         self._irrelevant = {
             a.name: self.pack(examples[a.name].state == IRRELEVANT) for a in self.schema.attributes
         }
-        self._ordered: tuple[str | None, Floats] = None, np.zeros(0)
+        self._by_position: dict[str, Factorized] = {}
+        self._columns: dict[Condition, int] = {}
+        """The column of each literal that names no concept as present."""
         self._cache: dict[Condition, Bits] = {}
         self.literals: list[Condition] = []
         self._fill()
@@ -68,7 +85,9 @@ class Encoding:
         return positions
 
     def pack(self, mask: Mask) -> Bits:
-        return _packed(mask[self.row_at]) & self.everyone
+        if not mask.any():  # as for the cells that are irrelevant, in nearly every table
+            return np.zeros_like(self.everyone)
+        return _packed(mask.take(self.row_at)) & self.everyone
 
     def rows(self, bits: Bits) -> Ints:
         """Return the rows of a bitset: the positives in order, then the negatives."""
@@ -77,6 +96,13 @@ class Encoding:
     def count(self, bits: Bits, within: Bits | None = None) -> tuple[int, int]:
         """Return the positives and negatives of a bitset."""
         return kernels.count_both(bits, bits if within is None else within, self.split)
+
+    def count_columns(self, columns: Ints, within: Bits) -> Longs:
+        """Return (p, n) for each of many columns, counting only inside `within`."""
+        parts = (columns[part] for part in chunks(len(columns), 512))
+        return np.concatenate(
+            parallel(partial(kernels.count_some, self.covers, within=within), parts)
+        )
 
     def column(self, attribute: str, concept: str) -> int:
         """Return the concept's column, or -1 if no row has it or rules may not use it."""
@@ -112,28 +138,30 @@ class Encoding:
 
     def _compute(self, condition: Condition) -> Bits:
         name = condition.attribute
+        if condition in self._columns:
+            return self._stored(self._columns[condition])
         match condition:
             case HasAny(_, concepts):
                 return reduce(np.bitwise_or, (self.cover(Has(name, each)) for each in concepts))
-            case Has(_, concept, present) if (column := self.column(name, concept)) >= 0:
-                if present:
-                    return self._stored(column)
-                if self.examples.sets(name).unsure is None:
-                    return self._known[name] & ~self._stored(column) | self._irrelevant[name]
+            case Has(_, concept, True) if (column := self.column(name, concept)) >= 0:
+                return self._stored(column)
             case Has(_, concept, True):
-                met = self.examples.sets(name).present @ self.values_under(name, concept)
-                return self.pack(met > 0) | self._irrelevant[name]
-            case Between(_, low, high):
-                met = (values := self._by_position(name)) >= (-np.inf if low is None else low)
-                met &= values <= (np.inf if high is None else high)
+                met = row_sums(self.examples.sets(name).present, self.values_under(name, concept))
+                return self.pack(met) | self._irrelevant[name]
+            case Has(_, concept) if self.examples.sets(name).unsure is None:
+                return self._known[name] & ~self.cover(Has(name, concept)) | self._irrelevant[name]
+            case Between() | Among():
+                values, places = self.by_position(name)
+                met = _lookup(value_holds(condition, values, self.schema), places)
                 return _packed(met) & self.everyone | self._irrelevant[name]
         return self.pack(holds(condition, self.examples))
 
-    def _by_position(self, name: str) -> Floats:
-        """Return an attribute's value at each bit position. The latest attribute is cached."""
-        if self._ordered[0] != name:
-            self._ordered = name, self.examples.values(name).values[self.row_at]
-        return self._ordered[1]
+    def by_position(self, name: str) -> Factorized:
+        """Return a plain attribute's distinct values, and which is at each bit position."""
+        if name not in self._by_position:
+            values, places = self.examples.values(name).factorized
+            self._by_position[name] = Factorized(values, places.take(self.row_at))
+        return self._by_position[name]
 
     def _stored(self, column: int) -> Bits:
         dense, slot, starts, positions, _ = self.covers
@@ -145,14 +173,15 @@ class Encoding:
     def _fill(self) -> None:
         """Lay out the columns: the concepts, then the literals that are always bitsets."""
         size = self.examples.size
+        sparse = SPARSE if size < MANY_ROWS else SPARSE_IF_MANY
         sizes, nodes = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)]
         others: list[Condition] = []
         # By name, so that ties are not broken by the order of the table's columns.
         for name, rollup in sorted(self._rollups.items()):
             self._first[name] = len(self.literals)
             concepts = [self.graph.nodes[head] for head in rollup.heads.tolist()]
-            self.literals += [Has(name, concept) for concept in concepts]
-            rare = (rollup.support * SPARSE < size) & ~self._irrelevant[name].any()
+            self.literals += map(Has, repeat(name), concepts)
+            rare = (rollup.support * sparse < size) & ~self._irrelevant[name].any()
             sizes.append(np.where(rare, rollup.support, 0))
             nodes.append(rollup.heads)
             common = np.flatnonzero(rollup.support >= COMMON * size)
@@ -174,19 +203,35 @@ class Encoding:
             np.empty(listed.sum(), np.int32),
             self.split,
         )
-        for name, rollup in self._rollups.items():
-            first = self._first[name]
-            roll_up(rollup.rows, rollup.lineage, self.row_at, first, self.covers)
-            if self._irrelevant[name].any():
-                self.covers.dense[slot[first : first + len(rollup.heads)]] |= self._irrelevant[name]
+        self._roll_up()
         for literal in others:
-            stored = self.covers.dense[slot[len(self.literals)]]
-            stored[:] = self._compute(literal)
-            self._cache[literal] = stored
+            self.covers.dense[slot[len(self.literals)]] = self._compute(literal)
+            self._columns[literal] = len(self.literals)
             self.literals.append(literal)
         place = {attribute.name: index for index, attribute in enumerate(self.schema.attributes)}
         groups = np.array([place[literal.attribute] for literal in self.literals], np.int32)
         self.kinship = Kinship(groups, np.concatenate(nodes), self.graph.ancestors)
+
+    def _roll_up(self) -> None:
+        """Enter each row under all the concepts above its values."""
+        covers, tasks, bitsets = self.covers, [], {}
+        for name, rollup in self._rollups.items():
+            rows, lineage, first = rollup.rows, rollup.lineage, self._first[name]
+            slot = covers.slot[first : first + len(rollup.heads)]
+            offset = np.count_nonzero(covers.slot[:first] >= 0)
+            dense = bitsets[name] = covers.dense[offset : offset + np.count_nonzero(slot >= 0)]
+            is_listed = slot[lineage.items] < 0
+            columns = _only(lineage, is_listed, lineage.items + first)
+            slots = _only(lineage, ~is_listed, slot[lineage.items] - offset)
+            tasks.append(partial(list_rows, rows, columns, self.row_at, covers))
+            for words in chunks(len(self.everyone), kernels.BLOCK):
+                tasks.append(
+                    partial(mark_rows, rows, slots, self.row_at, dense, words.start, words.stop)
+                )
+        parallel(call, tasks)
+        for name, dense in bitsets.items():
+            if self._irrelevant[name].any():
+                dense |= self._irrelevant[name]
 
     def _value_literals(self, attribute: Attribute) -> Iterator[Condition]:
         name, domain = attribute.name, attribute.domain
@@ -209,6 +254,19 @@ def is_redundant_count(condition: Condition, schema: Schema) -> bool:
     if not (isinstance(condition, Between) and schema[condition.attribute].counts_concept):
         return False
     return condition.high is not None or (condition.low or 0) <= 1
+
+
+def _only(lists: Lists, kept: Mask, items: Indices) -> Lists:
+    """Return the lists with these items in the place of their own, and of those the `kept`."""
+    return unsigned(np.append(0, kept.cumsum())[lists.starts], items[kept])
+
+
+def _lookup(table: Mask, places: Indices) -> Mask:
+    """Return `table[places]`. One run of true values, as a range has, needs only comparisons."""
+    true = np.flatnonzero(table).tolist()
+    if true and true[-1] - true[0] == len(true) - 1:
+        return (places >= true[0]) & (places <= true[-1])
+    return table.take(places)
 
 
 def _packed(by_position: Mask) -> Bits:

@@ -14,12 +14,15 @@ from numpy.typing import NDArray
 
 from learner.coverage.jit import kernel as kernel
 from learner.coverage.quality import evidence, quality
+from learner.data.examples import Indices, Mask
 
 Bits = NDArray[np.uint64]
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
 
 ONE = np.uint64(1)
+# In words. So many of each of a few dozen premises stay in the processor's cache.
+BLOCK = 1024
 
 
 class Covers(NamedTuple):
@@ -36,8 +39,16 @@ class Covers(NamedTuple):
 class Lists(NamedTuple):
     """List i is `items[starts[i]:starts[i + 1]]`."""
 
-    starts: Longs
-    items: Ints
+    starts: Indices
+    items: Indices
+
+
+class Kinship(NamedTuple):
+    """For each column its attribute, and its concept's node or -1; for each node its ancestors."""
+
+    groups: Ints
+    nodes: Ints
+    ancestors: Lists
 
 
 def _ctpop(_typing: Any, word: Any) -> Any:
@@ -48,8 +59,13 @@ popcount = intrinsic(_ctpop)
 
 
 @kernel
+def _bit(word: np.uint64, position: int) -> bool:
+    return bool((word >> np.uint64(position & 63)) & ONE)
+
+
+@kernel
 def has_bit(bits: Bits, position: int) -> bool:
-    return bool((bits[position >> 6] >> np.uint64(position & 63)) & ONE)
+    return _bit(bits[position >> 6], position)
 
 
 @kernel
@@ -103,7 +119,7 @@ def bits_of(positions: Ints, words: int) -> Bits:
 
 
 @kernel
-def tally(bits: Bits, bins: Ints, size: int, split: int) -> Longs:
+def tally(bits: Bits, bins: Indices, size: int, split: int) -> Longs:
     """Return (p, n) for each bin, given the bin of each position. Bin -1 is not counted."""
     counts = np.zeros((size + 1, 2), np.int64)
     for index in range(len(bits)):
@@ -115,62 +131,40 @@ def tally(bits: Bits, bins: Ints, size: int, split: int) -> Longs:
 
 
 @kernel
-def _first_at(covers: Covers, column: int, position: int) -> int:
-    """Return the index in `positions` of a listed column's first row at or after `position`."""
-    low, high, reach = covers.starts[column], covers.starts[column + 1], 8
-    # Positives come first and are few, so the answer is mostly near the start.
-    while low + reach < high and covers.positions[low + reach] < position:
-        low, reach = low + reach, 2 * reach
-    high = min(high, low + reach)
-    while low < high:
-        middle = (low + high) >> 1
-        if covers.positions[middle] < position:
-            low = middle + 1
-        else:
-            high = middle
-    return int(low)
-
-
-@kernel
-def holding(covers: Covers, columns: Ints, position: int) -> Ints:
-    """Return those of the columns that hold for the row at this position."""
-    found, count = np.empty(len(columns), np.int32), 0
-    for column in columns:
-        if covers.slot[column] >= 0:
-            held = has_bit(covers.dense[covers.slot[column]], position)
-        else:
-            place = _first_at(covers, column, position)
-            held = place < covers.starts[column + 1] and covers.positions[place] == position
-        if held:
-            found[count] = column
-            count += 1
-    return found[:count]
-
-
-@kernel
-def count_class(covers: Covers, column: int, within: Bits, negatives: bool) -> int:
-    """Count the positives, or else the negatives, that are in the column and in `within`."""
-    split, slot, total = covers.split, covers.slot[column], 0
-    if slot >= 0:
-        start, end = (split, len(within)) if negatives else (0, split)
-        # Unsigned, so that numba need not test for wrap-around, and the loop is vectorised.
-        for word in range(np.uint64(start), np.uint64(end)):
-            total += popcount(covers.dense[slot, word] & within[word])
-    else:
-        start, end = covers.starts[column], covers.starts[column + 1]
-        middle = _first_at(covers, column, 64 * split)
-        for index in range(middle if negatives else start, end if negatives else middle):
-            total += has_bit(within, covers.positions[index])
-    return total
+def holding(covers: Covers, columns: Ints, positions: Ints) -> Mask:
+    """Return positions by columns: whether the column holds for the row at that position."""
+    dense, slots, starts, listed, _ = covers
+    held, last = np.zeros((len(positions), len(columns)), np.bool_), -1
+    for position in positions:
+        last = max(last, position)
+    chosen = bits_of(positions, dense.shape[1])
+    for index, column in enumerate(columns):
+        for row in range(len(positions) if slots[column] >= 0 else 0):
+            held[row, index] = _bit(dense[slots[column], positions[row] >> 6], positions[row])
+        for place in range(starts[column], starts[column + 1]):
+            if listed[place] > last:
+                break
+            if _bit(chosen[listed[place] >> 6], listed[place]):
+                for row in range(len(positions)):
+                    held[row, index] |= positions[row] == listed[place]
+    return held
 
 
 @kernel
 def count_some(covers: Covers, columns: Ints, within: Bits) -> Longs:
     """Return (p, n) for each of the columns, counting only inside `within`."""
+    dense, slots, starts, listed, split = covers
     counts = np.empty((len(columns), 2), np.int64)
     for index, column in enumerate(columns):
-        for side in range(2):
-            counts[index, side] = count_class(covers, column, within, side == 1)
+        p, rows = 0, 0
+        if slots[column] >= 0:
+            p, n = count_both(dense[slots[column]], within, split)
+            rows = p + n
+        for place in range(starts[column], starts[column + 1]):
+            word = np.uint32(listed[place] >> 6)  # unsigned, so that no wrap-around is tested for
+            is_inside = _bit(within[word], listed[place])
+            p, rows = p + (is_inside & bool(word < split)), rows + is_inside
+        counts[index, 0], counts[index, 1] = p, rows - p
     return counts
 
 
@@ -179,44 +173,50 @@ def count_columns(covers: Covers, within: Bits) -> Longs:
 
 
 @kernel
-def _narrowed(covers: Covers, columns: Ints, bits: Bits) -> Bits:
-    """Return the rows of the bitset that are in each of the columns."""
-    for column in columns:
-        slot, both = covers.slot[column], np.empty(len(bits), np.uint64)
-        listed = covers.positions[covers.starts[column] : covers.starts[column + 1]]
-        other = covers.dense[slot] if slot >= 0 else bits_of(listed, len(bits))
-        for word in range(len(bits)):
-            both[word] = bits[word] & other[word]
-        bits = both
-    return bits
+def _words(covers: Covers, column: int, start: int, scratch: Bits) -> Bits:
+    """Return as many words of a column as `scratch` has, from word `start` on."""
+    if covers.slot[column] >= 0:
+        stored: Bits = covers.dense[covers.slot[column]][start : start + len(scratch)]
+        return stored
+    listed = covers.positions[covers.starts[column] : covers.starts[column + 1]]
+    scratch[:] = 0
+    for position in listed[np.searchsorted(listed, 64 * start) :]:
+        if position >= 64 * (start + len(scratch)):
+            break
+        _set_bit(scratch, position - 64 * start)
+    return scratch
 
 
-class Beam(NamedTuple):
-    """The settings of the beam search that grows a star."""
+@kernel
+def count_extensions(
+    covers: Covers, premises: Ints, columns: Ints, wanted: Mask, within: Bits, start: int, end: int
+) -> Longs:
+    """Return premises by columns: the rows `within` that meet both, in the words `start` to `end`.
 
-    w: float
-    break_even: float
-    """The precision at which covering more rows neither helps nor harms."""
-    by_quality: bool
-    """Whether the merit of a finished rule is its Q(w). Otherwise it is its gain."""
-    bar: float
-    """The merit that a rule must exceed to be kept."""
-    min_support: int
-    critical: float
-    """The G statistic that a literal must reach on its own."""
-    maxstar: int
-    maxrule: int
-    depth: int
-    inverted: bool
-    """Seek negatives, as an exception does. p then counts negatives, and n positives."""
-
-
-class Best(NamedTuple):
-    """The best conjunctions so far, each as its columns, padded with -1."""
-
-    merits: NDArray[np.float64]
-    counts: Longs
-    literals: Ints
+    A premise is a row of columns, and only `wanted` pairs are counted. This goes block by block,
+    so that a column is fetched from memory once for all the premises.
+    """
+    counts = np.zeros(wanted.shape, np.int64)
+    met, buffer = np.empty((len(premises), BLOCK), np.uint64), np.empty(BLOCK, np.uint64)
+    for first in range(start, end, BLOCK):
+        scratch = buffer[: min(BLOCK, end - first)]
+        for premise in range(len(premises)):
+            own = within[first : first + len(scratch)]
+            for word in range(len(own)):
+                met[premise, word] = own[word]
+            for column in premises[premise]:
+                own = _words(covers, column, first, scratch)
+                for word in range(len(own)):
+                    met[premise, word] &= own[word]
+        for index, column in enumerate(columns):
+            own = _words(covers, column, first, scratch)
+            for premise in range(len(premises)):
+                if wanted[premise, index]:
+                    total = 0
+                    for word in range(len(own)):
+                        total += popcount(met[premise, word] & own[word])
+                    counts[premise, index] += total
+    return counts
 
 
 _quality = kernel(quality)
@@ -239,114 +239,3 @@ def qualities(counts: Longs, positives: int, negatives: int, w: float) -> NDArra
     for index in range(len(counts)):
         values[index] = _quality(counts[index, 0], counts[index, 1], positives, negatives, w)
     return values
-
-
-@kernel
-def _merit(p: int, n: int, positives: int, negatives: int, beam: Beam) -> float:
-    gain = p - beam.break_even * (p + n)
-    return _quality(p, n, positives, negatives, beam.w) if beam.by_quality and gain > 0 else gain
-
-
-@kernel
-def _best(size: int, depth: int, bar: float) -> Best:
-    literals = np.full((size, depth), -1, np.int32)
-    return Best(np.full(size, bar), np.zeros((size, 2), np.int64), literals)
-
-
-@kernel
-def _offer(best: Best, merit: float, p: int, n: int, literals: Ints) -> float:
-    """Keep the conjunction if it is among the best. Return the merit that the next must beat."""
-    worst, again = 0, False
-    for index in range(len(best.merits)):
-        # Equal counts are almost surely the same rows, by a longer or reordered conjunction.
-        again |= best.counts[index, 0] == p and best.counts[index, 1] == n
-        if best.merits[index] < best.merits[worst]:
-            worst = index
-    if merit > best.merits[worst] and not again:
-        best.merits[worst] = merit
-        best.counts[worst, 0], best.counts[worst, 1] = p, n
-        for place in range(len(literals)):
-            best.literals[worst, place] = literals[place]
-    least = best.merits[0]
-    for other in best.merits:
-        least = min(least, other)
-    return float(least)
-
-
-class Kinship(NamedTuple):
-    """For each column its attribute, and its concept's node or -1; for each node its ancestors."""
-
-    groups: Ints
-    nodes: Ints
-    ancestors: Lists
-
-
-@kernel
-def is_kin(kinship: Kinship, column: int, others: Ints) -> bool:
-    """Say whether one of the others is of the column's attribute, and at, above or below it."""
-    groups, nodes, (starts, items) = kinship
-    found = False
-    for other in others:
-        if groups[column] == groups[other] and nodes[column] >= 0:
-            for low, high in ((nodes[column], nodes[other]), (nodes[other], nodes[column])):
-                for link in range(starts[low], starts[low + 1]):
-                    found |= items[link] == high
-    return found
-
-
-@kernel
-def promising(covers: Covers, columns: Ints, within: Bits, beam: Beam) -> Ints:
-    """Return the columns with enough positives for a rule with them to exceed `beam.bar`."""
-    positives, negatives = count_both(within, within, covers.split)
-    if beam.inverted:
-        positives, negatives = negatives, positives
-    found, count = np.empty(len(columns), np.int32), 0
-    for column in columns:
-        p = count_class(covers, column, within, beam.inverted)
-        found[count] = column
-        count += p >= beam.min_support and _merit(p, 0, positives, negatives, beam) > beam.bar
-    return found[:count]
-
-
-@kernel
-def grow_star(covers: Covers, columns: Ints, kinship: Kinship, within: Bits, beam: Beam) -> Best:
-    """Grow conjunctions of a seed's literals, over the rows `within`.
-
-    The `maxstar` with the highest Q(w) go on to the next length. Of all that were met, the
-    `maxrule` with the highest merit are returned; an unfilled place has p = 0.
-    """
-    positives, negatives = count_both(within, within, covers.split)
-    if beam.inverted:
-        positives, negatives = negatives, positives
-    kept, star = _best(beam.maxrule, beam.depth, beam.bar), _best(1, beam.depth, 0.0)
-    star.counts[0, 0], star.counts[0, 1] = positives, negatives
-    bar = beam.bar
-    for length in range(beam.depth):
-        longer, least = _best(beam.maxstar, beam.depth, 0.0), 0.0
-        for member in range(len(star.merits)):
-            literals = star.literals[member]
-            parent_p, parent_n = star.counts[member, 0], star.counts[member, 1]
-            if parent_p == 0 or parent_n == 0:
-                continue
-            cover = _narrowed(covers, literals[:length], within)
-            for column in columns:
-                # Positives are few and come first: most literals never need their negatives.
-                p = count_class(covers, column, cover, beam.inverted)
-                if p < beam.min_support or _merit(p, 0, positives, negatives, beam) <= bar:
-                    continue
-                n = count_class(covers, column, cover, not beam.inverted)
-                step = _evidence(p, n, parent_p, parent_n)
-                # A literal may prove its worth only with the next, so a weaker step may go on.
-                if n == parent_n or step < beam.critical / 3:
-                    continue
-                merit = _merit(p, n, positives, negatives, beam)
-                q = _quality(p, n, positives, negatives, beam.w)
-                if (merit <= bar and q <= least) or is_kin(kinship, column, literals[:length]):
-                    continue
-                literals[length] = column
-                # Far more conjunctions are tried than single literals, so they need more.
-                if step >= beam.critical * (1.5 if length else 1):
-                    bar = _offer(kept, merit, p, n, literals)
-                least = _offer(longer, q, p, n, literals)
-        star = longer
-    return kept

@@ -1,6 +1,6 @@
 """Measures of a rule that covers p of P positives and n of N negatives.
 
-`kernels` compiles these too. numba's cache does not see a change here: save that file as well.
+The kernels compile these too. numba's cache does not see a change here: change theirs as well.
 """
 
 from math import log

@@ -1,17 +1,18 @@
 """Number the concepts above a set attribute's values, and give each distinct cover a column."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, repeat
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from learner.coverage.kernels import Ints, Lists, Longs
 from learner.coverage.rollup_kernels import lineages, supports
-from learner.data.examples import Examples, Mask, Sets
+from learner.data.examples import Examples, Indices, Mask, Sets
 from learner.data.hierarchy import Hierarchy
+from learner.threads import summed
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,16 @@ def _depths(parents: Lists) -> Ints:
     return depth
 
 
-def lists_of(matrix: csr_array) -> Lists:
-    return Lists(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False))
+def unsigned(starts: Indices, items: Indices) -> Lists:
+    """Return lists for the loops over all rows, which then need not test for negative indices."""
+    views = (each.astype(np.int32, copy=False).view(np.uint32) for each in (starts, items))
+    return Lists(*views)
+
+
+def over_rows(count: Callable[..., Longs], rows: Lists, lineage: Lists, *others: Any) -> Longs:
+    """Return a kernel's counts for all the rows, of which each thread takes a part."""
+    part = partial(count, rows, unsigned(*lineage), *others)
+    return summed(part, 0, len(rows.starts) - 1, 20_000)
 
 
 @dataclass(frozen=True)
@@ -91,13 +100,15 @@ class Rollup:
     def of(cls, sets: Sets, graph: Graph, min_depth: int) -> "Rollup":
         everyone = np.arange(len(graph.nodes), dtype=np.int32)
         values = np.fromiter(map(graph.number.__getitem__, sets.nodes), np.int32)
-        rows = lists_of(sets.present)
+        rows = unsigned(sets.present.indptr, sets.present.indices)
         lineage = lineages(values, graph.parents, everyone)
-        support = supports(rows, lineage, len(everyone))
+        support = over_rows(supports, rows, lineage, len(everyone))
         # Whatever its title, a top that every row with a value has is a root.
         root = (graph.depth == 0) & (support == np.count_nonzero(np.diff(rows.starts)))
         allowed = (graph.depth >= min_depth) & ~root
-        allowed[values[np.bincount(rows.items, minlength=len(values)) > 0]] = True
+        recorded = np.zeros(len(values), bool)
+        recorded[rows.items] = True
+        allowed[values[recorded]] = True
         allowed &= graph.nameable & (support > 0)
 
         child, parent = _children(graph.parents), graph.parents.items

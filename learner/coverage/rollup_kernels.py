@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from learner.coverage.kernels import ONE, Covers, Ints, Lists, Longs, kernel
+from learner.coverage.kernels import ONE, Bits, Covers, Ints, Lists, Longs, kernel
+
+_WORDS = 32
 
 
 @kernel
@@ -50,11 +52,10 @@ def lineages(nodes: Ints, parents: Lists, column_of: Ints) -> Lists:
 
 
 @kernel
-def supports(rows: Lists, lineage: Lists, columns: int) -> Longs:
-    """Count for each column the rows that have a node whose lineage holds it."""
-    counts = np.zeros(columns, np.int64)
-    last = np.full(columns, -1, np.int64)
-    for row in range(len(rows.starts) - 1):
+def supports(rows: Lists, lineage: Lists, columns: int, start: int, end: int) -> Longs:
+    """Count for each column the rows from `start` to `end` with a node whose lineage holds it."""
+    counts, last = np.zeros(columns, np.int64), np.full(columns, -1, np.int32)
+    for row in range(start, end):
         for entry in range(rows.starts[row], rows.starts[row + 1]):
             node = rows.items[entry]
             for link in range(lineage.starts[node], lineage.starts[node + 1]):
@@ -65,38 +66,58 @@ def supports(rows: Lists, lineage: Lists, columns: int) -> Longs:
 
 
 @kernel
-def roll_up(rows: Lists, lineage: Lists, row_at: Ints, first: int, covers: Covers) -> None:
-    """Enter each row under the columns of its nodes' lineages, which are numbered from `first`."""
-    cursor = covers.starts[:-1].copy()
-    for position in range(len(row_at)):
-        row = row_at[position]
-        if row < 0:
-            continue
-        word, bit = position >> 6, ONE << np.uint64(position & 63)
-        for entry in range(rows.starts[row], rows.starts[row + 1]):
-            node = rows.items[entry]
-            for link in range(lineage.starts[node], lineage.starts[node + 1]):
-                column = first + lineage.items[link]
-                slot, end = covers.slot[column], cursor[column]
-                if slot >= 0:
-                    covers.dense[slot, word] |= bit
-                elif end == covers.starts[column] or covers.positions[end - 1] != position:
-                    covers.positions[end] = position
-                    cursor[column] += 1
-
-
-@kernel
-def count_tallies(rows: Lists, lineage: Lists, columns: int, classes: Ints, most: int) -> Longs:
+def count_tallies(
+    rows: Lists, lineage: Lists, classes: Ints, shape: tuple[int, int, int], start: int, end: int
+) -> Longs:
     """Return columns by k by classes: the rows with more than k nodes under each column."""
-    tallies = np.zeros((columns, most, classes.max() + 1), np.int64)
-    last, met = np.full(columns, -1, np.int64), np.zeros(columns, np.int64)
-    for row in range(len(classes)):
+    columns, most, class_count = shape
+    tallies = np.zeros((columns, most + 1, class_count), np.int64)
+    last, met = np.full(columns, -1, np.int32), np.zeros(columns, np.uint32)
+    for row in range(start, end):
+        own = np.uint32(classes[row])
         for entry in range(rows.starts[row], rows.starts[row + 1]):
             node = rows.items[entry]
             for link in range(lineage.starts[node], lineage.starts[node + 1]):
                 column = lineage.items[link]
-                met[column] = (met[column] + 1) * (last[column] == row)
+                met[column] = min(met[column] + 1, most) * (last[column] == row)
                 last[column] = row
-                if met[column] < most:
-                    tallies[column, met[column], classes[row]] += 1
-    return tallies
+                tallies[column, met[column], own] += 1
+    return tallies[:, :most]
+
+
+@kernel
+def mark_rows(rows: Lists, slots: Lists, row_at: Ints, dense: Bits, start: int, end: int) -> None:
+    """Set each row's bit in the bitsets of its nodes' `slots`, in the words `start` to `end`."""
+    # The bitsets lie far apart in memory, so a few words of each are gathered before they go there.
+    gathered = np.zeros((_WORDS, len(dense)), np.uint64)
+    for first in range(start, end, _WORDS):
+        size = min(_WORDS, end - first)
+        for position in range(64 * size):
+            row = row_at[64 * first + position]
+            if row < 0:
+                continue
+            word, bit = position >> 6, ONE << np.uint64(position & 63)
+            for entry in range(rows.starts[row], rows.starts[row + 1]):
+                node = rows.items[entry]
+                for link in range(slots.starts[node], slots.starts[node + 1]):
+                    gathered[word, slots.items[link]] |= bit
+        for slot in range(len(dense)):
+            for word in range(size):
+                dense[slot, first + word] = gathered[word, slot]
+        gathered[:] = 0
+
+
+@kernel
+def list_rows(rows: Lists, columns: Lists, row_at: Ints, covers: Covers) -> None:
+    """Add each row's position to the lists of its nodes' `columns`."""
+    cursor, last = covers.starts[:-1].copy(), np.full(len(covers.slot), -1, np.int32)
+    for position, row in enumerate(row_at):
+        if row < 0:
+            continue
+        for entry in range(rows.starts[row], rows.starts[row + 1]):
+            node = rows.items[entry]
+            for link in range(columns.starts[node], columns.starts[node + 1]):
+                column = columns.items[link]
+                if last[column] != position:
+                    covers.positions[cursor[column]] = last[column] = position
+                    cursor[column] += 1

@@ -1,7 +1,7 @@
 """An acyclic IS-A graph whose nodes are concepts and, as leaves, codes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, repeat
@@ -20,7 +20,7 @@ class Hierarchy:
     """The only nodes that learned rules may name, or None for any. A root never is one."""
     catch_alls: frozenset[str] = frozenset()
     """Nodes that say as little as a root, such as ICD-9-CM's "Diseases and injuries"."""
-    vague: frozenset[str] = frozenset()
+    vague: Container[str] = frozenset()
     """Nodes whose title names no finding, such as "Other diseases of lung"."""
 
     @cached_property

@@ -129,7 +129,7 @@ def _columns(sample: TrainingSet, rows: Indices) -> Iterator[ForestInput]:
     for attribute in encoding.schema.attributes:
         if attribute.holds_concepts:
             continue
-        values = encoding.examples.values(attribute.name).values[rows]
+        values = encoding.examples.values(attribute.name).take(rows).values
         if attribute.kind == "numeric":
             cuts = encoding.cuts[attribute.name]
             ranks = np.searchsorted([cut.above for cut in cuts], values, side="right")

@@ -22,11 +22,11 @@ def link_for(values: Floats) -> Link:
 
 def family_of(link: Link, y: Floats, weights: Floats) -> Family:
     """Return the family that has this link, scaled to `y` so that no result depends on its unit."""
+    if link == "logit":
+        return Binomial()
     mean = float(np.average(y, weights=weights))
     variance = float(np.average((y - mean) ** 2, weights=weights))
     match link:
-        case "logit":
-            return Binomial()
         case "identity":
             return Gaussian(variance**0.5 or abs(mean) or 1.0)
         case "log" if y.min() < 0:

@@ -8,7 +8,7 @@ from itertools import combinations, islice
 import numpy as np
 
 from learner.coverage.encoding import COMMON
-from learner.coverage.rollup import rollups_of
+from learner.coverage.rollup import over_rows, rollups_of
 from learner.coverage.rollup_kernels import count_tallies, lineages
 from learner.data.examples import Examples, Indices, Values
 from learner.data.schema import Attribute, CountAcross, CountUnder, Equality
@@ -107,9 +107,8 @@ def _counts_under(examples: Examples, classes: Indices, min_depth: int) -> dict[
         place = np.full(len(graph.nodes), -1, np.int32)
         place[common] = np.arange(len(common))
         lineage = lineages(rollup.values, graph.parents, place)
-        tallies = count_tallies(
-            rollup.rows, lineage, len(common), classes.astype(np.int32), LONGEST_COUNT
-        )
+        shape = len(common), LONGEST_COUNT, int(classes.max()) + 1
+        tallies = over_rows(count_tallies, rollup.rows, lineage, classes.astype(np.int32), shape)
         for head, table in zip(common, -np.diff(tallies, axis=1, append=0), strict=True):
             count = CountUnder(name, graph.nodes[head])
             found[count.as_attribute()] = log_significance(table[table.any(axis=1)])

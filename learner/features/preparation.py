@@ -35,7 +35,7 @@ def encode(
     cuts: dict[str, list[Cut]] = {}
     for attribute in examples.schema.attributes:
         if attribute.kind == "numeric":
-            values = examples.values(attribute.name).values
+            values = examples.values(attribute.name)
             intervals = attribute.intervals or settings.chimerge
             if attribute.cuts:
                 cuts[attribute.name] = [Cut(nextafter(c, -inf), c) for c in sorted(attribute.cuts)]

@@ -47,7 +47,7 @@ def with_best_attributes(
 def _gain_ratio(attribute: Attribute, examples: Examples, classes: Indices) -> float:
     values = examples.values(attribute.name).values
     if attribute.kind == "numeric":
-        values = binned(values, quantile_cuts(values, COARSE_CUTS))
+        values = binned(values, quantile_cuts(examples.values(attribute.name), COARSE_CUTS))
     table = contingency(values, classes)
     if len(table) < 2:
         return 0.0

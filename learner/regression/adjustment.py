@@ -51,7 +51,7 @@ def _conditions(attribute: Attribute, examples: Examples) -> Iterator[Condition]
     """Yield a bound for each cut of a number, or each category but the commonest."""
     name = attribute.name
     if attribute.kind == "numeric":
-        cuts = quantile_cuts(examples.values(name).values, DATE_CUTS)
+        cuts = quantile_cuts(examples.values(name), DATE_CUTS)
         yield from (cut.sides(name)[1] for cut in cuts)
         return
     counts = examples.frequencies(name)

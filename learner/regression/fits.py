@@ -202,7 +202,7 @@ class TrainingSet:
         """Return the training side of each fold, or none if a stratum is too rare to hold out."""
         upper = self.family.strata(self.y)
         rare = min(upper & self.rows, ~upper & self.rows, key=np.count_nonzero)
-        count = min(FOLDS, len(np.unique(patients[rare])))
+        count = min(FOLDS, int(np.count_nonzero(np.bincount(patients[rare]))))
         if count < 2:
             return []
         fold = folds(rare.astype(np.intp), patients, count, seed)

@@ -1,11 +1,16 @@
 """Compiled sums over the rows of terms. Rows are bits, as in `learner.coverage.kernels`."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from learner.coverage.kernels import ONE, Bits, Covers, Ints, Lists, kernel, popcount
 from learner.data.examples import Floats
+from learner.threads import summed
+
+# Fewer are not worth a thread.
+_FEWEST_WORDS = 200
 
 
 class TermMatrix(NamedTuple):
@@ -51,28 +56,35 @@ def term_sums(matrix: TermMatrix, amounts: Floats) -> Floats:
     return sums
 
 
-@kernel
 def gram(matrix: TermMatrix, amounts: Floats) -> Floats:
-    """Return X' diag(a) X. A row costs the square of the terms it meets."""
-    size = len(matrix.slot)
-    upper = np.zeros((size, size))
-    terms, values = np.empty((64, size), np.uint32), np.empty((64, size))
-    for index in range(matrix.bits.shape[1]):
-        met = np.zeros(64, np.uint64)
-        for term, slot in enumerate(matrix.slot):
-            word = matrix.bits[term, index]
+    """Return X' diag(a) X."""
+    return summed(partial(_gram, matrix, amounts), 0, matrix.bits.shape[1], _FEWEST_WORDS)
+
+
+@kernel
+def _gram(matrix: TermMatrix, amounts: Floats, start: int, end: int) -> Floats:
+    bits, slots, values = matrix
+    size, rows = len(slots), np.zeros(len(slots), np.int64)
+    for term in range(size):
+        for word in bits[term, start:end]:
+            rows[term] += popcount(word)
+    order = np.argsort(-rows)  # a term is paired with those before it, so the common ones go first
+    lower, block = np.zeros((size, size)), np.empty((64, size))
+    for index in range(start, end):
+        block[:] = 0
+        for place, term in enumerate(order):
+            word, slot = bits[term, index], slots[term]
             while word:
                 bit = _lowest(word)
-                terms[bit, met[bit]] = term
-                values[bit, met[bit]] = 1.0 if slot < 0 else matrix.values[slot, 64 * index + bit]
-                met[bit] += ONE
+                block[bit, place] = 1.0 if slot < 0 else values[slot, 64 * index + bit]
+                amount = amounts[64 * index + bit] * block[bit, place]
+                for other in range(place + 1):
+                    lower[place, other] += amount * block[bit, other]
                 word &= word - ONE
-        for bit in range(64):
-            for one in range(met[bit] if amounts[64 * index + bit] else np.uint64(0)):
-                first, amount = terms[bit, one], amounts[64 * index + bit] * values[bit, one]
-                for other in range(one, met[bit]):
-                    upper[first, terms[bit, other]] += amount * values[bit, other]
-    full: Floats = upper + np.triu(upper, 1).T
+    full = np.empty((size, size))
+    for place, term in enumerate(order):
+        for other in range(place + 1):
+            full[term, order[other]] = full[order[other], term] = lower[place, other]
     return full
 
 
@@ -108,13 +120,27 @@ def row_lists(covers: Covers, columns: Ints, flipped: Ints, everyone: Bits) -> L
     return Lists(starts, items)
 
 
-@kernel
 def histogram(
     lists: Lists, within: Bits, residuals: Floats, variances: Floats, size: int
 ) -> Floats:
     """Sum (residual, variance) over the rows `within`: for each listed column, then for all."""
+    part = partial(_histogram, lists, within, residuals, variances, size)
+    return summed(part, 0, len(within), _FEWEST_WORDS)
+
+
+@kernel
+def _histogram(
+    lists: Lists,
+    within: Bits,
+    residuals: Floats,
+    variances: Floats,
+    size: int,
+    start: int,
+    end: int,
+) -> Floats:
     sums = np.zeros((size + 1, 2))
-    for index, word in enumerate(within):
+    for index in range(start, end):
+        word = within[index]
         while word:
             row = 64 * index + _lowest(word)
             residual, variance = residuals[row], variances[row]

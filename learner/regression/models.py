@@ -10,6 +10,7 @@ from learner.constraints import Constraints
 from learner.coverage.levels import explain_levels
 from learner.coverage.quality import quality
 from learner.data.examples import Examples
+from learner.data.factorize import factorize
 from learner.data.labels import Labels
 from learner.data.schema import Attribute
 from learner.families import family_of, link_for
@@ -141,10 +142,11 @@ def _threshold(fit: Fit, link: Link, worthwhile: float) -> float:
     if len(fit.terms) == 1:
         return 0.5
     _, y, weights, _ = fit.sample.response(fit.sample.y, fit.sample.rows)
-    risks, y, weights = (each[weights > 0] for each in (expected_of(link, fit.eta()), y, weights))
-    best = best_threshold(risks, y * weights, (1 - y) * weights)
+    etas = factorize(fit.eta())
+    p, n = etas.sums(y * weights), etas.sums((1 - y) * weights)
+    risks, p, n = (each[p + n > 0] for each in (expected_of(link, etas.values), p, n))
+    best = best_threshold(risks, p, n)
     at_best, at_half = (
-        2 * (y * called) @ weights / ((y + called) @ weights)
-        for called in (risks >= best, risks >= 0.5)
+        2 * (p @ called) / (p.sum() + (p + n) @ called) for called in (risks >= best, risks >= 0.5)
     )
     return best if at_best > at_half + worthwhile else 0.5

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator, cg
 
-from learner.data.examples import Floats
+from learner.data.examples import Floats, Indices
+from learner.data.factorize import factorize
 from learner.families import family_of
 from learner.regression.newton import BIAS_RIDGE, EXACT, MOST_STEPS, Response
 from learner.rules.links import Link, expected_of
@@ -25,27 +26,32 @@ class Glm(NamedTuple):
 
 
 def fit_glm(
-    matrix: csr_array, y: Floats, link: Link, weights: Floats | None = None, ridge: float = 1.0
+    matrix: csr_array,
+    y: Floats,
+    link: Link,
+    weights: Floats | None = None,
+    ridge: float = 1.0,
+    rows: Indices | None = None,
 ) -> Glm:
     """Fit an intercept, and a coefficient for each column with a prior variance of 1 / `ridge`.
 
     With the logit link this is scikit-learn's `LogisticRegression(C=1 / ridge)`. With the
-    identity link the prior is in standard deviations of `y`.
+    identity link the prior is in standard deviations of `y`. Where outcomes share the rows of
+    the matrix, `rows` has the row of each.
     """
-    y, weights = y.astype(float), np.ones(len(y)) if weights is None else weights
+    y, weights = np.asarray(y, float), np.ones(len(y)) if weights is None else weights
     family, matrix = family_of(link, y, weights), csr_array(matrix, dtype=float)
+    rows = np.arange(len(y)) if rows is None else rows
     # Equal rows with equal outcomes are fitted as one. Others differ in a random sum.
-    sizes = abs(matrix).sum(axis=0) / len(y)
+    sizes = abs(matrix).mean(axis=0)
     factors = np.random.default_rng(0).random(len(sizes)) / np.where(sizes, sizes, 1)
-    sums = matrix @ factors + y / (np.ptp(y) or 1)
-    _, first, pattern = np.unique(sums, return_index=True, return_inverse=True)
-    response = Response(family, y[first], np.bincount(pattern, weights).astype(float))
-    solver = RidgeSolver(matrix[first], response)
+    patterns = factorize((matrix @ factors)[rows] + y / (np.ptp(y) or 1))
+    first = patterns.representatives()
+    solver = RidgeSolver(matrix[rows[first]], Response(family, y[first], patterns.sums(weights)))
     for _ in range(MOST_STEPS):
         if solver.step(np.full(len(solver.coefs), ridge), 1e-3) < EXACT:
             break
-    unit = response.family.unit
-    return Glm(link, unit * solver.intercept, unit * solver.coefs)
+    return Glm(link, family.unit * solver.intercept, family.unit * solver.coefs)
 
 
 class RidgeSolver:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
+from weakref import proxy
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -70,8 +71,10 @@ class TermFactory:
         self.fixed = (bias, *(replace(self.given(rule), complexity=0, sign=0) for rule in fixed))
         """The terms of every model, the bias first. They have no cost."""
         self.linear = list(self._linear_terms()) if settings.linear else []
-        self._cached = lru_cache(CACHE_BYTES // (encoding.everyone.nbytes + 1000))(self._rule)
-        self.stepped = lru_cache(CACHE_BYTES // (64 * encoding.everyone.nbytes))(self._stepped)
+        # A cache of bound methods would be a reference cycle, which keeps the encoding alive.
+        own, size = proxy(self), encoding.everyone.nbytes
+        self._cached = lru_cache(CACHE_BYTES // (size + 1000))(partial(TermFactory._rule, own))
+        self.stepped = lru_cache(CACHE_BYTES // (64 * size))(partial(TermFactory._stepped, own))
 
     @cached_property
     def steps(self) -> Steps:

@@ -1,13 +1,15 @@
 """Conditions on one attribute, their conjunctions, and the rows for which they hold."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations, product
 
 import numpy as np
 
-from learner.data.examples import IRRELEVANT, KNOWN, UNKNOWN, Examples, Mask
+from learner.data.examples import IRRELEVANT, KNOWN, UNKNOWN, Examples, Floats, Mask
 from learner.data.hierarchy import Hierarchy
+from learner.data.schema import Schema
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,24 +68,44 @@ def length(conditions: Conjunction) -> int:
 
 def holds(condition: Condition, examples: Examples) -> Mask:
     """Say for each row whether it meets the condition."""
-    state = examples[condition.attribute].state
-    met: Mask
-    match condition:
-        case Among(attribute, values):
-            domain = examples.schema[attribute].domain
-            met = np.isin(examples.values(attribute).values, [domain.index(v) for v in values])
-        case Between(attribute, low, high):
-            numbers = examples.values(attribute).values
-            met = numbers >= (-np.inf if low is None else low)
-            met &= numbers <= (np.inf if high is None else high)
-        case Has(attribute) | HasAny(attribute):
-            sets = examples.sets(attribute)
-            members = examples.schema.hierarchy.below(*concepts_of(condition))
-            met = sets.count(members) > 0
-            if is_absence(condition):
-                met = ~met & ~sets.may_have(members) & (state == KNOWN)
-    met[state == IRRELEVANT] = True
-    return met
+    return holds_each([condition], examples)[condition]
+
+
+def holds_each(conditions: Iterable[Condition], examples: Examples) -> dict[Condition, Mask]:
+    """Return the rows that meet each condition. Those on one set share a pass over its codes."""
+    by_attribute: dict[str, list[Condition]] = defaultdict(list)
+    for condition in dict.fromkeys(conditions):
+        by_attribute[condition.attribute].append(condition)
+    found: dict[Condition, Mask] = {}
+    for name, own in by_attribute.items():
+        irrelevant = examples[name].state == IRRELEVANT
+        masks = (_in_sets if concepts_of(own[0]) else _in_values)(own, examples)
+        found |= {condition: met | irrelevant for condition, met in zip(own, masks, strict=True)}
+    return found
+
+
+def _in_sets(conditions: list[Condition], examples: Examples) -> Iterator[Mask]:
+    sets = examples.sets(conditions[0].attribute)
+    groups = [examples.schema.hierarchy.below(*concepts_of(each)) for each in conditions]
+    for condition, members, met in zip(conditions, groups, sets.have(groups), strict=True):
+        if is_absence(condition):
+            met = ~met & ~sets.may_have(members) & (sets.state == KNOWN)
+        yield met
+
+
+def _in_values(conditions: list[Condition], examples: Examples) -> Iterator[Mask]:
+    values = examples.values(conditions[0].attribute).values
+    return (value_holds(condition, values, examples.schema) for condition in conditions)
+
+
+def value_holds(condition: Condition, values: Floats, schema: Schema) -> Mask:
+    """Say for each of a plain attribute's values whether it meets the condition."""
+    if isinstance(condition, Among):
+        return np.isin(values, [*map(schema[condition.attribute].domain.index, condition.values)])
+    assert isinstance(condition, Between)
+    low = -np.inf if condition.low is None else condition.low
+    high = np.inf if condition.high is None else condition.high
+    return (values >= low) & (values <= high)
 
 
 def undecided(condition: Condition, examples: Examples) -> Mask:

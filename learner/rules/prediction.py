@@ -1,13 +1,13 @@
 """Apply a model to examples. Nothing here depends on how the model was learned."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import reduce
 
 import numpy as np
 
-from learner.data.examples import Examples, Floats, Indices
-from learner.rules.conditions import holds, undecided
+from learner.data.examples import Examples, Floats, Indices, Mask
+from learner.rules.conditions import holds, holds_each, undecided
 from learner.rules.links import expected_of
 from learner.rules.model import Linear, Model, Rule
 
@@ -59,16 +59,21 @@ def predict(model: Model, examples: Examples, *, flexible: bool = False) -> Pred
 
 def term_values(rules: Sequence[Rule], examples: Examples) -> Floats:
     """Return rows by rules: whether each rule fires, or the value of a linear term."""
-    met = cache(partial(holds, examples=examples))
-    terms = np.ones((examples.size, len(rules)), order="F")
-    for rule, column in zip(rules, terms.T, strict=True):
-        if rule.linear:
-            column[:] = linear_values(rule.linear, examples)
-        for condition in rule.conditions:
-            column *= met(condition)
-        if rule.exception:
-            column *= ~np.all([met(condition) for condition in rule.exception], axis=0)
+    terms = np.empty((examples.size, len(rules)), order="F")
+    for column, values in zip(terms.T, term_columns(rules, examples), strict=True):
+        column[:] = values
     return terms
+
+
+def term_columns(rules: Sequence[Rule], examples: Examples) -> Iterator[Mask | Floats]:
+    """Yield the columns of `term_values`, as a mask for any term that is not linear."""
+    met = holds_each((each for rule in rules for each in rule.every_condition), examples)
+    everyone = np.ones(examples.size, bool)
+    for rule in rules:
+        fires = reduce(np.logical_and, map(met.__getitem__, rule.conditions), everyone)
+        if rule.exception:
+            fires = fires & ~reduce(np.logical_and, map(met.__getitem__, rule.exception))
+        yield linear_values(rule.linear, examples) * fires if rule.linear else fires
 
 
 def linear_values(linear: Linear, examples: Examples) -> Floats:

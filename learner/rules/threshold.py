@@ -2,16 +2,19 @@
 
 import numpy as np
 
-from learner.data.examples import Floats
+from learner.data.examples import Floats, Indices
+from learner.data.factorize import factorize
 
 
-def best_threshold(risks: Floats, positives: Floats, negatives: Floats) -> float:
+def best_threshold(
+    risks: Floats, positives: Floats | Indices, negatives: Floats | Indices
+) -> float:
     """Return the threshold with the highest F1 on these groups of training rows.
 
     It lies well between two risks, so rounding cannot change a prediction, and it is 0.5 where
     that does as well. Rows at the lowest risk are never called positive.
     """
-    levels, group = np.unique(-np.round(risks, 12), return_inverse=True)
+    levels, group = factorize(-np.round(risks, 12))
     levels = -levels
     if len(levels) == 1:
         return 0.5

@@ -160,7 +160,9 @@ def _column(attribute, cells):
     known = [cell if s == KNOWN else None for cell, s in zip(cells, state, strict=True)]
     if not attribute.holds_concepts:
         number = attribute.domain.index if attribute.domain else float
-        return Values(np.array([np.nan if c is None else number(c) for c in known], float), state)
+        return Values.of(
+            np.array([np.nan if c is None else number(c) for c in known], float), state
+        )
     lists = [[cell] if isinstance(cell, str) else cell or [] for cell in known]
     nodes = sorted({node.lstrip("?") for each in lists for node in each})
     present, unsure = (

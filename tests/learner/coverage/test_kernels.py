@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from learner.aq.stars import grow_stars
 from learner.coverage import encoding as encoding_module
 from learner.coverage import kernels
 from learner.coverage.quality import evidence, quality
+from learner.coverage.star_kernels import Beam, Best, is_kin
 from learner.features.preparation import encode
 from learner.rules.conditions import are_kin
 from learner.settings import Settings
@@ -55,9 +57,32 @@ def test_holding_lists_the_literals_that_a_row_meets(seed, sparse):
     problem, encoding = encoded(seed, sparse, gaps=0)
     columns = np.arange(len(encoding.literals), dtype=np.int32)
     table = np.array([problem.covered([literal]) for literal in encoding.literals])
-    for position in kernels.positions_of(encoding.everyone)[::7].tolist():
-        found = kernels.holding(encoding.covers, columns, position)
-        assert found.tolist() == np.flatnonzero(table[:, encoding.row_at[position]]).tolist()
+    positions = np.random.default_rng(seed).permutation(kernels.positions_of(encoding.everyone))[:9]
+    found = kernels.holding(encoding.covers, columns, positions)
+    assert found.tolist() == table[:, encoding.row_at[positions]].T.tolist()
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_extensions_are_counted_as_masks_do_over_several_blocks(sparse):
+    problem = random_problem(5, size=150, gaps=0)
+    random = np.random.default_rng(0)
+    rows = random.integers(150, size=150 * kernels.BLOCK)
+    positive, within = np.array(problem.positive)[rows], random.random(len(rows)) < 0.6
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(encoding_module, "SPARSE", 2 if sparse else 10**6)
+        encoding = encode(problem.examples.take(rows), positive, Settings())
+    table = np.array([problem.covered([literal]) for literal in encoding.literals])[:, rows]
+    columns = np.arange(len(table), dtype=np.int32)
+    premises = random.choice(columns, (6, 2))
+    wanted, bits = random.random((6, len(columns))) < 0.8, encoding.pack(within)
+    sides = (0, encoding.split, positive), (encoding.split, len(bits), ~positive)
+    for start, end, side in sides:
+        found = kernels.count_extensions(
+            encoding.covers, premises, columns, wanted, bits, start, end
+        )
+        met = table[premises].all(axis=1) & within & side
+        assert found.any()
+        assert (found == wanted * (met.astype(int) @ table.T)).all()
 
 
 @given(seeds)
@@ -81,7 +106,7 @@ def test_kinship_is_being_at_or_above_in_one_attribute():
     _, encoding = encoded(1, sparse=False)
     literals = encoding.literals
     for one, other in np.ndindex(len(literals), len(literals)):
-        found = kernels.is_kin(encoding.kinship, one, np.array([other], np.int32))
+        found = is_kin(encoding.kinship, one, np.array([other], np.int32))
         assert found == are_kin(literals[one], literals[other], TREE)
 
 
@@ -97,11 +122,12 @@ def test_the_compiled_measures_equal_the_plain_ones(pairs):
 def test_a_wide_star_finds_the_best_pair_that_exhaustive_search_does(seed, sparse, inverted):
     problem, encoding = encoded(seed, sparse, gaps=0)
     sought = np.array(problem.positive) != inverted
-    position = int(np.flatnonzero(encoding.row_at == sought.argmax())[0])
+    position = np.flatnonzero(encoding.row_at == sought.argmax()).astype(np.int32)
     every = np.arange(len(encoding.literals), dtype=np.int32)
-    columns = kernels.holding(encoding.covers, every, position)
-    beam = kernels.Beam(0.3, 0.8, False, 0.0, 1, 0.0, 200, 1, 2, inverted)
-    best = kernels.grow_star(encoding.covers, columns, encoding.kinship, encoding.everyone, beam)
+    held = kernels.holding(encoding.covers, every, position)
+    beam = Beam(sought.sum(), (~sought).sum(), 0.3, 0.8, False, 0.0, 1, 0.0, 200, 1, 2, inverted)
+    stars = grow_stars(encoding, every, held, encoding.everyone, beam)
+    best, columns = Best(*(each[0] for each in stars)), every[held[0]]
 
     literals = [encoding.literals[column] for column in columns]
     masks = [np.array(problem.covered([literal])) for literal in literals]
@@ -120,3 +146,28 @@ def test_a_wide_star_finds_the_best_pair_that_exhaustive_search_does(seed, spars
     if best.counts[0, 0]:
         found = np.searchsorted(columns, best.literals[0][best.literals[0] >= 0])
         assert gain(found) == pytest.approx(best.merits[0])
+
+
+@given(seeds, st.booleans())
+def test_stars_that_grow_side_by_side_are_those_that_grow_alone(seed, sparse):
+    _, encoding = encoded(seed, sparse, gaps=0)
+    every = np.arange(len(encoding.literals), dtype=np.int32)
+    positions = kernels.positions_of(encoding.everyone[: encoding.split])[:5]
+    held = kernels.holding(encoding.covers, every, positions)
+    beam = Beam(
+        encoding.positives, encoding.negatives, 0.3, 0.5, False, 0.0, 2, 1.0, 3, 2, 3, False
+    )
+    together = grow_stars(encoding, every, held, encoding.everyone, beam)
+    for index in range(len(held)):
+        alone = grow_stars(encoding, every, held[[index]], encoding.everyone, beam)
+        assert [each[index].tolist() for each in together] == [each[0].tolist() for each in alone]
+
+
+def test_a_table_of_many_rows_lists_more_of_its_concepts_and_covers_the_same(monkeypatch):
+    problem = random_problem(3, size=150, gaps=0)
+    usual = encode(problem.examples, np.array(problem.positive), Settings())
+    monkeypatch.setattr(encoding_module, "MANY_ROWS", 150)
+    monkeypatch.setattr(encoding_module, "SPARSE_IF_MANY", 2)
+    listed = encode(problem.examples, np.array(problem.positive), Settings())
+    assert len(listed.covers.dense) < len(usual.covers.dense)
+    assert all((listed.cover(each) == usual.cover(each)).all() for each in usual.literals)

@@ -36,7 +36,7 @@ def cohort(size, gaps=0.0):
 
     def values(low, high):
         state = states()
-        return Values(np.where(state, np.nan, random.integers(low, high, size)), state)
+        return Values.of(np.where(state, np.nan, random.integers(low, high, size)), state)
 
     state = states()
     present = (random.random((size, len(CODES))) < 0.04) & (state == 0)[:, None]
