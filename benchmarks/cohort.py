@@ -11,9 +11,11 @@ import sys
 from pathlib import Path
 
 import duckdb
+import numpy as np
 
 ONTOKIT = [sys.executable, "-c", "from ontokit.cli import main; main()"]
 EVENTS_EACH = 20
+TURNS = 3
 
 DESIGN = """
 [patients]
@@ -110,8 +112,12 @@ def run(folder):
 
     ours, theirs = folder / "cohort.parquet", folder / "by_hand.parquet"
     script = f"import os, duckdb; os.chdir({str(folder)!r}); duckdb.execute({BY_HAND!r})"
-    _, by_hand, their_memory = measured([sys.executable, "-c", script])
-    _, seconds, memory = measured([*ONTOKIT, "cohort", folder / "design.toml", "-o", ours])
+    commands = (
+        [sys.executable, "-c", script],
+        [*ONTOKIT, "cohort", folder / "design.toml", "-o", ours],
+    )
+    turns = [[measured(command)[1:] for command in commands] for _ in range(TURNS)]
+    (by_hand, their_memory), (seconds, memory) = np.median(turns, axis=0)
     one, other = duckdb.read_parquet(str(ours)), duckdb.read_parquet(str(theirs))
     if len(one) != len(other) or len(one.except_(other)):
         sys.exit("The two cohorts differ.")

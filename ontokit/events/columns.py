@@ -1,5 +1,7 @@
 """The cohort's table: its own columns, and those of each history, count and outcome."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -17,6 +19,7 @@ from ontokit.tables.values import text_array
 AGE = "age"
 
 _ROWS_JOINED = 200_000  # at a time, since a code takes more room as text than as a number
+_KEYS_HELD = 10_000_000
 
 
 def check_names(sources: Sources, design: CohortDesign) -> None:
@@ -107,16 +110,12 @@ class _EventColumns:
         events = self.sources.events[window.events]
         lookup, codes = events.lookup(window.has)
         pairs = in_window(self.sources, self.cohort, window)
-        found = self.engine.fetch(
-            f"SELECT DISTINCT w.n, l.code FROM (SELECT c.n, {events.cell} AS cell {pairs}) AS w "
+        batches = self.engine.each_row(
+            f"SELECT w.n, l.code FROM (SELECT c.n, {events.cell} AS cell {pairs}) AS w "
             f"JOIN {lookup} AS l ON l.cell = w.cell",
             f"Gathering {name}",
         )
-        keys = self._rows(found)
-        keys *= len(codes)
-        keys += _integers(found["code"])
-        del found
-        keys.sort()
+        keys = _union(self._rows(each) * len(codes) + _integers(each["code"]) for each in batches)
         starts = np.searchsorted(keys, np.arange(self.size + 1) * len(codes))
         texts, parts = pa.array(codes, pa.string()), []
         for first in range(0, self.size, _ROWS_JOINED):
@@ -164,6 +163,22 @@ class _EventColumns:
 
     def _rows(self, found: pa.Table) -> NDArray[np.int64]:
         return self.places.take(_integers(found["n"]))
+
+
+def _union(batches: Iterable[NDArray[np.int64]]) -> NDArray[np.int64]:
+    """Return the distinct numbers, rising, without ever holding many repeats."""
+    parts = [np.zeros(0, np.int64)]
+    for batch in batches:
+        parts.append(batch)
+        if sum(map(len, parts)) > 2 * len(parts[0]) + _KEYS_HELD:
+            parts = [_sorted_distinct(parts)]
+    return _sorted_distinct(parts)
+
+
+def _sorted_distinct(parts: list[NDArray[np.int64]]) -> NDArray[np.int64]:
+    numbers = np.concatenate(parts)
+    numbers.sort()  # `np.unique` would hash them, which is far slower for so many
+    return numbers[np.diff(numbers, prepend=-1) > 0]
 
 
 def _integers(cells: pa.ChunkedArray) -> NDArray[np.integer]:

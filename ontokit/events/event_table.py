@@ -103,7 +103,7 @@ class EventTable:
         # Reading each patient's own period here would take a quarter of the whole run.
         found = self.engine.fetch(
             f"SELECT e.day, count(*) AS n FROM {self.rows} AS e "
-            f"JOIN {population.people} AS p ON p.id = e.id GROUP BY e.day",
+            f"WHERE {population.is_patient} GROUP BY e.day",
             f"Checking {self.name}",
         )
         counts = dict(zip(found["day"].to_pylist(), found["n"].to_pylist(), strict=True))

@@ -29,6 +29,8 @@ class Population:
     has_birth: bool
     has_death: bool
     size: int = 0
+    is_patient: str = ""
+    """The SQL that is true of an event `e` of one of the patients."""
     observed: tuple[date, date] = (date.min, date.max)
     """The first and last day on which anyone is observed."""
 
@@ -83,9 +85,8 @@ def merge_patients(engine: Engine, rows: Population, design: CohortDesign) -> Po
     A patient who is never observed has one period with no dates.
     """
     people = engine.store(f"SELECT * FROM {rows.people} AS p", "Reading the patients")
-    total, named, size = engine.row(
-        f"SELECT count(*) AS n, count(id) AS m, count(DISTINCT id) FROM {people}"
-    )
+    total, named = engine.row(f"SELECT count(*) AS n, count(id) AS m FROM {people}")
+    size, is_patient = engine.id_set(people)
     if not size:
         raise InputError("The cohort is empty: the table of patients has no row with an id.")
     if total > named:
@@ -98,7 +99,9 @@ def merge_patients(engine: Engine, rows: Population, design: CohortDesign) -> Po
     periods = _periods(engine, people, given, design.observation)
     first, last = engine.row(f"SELECT min(start), max(stop) FROM {periods} AS p")
     observed = first or date.min, last or date.max
-    return replace(rows, people=people, periods=periods, size=size, observed=observed)
+    return replace(
+        rows, people=people, periods=periods, size=size, is_patient=is_patient, observed=observed
+    )
 
 
 def _one_row_each(engine: Engine, people: str, kept: list[str], design: CohortDesign) -> str:

@@ -7,6 +7,7 @@ import tomllib
 from datetime import date
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from learner.errors import InputError
@@ -223,3 +224,23 @@ def test_the_manuals_example_runs_and_prints_what_the_manual_shows(cli, sample):
     assert Path("claims/design.toml").read_text().partition("\n\n")[2] in example
     assert re.search(r"(?i)kidney|renal", learned)
     assert not re.search(r"\[(died|index_date|patient)", learned)
+
+
+@pytest.mark.parametrize("ids", [(5, 9, 7), (5, 9, 3), (0, 9, 10), (-4, 9, 7), (5, 2**40, 7)])
+@pytest.mark.parametrize("kind", [int, str])
+def test_events_of_no_patient_are_counted_whatever_the_ids(build, caplog, ids, kind):
+    one, other, stray = map(kind, ids)
+    pd.DataFrame({"id": [one, other], "born": "1940-05-05", "sex": "F"}).to_parquet("p.parquet")
+    stays = {"id": [one, other, stray, stray], "day": "2009-03-01", "dx": "4280"}
+    pd.DataFrame(stays).to_parquet("s.parquet")
+    table = build(patients={"table": "p.parquet"}, source={"table": "s.parquet"}).table
+    assert len(table) == 2
+    assert "Of 4 rows in stays: 2 with no patient" in caplog.text
+
+
+def test_a_history_is_the_same_in_small_batches(build, monkeypatch):
+    stays = STAYS + "a,2009-02-01,4280\nb,2009-01-14,41401\na,2009-02-01,486\n" * 3
+    whole = build(stays=stays, index={"pick": "all"}).table
+    monkeypatch.setattr("ontokit.events.reading.engines._BATCH_ROWS", 2)
+    monkeypatch.setattr("ontokit.events.columns._KEYS_HELD", 1)
+    pd.testing.assert_frame_equal(build(stays=stays, index={"pick": "all"}).table, whole)

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from datetime import date
 from itertools import count
 from threading import Event, Thread
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 import pyarrow as pa
@@ -25,6 +25,14 @@ from ontokit.mirror.database import database_url, engine_for, shown
 _PARAMETER = re.compile(r"\$(p\d+)")
 _TYPES = {int: "INTEGER", date: "DATE", str: "TEXT"}
 _FETCHED_ROWS = 100_000
+_BATCH_ROWS = 1_000_000
+_MOST_BITS = 2**28
+
+
+class IdSet(NamedTuple):
+    size: int
+    test: str
+    """The SQL that is true of a row `e` whose id is in the set."""
 
 
 class Engine(ABC):
@@ -46,6 +54,15 @@ class Engine(ABC):
         """Return the first row of a query, or () if it has none."""
         found = self.fetch(query, title)
         return tuple(column[0].as_py() for column in found.columns) if len(found) else ()
+
+    def each_row(self, query: str, title: str) -> Iterator[pa.Table]:
+        """Yield in batches each distinct row of a query, once or more."""
+        yield self.fetch(f"SELECT DISTINCT * FROM ({query}) AS q", title)
+
+    def id_set(self, table: str) -> IdSet:
+        """Return the distinct values of a stored table's column `id`."""
+        (size,) = self.row(f"SELECT count(DISTINCT id) FROM {table}")
+        return IdSet(size, f"e.id IN (SELECT id FROM {table})")
 
     def new_name(self) -> str:
         return f"ontokit_{next(self._numbers)}"
@@ -86,6 +103,24 @@ class DuckDB(Engine):
         name = self.new_name()
         self.connection.from_arrow(pa.table(columns)).create(name)
         return name
+
+    def each_row(self, query: str, title: str) -> Iterator[pa.Table]:
+        """No row crosses a network here, so the repeats cost less than DISTINCT would."""
+        name = self.store(query, title)
+        for batch in self.connection.table(name).to_arrow_reader(_BATCH_ROWS):
+            yield pa.Table.from_batches([batch])
+        self.run(f"DROP TABLE {name}")
+
+    def id_set(self, table: str) -> IdSet:
+        """Integers that lie close together become a bitmap, which is quicker than a join."""
+        low, high = self.row(f"SELECT min(id) AS low, max(id) AS high FROM {table}")
+        if not (isinstance(low, int) and 0 <= low <= high < low + _MOST_BITS):
+            return super().id_set(table)
+        name = self.new_name()
+        self.run(f"SET VARIABLE {name} = (SELECT bitstring_agg(id, {low}, {high}) FROM {table})")
+        (size,) = self.row(f"SELECT bit_count(getvariable('{name}')) AS size")
+        bit = f"get_bit(getvariable('{name}'), CAST(e.id - {low} AS INTEGER))"
+        return IdSet(size, f"CASE WHEN e.id BETWEEN {low} AND {high} THEN {bit} = 1 END")
 
     def variable(self, value: str | list[str]) -> str:
         """Like `bind`, but through a variable, so that a query can be described without running."""
