@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from learner.data.hierarchy import Hierarchy
-from ontokit.hierarchy.cache import Parents, Titles, cache_path, read_cached, write_cached
+from ontokit.hierarchy.cache import Parents, Region, Titles, cache_path, read_cached, write_cached
 from ontokit.hierarchy.groups import group_nodes, members, with_groups
 from ontokit.hierarchy.prefixes import sourceless, with_prefixes
 from ontokit.hierarchy.repair import Repair, repair
@@ -21,8 +21,9 @@ from ontokit.mirror.groupers import groupers_among, sources_of_groups
 from ontokit.mirror.links import source_concepts
 from ontokit.mirror.systems import ERAS
 
-# Sources of up to this many atoms, such as ICD-9-CM, are repaired whole and kept on disk.
-_SMALL_SOURCES = 60_000
+# Sources of up to so many atoms are repaired whole and kept on disk: those as small as ICD-9-CM
+# for any use, and those as large as ICD-10-CM for an extraction that would read much of them.
+_SMALL_SOURCES, _MEDIUM_SOURCES = 60_000, 250_000
 
 
 @dataclass(eq=False)
@@ -31,7 +32,7 @@ class _Repaired:
 
     parents: Parents = field(default_factory=dict)
     names: Titles = field(default_factory=dict)
-    is_whole: bool = False
+    whole: Region | None = None
     below: dict[str, set[str]] = field(default_factory=dict)
 
     @cached_property
@@ -47,7 +48,7 @@ class _Repaired:
 @lru_cache(maxsize=4)
 def _known(stamp: str, sources: tuple[str, ...]) -> _Repaired:
     cached = read_cached(cache_path(stamp, sources))
-    return _Repaired(*cached, is_whole=True) if cached else _Repaired()
+    return _Repaired(cached.parents, cached.names, cached) if cached else _Repaired()
 
 
 def _above(known: _Repaired, nodes: frozenset[str]) -> Hierarchy:
@@ -56,12 +57,36 @@ def _above(known: _Repaired, nodes: frozenset[str]) -> Hierarchy:
 
 def whole_hierarchy(mirror: Mirror, sources: tuple[str, ...]) -> Hierarchy | None:
     """Return the cached hierarchy of these sources, or None if they are too large to cache."""
-    if not sources or groupers_among(mirror, sources):
+    is_small = not groupers_among(mirror, sources) and whole_region(mirror, sources, _SMALL_SOURCES)
+    return _known(mirror.stamp, sources).hierarchy if is_small else None
+
+
+def whole_region(
+    mirror: Mirror, sources: tuple[str, ...], most_atoms: int = _MEDIUM_SOURCES
+) -> Region | None:
+    """Return all that these stored sources hold, from the cache, or None if that is too much."""
+    loaded = mirror.sources()
+    if not sources or sum(loaded[sab].atoms for sab in sources) > most_atoms:
         return None
     known = _known(mirror.stamp, sources)
-    if not known.is_whole:
-        _read_whole(known, mirror, sources)
-    return known.hierarchy if known.is_whole else None
+    if known.whole is None:
+        walk = Walk(mirror, sources)
+        walk.up(source_concepts(mirror, sources), every_code=True)
+        # Apart from what is known, so that nothing about the user's own codes reaches the disk.
+        whole = region_of(walk)
+        write_cached(cache_path(mirror.stamp, sources), whole)
+        known.parents.update(whole.parents)
+        known.names.update(whole.names)
+        known.whole = whole
+    return known.whole
+
+
+def region_of(walk: Walk) -> Region:
+    """Repair and name all that the walk has read."""
+    repaired, read = repaired_walk(walk), _Repaired()
+    read.add(walk, repaired, walk.concepts | repaired.codes.keys())
+    unlinked = walk.concepts - {term[0] for link in walk.links for term in link[:2]}
+    return Region(read.parents, read.names, repaired.codes.keys(), repaired.changes, unlinked)
 
 
 def ancestry(
@@ -111,7 +136,7 @@ def _titles(mirror: Mirror, nodes: set[str]) -> Titles:
 
 def _below(walk: Walk, concepts: set[str]) -> Hierarchy:
     known = _known(walk.mirror.stamp, tuple(sorted(walk.sources)))
-    if known.is_whole and not concepts.difference(known.names):
+    if known.whole and not concepts.difference(known.names):
         return _above(known, frozenset(known.hierarchy.below(*concepts)))
     if new := concepts.difference(known.below):
         walk.up(walk.down(new), every_code=True)
@@ -121,21 +146,6 @@ def _below(walk: Walk, concepts: set[str]) -> Hierarchy:
         known.add(walk, repaired, set().union(*below.values()))
         known.below.update(below)
     return _above(known, frozenset().union(*(known.below[concept] for concept in concepts)))
-
-
-def _read_whole(known: _Repaired, mirror: Mirror, sources: tuple[str, ...]) -> None:
-    loaded = mirror.sources()
-    if sum(loaded[sab].atoms for sab in sources) > _SMALL_SOURCES:
-        return
-    walk = Walk(mirror, sources)
-    walk.up(source_concepts(mirror, sources), every_code=True)
-    repaired = repaired_walk(walk)
-    whole = _Repaired()  # apart, so that nothing about the user's own codes reaches the disk
-    whole.add(walk, repaired, walk.concepts | repaired.codes.keys())
-    write_cached(cache_path(mirror.stamp, sources), whole.parents, whole.names)
-    known.parents.update(whole.parents)
-    known.names.update(whole.names)
-    known.is_whole = True
 
 
 def repaired_walk(walk: Walk) -> Repair:

@@ -6,13 +6,14 @@ from learner.data.hierarchy import Hierarchy
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.files import PathLike, check_output
-from ontokit.hierarchy.closure import concepts_and_codes, names_of, part, repaired_walk
+from ontokit.hierarchy.cache import Region
+from ontokit.hierarchy.closure import concepts_and_codes, part, region_of, whole_region
 from ontokit.hierarchy.groups import group_nodes, members, placed_by_majority, with_groups
 from ontokit.hierarchy.hierarchy_file import Extraction, beside, write_hierarchy
 from ontokit.hierarchy.inputs import Cuis, absent_concepts, named_nodes
 from ontokit.hierarchy.lookup.nodes import named_group
 from ontokit.hierarchy.prefixes import sourceless, with_prefixes
-from ontokit.hierarchy.repair import Change, Reason, Repair
+from ontokit.hierarchy.repair import Change, Reason
 from ontokit.hierarchy.sources import followed_sources
 from ontokit.hierarchy.traversal import Walk
 from ontokit.mirror import Database, Mirror, open_mirror, preferred_names
@@ -28,6 +29,8 @@ from ontokit.mirror.systems import (
     system_of,
 )
 
+# From so many nodes on, to read all of a cached source is quicker than to walk the mirror.
+_MANY_NODES = 200
 _RANGE_ONLY = {"icd9cm:E849": "icd9cm:E849-E849.9"}  # the one category that has no code of its own
 
 
@@ -101,33 +104,28 @@ def _extraction(mirror: Mirror, asked: set[str], followed: tuple[str, ...]) -> E
     walk = Walk(mirror, followed)
     groups = group_nodes(walk.groupers, asked)
     stored = asked - groups - sourceless(asked)
-    concepts, base_codes = concepts_and_codes(stored)
+    concepts = concepts_and_codes(stored)[0]
     code_nodes = stored - concepts
     changes = absent_concepts(mirror, concepts)
     merged = {change.child: (change.parent,) for change in changes if change.parent}
     concepts -= {change.child for change in changes}
     concepts |= {successor for (successor,) in merged.values()}
 
-    start = concepts | walk.concepts_of(base_codes)
     grouped = _grouped_codes(walk, groups, concepts, code_nodes)
-    beside_it = walk.siblings(start) | walk.concepts_of(concepts_and_codes(grouped)[1])
-    walk.up(walk.down(start) | beside_it, every_code=True)
-    repaired = repaired_walk(walk)
-    placed = code_nodes & repaired.codes.keys()
+    repaired = _region(walk, concepts, code_nodes, grouped)
+    placed = code_nodes & repaired.codes
     changes += [
         Change("", node, "", Reason.UNKNOWN, "not in the mirror") for node in code_nodes - placed
     ]
     base = concepts | {repaired.parents[node][0] for node in placed}
     if not base and stored == asked:
         raise _nothing_found(mirror, changes)
-    _report(walk, base, changes)
+    _report(walk, base & repaired.unlinked, changes)
 
-    nodes = _surroundings(repaired, base, placed | (grouped & repaired.codes.keys()))
+    nodes = _surroundings(repaired, base, placed | (grouped & repaired.codes))
     changes += [change for change in repaired.changes if change.child in nodes]
     changes += placed_by_majority(walk.groupers, placed)
-    hierarchy = part(
-        repaired.parents | merged, names_of(walk, repaired, nodes), nodes | merged.keys()
-    )
+    hierarchy = part(repaired.parents | merged, repaired.names, nodes | merged.keys())
     for grouper in walk.groupers:
         groups |= grouper.tree.below(*groups)
     hierarchy = with_groups(with_prefixes(hierarchy, asked), walk.groupers, groups)
@@ -143,6 +141,18 @@ def _extraction(mirror: Mirror, asked: set[str], followed: tuple[str, ...]) -> E
     )
 
 
+def _region(walk: Walk, concepts: set[str], codes: set[str], grouped: set[str]) -> Region:
+    """Return a part of the hierarchy that has the surroundings of these nodes."""
+    if len(concepts) + len(codes) >= _MANY_NODES:
+        whole = whole_region(walk.mirror, tuple(sorted(walk.sources)))
+        if whole and concepts <= whole.parents.keys():
+            return whole
+    start = concepts | walk.concepts_of(concepts_and_codes(codes)[1])
+    beside_it = walk.siblings(start) | walk.concepts_of(concepts_and_codes(grouped)[1])
+    walk.up(walk.down(start) | beside_it, every_code=True)
+    return region_of(walk)
+
+
 def _grouped_codes(walk: Walk, groups: set[str], concepts: set[str], codes: set[str]) -> set[str]:
     """Return the followed sources' codes that are in these groups, or in one with the base."""
     if not walk.groupers:
@@ -154,7 +164,7 @@ def _grouped_codes(walk: Walk, groups: set[str], concepts: set[str], codes: set[
     return members(walk.mirror, walk.groupers, groups | shared, systems)
 
 
-def _surroundings(repaired: Repair, base: set[str], codes: set[str]) -> set[str]:
+def _surroundings(repaired: Region, base: set[str], codes: set[str]) -> set[str]:
     whole = Hierarchy(repaired.parents)
     parents = {parent for concept in base for parent in whole.parents.get(concept, ())}
     siblings = {child for parent in parents for child in whole.children[parent]}
@@ -184,12 +194,11 @@ def _nothing_found(mirror: Mirror, changes: list[Change]) -> InputError:
     return InputError(f"The mirror has none of {left_out}. {(retired or [advice])[0]}")
 
 
-def _report(walk: Walk, base: set[str], changes: list[Change]) -> None:
+def _report(walk: Walk, alone: set[str], changes: list[Change]) -> None:
     if left_out := sorted(change.child for change in changes if not change.parent):
         log.warning(f"Left out as retired or not in the mirror: {_some(left_out)}.")
     if merged := [f"{change.child} into {change.parent}" for change in changes if change.parent]:
         log.debug(f"Followed the merge of {_some(merged)}.")
-    alone = base - {term[0] for link in walk.links for term in link[:2]}
     if alone and OMOP not in walk.sources:  # many of its concepts do stand alone
         followed = sorted({*walk.sources, *(grouper.sab for grouper in walk.groupers)})
         log.warning(

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from itertools import filterfalse
 
 from learner.data.hierarchy import Hierarchy
 from learner.errors import InputError
@@ -33,10 +35,15 @@ def catch_alls(mirror: Mirror) -> frozenset[str]:
     return frozenset([*concepts, *codes, *map(omop_concept, _OMOP_CATCH_ALLS)])
 
 
-def vague_nodes(names: Mapping[str, str]) -> frozenset[str]:
-    """Return the nodes whose titles name no finding, such as ICD's "Other forms of ..."."""
-    starts = ("other ", "ill-defined ", "certain ")
-    return frozenset(node for node, title in names.items() if title.casefold().startswith(starts))
+@dataclass(frozen=True)
+class VagueNodes:
+    """The nodes whose titles name no finding, such as ICD's "Other forms of ..."."""
+
+    names: Mapping[str, str]
+
+    def __contains__(self, node: object) -> bool:
+        title = self.names.get(str(node), "")
+        return title.casefold().startswith(("other ", "ill-defined ", "certain "))
 
 
 def rooted(mirror: Mirror, hierarchy: Hierarchy) -> Hierarchy:
@@ -45,8 +52,9 @@ def rooted(mirror: Mirror, hierarchy: Hierarchy) -> Hierarchy:
     Rules never name a root, and so could not name those otherwise.
     """
     groups = set().union(*hierarchy.parents.values())
-    tops = {top for top in groups if not hierarchy.parents.get(top)}
-    tops = {top for top in tops if not top.startswith(f"{ROOTS}_")}
+    tops = {
+        top for top in filterfalse(hierarchy.parents.get, groups) if not top.startswith(f"{ROOTS}_")
+    }
     if tops:
         ontologies = [sab for sab, source in mirror.sources().items() if source.kind == Kind.OBO]
         tops -= {atom[0] for atom in concept_atoms(mirror, tops, [ROOTS, *ontologies])}

@@ -234,6 +234,27 @@ def test_the_disk_cache_gives_the_same_links_and_outlives_no_load(release, injur
     assert ancestry(mirror, codes).parents["icd9cm:E887"] == ("NEW",)
 
 
+@pytest.mark.parametrize(
+    ("cuis", "codes"),
+    [(["FALLS"], []), (["NECK", "ALONE"], ["icd9cm:314.01"]), ([], ["icd9cm:E887", "icd9cm:000"])],
+)
+def test_a_cached_source_gives_the_extraction_that_a_walk_does(
+    release, injuries, monkeypatch, caplog, cuis, codes
+):
+    mirror = release(injuries, terms=["ICD9CM V99 ALONE"])
+
+    def in_a_new_process():
+        closure._known.cache_clear()
+        caplog.clear()
+        return extract(cuis, codes=codes, sources=["ICD9CM"], db=mirror), caplog.messages
+
+    walked = in_a_new_process()
+    monkeypatch.setattr("ontokit.hierarchy.extraction._MANY_NODES", 1)
+    assert in_a_new_process() == walked
+    assert closure.cache_path(mirror.stamp, ("ICD9CM",)).is_file()
+    assert in_a_new_process() == walked
+
+
 def test_a_mapping_gives_what_its_file_gives_and_the_result_prints_short(sample, tmp_path):
     table = pd.DataFrame({"dx": ["428.0", "401.9", "junk"]})
     result = extract(map_codes(table, codes="dx", output=tmp_path / "mapping.csv"))
