@@ -51,7 +51,8 @@ def our_totals(name, table, spec):
     dataset = text.build(table, (), spec, whole=False)
     rules = text.parse(dataset, Target.number("y"), None, spec).rules
     totals = term_values(rules, dataset.examples) @ [rule.points for rule in rules]
-    return totals, INDICES[name].points(dataset.examples)
+    points, places = INDICES[name].points(dataset.examples)
+    return totals, points.toarray()[places, 0]
 
 
 def their_totals(name, cells, era):

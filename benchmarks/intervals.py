@@ -14,7 +14,7 @@ from scipy.special import expit
 from ontokit.statistics.estimates import auc, logit_interval, proportion
 from ontokit.statistics.regression import calibration_line, odds_ratios
 from ontokit.statistics.sampling import Sampling
-from ontokit.study.baselines import against_baseline
+from ontokit.study.baselines import against_baselines
 from tests.figures import OUTCOME, truth_of
 
 FIGURES = ["risk", "AUC", "difference", "odds ratio", "slope", "intercept"]
@@ -42,7 +42,8 @@ def figures(rules, positive, sampling):
     risks, worse = expit(rules @ [1, 0.8, 0.3] - 1.6), expit(rules @ [0, 1, 1.1] - 1.6)
     risk = proportion(positive[rules[:, 0]], sampling.take(rules[:, 0]))
     area = auc(risks, positive, sampling.weights)
-    gap = against_baseline(OUTCOME, [truth_of(positive, sampling)], risks[:, None], worse[:, None])
+    truths, theirs = [truth_of(positive, sampling)], {"worse": worse[:, None]}
+    gap = against_baselines(OUTCOME, truths, risks[:, None], theirs)["worse"]
     ratio = odds_ratios(sparse.csc_array(rules * 1.0), np.ones(3, bool), positive, sampling)[0]
     return [
         (risk.risk, risk.low, risk.high),

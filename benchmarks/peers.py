@@ -1,8 +1,9 @@
 """ontokit beside BOOMER, SeCo and LightGBM on the reference tasks: time, memory, accuracy, size.
 
     pip install mlrl-boomer mlrl-seco lightgbm      # mlrl needs Python 3.12
-    python benchmarks/peers.py [TASK ...] [--learners aq,boomer]
+    python benchmarks/peers.py [TASK ...] [--learners aq,boomer] [--runs 7]
 
+The learners take turns, and each figure is the median of its runs.
 Each fit runs on one thread in a fresh process, after a warm-up on 578 rows that loads the code.
 ontokit's time includes mapping, extraction and encoding, with nothing kept in memory from the
 warm-up. The peers are handed a sparse column for every ICD-9 ancestor, and only `fit` is timed.
@@ -110,18 +111,21 @@ def fit(name, task):
     print(json.dumps([seconds, f1_score(y, predicted), roc_auc_score(y, risks), size]))
 
 
-def compare(tasks, learners):
+def fitted(name, task):
+    output, _, megabytes = measured([sys.executable, __file__, task, "--fit", name])
+    return [*json.loads(output.splitlines()[-1]), megabytes]
+
+
+def compare(tasks, learners, runs):
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     print("task     learner       seconds  / first     MB     F1    AUC  size")
     for task in tasks:
-        first = None
-        for name in learners:
-            output, _, megabytes = measured([sys.executable, __file__, task, "--fit", name])
-            seconds, f1, auc, size = json.loads(output.splitlines()[-1])
-            first = first or seconds
+        found = np.median([[fitted(name, task) for name in learners] for _ in range(runs)], axis=0)
+        first = found[0, 0]
+        for name, (seconds, f1, auc, size, megabytes) in zip(learners, found, strict=True):
             print(
                 f"{task:<9}{name:<13}{seconds:>8.2f}{seconds / first:>9.1f}{megabytes:>7.0f}"
-                f"{f1:>7.3f}{auc:>7.3f}  {size} {'trees' if name == 'lightgbm' else 'rules'}",
+                f"{f1:>7.3f}{auc:>7.3f}  {size:.0f} {'trees' if name == 'lightgbm' else 'rules'}",
                 flush=True,
             )
 
@@ -130,9 +134,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("tasks", nargs="*", default=FULL[:4])
     parser.add_argument("--learners", default=",".join(LEARNERS))
+    parser.add_argument("--runs", type=int, default=1)
     parser.add_argument("--fit", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.fit:
         fit(options.fit, options.tasks[0])
     else:
-        compare(options.tasks, options.learners.split(","))
+        compare(options.tasks, options.learners.split(","), options.runs)

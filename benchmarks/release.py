@@ -1,6 +1,6 @@
 """Whole commands beside those of an earlier release, with the same flags, taking turns.
 
-    python benchmarks/release.py OLD_CLONE [--rows 1000000,10000000] [--runs 3]
+    python benchmarks/release.py OLD_CLONE [--rows 1000000,10000000] [--runs 7]
 
 OLD_CLONE is a checkout of that release. Both are byte-compiled, and have run once before.
 """
@@ -43,7 +43,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("old", type=Path)
     parser.add_argument("--rows", default="1000000,10000000")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=7)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         places = [(options.old.resolve(), Path(scratch, "old")), (HERE, Path(scratch, "new"))]
@@ -64,7 +64,8 @@ def main():
         for rows in (int(each) for each in options.rows.split(",") if each):
             write_rows(data := Path(scratch, "rows.parquet"), rows)
             words = ["learn", data, *FLAGS, "--jobs", 2]
-            compare(f"learn on {rows:,} rows", places, words, 1, warm=False)
+            runs = options.runs if rows <= 1_000_000 else 1
+            compare(f"learn on {rows:,} rows", places, words, runs, warm=False)
 
 
 if __name__ == "__main__":

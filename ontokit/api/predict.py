@@ -7,6 +7,8 @@ from functools import partial
 import pandas as pd
 
 from learner.progress import log, progress_bar
+from learner.settings import Settings
+from learner.threads import threads
 from ontokit.cluster import cluster_map
 from ontokit.dataset.spec import Table
 from ontokit.dataset.table_encoder import InputWarnings
@@ -121,7 +123,11 @@ def write_predictions(
     """
     check_output(output, model, data, long)
     predictor, rows = with_system(read_predictor(model), system), 0
-    with table_writer(output) as write, progress_bar("Predicting", None, "row") as bar:
+    with (
+        threads(Settings.jobs),
+        table_writer(output) as write,
+        progress_bar("Predicting", None, "row") as bar,
+    ):
         for part in _predictions(predictor, data, long, flexible, encoding, accept, cluster):
             write(part)
             rows += len(part)

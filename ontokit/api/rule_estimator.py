@@ -33,6 +33,7 @@ from ontokit.predictor.model_file import model_json, read_predictor
 from ontokit.predictor.predictor import Predictor
 from ontokit.study.fitting import Fold
 from ontokit.study.plan import Plan, rule_fitter
+from ontokit.tables.typed import compacted
 
 _NAMES = {"aq": "AQ", "ensemble": "RuleEnsemble", "score": "RiskScore"}
 
@@ -47,6 +48,16 @@ def _collector_paused() -> Iterator[None]:
     finally:
         if enabled:
             gc.enable()
+
+
+def _predictor(plan: Plan, table: pd.DataFrame, outcome: Outcome, labels: Labels) -> Predictor:
+    read = compacted(plan.spec.read(table) if plan.spec.missing else table)
+    rows = np.arange(len(table))
+    dataset = build_dataset(read, reserved_columns(read), plan.spec, whole=False)
+    labels = replace(labels, patients=dataset.patients)
+    fitter = rule_fitter(plan, dataset, outcome)
+    model = fitter.fit(Fold(outcome, dataset.examples, rows, rows[:0], labels))
+    return predictor_of(model, dataset, outcome, fitter.settings)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -85,15 +96,10 @@ class RuleEstimator(TableEstimator):
             seed = check_random_state(seed).randint(2**31)
         jobs = jobs if jobs > 0 else max((os.cpu_count() or 1) + 1 + jobs, 1)
         plan = Plan.of((), self.get_params() | {"method": self._method, "seed": seed, "jobs": jobs})
-        spec, rows = plan.spec, np.arange(len(table))
         warn_of_unused(asdict(plan.settings))
         with _collector_paused():
-            read = spec.read(table) if spec.missing else table
-            dataset = build_dataset(read, reserved_columns(read), spec, whole=False)
-            labels = replace(labels, patients=dataset.patients, weights=weights)
-            fitter = rule_fitter(plan, dataset, outcome)
-            model = fitter.fit(Fold(outcome, dataset.examples, rows, rows[:0], labels))
-            self._keep(predictor_of(model, dataset, outcome, fitter.settings), [*map(str, table)])
+            predictor = _predictor(plan, table, outcome, replace(labels, weights=weights))
+            self._keep(predictor, [*map(str, table)])
         return self
 
     @classmethod

@@ -9,6 +9,7 @@ from typing import Any
 from learner.errors import InputError
 from learner.progress import log
 from learner.settings import Settings
+from learner.threads import threads
 from ontokit.api.parameters import documented
 from ontokit.aq21 import is_project, run_project
 from ontokit.dataset.graph_paths import with_graph
@@ -149,7 +150,7 @@ def learn(
             check_private(save_held_out, output)
         if codes or structured or (record and record.roles.get("codes")):
             plan = replace(plan, spec=_keeping_decisions(plan.spec, run_file(output, MAPPING)))
-    with SmallCells(plan.min_cell).in_notes():
+    with SmallCells(plan.min_cell).in_notes(), threads(plan.settings.jobs):
         run, rows = run_study(table, record, plan, bool(save_held_out))
     run = _finished(run, output)
     if save_held_out and rows is not None:

@@ -173,6 +173,7 @@ def _consequent(predictor: Predictor) -> str:
 
 def _cells(examples: Examples, attribute: Attribute, names: dict[str, str]) -> Iterator[str]:
     column, domain = examples[attribute.name], [word(value) for value in attribute.domain]
+    cells = np.zeros(0) if isinstance(column, Sets) else column.values
     for row, state in enumerate(column.state.tolist()):
         if state != KNOWN:
             yield _META_VALUES[state]
@@ -183,7 +184,7 @@ def _cells(examples: Examples, attribute: Attribute, names: dict[str, str]) -> I
             single = attribute.kind == "structured" and len(values) == 1
             yield values[0] if single else f"{{{', '.join(values)}}}"
         else:
-            yield domain[int(column.values[row])] if domain else number(column.values[row])
+            yield domain[int(cells[row])] if domain else number(cells[row])
 
 
 def _block(head: str, lines: Iterable[str]) -> list[str]:

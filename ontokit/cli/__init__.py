@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import logging
+import os
 import sys
 import warnings
 from contextlib import redirect_stdout
@@ -32,8 +33,10 @@ class _Commands(click.Group):
         options["windows_expand_args"] = False
         # Searching a hierarchy's many small objects for cycles, as often as Python does by
         # default and again at exit, would take a fifth of a command's time.
-        gc.set_threshold(100_000)
+        gc.set_threshold(1_000_000)
         atexit.register(gc.freeze)
+        # The matrices are small, and OpenBLAS's idle threads would spin on the cores of --jobs.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         return super().main(*args, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:

@@ -57,7 +57,7 @@ class Peer:
     settings: Settings
 
     def __call__(self, fold: Fold) -> Trial:
-        (rows, labels), settings = fold.complete, self.settings
+        rows, labels, settings = fold.train, fold.complete, self.settings
         columns = columns_of(fold.examples, labels.patients, rows, fold.test, settings.min_depth)
         if labels.weights is not None:
             columns = replace(columns, weights=labels.weights / labels.weights.mean())

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from learner.data.examples import KNOWN, UNKNOWN, Indices, Sets
+from learner.data.examples import KNOWN, UNKNOWN, Indices, Sets, row_sums
 from learner.errors import InputError
 from learner.progress import log
 from ontokit.dataset.ontology import without_nodes
@@ -19,6 +19,7 @@ from ontokit.mapping.codes import loaded_codes
 from ontokit.mapping.groups import UNCODED
 from ontokit.mirror import Mirror
 from ontokit.mirror.systems import ERAS
+from ontokit.statistics.sampling import repeated
 from ontokit.tables import Cells, gather
 from ontokit.tables.checks import stop_unless_accepted
 from ontokit.tables.missing import missing_values
@@ -39,11 +40,13 @@ class Coded:
 
         `patients` numbers the rows' patients from 0.
         """
-        rows = np.arange(len(patients))
-        by_patient = csr_array((np.ones(len(rows), bool), (patients, rows)))
         counts: dict[tuple[str, str, str], int] = {}
+        rows, repeats = np.arange(len(patients)), repeated(patients) is not None
+        by_patient = csr_array((np.ones(len(rows), bool), (patients, rows))) if repeats else None
         for name, cells in self.cells.items():
-            held = np.bincount((by_patient @ cells.present).indices, minlength=len(cells.values))
+            held = cells.counts
+            if by_patient is not None:
+                held = np.bincount((by_patient @ cells.present).indices, minlength=len(held))
             counts |= {(name, *v): n for v, n in zip(cells.values, held.tolist(), strict=True)}
         return counts
 
@@ -122,7 +125,7 @@ def _report_doubts(name: str, mapping: Mapping, cells: Cells, strict: bool) -> N
     doubtful = {entry.key[1:] for entry in mapping.entries if entry.is_doubtful and entry.cells}
     if not doubtful:
         return
-    touched = cells.present @ np.array([value in doubtful for value in cells.values])
+    touched = row_sums(cells.present, np.array([value in doubtful for value in cells.values]))
     found = (
         f"Flagged or unmapped values in {name}: {len(doubtful):,}, "
         f"in {np.count_nonzero(touched):,} of {len(touched):,} rows."

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from learner.data.examples import Examples, Floats, Sets
+from learner.data.examples import Examples, Sets, row_sums
+from learner.data.factorize import factorize, random_keys
 from learner.rules.syntax import quoted
+from ontokit.dataset.matrix import Patterns
 from ontokit.mirror.groupers import Grouper, grouper
 
 SECONDARY = "secondary "  # before the name of a set, in a rule: all but its first-listed code
@@ -25,30 +27,45 @@ class PublishedIndex:
     """For each mild group, the severe one that replaces it."""
     counts_principal: bool = True
 
-    def groups(self, examples: Examples) -> tuple[list[str], csr_array]:
-        """Return the titles of the groups, and a boolean matrix of rows by groups."""
+    @property
+    def titles(self) -> list[str]:
+        """The name of each column of `groups`."""
+        lists = grouper(self.source)
+        return list(map(lists.tree.name, lists.codes.values()))
+
+    def groups(self, examples: Examples) -> Patterns:
+        """Return a boolean matrix of rows by groups."""
         if self.source not in examples.derived:
             examples.derived[self.source] = self._groups(examples)
-        groups: tuple[list[str], csr_array] = examples.derived[self.source]
+        groups: Patterns = examples.derived[self.source]
         return groups
 
-    def _groups(self, examples: Examples) -> tuple[list[str], csr_array]:
+    def _groups(self, examples: Examples) -> Patterns:
         lists = grouper(self.source)
-        codes, groups = list(lists.codes), list(lists.codes.values())
-        found = csr_array((examples.size, len(groups)), dtype=bool)
+        codes = list(lists.codes)
+        terms: list[list[tuple[Sets, csr_array]]] = []  # each set's counts are a sum of these
         for name in diagnosis_sets(examples):
-            counts = _counts(examples.sets(name), lists)
+            terms.append([(sets := examples.sets(name), _members(sets, lists))])
             if not self.counts_principal and (first := _first_listed(examples, name)):
-                counts = counts - _counts(examples.sets(first), lists)
-            found = found + (counts > 0)
+                terms[-1].append((sets := examples.sets(first), -_members(sets, lists)))
+        # Rows with the same counts in each group have the same random sum, and are grouped once.
+        keys = np.zeros(examples.size, np.int64)
+        for seed, own in enumerate(terms):
+            for sets, members in own:
+                keys += row_sums(sets.present, members @ random_keys(len(codes), seed))
+        patterns = factorize(keys)
+        rows = patterns.representatives()
+        found = csr_array((len(rows), len(codes)), dtype=bool)
+        for own in terms:
+            found += sum(sets.present[rows].astype(bool) @ members for sets, members in own) > 0
         replaces = [[self.severe.get(mild) == code for mild in codes] for code in codes]
-        return list(map(lists.tree.name, groups)), found > found @ csr_array(np.array(replaces))
+        return Patterns(found > found @ csr_array(np.array(replaces)), patterns.places)
 
-    def points(self, examples: Examples) -> Floats:
-        """Return each row's total."""
-        weights = [self.weights.get(code, 0) for code in grouper(self.source).codes]
-        totals: Floats = self.groups(examples)[1] @ np.array(weights, np.float64)
-        return totals
+    def points(self, examples: Examples) -> Patterns:
+        """Return one column: each row's total."""
+        weights = [[self.weights.get(code, 0)] for code in grouper(self.source).codes]
+        matrix, places = self.groups(examples)
+        return Patterns(csr_array(matrix @ np.array(weights, np.float64)), places)
 
     def rules(self, examples: Examples) -> Iterator[str]:
         """Yield the lines of a rules file whose points add up to the same totals."""
@@ -136,11 +153,14 @@ def _first_listed(examples: Examples, name: str) -> str | None:
     return next((each.name for each in examples.schema.attributes if each.first_of == name), None)
 
 
-def _counts(sets: Sets, lists: Grouper) -> csr_array:
-    """Return rows by groups: how many of the row's codes are in the group."""
-    groups = list(lists.codes.values())
-    held = [[group in lists.membership(node).groups for group in groups] for node in sets.nodes]
-    return sets.present.astype(bool) @ csr_array(np.array(held, np.int32).reshape(-1, len(groups)))
+def _members(sets: Sets, lists: Grouper) -> csr_array:
+    """Return nodes by groups: 1 where the node is in the group."""
+    place = {group: column for column, group in enumerate(lists.codes.values())}
+    held = np.zeros((len(sets.nodes), len(place)), np.int32)
+    for row, node in enumerate(sets.nodes):
+        for group in place.keys() & lists.membership(node).groups:
+            held[row, place[group]] = 1
+    return csr_array(held)
 
 
 def _and(names: Sequence[str]) -> str:

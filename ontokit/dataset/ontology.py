@@ -26,7 +26,7 @@ from ontokit.hierarchy import (
 )
 from ontokit.hierarchy.eras import mixed_systems, of_one_era, only_era, warn_of_eras
 from ontokit.hierarchy.groups import warn_of_cut_codes, with_groups
-from ontokit.hierarchy.nameable import allowed_nodes, catch_alls, rooted, vague_nodes
+from ontokit.hierarchy.nameable import VagueNodes, allowed_nodes, catch_alls, rooted
 from ontokit.hierarchy.prefixes import sourceless, with_prefixes
 from ontokit.hierarchy.sources import loaded_as, outdated_message
 from ontokit.mapping import Mapping as CodeMapping
@@ -34,7 +34,7 @@ from ontokit.mapping.reader import UNPLACED
 from ontokit.mapping.systems import normalise
 from ontokit.mirror import Mirror, code_node, split_node
 from ontokit.mirror.groupers import RELEASES, Grouper, bundled_ccs, groupers_among
-from ontokit.mirror.systems import ERAS, GROUPERS
+from ontokit.mirror.systems import ERAS, GROUPERS, is_code_node
 from ontokit.tables.checks import stop_unless_accepted
 
 # An era with a smaller share of the distinct codes may be no more than mistyped ones.
@@ -59,11 +59,11 @@ class Ontology:
         """Name each concept of the model, and list all that lies under those it tests."""
         tested = model.concepts()
         hierarchy = self.completed(tested)
-        codes_only = all(map(split_node, self.recorded))
+        codes_only = all(map(is_code_node, self.recorded))
         concepts = {}
         for concept in sorted(model.named_concepts()):
             below = hierarchy.below(concept) - self.excluded if concept in tested else ()
-            members = sorted(node for node in below if not codes_only or split_node(node))
+            members = sorted(filter(is_code_node, below) if codes_only else below)
             titles = {node: hierarchy.names.get(node, "") for node in members}
             concepts[concept] = Concept(self.label(concept, hierarchy), titles)
         return concepts
@@ -144,9 +144,7 @@ def ontology_of(
     warn_of_eras(recorded, bundled_ccs(mirror) if shared else "")
     warn_of_cut_codes(ontology.groupers, placed)
     names = {**hierarchy.names, **unmapped} if unmapped else hierarchy.names
-    hierarchy = Hierarchy(
-        hierarchy.parents, names, nameable, catch_alls(mirror), vague_nodes(names)
-    )
+    hierarchy = Hierarchy(hierarchy.parents, names, nameable, catch_alls(mirror), VagueNodes(names))
     return replace(ontology, hierarchy=hierarchy, recorded=recorded)
 
 

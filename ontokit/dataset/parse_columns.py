@@ -76,7 +76,7 @@ def read_categories(attribute: Attribute, series: pd.Series) -> tuple[Values, li
     state = states(texts)
     values = np.array([*(place.get(fold(text), -1) for text in texts), -1], np.float64)
     values[state != KNOWN] = np.nan
-    return Values(values[codes], state[codes]), [texts[i] for i in np.flatnonzero(values == -1)]
+    return Values.of(values, state).take(codes), [texts[i] for i in np.flatnonzero(values == -1)]
 
 
 def read_numbers(series: pd.Series, written: NumberFormat | str | None) -> Values:
@@ -104,8 +104,8 @@ def read_numbers(series: pd.Series, written: NumberFormat | str | None) -> Value
             raise unreadable(str(series.name), unread[0], written.mark if written.is_date else "")
         state = states(texts)
         state[:-1][np.isnan(numbers) & (state[:-1] == KNOWN)] = UNKNOWN  # a dash
-        column = Values(np.append(numbers, np.nan)[codes], state[codes])
-    if np.isinf(column.values).any():
+        column = Values.of(np.append(numbers, np.nan), state).take(codes)
+    if np.isinf(column.factorized.values).any():
         raise InputError(f"{series.name} holds an infinite number. Leave such cells empty.")
     return column
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from learner.data.examples import Indices
+from learner.data.examples import Indices, row_sums
 from ontokit.dataset.codes import Coded
 from ontokit.mapping import Entry, Mapping
 from ontokit.statistics.metric import Count, Exact
@@ -39,7 +39,9 @@ def usage_of(coded: Coded, patients: Indices) -> Usage:
     for entries in alike.values():
         keys, rows = {entry.key for entry in entries}, np.zeros(len(patients), bool)
         for name, cells in coded.cells.items():
-            rows |= cells.present @ np.array([(name, *v) in keys for v in cells.values], bool)
+            rows |= row_sums(
+                cells.present, np.array([(name, *v) in keys for v in cells.values], bool)
+            )
         holders |= dict.fromkeys(Mapping(tuple(entries)).audit(), distinct(patients[rows]))
     causes = (
         Cause(*cause, tally.values, Count(tally.cells, holders[cause]))

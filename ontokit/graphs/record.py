@@ -51,9 +51,6 @@ class GraphRecord:
         )
 
 
-_RECORD = TypeAdapter(GraphRecord)
-
-
 @dataclass(frozen=True, repr=False, eq=False)
 class GraphTable:
     """What a graph says of each listed node. `learn`, `compare` and `predict` take it as data.
@@ -82,7 +79,11 @@ class GraphTable:
         with written_whole(path) as scratch:
             write_table(table, scratch)
             if not _PIPE.match(Path(path).as_posix()):
-                saved = {"kind": _KIND, "format": FORMAT, **_RECORD.dump_python(self.record)}
+                saved = {
+                    "kind": _KIND,
+                    "format": FORMAT,
+                    **TypeAdapter(GraphRecord).dump_python(self.record),
+                }
                 write_text(f"{Path(path)}.json", json.dumps(saved, ensure_ascii=False) + "\n")
 
     def __repr__(self) -> str:
@@ -126,7 +127,7 @@ def read_graph_record(data: object) -> GraphRecord | None:
     try:
         saved = json.loads(content)
         if saved["format"] <= FORMAT:
-            return _RECORD.validate_python(saved)
+            return TypeAdapter(GraphRecord).validate_python(saved)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged. Run ontokit graph again.") from error
     raise InputError(f"{path} was written by a newer ontokit. Upgrade ontokit.")

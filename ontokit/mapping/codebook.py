@@ -49,8 +49,12 @@ class Codebook:
         return None if self.rival or self.foreign else self.system.plain(spelling)
 
     def choice(self, spelling: str) -> Code | None:
-        code = self.plain(spelling)
-        return (self.system.name, code) if code else self.read(spelling).choice
+        """Return the choice of `read`. A report asks this of every spelling, so it is quick."""
+        if self.rival or self.foreign:
+            return self.read(spelling).choice
+        system = self.system
+        code = system.plain(spelling) or system.choice(spelling, system.matches(spelling))
+        return (system.name, code) if code else None
 
     def heading_of(self, spelling: str) -> str | None:
         """Return the heading of what may be a later edition's code, if it has no other reading."""

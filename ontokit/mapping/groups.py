@@ -59,7 +59,8 @@ def map_counts(
     mapping, earlier = Mapping(), earlier or Mapping()
     for system, own in by_system.items():
         _check_loaded(mirror, system)
-        own = {raw: count for raw, count in own.items() if raw not in code_system(system).no_code}
+        for raw in code_system(system).no_code:
+            own.pop(raw, None)
         before = own_rows(earlier, group.name, system, own, source)
         if not before:
             _warn_unused(earlier, group.name, system, own)

@@ -64,19 +64,18 @@ class CodeReader:
         return self.placed_nodes(system, normalise(system, value)) is not None
 
     def placed_nodes(self, system: str, spelling: str) -> Nodes | None:
-        if (system, spelling) not in self._placed:
-            self._placed[system, spelling] = self._without_excluded(system, spelling)
-        return self._placed[system, spelling]
+        key, placed = (system, spelling), self._placed
+        if key not in placed:
+            nodes = self._read(system, spelling)
+            placed[key] = self._without_excluded(nodes) if nodes and self.excluded else nodes
+        return placed[key]
 
     @cached_property
     def _placed(self) -> dict[tuple[str, str], Nodes | None]:
         """What was read before. Each chunk of a table, and each export, asks for the same."""
         return {}
 
-    def _without_excluded(self, system: str, spelling: str) -> Nodes | None:
-        nodes = self._read(system, spelling)
-        if not (nodes and self.excluded):
-            return nodes
+    def _without_excluded(self, nodes: Nodes) -> Nodes:
         known = zip(nodes, under_prefixes(nodes, self.excluded), strict=True)
         return tuple(node for node, nearest in known if nearest not in self.excluded)
 

@@ -26,6 +26,7 @@ OTHER_TYPES = ("ET", "CE", "EP", "PEP", "PCE", "PM", CROSS_REFERENCE)
 
 _PROCEDURE = re.compile(r"\d\d(?!\d)")  # 40.19 and 35-39.99, against 401.9
 _CODE_NODE = re.compile(r"([a-z][a-z0-9_.-]*):(.+)", re.DOTALL)
+is_code_node = _CODE_NODE.fullmatch  # for many nodes, where `split_node` would be slow
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """An outcome that is a class, such as died = yes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import sqrt
 from typing import Any, ClassVar, Literal
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from learner.data.examples import Examples, Floats, Indices, Mask
+from learner.data.factorize import looked_up
 from learner.data.labels import Labels
 from learner.data.schema import Attribute, Schema
 from learner.errors import InputError
@@ -74,7 +75,8 @@ class Classes(OutcomeKind):
                     f"{self.columns[0]} holds {unseen[0]!r}, but the model's classes are "
                     f"{some_values(self.target.classes)}. Write the outcome as in training."
                 )
-            return np.nan_to_num(values.values, nan=-1).astype(np.int32)
+            distinct, places = values.factorized
+            return looked_up(np.nan_to_num(distinct, nan=-1).astype(np.int32), places)
         consequent = self.target.consequents[0]
         terms = zip(consequent.terms, consequent_clauses(consequent), strict=True)
         found = np.array([self._meets(table, *term, clause) for term, clause in terms])
@@ -103,10 +105,11 @@ class Classes(OutcomeKind):
             log.warning(f"No row has {name} = {value}. Check its spelling: {some_values(unseen)}.")
         return found
 
-    def regression(self, columns: Any, labels: Labels, label: str) -> Callable[[Any], Floats]:
+    def regression(self, columns: Any, rows: Indices, labels: Labels, label: str) -> Floats:
         from learner.regression.ridge import fit_glm  # it loads the compiler
 
-        return fit_glm(columns, labels.outcomes(label), "logit", labels.weights).expected
+        y = labels.outcomes(label)
+        return fit_glm(columns, y, "logit", labels.weights, rows=rows).expected(columns)
 
     def results(self, classes: Indices, expected: Floats) -> dict[str, Any]:
         labels, risks = self.target.classes, expected[:, 0]
@@ -147,7 +150,7 @@ class Classes(OutcomeKind):
         self, truths: Sequence[Truth], figures: Sequence[Figures], called: Indices
     ) -> list[Metric]:
         classes, count = truths[0].labels.classes, truths[0].sampling.count
-        present = (classes == each for each in np.unique(classes))
+        present = (classes == each for each in np.flatnonzero(np.bincount(classes)))
         sides = [(count(own & (called == classes)), count(own)) for own in present]
         balanced = float(np.mean([right.weight / own.weight for right, own in sides]))
         return [

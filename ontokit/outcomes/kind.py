@@ -129,17 +129,17 @@ class OutcomeKind(ABC):
     def read(self, table: pd.DataFrame, patients: Indices) -> Labels:
         """Return each row's outcome. Its class is -1 where that is not known."""
 
-    def complete(self, examples: Examples, labels: Labels) -> tuple[Indices, Labels]:
-        """Return the rows to train on and their labels, with any censoring turned into weights."""
-        return np.arange(examples.size), labels
+    def complete(self, examples: Examples, rows: Indices, labels: Labels) -> Labels:
+        """Return the labels of these training rows, with any censoring turned into weights."""
+        return labels
 
     def fit(self, learn: Learn, examples: Examples, labels: Labels) -> Model:
         """Return the model that `learn` finds for this outcome on these training rows."""
         return learn(examples, labels)
 
     @abstractmethod
-    def regression(self, columns: Any, labels: Labels, label: str) -> Callable[[Any], Floats]:
-        """Fit a baseline to `complete` rows of a sparse matrix. Return what predicts for others."""
+    def regression(self, columns: Any, rows: Indices, labels: Labels, label: str) -> Floats:
+        """Fit a baseline to these `rows` of a sparse matrix, and predict for all its rows."""
 
     @abstractmethod
     def results(self, classes: Indices, expected: Floats) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """An outcome that is a number, such as a cost or the days of a stay."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import sqrt
 from typing import Any, Literal
@@ -59,12 +59,12 @@ class Number(OutcomeKind):
         values = read_quantities(table[match_column(table, self.name)])
         return Labels(self.target, -np.isnan(values).astype(np.int32), patients, values=values)
 
-    def regression(self, columns: Any, labels: Labels, label: str) -> Callable[[Any], Floats]:
+    def regression(self, columns: Any, rows: Indices, labels: Labels, label: str) -> Floats:
         from learner.families import link_for  # it loads the compiler
         from learner.regression.ridge import fit_glm
 
         y = labels.outcomes(label)
-        return fit_glm(columns, y, link_for(y), labels.weights).expected
+        return fit_glm(columns, y, link_for(y), labels.weights, rows=rows).expected(columns)
 
     def results(self, classes: Indices, expected: Floats) -> dict[str, Any]:
         return {"prediction": expected[:, 0]}

@@ -21,6 +21,6 @@ def predictor_of(model: Model, dataset: Dataset, outcome: Outcome, settings: Set
         concepts,
         dataset.encoder.only(model.attributes()),
         outcome,
-        replace(settings, jobs=Settings.jobs),  # the model does not depend on it
+        replace(settings, jobs=1),  # the model does not depend on it
         {**dataset.mapping.sources, **(extraction.sources if extraction else {})},
     )

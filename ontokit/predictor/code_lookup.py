@@ -1,7 +1,8 @@
 """A model's reading of codes: in another system, and as look-up tables for the SQL and the form."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 from dataclasses import dataclass, replace
+from functools import cache
 
 from learner.data.schema import CountUnder
 from learner.errors import InputError
@@ -122,12 +123,13 @@ class Lookup:
 
     def identities(self, system: str) -> dict[str, list[str]]:
         """Return the codes that each spelling counts as, where they differ from its `identity`."""
-        found = {}
+        found, identity_of = {}, cache(lambda node: identity(*split_node(node) or ("cui", node)))
         for spelling, nodes in self.read.items():
-            codes = [split_node(node) or ("cui", node) for node in nodes or ()]
             if nodes is None:
-                codes = [(system, spelling + UNPLACED)]
-            if (counted := [identity(*code) for code in codes]) != [identity(system, spelling)]:
+                counted = [identity(system, spelling + UNPLACED)]
+            else:
+                counted = [*map(identity_of, nodes)]
+            if counted != [identity(system, spelling)]:
                 found[spelling] = counted
         return found
 
@@ -146,7 +148,7 @@ def identity(system: str, spelling: str) -> str:
 def lookup(
     reader: CodeReader,
     system: str,
-    wanted: Collection[str],
+    wanted: Set[str],
     concepts: Collection[str] = (),
     *,
     whole: bool = False,
@@ -165,13 +167,15 @@ def lookup(
             s for s in spellings if not (s.replace(".", "") in headings and shape.fullmatch(s))
         }
     spellings.update(reader.settled.get(system, ()))
-    read = {spelling: reader.placed_nodes(system, spelling) for spelling in sorted(spellings)}
-    read = {s: nodes for s, nodes in read.items() if not (nodes and heading_in(nodes[0]))}
-    members = {}
-    for spelling, nodes in read.items():
+    read, members = {}, {}
+    for spelling in sorted(spellings):
+        nodes = reader.placed_nodes(system, spelling)
+        if nodes and heading_in(nodes[0]):
+            continue
+        read[spelling] = nodes
         held = (f"{system}:{spelling}{UNPLACED}",) if nodes is None else nodes
-        if found := [node for node in held if node in wanted]:
-            members[spelling] = found
+        if not wanted.isdisjoint(held):
+            members[spelling] = [node for node in held if node in wanted]
     tops = [node for node in reader.excluded if node[:-1] not in reader.excluded]
     starts = [node for node in (*concepts, *tops) if node.startswith(PREFIX) and system == "prefix"]
     starts.sort(key=lambda node: (-len(node), node))

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from learner.data.examples import Examples, Mask, Values
+from learner.data.examples import Examples, Mask
 from learner.data.schema import Attribute, Schema
 from learner.rules.conditions import Among, Between, Condition, Conjunction, holds
 from ontokit.dataset.parse_columns import ANY_OTHER
@@ -31,8 +31,8 @@ class Where:
         rows, columns = np.ones(examples.size, bool), dict(examples.columns)
         for own in self._open():
             found = examples.values(own.name)
-            places = np.where(found.values < 0, own.domain.index(ANY_OTHER), found.values)
-            columns[own.name] = Values(places, found.state)
+            places, other = found.factorized.values, own.domain.index(ANY_OTHER)
+            columns[own.name] = found.recoded(np.where(places < 0, other, places))
         examples = replace(examples, columns=columns)
         for parts in self.conditions:
             rows &= np.any([np.all([holds(c, examples) for c in part], 0) for part in parts], 0)

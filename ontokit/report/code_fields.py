@@ -1,8 +1,7 @@
 """What `static/codes.js` needs to read the codes of one attribute, as `predict` does."""
 
 from collections.abc import Iterable, Sequence
-from itertools import pairwise, takewhile
-from operator import eq
+from itertools import pairwise
 
 from learner.data.schema import Attribute
 from ontokit.dataset.graph_paths import code_of
@@ -96,7 +95,10 @@ def _runs(numbers: Iterable[int]) -> list[list[int]]:
 
 
 def _shared(one: Sequence[str], other: Sequence[str]) -> int:
-    return sum(takewhile(bool, map(eq, one, other)))
+    count, most = 0, min(len(one), len(other))
+    while count < most and one[count] == other[count]:
+        count += 1
+    return count
 
 
 def _front_coded(texts: Iterable[str]) -> list[str]:

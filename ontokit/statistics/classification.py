@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from learner.data.examples import Floats, Indices, Mask
+from learner.data.factorize import factorize
 from ontokit.statistics.estimates import (
     ENOUGH_EVENTS,
     FEW_EVENTS,
@@ -24,6 +25,7 @@ CURVE_STEPS = 100
 THRESHOLDS = np.r_[np.arange(2, 10, 2) / 1000, np.arange(1, 100) / 100]
 SLOPE_GUIDE = "1 is right; below 1, predictions are too extreme"
 _SHUFFLES = 9_999
+_OUT_OF_REACH = 30  # minus the logarithm of a chance
 
 
 @dataclass(frozen=True)
@@ -97,13 +99,15 @@ def auc_metric(
 
 def bins_of(predicted: Floats, most: int) -> Sequence[Indices]:
     """Group the rows by rising prediction. Equal predictions stay together."""
-    levels, place, sizes = np.unique(predicted, return_inverse=True, return_counts=True)
+    levels, place = factorize(predicted)
+    sizes = np.bincount(place)
     if len(levels) > most:
         # Half by rows and half by expected events, or the few high risks would share one bin.
         expected = sizes * (levels - min(levels[0], 0))
         shares = sizes / sizes.sum() + expected / expected.sum()
         place = ((shares.cumsum() - shares / 2) * most / 2).astype(np.intp)[place]
-    parts = np.split(np.argsort(place, kind="stable"), np.bincount(place).cumsum()[:-1])
+    order = np.argsort(place.astype(np.min_scalar_type(most)), kind="stable")  # a radix sort
+    parts = np.split(order, np.bincount(place).cumsum()[:-1])
     return [rows for rows in parts if len(rows)]
 
 
@@ -140,5 +144,9 @@ def permutation_p_value(risks: Floats, positive: Mask) -> float:
     bins = bins_of(risks, CURVE_STEPS)
     p, sizes = np.array([(positive[rows].sum(), len(rows)) for rows in bins]).T
     ranks = 2 * sizes.cumsum() - sizes
+    # By Hoeffding's bound no shuffle would come near so high a sum, so none need be drawn.
+    excess = p @ ranks / max(p.sum(), 1) - len(risks)
+    if excess > 0 and 2 * p.sum() * (excess / np.ptp(ranks)) ** 2 > _OUT_OF_REACH:
+        return 1 / (1 + _SHUFFLES)
     shuffled = np.random.default_rng(0).multivariate_hypergeometric(sizes, p.sum(), _SHUFFLES)
     return float((1 + np.count_nonzero(shuffled @ ranks >= p @ ranks)) / (1 + _SHUFFLES))

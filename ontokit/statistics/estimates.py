@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from learner.data.examples import Floats, Mask
+from learner.data.factorize import factorize
 from ontokit.statistics.metric import Count, Metric, Observed
 from ontokit.statistics.sampling import Z95, Sampling, distinct
 
@@ -107,14 +108,15 @@ def auc(risks: Floats, positive: Mask, weights: Floats) -> Linearised | None:
     """
     if not (weights @ positive and weights @ ~positive):
         return None
-    _, level = np.unique(risks, return_inverse=True)
+    level = factorize(risks).places.astype(np.intp)
     p, n = np.bincount(level, weights * positive), np.bincount(level, weights * ~positive)
     below, above = (n.cumsum() - n / 2) / n.sum(), 1 - (p.cumsum() - p / 2) / p.sum()
     value = float(p @ below / p.sum())
-    placed = np.where(positive, (below[level] - value) / p.sum(), (above[level] - value) / n.sum())
     # Each side's spread is about its own mean, which costs it a degree of freedom.
-    side = np.where(positive, positive.sum(), (~positive).sum())
-    return Linearised(value, weights * placed * np.sqrt(side / np.maximum(side - 1, 1)))
+    events = int(np.count_nonzero(positive))
+    scales = (sqrt(rows / max(rows - 1, 1)) for rows in (len(positive) - events, events))
+    placed = np.c_[(above - value) / n.sum(), (below - value) / p.sum()] * [*scales]
+    return Linearised(value, weights * placed.take(2 * level + positive))
 
 
 def fewest_on_a_side(positive: Mask, sampling: Sampling) -> int:

@@ -9,6 +9,7 @@ import scipy
 from scipy import sparse
 
 from learner.data.examples import Floats, Mask
+from learner.data.factorize import factorize
 from ontokit.statistics.estimates import FEW_EVENTS, has_enough_events
 from ontokit.statistics.metric import Count, Metric
 from ontokit.statistics.sampling import Sampling
@@ -104,7 +105,8 @@ def _fit(
     offset = np.zeros(len(positive)) if offset is None else offset
     # Equal rows are fitted as one. Unequal ones differ in a random sum of their values.
     sums = columns @ np.random.default_rng(0).random(columns.shape[1]) + offset
-    _, first, pattern = np.unique(sums, return_index=True, return_inverse=True)
+    alike = factorize(sums)
+    first, pattern = alike.representatives(), alike.places
     patterns, totals = columns[first].toarray(), np.bincount(pattern, weights).astype(float)
     scale = np.maximum(abs(patterns).max(axis=0), 1e-300)
     basis, identified = row_space(patterns / scale)

@@ -81,6 +81,8 @@ class Sampling:
         return float(totals.sum() ** 2 / (totals @ totals))
 
     def variance(self, influence: Floats) -> float:
+        if self.is_simple and len(influence) > 1:  # each row is a unit, in one stratum
+            return float(len(influence) * influence.var(ddof=1))
         return max(float(self.covariance(influence[:, None])[0, 0]), 0)
 
     def covariance(self, influences: Any) -> Floats:
@@ -107,9 +109,9 @@ class Sampling:
 
 def distinct(numbers: Indices) -> int:
     """Return how many different patients, or units, these numbers stand for."""
-    if len(numbers) * 20 < numbers.max(initial=0):
-        return len(np.unique(numbers))
-    return int(np.count_nonzero(np.bincount(numbers)))
+    seen = np.zeros(numbers.max(initial=0) + 1, bool)
+    seen[numbers] = True
+    return int(np.count_nonzero(seen))
 
 
 def repeated(patients: Indices) -> Indices | None:

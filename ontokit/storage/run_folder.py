@@ -83,7 +83,7 @@ def write_run(run: Run, folder: PathLike) -> None:
             write_mapping(run.mapping, whole / MAPPING)
         if run.extraction:
             write_hierarchy(run.extraction, whole / _HIERARCHY[0])
-        if is_remapped and earlier.is_file() and _has_other_decisions(earlier, run.mapping):
+        if is_remapped and _has_other_decisions(earlier, whole / MAPPING, run.mapping):
             copies.append(earlier)
         for path in copies:
             name = _free_name(whole, target / part)
@@ -95,8 +95,10 @@ def write_run(run: Run, folder: PathLike) -> None:
         _warn_of_other_files(target)
 
 
-def _has_other_decisions(path: Path, new: Mapping) -> bool:
-    """Say whether a mapping holds a decision that the one to replace it lacks."""
+def _has_other_decisions(path: Path, written: Path, new: Mapping) -> bool:
+    """Say whether a mapping holds a decision that the `new` one, which is to replace it, lacks."""
+    if not path.is_file() or (written.is_file() and path.read_bytes() == written.read_bytes()):
+        return False
     try:
         return not _decisions(read_mapping(path)) <= _decisions(new)
     except InputError:  # a file that cannot be read may hold some too

@@ -1,16 +1,17 @@
 """What a model must beat: regressions on the plain columns, and on comorbidities."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from learner.data.examples import Examples, Floats
 from learner.rules.threshold import best_threshold
+from learner.threads import parallel
 from ontokit.dataset.indices import INDICES, PublishedIndex, description, diagnosis_sets
-from ontokit.dataset.matrix import plain_columns
+from ontokit.dataset.matrix import Patterns, plain_patterns
 from ontokit.outcomes.kind import OutcomeKind, Truth
 from ontokit.statistics.estimates import Linearised
 from ontokit.statistics.metric import Measured, Metric
@@ -47,27 +48,33 @@ class BaselineResult(Measured):
 class Regression:
     """A baseline: a regression on fixed columns, and on plain attributes."""
 
-    fixed: Any = None
-    """A sparse matrix with every row."""
+    fixed: Callable[[Examples], Patterns] | None = None
     plain: Sequence[str] | None = None
     """The plain attributes, or None for all."""
 
     def __call__(self, fold: Fold) -> Trial:
-        blocks = [] if self.fixed is None else [self.fixed]
-        if self.plain is None:
-            blocks += fold.plain_columns
-        else:
-            blocks += plain_columns(fold.examples, fold.train, self.plain)
-        matrix, (rows, labels) = sparse.hstack(blocks, "csr", np.float64), fold.complete
-        train, test = matrix[rows], matrix[fold.test]
-
-        size = int(np.count_nonzero(np.bincount(train.indices)))
+        (matrix, places), labels = self._columns(fold), fold.complete
+        train, test = places[fold.train], places[fold.test]
+        rows = np.bincount(train, minlength=matrix.shape[0])
+        seen = np.flatnonzero(rows)
+        size = int(np.count_nonzero(np.bincount(matrix[seen].indices)))
 
         def fit(label: str) -> tuple[Floats, float, int]:
-            model = fold.outcome.regression(train, labels, label)
-            return model(test), threshold_for(model(train), fold, label), size
+            expected = fold.outcome.regression(matrix, train, labels, label)
+            p = np.bincount(train[labels.positive(label)], minlength=len(rows))[seen]
+            is_number = labels.target.is_number
+            threshold = np.inf if is_number else best_threshold(expected[seen], p, rows[seen] - p)
+            return expected[test], threshold, size
 
         return one_against_rest(fold, fit)
+
+    def _columns(self, fold: Fold) -> Patterns:
+        blocks = [] if self.fixed is None else [self.fixed(fold.examples)]
+        if self.plain is None:
+            blocks.append(fold.plain)
+        elif self.plain:
+            blocks.append(plain_patterns(fold.examples, fold.train, self.plain))
+        return reduce(Patterns.beside, blocks)
 
 
 def baselines_for(examples: Examples, adjusted: Sequence[str] = ()) -> dict[str, Fitter]:
@@ -79,11 +86,10 @@ def baselines_for(examples: Examples, adjusted: Sequence[str] = ()) -> dict[str,
     if plain - {*adjusted}:
         found["plain"] = Regression()
     if diagnosis_sets(examples):
-        found["charlson"] = Regression(INDICES["charlson"].groups(examples)[1])
-        found["elixhauser"] = Regression(INDICES["elixhauser-vw"].groups(examples)[1])
+        found["charlson"] = Regression(INDICES["charlson"].groups)
+        found["elixhauser"] = Regression(INDICES["elixhauser-vw"].groups)
         for name, index in INDICES.items():
-            points = sparse.csr_array(index.points(examples)[:, None])
-            found["charlson-index" if name == "charlson" else name] = Regression(points, ())
+            found["charlson-index" if name == "charlson" else name] = Regression(index.points, ())
     return found
 
 
@@ -93,15 +99,6 @@ def index_sentences(
     """Say how the indices were worked out that serve as baselines, or as the `given` rules."""
     used = [*INDICES.values()] if "charlson" in baselines else [given] if given else []
     return description(used, examples) if used else ()
-
-
-def threshold_for(risks: Floats, fold: Fold, label: str) -> float:
-    """Return the threshold with the best F1 for these risks of the fold's `complete` rows."""
-    labels = fold.complete[1]
-    if labels.target.is_number:
-        return np.inf
-    positive = labels.positive(label)
-    return best_threshold(risks, positive.astype(float), (~positive).astype(float))
 
 
 def one_against_rest(fold: Fold, fit: Callable[[str], tuple[Floats, float, int]]) -> Trial:
@@ -116,15 +113,15 @@ def one_against_rest(fold: Fold, fit: Callable[[str], tuple[Floats, float, int]]
     return Trial(Predictions(expected, np.where(columns[0] >= threshold, own, 1 - own)), sum(sizes))
 
 
-def against_baseline(
-    outcome: OutcomeKind, truths: Sequence[Truth], ours: Floats, theirs: Floats
-) -> BaselineResult:
-    """Compare two matrices of predictions row by row. With several classes, take their mean."""
+def against_baselines(
+    outcome: OutcomeKind, truths: Sequence[Truth], ours: Floats, theirs: Mapping[str, Floats]
+) -> dict[str, BaselineResult]:
+    """Compare matrices of predictions row by row. With several classes, take their mean."""
 
     def main_figure(expected: Floats) -> Linearised | None:
         each = map(outcome.main_figure, truths, expected.T)
         parts = zip(*filter(None, each), strict=True)
-        means = [np.mean(part, axis=0) for part in parts]
+        means: list[Any] = [sum(part) / len(part) for part in parts]
         return Linearised(float(means[0]), means[1]) if means else None
 
     def metric(found: Linearised | None, is_difference: bool) -> Metric:
@@ -132,11 +129,12 @@ def against_baseline(
         each = [outcome.main_metric(truth, found, is_difference) for truth in truths]
         return min(each, key=lambda metric: min(metric.counts))
 
-    own, base = main_figure(ours), main_figure(theirs)
-    gap = (
-        Linearised(own.value - base.value, own.influence - base.influence) if own and base else None
-    )
-    main = metric(base, False)
-    return BaselineResult(
-        {main.name: main, "difference": replace(metric(gap, True), name="difference")}
-    )
+    def result(expected: Floats) -> BaselineResult:
+        base, gap = main_figure(expected), None
+        if own and base:
+            gap = Linearised(own.value - base.value, own.influence - base.influence)
+        main, difference = metric(base, False), replace(metric(gap, True), name="difference")
+        return BaselineResult({main.name: main, "difference": difference})
+
+    own = main_figure(ours) if theirs else None
+    return dict(zip(theirs, parallel(result, theirs.values()), strict=True))

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from learner.data.examples import Examples, Indices
+from learner.threads import alongside
 from ontokit.events.record import Step
 from ontokit.hierarchy import Extraction
 from ontokit.mapping import Mapping
@@ -21,7 +22,7 @@ from ontokit.study.result import Flow, FlowStep, Run
 from ontokit.study.rows import CountedStep, Sample, step
 from ontokit.study.table_one import TableOne, table_one
 from ontokit.study.testing import HeldOut
-from ontokit.study.training import training_figures
+from ontokit.study.training import Training, training_figures
 
 # From so many events and other rows on, a weight of two digits cannot tell one of them.
 LARGE = 100
@@ -42,7 +43,15 @@ def described(
     outcome, model, small = predictor.outcome, predictor.model, SmallCells(predictor.min_cell)
     trained = sample if len(train) == sample.examples.size else sample.take(train)
     rare = rare_text(sample, small)
-    evaluation = held_out.evaluate(outcome, model) if held_out else None
+
+    def describe() -> tuple[Training, TableOne]:
+        table = _table_one(predictor, sample, train, held_out, both, rare)
+        return training_figures(outcome, model, trained, bool(small)), table
+
+    own, evaluation = alongside(
+        describe, lambda: held_out.evaluate(outcome, model) if held_out else None
+    )
+    training, table = own
     if evaluation and (provenance.rules or provenance.recalibrated):  # such rules always recur
         rules = tuple(replace(each, recurs=None) for each in evaluation.rules)
         evaluation = replace(evaluation, rules=rules)
@@ -51,7 +60,7 @@ def described(
         mapping,
         extraction,
         provenance,
-        training_figures(outcome, model, trained, bool(small)),
+        training,
         evaluation,
         Flow(
             _flow(steps),
@@ -59,7 +68,7 @@ def described(
             _flow(held_out.steps if held_out else ()),
             {**outcome.facts(sample.truths()[0])},
         ),
-        _table_one(predictor, sample, train, held_out, both, rare),
+        table,
         rare=rare,
         weights_give_counts=bool(small) and _weights_give_counts(predictor, trained),
     )

@@ -11,7 +11,7 @@ from learner.rules.model import Model
 from ontokit.dataset.patients import one_row_each
 from ontokit.outcomes.kind import ChanceTest, Figures, OutcomeKind
 from ontokit.statistics.metric import Count, Exact, Measured, Metric, Private, by_name
-from ontokit.study.baselines import BaselineResult, against_baseline
+from ontokit.study.baselines import BaselineResult, against_baselines
 from ontokit.study.curves import IncidenceCurves
 from ontokit.study.fitting import Predictions
 from ontokit.study.rarity import Rare
@@ -117,10 +117,7 @@ def evaluate_predictions(
         verdict=_verdict(tests),
         enough_events=any(test.has_enough for test in tests),
         patients_needed=_patients_needed(outcome, [*figures.values()], len(model.rules)),
-        baselines={
-            name: against_baseline(outcome, truths, predictions.expected, theirs)
-            for name, theirs in (baselines or {}).items()
-        },
+        baselines=against_baselines(outcome, truths, predictions.expected, baselines or {}),
         subgroups=dict(_subgroups(outcome, sample, predictions.expected, called)),
         predicted={
             truth.label: class_counts(truth.take(np.flatnonzero(calls)))

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from scipy.special import pdtrc
 
 from learner.data.examples import Indices, Mask
+from learner.threads import chunks, parallel
 from ontokit.tables import has_column, match_column
-from ontokit.tables.values import encoded, key_values
+from ontokit.tables.values import in_two_steps, key_values, whole_ids
 
 Hashes = NDArray[np.uint64]
 
@@ -34,13 +35,17 @@ class Fingerprints:
     @classmethod
     def of(cls, table: pd.DataFrame, columns: Sequence[str], id: str | None) -> "Fingerprints":
         """Hash a table. If it lacks one of the columns, no row's values can match."""
+        found = columns if all(has_column(table, [name]) for name in columns) else ()
+        cells = parallel(_cell_hashes, (table[match_column(table, name)] for name in found))
         values = np.zeros(len(table), np.uint64)
-        for name in columns if all(has_column(table, [name]) for name in columns) else ():
-            values = values * np.uint64(1_000_003) + _hashes(
-                *encoded(table[match_column(table, name)])
-            )
+
+        def fill(rows: slice) -> None:
+            for hashes, codes in cells:
+                values[rows] = values[rows] * np.uint64(1_000_003) + hashes.take(codes[rows])
+
+        parallel(fill, chunks(len(table), 65_536))
         has_id = id is not None and has_column(table, [id])
-        ids = _hashes(*key_values(table[match_column(table, id or "")])) if has_id else 0 * values
+        ids = _id_hashes(table[match_column(table, id or "")]) if has_id else 0 * values
         return cls(tuple(columns), values, ids)
 
     def take(self, rows: Indices) -> "Fingerprints":
@@ -48,9 +53,9 @@ class Fingerprints:
 
     def seen_in(self, other: "Fingerprints", by_id: bool = True) -> Mask:
         """Say which of the other table's rows were learned from, or are of such patients."""
-        seen = np.isin(other.ids, self.ids[self.ids > 0]) & by_id
+        seen = _among(other.ids, self.ids[self.ids > 0]) & by_id
         if self._repeats_beyond_chance(other.values):
-            seen |= np.isin(other.values, self.values)
+            seen |= _among(other.values, self.values)
         return seen
 
     def _repeats_beyond_chance(self, others: Hashes) -> bool:
@@ -79,11 +84,30 @@ class Fingerprints:
             return cls(tuple(np.load(stream).tolist()), np.load(stream), np.load(stream))
 
 
-def _hashes(places: Indices, texts: pa.Array) -> Hashes:
-    """Return each cell's hash. A whole number is hashed as a number, which is quicker."""
+def _among(hashes: Hashes, known: Hashes) -> Mask:
+    """Return `np.isin`, which is slow for millions of distinct numbers."""
+    return pd.Index(hashes).isin(known)
+
+
+def _cell_hashes(column: pd.Series) -> tuple[Hashes, Indices]:
+    """Return the hashes of a column's distinct cells, and each row's index into them."""
+    (places, codes), texts = in_two_steps(column)
+    return _hashes(texts)[places], codes
+
+
+def _id_hashes(ids: pd.Series) -> Hashes:
+    if (numbers := whole_ids(ids)) is None:
+        places, texts = key_values(ids)
+        return _hashes(texts)[places]
+    zero = _hashes(pa.array(["0"]))[0]
+    return np.where(numbers == 0, zero, pd.util.hash_array(numbers))
+
+
+def _hashes(texts: pa.Array) -> Hashes:
+    """Return each text's hash, then 0 for an empty cell. A whole number is hashed as a number."""
     distinct = np.zeros(len(texts) + 1, np.uint64)
     is_whole = pc.match_substring_regex(texts, r"^[1-9]\d{0,17}$")
     for kept, kind in ((is_whole, pa.int64()), (pc.invert(is_whole), texts.type)):
         values = texts.filter(kept).cast(kind).to_numpy(zero_copy_only=False)
         distinct[np.flatnonzero(kept)] = pd.util.hash_array(values, categorize=False)
-    return distinct[places]
+    return distinct

@@ -1,10 +1,9 @@
 """Fit on some rows and predict for others. Every study and comparison goes through here."""
 
-import gc
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,10 +15,11 @@ from learner.rules.given import GivenRules
 from learner.rules.model import Model
 from learner.rules.prediction import predict
 from learner.settings import Settings
-from ontokit.dataset.matrix import plain_columns
+from learner.threads import chunks, parallel
+from ontokit.dataset.matrix import Patterns, plain_patterns
 from ontokit.outcomes.kind import OutcomeKind
 
-CHUNK_ROWS = 500_000
+CHUNK_ROWS = 200_000
 
 
 class Predictions(NamedTuple):
@@ -50,15 +50,14 @@ class Fold:
     """Those of the rows in `train`."""
 
     @cached_property
-    def complete(self) -> tuple[Indices, Labels]:
-        """The training rows and their labels, as any learner can take them."""
-        rows, labels = self.outcome.complete(self.examples.take(self.train), self.labels)
-        return self.train[rows], labels
+    def complete(self) -> Labels:
+        """The training rows' labels, as any learner can take them."""
+        return self.outcome.complete(self.examples, self.train, self.labels)
 
     @cached_property
-    def plain_columns(self) -> list[Any]:
+    def plain(self) -> Patterns:
         """The plain attributes of all rows as numbers, scaled by the training rows."""
-        return [*plain_columns(self.examples, self.train)]
+        return plain_patterns(self.examples, self.train)
 
 
 Fitter = Callable[[Fold], Trial]
@@ -74,8 +73,6 @@ class RuleFitter:
 
     def __call__(self, fold: Fold) -> Trial:
         model = self.fit(fold)
-        if len(fold.train) > CHUNK_ROWS:
-            gc.collect()  # the search's arrays lie in reference cycles, and are large
         return Trial(predictions_of(model, fold.examples, fold.test), len(model.rules), model)
 
     def fit(self, fold: Fold) -> Model:
@@ -91,15 +88,17 @@ def predictions_of(
     model: Model, examples: Examples, rows: Indices, flexible: bool = False
 ) -> Predictions:
     """Apply a model to these rows, a part at a time."""
-    parts = [Predictions(np.zeros((0, len(model.target.consequents))), rows[:0])]
-    for start in range(0, len(rows), CHUNK_ROWS):
-        found = predict(model, examples.take(rows[start : start + CHUNK_ROWS]), flexible=flexible)
-        parts.append(Predictions(found.expected, found.classes))
+
+    def part(chunk: slice) -> Predictions:
+        found = predict(model, examples.take(rows[chunk]), flexible=flexible)
+        return Predictions(found.expected, found.classes)
+
+    parts = parallel(part, chunks(len(rows), CHUNK_ROWS))
     return Predictions(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def pooled(folds: Sequence[Fold], trials: Sequence[Trial]) -> Predictions:
     """Join the folds' predictions, in the order of their rows."""
-    order = np.argsort(np.concatenate([fold.test for fold in folds]))
+    order = np.argsort(np.concatenate([fold.test for fold in folds]), kind="stable")
     columns = zip(*(trial.predictions for trial in trials), strict=True)
     return Predictions(*(np.concatenate(parts)[order] for parts in columns))

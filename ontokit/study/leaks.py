@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from learner.data.examples import KNOWN, Column, Examples, Indices, Mask, Sets
+from learner.data.examples import KNOWN, Column, Examples, Mask, Sets, Values
 from learner.data.labels import Labels
 
 # Real predictors stay far below this correlation with the outcome.
@@ -31,10 +31,8 @@ def leaks(examples: Examples, labels: Labels) -> Iterator[tuple[str, str]]:
         if only := [label for label, rows in sides.items() if _filled_only_for(filled, rows)]:
             yield name, f"{name} is filled in only where the outcome is {only[0]}. {advice}"
         elif not isinstance(column, Sets):
-            values = np.where(filled, column.values, -np.inf)
-            _, levels = np.unique(values, return_inverse=True)
             ordered = attribute.kind != "nominal"
-            if any(_gives_away(levels, ordered, sides[c]) for c in described if c in sides):
+            if any(_gives_away(column, ordered, sides[c]) for c in described if c in sides):
                 yield name, f"{name} all but gives the outcome away. {advice}"
 
 
@@ -56,9 +54,13 @@ def _filled_only_for(filled: Mask, rows: Mask) -> bool:
     )
 
 
-def _gives_away(levels: Indices, ordered: bool, positive: Mask) -> bool:
+def _gives_away(column: Values, ordered: bool, positive: Mask) -> bool:
     """Say whether some of the values, or those beyond a cut, are nearly the positives."""
-    p, sizes = np.bincount(levels, positive), np.bincount(levels).astype(float)
+    values = column.factorized
+    unknown_first = int(np.isnan(values.values[-1]))
+    p, sizes = (
+        np.roll(values.sums(each), unknown_first).astype(float) for each in (positive, None)
+    )
     if ordered and _best_correlation(p, sizes) >= _CORRELATION:
         return True
     rare = sizes < _RARE

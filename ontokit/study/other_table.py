@@ -151,5 +151,5 @@ def _stacked(one: Examples, other: Examples) -> Examples:
             present = block_diag([column.present, more.present], "csr")
             columns[name] = Sets(nodes, csr_array(present), state)
         else:
-            columns[name] = Values(np.r_[column.values, other.values(name).values], state)
+            columns[name] = Values.of(np.r_[column.values, other.values(name).values], state)
     return Examples(one.schema, columns, one.size + other.size)

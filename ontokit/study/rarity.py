@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from learner.data.examples import Indices, Sets
+from learner.data.factorize import factorize
 from learner.data.hierarchy import Hierarchy
 from ontokit.hierarchy.prefixes import PREFIX, sourceless
 from ontokit.mapping.reader import UNPLACED
@@ -35,7 +36,7 @@ def rare_text(sample: Sample, small: SmallCells) -> Rare:
         known, size = places >= 0, max(len(names), 1)
         held = places[known].astype(np.int64)
         if sample.sampling.patients is not None:
-            held = np.unique(patients[known].astype(np.int64) * size + held) % size
+            held = factorize(patients[known].astype(np.int64) * size + held).values % size
         return frozenset(compress(names, np.bincount(held, minlength=size) < fewest))
 
     values = {

@@ -23,7 +23,7 @@ from ontokit.statistics.sampling import Sampling, distinct, repeated
 from ontokit.study.fingerprints import Fingerprints
 from ontokit.study.fitting import Fold
 from ontokit.tables import has_column, match_column, text_values
-from ontokit.tables.values import key_values
+from ontokit.tables.values import key_numbers
 
 MOST_GROUPS = 60
 UNKNOWN_GROUP, OTHER_GROUP = "(unknown)", "(other)"
@@ -50,8 +50,8 @@ class Sample:
 
     def fold(self, outcome: OutcomeKind, held: Mask) -> Fold:
         """Return the fold that tests on the `held` rows, and learns from the others."""
-        train = np.flatnonzero(~held)
-        return Fold(outcome, self.examples, train, np.flatnonzero(held), self.labels.take(train))
+        train, test = (np.flatnonzero(rows).astype(np.int32) for rows in (~held, held))
+        return Fold(outcome, self.examples, train, test, self.labels.take(train))
 
     def truths(self) -> list[Truth]:
         """Return what became of the rows, for each consequent."""
@@ -98,7 +98,7 @@ class CountedStep(Step):
 def step(label: str, patients: Indices) -> Step:
     """Return a step of the flow of patients. `patients` has the patient of each row left."""
     count = distinct(patients)
-    return CountedStep(label, count, len(patients), np.bincount(patients))
+    return CountedStep(label, count, len(patients), np.bincount(patients).astype(np.int32))
 
 
 def read_rows(data: Table, spec: DataSpec | None = None) -> pd.DataFrame:
@@ -126,7 +126,9 @@ def select_rows(
     if not kept.any():
         raise InputError(f"No row meets --where {spec.where!r}. Check the condition.")
     sampling = _sampling(table, spec, patients, kept)
-    rows = Rows(table, np.arange(len(table)), patients, sampling, (step(title, patients),))
+    rows = Rows(
+        table, np.arange(len(table), dtype=np.int32), patients, sampling, (step(title, patients),)
+    )
     rows = rows.keep(kept, f"Meeting {spec.where}")
     if not (weighed := rows.sampling.weights > 0).all():
         if not weighed.any():
@@ -137,7 +139,7 @@ def select_rows(
 
 def known_rows(classes: Indices) -> Indices:
     """Return the rows whose outcome is known, and warn if others are left out."""
-    rows = np.flatnonzero(classes >= 0)
+    rows = np.flatnonzero(classes >= 0).astype(np.int32)
     if not len(rows):
         raise InputError("No row has a known outcome. Check the file and its target column.")
     if len(rows) < len(classes):
@@ -195,7 +197,7 @@ def _weights(table: pd.DataFrame, name: str, kept: Mask) -> Floats:
 
 
 def _numbered(table: pd.DataFrame, name: str, flag: str, kept: Mask) -> Indices:
-    numbers, _ = key_values(table[match_column(table, name)])
+    numbers = key_numbers(table[match_column(table, name)])
     if (empty := (numbers < 0) & kept).any():
         raise InputError(
             f"{name} is empty in record {empty.argmax() + 1:,}. {flag} needs a value in each."

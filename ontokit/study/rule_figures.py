@@ -9,7 +9,8 @@ from scipy import sparse
 
 from learner.data.examples import Examples
 from learner.rules.model import Model
-from learner.rules.prediction import predict
+from learner.rules.prediction import term_columns
+from learner.threads import chunks, parallel
 from ontokit.outcomes.kind import OutcomeKind, Truth
 from ontokit.statistics.metric import Count, Exact, Metric, Observed, by_name
 from ontokit.study.fitting import CHUNK_ROWS
@@ -43,11 +44,17 @@ class RuleFigures(Observed):
 
 def rule_terms(model: Model, examples: Examples) -> Any:
     """Return a sparse matrix of rows by rules: whether each fires, or a linear term's value."""
-    bare, parts = replace(model, parts=()), []
-    for start in range(0, examples.size, CHUNK_ROWS):
-        rows = np.arange(start, min(start + CHUNK_ROWS, examples.size))
-        parts.append(sparse.csc_array(predict(bare, examples.take(rows)).terms))
-    return sparse.vstack(parts, format="csc")
+    examples = examples.under(model.schema)
+
+    def part(rows: slice) -> Any:
+        columns = [*term_columns(model.rules, examples.take(rows))]
+        fired = [np.flatnonzero(column) for column in columns]
+        values = np.concatenate([[], *map(np.take, columns, fired)])
+        indices = np.concatenate([np.zeros(0, np.intp), *fired]).astype(np.int32)
+        starts = np.cumsum([0, *map(len, fired)], dtype=np.int32)
+        return sparse.csc_array((values, indices, starts), (rows.stop - rows.start, len(fired)))
+
+    return sparse.vstack(parallel(part, chunks(examples.size, CHUNK_ROWS)), format="csc")
 
 
 def rule_figures(

@@ -15,6 +15,7 @@ from ontokit.dataset.spec import DataSpec
 from ontokit.options import Validation
 from ontokit.outcomes.kind import OutcomeKind
 from ontokit.statistics.resampling import FOLDS
+from ontokit.statistics.sampling import distinct
 from ontokit.study.fingerprints import Fingerprints
 from ontokit.study.rows import Rows
 from ontokit.tables.checks import accepted_checks
@@ -37,7 +38,7 @@ def settled(validation: Validation, outcome: OutcomeKind, labels: Labels) -> Val
     if validation.folds and fewest < 2:
         raise InputError("A class has one patient, too few for --folds. Group the rare classes.")
     if validation.folds:
-        return Validation(folds=min(validation.folds, len(np.unique(labels.patients))))
+        return Validation(folds=min(validation.folds, distinct(labels.patients)))
     is_small = 2 <= fewest < ENOUGH_HELD_OUT / HOLDOUT
     return Validation(folds=min(FOLDS, fewest)) if is_small else Validation(holdout=HOLDOUT)
 
@@ -46,8 +47,8 @@ def held_parts(
     validation: Validation, labels: Labels, chosen: Mask | None, seed: int
 ) -> list[Mask]:
     """Return the rows of each fold, or else the one part that is `chosen` or drawn to test on."""
-    classes = labels.classes
-    if labels.target.classes and len(np.unique(classes)) < 2:
+    classes, sizes = labels.classes, np.bincount(labels.classes)
+    if labels.target.classes and np.count_nonzero(sizes) < 2:
         raise InputError("All rows fall on one side of the target. Rules need both sides.")
     if validation.folds:
         fold = folds(labels.strata, labels.patients, validation.folds, seed)
@@ -61,7 +62,8 @@ def held_parts(
         )
     else:
         parts = [chosen]
-    for missing in (k for held in parts for k in np.setdiff1d(classes, classes[~held])):
+    all_held = (np.bincount(classes[held], minlength=len(sizes)) == sizes for held in parts)
+    for missing in (k for each in all_held for k in np.flatnonzero(each & (sizes > 0))):
         label = f"{labels.target.classes[missing]!r}" if labels.target.classes else "an outcome"
         raise InputError(
             f"Too few patients have {label} to hold any out. Use --holdout 0."

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from learner.data.examples import KNOWN, Examples, Floats, Mask, Sets
+from learner.data.factorize import looked_up
 from learner.data.schema import Attribute
+from learner.threads import parallel
 from ontokit.dataset.indices import INDICES, diagnosis_sets
 from ontokit.statistics.metric import Count, Exact, Metric, ratio
 from ontokit.statistics.sampling import Sampling
@@ -15,6 +17,7 @@ from ontokit.study.rows import OTHER_GROUP, UNKNOWN_GROUP
 MOST_ATTRIBUTES = 40
 MOST_VALUES = 12
 COMORBIDITY = "Charlson's group"
+Line = tuple[str, str | None, Floats | Mask]  # a name, its value if it has one, and the column
 
 
 @dataclass(frozen=True)
@@ -67,28 +70,22 @@ def table_one(
         for row in _described(a, examples, rare.get(a.name, ()))
     ]
     if diagnosis_sets(examples):
-        titles, matrix = INDICES["charlson"].groups(examples)
-        found += [(COMORBIDITY, *pair) for pair in zip(titles, matrix.T.toarray(), strict=True)]
+        matrix, places = INDICES["charlson"].groups(examples)
+        pairs = zip(INDICES["charlson"].titles, matrix.T.toarray(), strict=True)
+        found += [(COMORBIDITY, title, looked_up(met, places)) for title, met in pairs]
     dates = {attribute.name for attribute in attributes if attribute.is_date}
-    return TableOne(
-        {title: sampling.count(rows) for title, rows in groups.items()},
-        tuple(
-            Characteristic(
-                name,
-                value,
-                tuple(_cell(column, rows, sampling) for rows in groups.values()),
-                name in dates,
-            )
-            for name, value, column in found
-        ),
-        not (sampling.weights == 1).all(),
-        len(attributes) - len(kept),
-    )
+    sizes = {title: sampling.count(rows) for title, rows in groups.items()}
+
+    def characteristic(line: Line) -> Characteristic:
+        name, value, column = line
+        cells = (_cell(column, groups[title], size, sampling) for title, size in sizes.items())
+        return Characteristic(name, value, tuple(cells), name in dates)
+
+    lines = tuple(parallel(characteristic, found))
+    return TableOne({**sizes}, lines, sampling.is_weighted, len(attributes) - len(kept))
 
 
-def _described(
-    attribute: Attribute, examples: Examples, rare: Collection[str]
-) -> Iterator[tuple[str, str | None, Floats | Mask]]:
+def _described(attribute: Attribute, examples: Examples, rare: Collection[str]) -> Iterator[Line]:
     name, column = attribute.name, examples[attribute.name]
     if isinstance(column, Sets):
         if attribute.is_countable:
@@ -98,26 +95,28 @@ def _described(
     if attribute.kind == "numeric":
         yield name, None, column.values
     else:
-        counts = np.bincount(column.values[known & (column.values >= 0)].astype(np.intp))
+        counts = np.trim_zeros(examples.frequencies(name), "b")
         ranked = np.argsort(-counts, kind="stable")[:MOST_VALUES]
         common = sorted(index for index in ranked if attribute.domain[index] not in rare)
-        yield from ((name, attribute.domain[index], column.values == index) for index in common)
-        if (rest := known & ~np.isin(column.values, common)).any():
+        distinct, places = column.factorized
+        for index in common:
+            yield name, attribute.domain[index], looked_up(distinct == index, places)
+        if (rest := known & ~looked_up(np.isin(distinct, common), places)).any():
             yield name, OTHER_GROUP, rest
     if not known.all():
         yield name, UNKNOWN_GROUP, ~known
 
 
-def _cell(column: Floats | Mask, group: Mask, sampling: Sampling) -> Cell:
+def _cell(column: Floats | Mask, group: Mask, size: Count, sampling: Sampling) -> Cell:
     if column.dtype == bool:
-        count = sampling.count(group & column.astype(bool))
-        return Cell(count, ratio("share", "Share", count, sampling.count(group)))
+        count = sampling.count(np.logical_and(group, column))
+        return Cell(count, ratio("share", "Share", count, size))
     rows = group & ~np.isnan(column)
     if not rows.any():
         return Cell(Count(0))
-    cuts, weights = [0.25, 0.5, 0.75], sampling.weights[rows]
-    if (weights == 1).all():
-        found = np.quantile(column[rows], cuts)
+    cuts, weights = [0.25, 0.5, 0.75], sampling.weights[rows] if sampling.is_weighted else 1
+    if np.all(weights == 1):
+        found = np.quantile(column[rows], cuts, overwrite_input=True)
     else:
         found = np.quantile(column[rows], cuts, method="inverted_cdf", weights=weights)
     return Cell(sampling.count(rows), None, tuple(found.tolist()))

@@ -9,6 +9,7 @@ import numpy as np
 from learner.data.examples import Floats, Indices, Mask
 from learner.progress import log, progress_bar, quiet
 from learner.rules.model import Model
+from learner.threads import alongside
 from ontokit.events.record import Step
 from ontokit.outcomes.kind import OutcomeKind
 from ontokit.study.curves import incidence_curves
@@ -72,12 +73,18 @@ def learn_and_test(
         steps.append(step(NEW_PATIENTS, patients[folds[0].test]))
     final = sample.fold(outcome, np.zeros(len(patients), bool)) if is_crossed else folds[0]
     log.debug(f"Learning from {len(final.train):,} rows.")
-    trial = fitter(final)
+    rows = np.sort(np.concatenate([fold.test for fold in folds]))
+
+    def baseline(own: Fitter) -> Floats:
+        return pooled(folds, [*map(own, folds)]).expected
+
+    trial, theirs = alongside(
+        lambda: fitter(final), lambda: {name: baseline(each) for name, each in baselines.items()}
+    )
     assert trial.model
-    if not len(rows := np.sort(np.concatenate([fold.test for fold in folds]))):
+    if not len(rows):
         return trial.model, final.train, None
     trials = _refits(fitter, folds) if is_crossed else [trial]
-    theirs = {name: pooled(folds, [*map(each, folds)]).expected for name, each in baselines.items()}
     refits = [each.model for each in trials if each.model and is_crossed]
     test = HeldOut(sample.take(rows), rows, pooled(folds, trials), theirs, tuple(steps), refits)
     return trial.model, final.train, test

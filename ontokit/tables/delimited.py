@@ -15,6 +15,7 @@ import pyarrow.csv
 
 from learner.errors import InputError
 from learner.progress import log
+from learner.threads import ahead
 from ontokit.tables.layout import HEAD_ROWS, block_of, header_index
 from ontokit.tables.text import not_text, open_text
 
@@ -114,8 +115,8 @@ def _parsed(
 ) -> Iterator[pa.Table]:
     """Parse each block with Arrow, and put back in their places the rows of another width."""
     warned = False
-    for text in filter(None, texts):
-        block, uneven = _arrow(text, separator, width)
+    parsed = ahead(lambda text: (text, *_arrow(text, separator, width)), filter(None, texts))
+    for text, block, uneven in parsed:
         if '"' in text and (
             any(pc.any(pc.match_substring(cells, "\n")).as_py() for cells in block.columns)
             or any(row.count('"') % 2 or "\n" in row for row in uneven.values())
@@ -154,7 +155,8 @@ def _arrow(text: str, separator: str, width: int) -> tuple[pa.Table, dict[int, s
         uneven[row.number - 1] = row.text
         return "skip"
 
-    if ' "' in text:  # to Arrow, a quote after a space is a letter
+    # To Arrow, a quote after a space is a letter.
+    if '"' in text and re.search(rf'[\n{re.escape(separator)}] +"', f"\n{text}"):
         text = re.sub(rf'("[^"]*")|(?<![^\n{re.escape(separator)}]) +(?=")', r"\1", text)
     names, data = list(map(str, range(width))), text.encode()
     block = pyarrow.csv.read_csv(

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from learner.errors import InputError
 from learner.progress import log
+from learner.threads import parallel
 from ontokit.tables.columns import check_names, has_column
 from ontokit.tables.numbers import is_number
 from ontokit.tables.options import ReadOptions
@@ -94,7 +95,7 @@ def body(blocks: Iterator[pa.Table], origin: str, options: ReadOptions) -> Itera
     held = block_of([], len(names)).select(named).rename_columns(list(filter(None, names)))
     at_top = True
     for raw in chain([first], blocks):
-        block = pa.table([pc.utf8_trim_whitespace(cells) for cells in raw.columns], names)
+        block = pa.table(parallel(pc.utf8_trim_whitespace, raw.columns), names)
         for place in sorted(unnamed):
             if _holds_text(block.column(place)):
                 log.warning(f"Column {place + 1} of {origin} has no name, so it is left out.")

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from learner.errors import InputError
+from learner.threads import parallel
 from ontokit.files import PathLike
 from ontokit.tables import typed
 from ontokit.tables.columns import has_column, match_column, match_columns
@@ -171,16 +172,16 @@ def _text_blocks(path: Path, options: ReadOptions) -> Iterator[pa.Table]:
 def _compacted(blocks: Iterator[pa.Table]) -> Iterator[pa.Table]:
     """Yield the blocks with a dictionary for each column that repeats itself in the first."""
     first = next(blocks)
-    repeating = [
-        len(first) >= _COMPACT_ROWS and 2 * len(cells.unique()) < len(cells)
-        for cells in first.columns
-    ]
+    repeating = parallel(
+        lambda cells: len(cells) >= _COMPACT_ROWS and 2 * len(cells.unique()) < len(cells),
+        first.columns,
+    )
+
+    def compact(cells: pa.ChunkedArray, repeats: bool) -> pa.ChunkedArray:
+        return cells.dictionary_encode() if repeats else cells
+
     for block in chain([first], blocks):
-        columns = zip(block.columns, repeating, strict=True)
-        yield pa.table(
-            [cells.dictionary_encode() if repeats else cells for cells, repeats in columns],
-            block.column_names,
-        )
+        yield pa.table(parallel(compact, block.columns, repeating), block.column_names)
 
 
 def _within_limits(blocks: Iterable[pa.Table], path: Path) -> Iterator[pa.Table]:
@@ -203,11 +204,11 @@ def _within_limits(blocks: Iterable[pa.Table], path: Path) -> Iterator[pa.Table]
 
 
 def _text_frame(table: pa.Table) -> pd.DataFrame:
-    columns = {
-        name: typed.series_of(cells) if pa.types.is_dictionary(cells.type) else text_array(cells)
-        for name, cells in zip(table.column_names, table.columns, strict=True)
-    }
-    return pd.DataFrame(columns, copy=False)
+    def column(cells: pa.ChunkedArray) -> Any:
+        return typed.series_of(cells) if pa.types.is_dictionary(cells.type) else text_array(cells)
+
+    columns = zip(table.column_names, parallel(column, table.columns), strict=True)
+    return pd.DataFrame(dict(columns), copy=False)
 
 
 def _chunks(blocks: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:

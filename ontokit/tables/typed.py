@@ -6,13 +6,16 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from learner.data.factorize import looked_up
 from learner.errors import InputError
+from learner.threads import parallel
 from ontokit.tables.columns import ColumnNames, check_names, match_columns
-from ontokit.tables.values import TEXT, encoded, text_array
+from ontokit.tables.values import TEXT, encoded, in_two_steps, text_array
 
 
 def tidy_frame(frame: pd.DataFrame, columns: ColumnNames | None, origin: str) -> pd.DataFrame:
@@ -31,9 +34,10 @@ def _tidy(series: pd.Series) -> pd.Series:
         series = series.infer_objects()
     if series.dtype.kind in "biufmM":
         return series
-    codes, texts = encoded(series)
+    (places, codes), texts = in_two_steps(series)
+    codes = looked_up((places + 1).astype(np.min_scalar_type(-len(texts) - 2)), codes)
     categories = pd.Index(text_array(pa.concat_arrays([pa.array([""], texts.type), texts])))
-    tidy = pd.Series(pd.Categorical.from_codes(codes + 1, categories, validate=False))
+    tidy = pd.Series(pd.Categorical.from_codes(codes, categories, validate=False))
     if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.ordered:
         ranks, levels = encoded(pd.Series(series.cat.categories))
         order = dict.fromkeys(["", *levels.take(ranks[ranks >= 0]).to_pylist()])
@@ -41,15 +45,33 @@ def _tidy(series: pd.Series) -> pd.Series:
     return tidy
 
 
+def compacted(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return the table with its columns of text as categories, so that each is hashed once."""
+
+    def compact(cells: pd.Series) -> pd.Series:
+        if not isinstance(cells.dtype, pd.StringDtype):
+            return cells
+        codes, texts = cells.factorize()
+        return pd.Series(
+            pd.Categorical.from_codes(codes, pd.Index(texts), validate=False), cells.index
+        )
+
+    return pd.DataFrame({name: compact(cells) for name, cells in frame.items()}, copy=False)
+
+
 def read_parquet(path: Path, columns: ColumnNames | None) -> pd.DataFrame:
-    """Read a column at a time, so that only one is ever held in Arrow's wider form."""
+    """Read a column at a time in each thread, so that few are ever held in Arrow's wider form."""
     dataset, names = _dataset(path, columns)
     check_copies(map(Path, dataset.files))
-    parts = {}
-    for name in names:
-        parts[name.strip()] = series_of(dataset.to_table([name], use_threads=False).column(0))
+
+    def read(name: str) -> pd.Series:
+        series = series_of(dataset.to_table([name], use_threads=False).column(0))
         pa.default_memory_pool().release_unused()
-    return pd.DataFrame(parts, copy=False)
+        return series
+
+    return pd.DataFrame(
+        dict(zip(map(str.strip, names), parallel(read, names), strict=True)), copy=False
+    )
 
 
 def parquet_chunks(path: Path, columns: ColumnNames | None, rows: int) -> Iterator[pa.Table]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime, time
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from learner.data.factorize import factorize, looked_up
+from learner.threads import chunks, parallel
 from ontokit.tables.rounding import ROUNDED, check_digits
 
 _SPREADSHEET_ERRORS = {"#n/a", "#null!", "#value!", "#div/0!", "#ref!", "#num!", "#name?"}
 UNKNOWN = frozenset({"", "?", ".", "na", "nan", "<na>", "null", "\\n", *_SPREADSHEET_ERRORS})
 PLACEHOLDERS = UNKNOWN | {"n/a", "*", *("-" * length for length in range(1, 8))}
+_STEP = 65_536
 _POWERS = 10 ** np.arange(19)
 _ROUND_IN_R = r"^[1-9](\.[1-9])?e\+0[5-9]$"
 
@@ -71,29 +74,43 @@ def text_values(series: pd.Series) -> tuple[NDArray[np.int32], list[str]]:
 
 def encoded(series: pd.Series) -> tuple[NDArray[np.int32], pa.Array]:
     """Return `text_values` with the texts in Arrow, since there may be millions."""
+    (places, codes), texts = in_two_steps(series)
+    return looked_up(places, codes), texts
+
+
+def in_two_steps(series: pd.Series) -> tuple[EncodedColumn, pa.Array]:
+    """Return `encoded` with the indices as `places[codes]`, so that a table of them is small."""
     codes, raw = _factorized(series)
     (places,), texts = _merged([raw])
-    return places.take(codes), texts
+    return (places, codes), texts
 
 
 def key_values(series: pd.Series) -> tuple[NDArray[np.int32], pa.Array]:
     """Return each row's index into the distinct ids, and those ids as `plain_ids` reads them."""
-    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iu":
-        numbers = series.to_numpy()
-        if len(numbers) and numbers.min() >= 0 and numbers.max() < _POWERS[-1]:
-            return _in_text_order(numbers.astype(np.int64, copy=False))
     codes, raw = _factorized(series)
     (places,), texts = _merged([plain_ids(raw, series.name)])
     return places.take(codes), texts
 
 
-def _in_text_order(numbers: NDArray[np.int64]) -> tuple[NDArray[np.int32], pa.Array]:
-    distinct, codes = np.unique(numbers, return_inverse=True)
+def key_numbers(series: pd.Series) -> NDArray[np.int32]:
+    """Return the indices of `key_values` alone. Whole numbers then need not be written out."""
+    if (numbers := whole_ids(series)) is None:
+        return key_values(series)[0]
+    distinct, codes = factorize(numbers)
     digits = np.searchsorted(_POWERS, distinct, "right")
     order = np.argsort(distinct * _POWERS[digits.max() - digits], kind="stable")  # 1, 10, 2
     ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(len(order))
-    return ranks.take(codes), pa.array(distinct.take(order)).cast(pa.large_string())
+    ranks[order] = np.arange(len(order), dtype=np.int32)
+    return ranks.take(codes)
+
+
+def whole_ids(series: pd.Series) -> NDArray[np.int64] | None:
+    """Return the ids as numbers, if their type is an integer's and each is only 1 to 18 digits."""
+    if not (isinstance(series.dtype, np.dtype) and series.dtype.kind in "iu" and len(series)):
+        return None
+    numbers = series.to_numpy()
+    is_plain = numbers.min() >= 0 and numbers.max() < _POWERS[-1]
+    return numbers.astype(np.int64, copy=False) if is_plain else None
 
 
 def plain_ids(texts: pa.Array, column: object) -> pa.Array:
@@ -119,38 +136,38 @@ def shared_values(columns: Iterable[pd.Series]) -> tuple[list[EncodedColumn], li
 
     A column's indices are `places.take(codes)`, which can be had for a few rows at a time.
     """
-    codes, raws = [], []
-    for own, raw in map(_factorized, columns):
-        codes.append(own.astype(np.min_scalar_type(-len(raw) - 1), copy=False))
-        raws.append(raw)
-    places, texts = _merged(raws)
+    codes, raws = zip(*parallel(_factorized, columns), strict=True)
+    places, texts = _merged([*raws])
     return list(zip(places, codes, strict=True)), texts.to_pylist()
 
 
 def _merged(raws: list[pa.Array]) -> tuple[list[NDArray[np.int32]], pa.Array]:
     """Return each raw text's place among the sorted, stripped ones. A last place takes -1."""
-    texts = pc.utf8_trim_whitespace(pa.concat_arrays(raws))
+    raw = pa.concat_arrays(raws)
+    shared = raw.dictionary_encode() if len(raws) > 1 else None  # columns of codes share most
+    texts = pc.utf8_trim_whitespace(shared.dictionary if shared else raw)
     ranks = pc.rank(texts, tiebreaker="dense").to_numpy().astype(np.int32) - 1
     examples = np.empty(ranks.max(initial=-1) + 1, np.intp)
     examples[ranks] = np.arange(len(ranks))
     distinct = texts.take(examples)
     empty = int(len(distinct) > 0 and distinct[0].as_py() == "")
-    places = ranks - empty
-    parts = np.split(places, np.cumsum([len(raw) for raw in raws[:-1]], dtype=int))
+    places = (ranks[shared.indices] if shared else ranks) - empty
+    parts = np.split(places, np.cumsum([*map(len, raws[:-1])], dtype=int))
     return [np.append(part, np.int32(-1)) for part in parts], distinct[empty:]
 
 
 def _factorized(series: pd.Series) -> tuple[NDArray[np.integer], pa.Array]:
     if isinstance(series.dtype, pd.CategoricalDtype):
-        codes = series.cat.codes.to_numpy()
+        codes = cast("pd.Categorical[Any]", series.array).codes
         used = np.zeros(len(series.cat.categories) + 1, bool)
-        used[codes] = True
+        for rows in chunks(len(codes), _STEP):
+            used[codes[rows].astype(np.intp)] = True
         return codes, pc.if_else(used[:-1], _texts(series.cat.categories), "")
     try:
         codes, distinct = series.factorize()
     except (TypeError, pa.ArrowNotImplementedError):  # cells that hold lists
         codes, distinct = pd.Series([cell_text(cell) for cell in series]).factorize()
-    return codes, _texts(pd.Index(distinct))
+    return codes.astype(np.min_scalar_type(-len(distinct) - 1)), _texts(pd.Index(distinct))
 
 
 def _texts(distinct: pd.Index) -> pa.Array:

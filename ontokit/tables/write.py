@@ -53,6 +53,11 @@ def unescape(text: str) -> str:
 def _escaped(cells: pd.Series) -> pd.Series:
     if cells.dtype.kind in "biufmM":
         return cells
+    if (
+        cells.dtype == "category"
+        and not cells.cat.categories.astype(TEXT).str.match(_FORMULA).any()
+    ):
+        return cells
     texts = cells.astype(TEXT)
     risky = texts.str.match(_FORMULA, na=False)
     if not risky.any():
@@ -85,18 +90,24 @@ def _delimited(path: Path) -> Iterator[Write]:
 
 
 def _lines(frame: pd.DataFrame, separator: str) -> str:
-    """Return the rows as `to_csv` would, but faster: each distinct value is formatted once."""
-    fields = []
+    """Return the rows as `to_csv` would, but faster."""
     to_quote = f'["{separator}\\r\\n]' + "|^$" * (frame.shape[1] == 1)
-    for _, cells in frame.items():
+    fields = [_fields(cells, to_quote) for _, cells in frame.items()]
+    return "\n".join([*pc.binary_join_element_wise(*fields, separator).to_pylist(), ""])
+
+
+def _fields(cells: pd.Series, to_quote: str) -> pa.Array:
+    if cells.dtype == TEXT or cells.dtype.kind in "iu":
+        texts = pa.array(cells).cast(pa.string()).fill_null("")
+    else:  # each distinct value is formatted once
         codes, distinct = cells.factorize()
         # Through numpy, so that a float32 prints as 1.1 and not as 1.10000002.
         values = pd.Index(distinct).to_numpy() if distinct.dtype.kind == "f" else distinct
-        texts = pa.array(["", *values.astype(str).tolist()])
-        quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
-        texts = pc.if_else(pc.match_substring_regex(texts, to_quote), quoted, texts)
-        fields.append(texts.take(codes + 1))
-    return "\n".join([*pc.binary_join_element_wise(*fields, separator).to_pylist(), ""])
+        texts = pa.array(["", *values.astype(str).tolist()]).take(codes + 1)
+    if not pc.any(is_odd := pc.match_substring_regex(texts, to_quote)).as_py():
+        return texts
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+    return pc.if_else(is_odd, quoted, texts)
 
 
 @contextmanager

@@ -50,7 +50,8 @@ def test_each_index_has_its_published_points(sample, era, system):
     spec = DataSpec(codes=f"dx*:{system}", id="id")
     examples = build_dataset(stays(era), ["died"], spec, whole=False).examples
     for name, index in INDICES.items():
-        assert index.points(examples).tolist() == totals(name)
+        points, places = index.points(examples)
+        assert points.toarray()[places, 0].tolist() == totals(name)
 
 
 def test_a_single_structured_code_is_no_input_to_an_index(sample):

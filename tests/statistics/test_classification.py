@@ -37,6 +37,16 @@ def test_for_one_rule_the_test_against_chance_is_fishers(monkeypatch):
     assert permutation_p_value(0.1 + 0.3 * fired, positive) == pytest.approx(exact, abs=0.001)
 
 
+@pytest.mark.parametrize("strength", [-1, 0, 0.1, 0.3, 0.6, 1])
+def test_shuffles_are_spared_only_where_they_would_give_the_same(monkeypatch, strength):
+    random = np.random.default_rng(0)
+    risks = random.random(2000)
+    positive = random.random(2000) < 0.5 + strength * (risks - 0.5)
+    found = permutation_p_value(risks, positive)
+    monkeypatch.setattr("ontokit.statistics.classification._OUT_OF_REACH", np.inf)
+    assert found == permutation_p_value(risks, positive)
+
+
 @given(st.integers(0, 1000))
 def test_no_patient_lands_on_both_sides_and_each_class_keeps_its_share(seed):
     random = np.random.default_rng(seed)

@@ -5,7 +5,7 @@ from sklearn.metrics import roc_auc_score
 
 from ontokit.statistics.estimates import auc, logit_interval, proportion
 from ontokit.statistics.sampling import Sampling
-from ontokit.study.baselines import against_baseline
+from ontokit.study.baselines import against_baselines
 from tests.figures import OUTCOME, truth_of
 
 
@@ -35,7 +35,8 @@ def test_the_intervals_agree_with_a_bootstrap_of_patients():
     )
     found = logit_interval(*auc(risks, positive, sampling.weights), sampling)
     assert found == pytest.approx(np.quantile(own, [0.025, 0.975]), abs=0.008)
-    gap = against_baseline(OUTCOME, [truth_of(positive, sampling)], risks[:, None], worse[:, None])
+    truths, theirs = [truth_of(positive, sampling)], {"worse": worse[:, None]}
+    gap = against_baselines(OUTCOME, truths, risks[:, None], theirs)["worse"]
     assert (gap.low, gap.high) == pytest.approx(np.quantile(own - other, [0.025, 0.975]), abs=0.005)
 
 

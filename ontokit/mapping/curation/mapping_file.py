@@ -4,6 +4,7 @@ import re
 from itertools import zip_longest
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from learner.errors import InputError
@@ -25,8 +26,7 @@ from ontokit.mapping.curation.workbook import mapping_sheet
 from ontokit.mapping.entries import STATUSES, Entry, MappedConcept, Mapping, Status
 from ontokit.mapping.spreadsheets import NUMBER, is_date_or_number
 from ontokit.mirror import code_node, split_node, system_named
-from ontokit.tables import read_table, unescape, write_table
-from ontokit.tables.values import cell_text
+from ontokit.tables import read_table, text_values, unescape, write_table
 
 MAX_ROWS = 500_000
 
@@ -124,8 +124,14 @@ def _rows(path: PathLike) -> list[Row]:
             f"{path} is not a mapping: it needs a column named value, and code or cui. "
             "Make one with: ontokit map FILE"
         )
-    columns = [[unescape(cell_text(cell)) for cell in table[name].tolist()] for name in table]
+    columns = [_cells_of(table[name]) for name in table]
     return [dict(zip(names, cells, strict=True)) for cells in zip(*columns, strict=True)]
+
+
+def _cells_of(column: pd.Series) -> list[str]:
+    places, texts = text_values(column)
+    cells: list[str] = np.array([*map(unescape, texts), ""], object)[places].tolist()
+    return cells
 
 
 def _ending(number: str) -> str:

@@ -136,7 +136,7 @@ class CodeSystem:
         return []
 
     def spellings(self, code: str) -> set[str]:
-        """Return every spelling that some format reads as `code`, and maybe a few more."""
+        """Return every spelling that this format reads as `code`, and maybe a few more."""
         return {self.normalise(code), f"{code}.0"}
 
     def ranges(self) -> list[str]:

@@ -60,11 +60,13 @@ class Icd9(NumberLike):
         return ["icd9proc"] * numbers + ["icd10cm"] * letters
 
     def spellings(self, code: str) -> set[str]:
-        found, number = super().spellings(code), code.replace(".", "").lstrip("0")
-        if code.replace(".", "").isdigit():
-            found.update(number.zfill(n) for n in range(1, self.longest + 1))
-            found.update(code.lstrip("0").zfill(n) for n in range(1, len(code)))
+        found, dotless = super().spellings(code), code.replace(".", "")
+        if dotless.isdigit():
+            number, short = dotless.lstrip("0"), code.lstrip("0")
             found.add(f"{number}.0")
+            widest = self.longest if self.format.zeros == "added" else len(dotless)
+            found.update(map(number.zfill, range(len(number) or 1, widest + 1)))
+            found.update(map(short.zfill, range(len(short) or 1, len(code))))
         return found
 
     def repairs(self, raw: str, spelling: str, code: str) -> list[str]:

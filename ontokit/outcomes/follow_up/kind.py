@@ -82,8 +82,9 @@ class TimeToEvent(Classes):
                 f"{some_values(values)}. Write it as in the training data."
             )
         sizes = [len(self.censored), len(self.events), len(self.competing)]
-        meanings, known = np.repeat([CENSORED, EVENT, COMPETING], sizes), ~np.isnan(read.values)
-        status = np.where(known, meanings[np.nan_to_num(read.values).astype(np.intp)], CENSORED)
+        meanings, places = np.repeat([CENSORED, EVENT, COMPETING], sizes), read.values
+        known = ~np.isnan(places)
+        status = np.where(known, meanings[np.nan_to_num(places).astype(np.intp)], CENSORED)
         time = _times(table[match_column(table, self.time)], known)
         return FollowUp(time, status, self.horizon), known
 
@@ -92,8 +93,8 @@ class TimeToEvent(Classes):
         classes = np.where(known, follow_up.event, -1).astype(np.int32)
         return TimedLabels(self.target, classes, patients, follow_up=follow_up)
 
-    def complete(self, examples: Examples, labels: Labels) -> tuple[Indices, Labels]:
-        return np.arange(examples.size), weighted_for_censoring(examples, labels)
+    def complete(self, examples: Examples, rows: Indices, labels: Labels) -> Labels:
+        return weighted_for_censoring(examples.take(rows), labels)
 
     def fit(self, learn: Learn, examples: Examples, labels: Labels) -> Model:
         return learn(examples, weighted_for_censoring(examples, labels))

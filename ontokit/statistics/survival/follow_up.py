@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from learner.data.examples import Floats, Indices, Mask
+from learner.data.factorize import factorize
 
 CENSORED, EVENT, COMPETING = range(3)
 # A risk needs this many rows followed to the horizon, or this chance of being followed to the end.
@@ -62,7 +63,7 @@ class LifeTable:
 
     @classmethod
     def of(cls, follow_up: FollowUp, weights: Floats) -> "LifeTable":
-        times, place = np.unique(np.minimum(follow_up.time, follow_up.horizon), return_inverse=True)
+        times, place = factorize(np.minimum(follow_up.time, follow_up.horizon))
         leaving, events, competing, censored = (
             np.bincount(place, weights * rows).astype(float)
             for rows in (True, follow_up.event, follow_up.competing, follow_up.censored)

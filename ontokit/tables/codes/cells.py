@@ -10,13 +10,14 @@ from scipy import sparse
 
 from learner.errors import InputError
 from learner.progress import log
+from learner.threads import chunks, parallel
 from ontokit.tables.codes.groups import CodeGroup
 from ontokit.tables.codes.keys import shared_keys
 from ontokit.tables.codes.spelling import YES, is_tick, is_unsure, system_meant
 from ontokit.tables.columns import match_column, match_columns
 from ontokit.tables.values import shared_values, text_values
 
-_BLOCK_CELLS = 4_000_000  # worked on at a time, which bounds the scratch memory
+_BLOCK_CELLS = 250_000  # worked on at a time, which bounds the scratch memory
 
 SystemText = tuple[str, str]  # system, raw text
 Integers = NDArray[np.integer]
@@ -70,14 +71,14 @@ def _codes(
 ) -> tuple[list[SystemText], sparse.csr_array, None]:
     columns, texts = shared_values(table[name] for name in match_columns(table, group.columns))
     row_systems, systems = _systems(group, table)
-    blocks = []
-    step = max(_BLOCK_CELLS // len(columns), 1)
-    for start in range(0, len(table) or 1, step):
-        rows = slice(start, start + step)
+
+    def block(rows: slice) -> sparse.csr_array:
         cells = np.stack([places.take(codes[rows]) for places, codes in columns], axis=1)
         if row_systems is not None:  # each text is counted once under each system
             cells = np.where(cells < 0, -1, cells + row_systems[rows, None] * len(texts))
-        blocks.append(_indicators(cells, len(systems) * len(texts)))
+        return _indicators(cells, len(systems) * len(texts))
+
+    blocks = parallel(block, chunks(len(table), max(_BLOCK_CELLS // len(columns), 1)))
     present = sparse.vstack(blocks, "csr") if len(blocks) > 1 else blocks[0]
     del blocks
 
