@@ -53,11 +53,6 @@ def unescape(text: str) -> str:
 def _escaped(cells: pd.Series) -> pd.Series:
     if cells.dtype.kind in "biufmM":
         return cells
-    if (
-        cells.dtype == "category"
-        and not cells.cat.categories.astype(TEXT).str.match(_FORMULA).any()
-    ):
-        return cells
     texts = cells.astype(TEXT)
     risky = texts.str.match(_FORMULA, na=False)
     if not risky.any():

@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+from openpyxl import load_workbook
 
 from ontokit.tables import read_table, table_writer, unescape, write_table
 
@@ -59,3 +60,14 @@ def test_csv_is_written_as_pandas_writes_it(tmp_path, columns):
     ).iloc[:, columns]
     write_table(frame, tmp_path / "t.csv")
     assert (tmp_path / "t.csv").read_text() == frame.to_csv(index=False, lineterminator="\n")
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"), [(["a\x01b", "c"], ["a b", "c"]), ([1, 2], ["1", "2"])]
+)
+def test_categories_go_into_a_workbook_as_text(tmp_path, cells, expected):
+    write_table(pd.DataFrame({"x": pd.Categorical(cells)}), tmp_path / "t.xlsx")
+    assert [cell.value for cell in load_workbook(tmp_path / "t.xlsx").active["A"]] == [
+        "x",
+        *expected,
+    ]
