@@ -87,6 +87,9 @@ def in_two_steps(series: pd.Series) -> tuple[EncodedColumn, pa.Array]:
 
 def key_values(series: pd.Series) -> tuple[NDArray[np.int32], pa.Array]:
     """Return each row's index into the distinct ids, and those ids as `plain_ids` reads them."""
+    if (numbers := whole_ids(series)) is not None:
+        ranks, distinct = _in_text_order(numbers)
+        return ranks, pa.array(distinct).cast(pa.large_string())
     codes, raw = _factorized(series)
     (places,), texts = _merged([plain_ids(raw, series.name)])
     return places.take(codes), texts
@@ -94,14 +97,17 @@ def key_values(series: pd.Series) -> tuple[NDArray[np.int32], pa.Array]:
 
 def key_numbers(series: pd.Series) -> NDArray[np.int32]:
     """Return the indices of `key_values` alone. Whole numbers then need not be written out."""
-    if (numbers := whole_ids(series)) is None:
-        return key_values(series)[0]
+    numbers = whole_ids(series)
+    return key_values(series)[0] if numbers is None else _in_text_order(numbers)[0]
+
+
+def _in_text_order(numbers: NDArray[np.int64]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
     distinct, codes = factorize(numbers)
     digits = np.searchsorted(_POWERS, distinct, "right")
     order = np.argsort(distinct * _POWERS[digits.max() - digits], kind="stable")  # 1, 10, 2
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order), dtype=np.int32)
-    return ranks.take(codes)
+    return ranks.take(codes), distinct.take(order)
 
 
 def whole_ids(series: pd.Series) -> NDArray[np.int64] | None:
