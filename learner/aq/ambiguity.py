@@ -1,9 +1,12 @@
 """Settle ambiguous examples: rows with equal values and different classes."""
 
+from itertools import count
+
 import numpy as np
 from numpy.typing import NDArray
 
-from learner.data.examples import Examples, Indices, Mask, Sets
+from learner.data.examples import Examples, Indices, Mask, Sets, row_sums
+from learner.data.factorize import random_keys
 
 
 def settle(examples: Examples, positive: Mask, policy: str) -> tuple[Indices, Mask]:
@@ -17,22 +20,17 @@ def settle(examples: Examples, positive: Mask, policy: str) -> tuple[Indices, Ma
     return np.arange(examples.size), settled
 
 
-def _fingerprints(examples: Examples) -> NDArray[np.uint64]:
+def _fingerprints(examples: Examples) -> NDArray[np.int64]:
     """Return a sum of random 64-bit numbers for each row, equal only for equal rows."""
-    random = np.random.default_rng(0)
-
-    def draws(count: int) -> NDArray[np.uint64]:
-        return random.integers(2**64, size=count, dtype=np.uint64)
-
-    total = np.zeros(examples.size, np.uint64)
+    total, seeds = np.zeros(examples.size, np.int64), count()
     for attribute in examples.schema.attributes:
         column = examples[attribute.name]
-        total += draws(4)[column.state]
+        total += random_keys(4, next(seeds))[column.state]
         if isinstance(column, Sets):
             for matrix in (column.present, column.unsure):
                 if matrix is not None:
-                    total += matrix.astype(bool).astype(np.uint64) @ draws(len(column.nodes))
+                    total += row_sums(matrix, random_keys(len(column.nodes), next(seeds)))
         else:
-            distinct, index = np.unique(column.values, return_inverse=True)
-            total += draws(len(distinct))[index]
+            distinct, places = column.factorized
+            total += random_keys(len(distinct), next(seeds))[places]
     return total

@@ -20,6 +20,7 @@ from learner.rules.conditions import (
     is_absence,
     is_empty,
 )
+from learner.threads import chunks
 
 # How often the search for one more rule may come back empty before it ends.
 PATIENCE = 3
@@ -100,7 +101,7 @@ class Pool:
         if not self.candidates:
             return None
         search, split = self.search, self.search.encoding.split
-        sizes = (len(self.candidates) - start for start in range(0, len(self.candidates), BATCH))
+        sizes = (part.stop - part.start for part in chunks(len(self.candidates), BATCH))
         filled = (batch[:size] for batch, size in zip(self._batches, sizes, strict=True))
         counts = np.concatenate([kernels.count_each(batch, within, split) for batch in filled])
         covered, (p, n) = counts.sum(axis=1), search.encoding.count(within)
@@ -153,7 +154,7 @@ class Pool:
         for condition in (c for c in rule.premise if self._discount(c) < 1):
             others = [other for other in rule.premise if other != condition]
             columns = search.concept_columns
-            p, n = encoding.count_columns(columns, encoding.cover_all(others) & within).T
+            p, n = encoding.count_some(columns, encoding.cover_all(others) & within).T
             ranked = columns[np.argsort(self.break_even * (p + n) - p, kind="stable")]
             premises = (conjunction([*others, encoding.literals[column]]) for column in ranked)
             if premise := next((c for c in premises if not has_kin(c, search.hierarchy)), None):

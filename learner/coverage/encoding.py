@@ -97,8 +97,8 @@ class Encoding:
         """Return the positives and negatives of a bitset."""
         return kernels.count_both(bits, bits if within is None else within, self.split)
 
-    def count_columns(self, columns: Ints, within: Bits) -> Longs:
-        """Return (p, n) for each of many columns, counting only inside `within`."""
+    def count_some(self, columns: Ints, within: Bits) -> Longs:
+        """Return `kernels.count_some` for many columns, of which each thread takes a part."""
         parts = (columns[part] for part in chunks(len(columns), 512))
         return np.concatenate(
             parallel(partial(kernels.count_some, self.covers, within=within), parts)

@@ -45,9 +45,10 @@ def with_best_attributes(
 
 
 def _gain_ratio(attribute: Attribute, examples: Examples, classes: Indices) -> float:
-    values = examples.values(attribute.name).values
+    column = examples.values(attribute.name)
+    values = column.values
     if attribute.kind == "numeric":
-        values = binned(values, quantile_cuts(examples.values(attribute.name), COARSE_CUTS))
+        values = binned(values, quantile_cuts(column, COARSE_CUTS))
     table = contingency(values, classes)
     if len(table) < 2:
         return 0.0

@@ -13,6 +13,7 @@ from learner.rules.model import Model, Rule
 from learner.rules.notation import notation
 from learner.rules.prediction import predict
 from learner.settings import Settings
+from learner.threads import chunks
 from ontokit.dataset.concepts import Concept
 from ontokit.dataset.table_encoder import InputWarnings, TableEncoder
 from ontokit.outcomes.choice import Outcome
@@ -58,8 +59,7 @@ class Predictor:
         held = table[self.rows_meeting(self.where, table, long)] if self.where else table
         examples, size = self.examples(held, long, warnings), len(held)
         step = max(_MOST_TERMS // max(len(self.model.terms), 1), 1)
-        chunks = (examples.take(np.arange(i, min(i + step, size))) for i in range(0, size, step))
-        parts = [self._results(each, flexible) for each in (chunks if size > step else [examples])]
+        parts = [self._results(examples.take(rows), flexible) for rows in chunks(size, step)]
         results = pd.concat(parts, ignore_index=True).astype({"rules": "category"})
         keys = {codes.group.key for codes in self.encoder.codes.values()} | {self.encoder.id}
         wanted = {key.lower() for key in keys if key}

@@ -19,7 +19,7 @@ from ontokit.dataset.spec import DataSpec, Table, listed
 from ontokit.dataset.table_encoder import TableEncoder
 from ontokit.events.record import Step
 from ontokit.outcomes.kind import OutcomeKind, Truth
-from ontokit.statistics.sampling import Sampling, distinct, repeated
+from ontokit.statistics.sampling import Sampling, repeated
 from ontokit.study.fingerprints import Fingerprints
 from ontokit.study.fitting import Fold
 from ontokit.tables import has_column, match_column, text_values
@@ -97,8 +97,8 @@ class CountedStep(Step):
 
 def step(label: str, patients: Indices) -> Step:
     """Return a step of the flow of patients. `patients` has the patient of each row left."""
-    count = distinct(patients)
-    return CountedStep(label, count, len(patients), np.bincount(patients).astype(np.int32))
+    rows_each = np.bincount(patients).astype(np.int32)
+    return CountedStep(label, int(np.count_nonzero(rows_each)), len(patients), rows_each)
 
 
 def read_rows(data: Table, spec: DataSpec | None = None) -> pd.DataFrame:

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from learner.errors import InputError
-from learner.threads import parallel
+from learner.threads import chunks, parallel
 from ontokit.files import PathLike
 from ontokit.tables import typed
 from ontokit.tables.columns import has_column, match_column, match_columns
@@ -82,8 +82,8 @@ def read_chunks(
     """
     if isinstance(source, pd.DataFrame) or _is_statistical(Path(source)):
         table = read_table(source, **keywords)
-        for start in range(0, len(table) or 1, rows):
-            yield table.iloc[start : start + rows].reset_index(drop=True)
+        for chunk in chunks(len(table), rows):
+            yield table.iloc[chunk].reset_index(drop=True)
         return
     options = ReadOptions(**keywords)
     with _reading(path := Path(source)):

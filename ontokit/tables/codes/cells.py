@@ -57,8 +57,8 @@ def gather(
         if unsure is not None:
             unsure = (rows @ (keys @ unsure)) > present
     counts = np.zeros(len(values), np.int64)
-    for start in range(0, present.nnz, _BLOCK_CELLS):
-        counts += np.bincount(present.indices[start : start + _BLOCK_CELLS], minlength=len(values))
+    for block in chunks(present.nnz, _BLOCK_CELLS):
+        counts += np.bincount(present.indices[block], minlength=len(values))
     if group.shape == "cells" and not counts.all():
         held = np.flatnonzero(counts)
         values, counts, present = [values[i] for i in held], counts[held], present[:, held]
